@@ -1,0 +1,70 @@
+// Package home lays out the folder that holds all of handoff's state.
+package home
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A Dir is the absolute path of a home.
+type Dir string
+
+// Find returns HANDOFF_HOME, or else ~/.handoff. It creates nothing.
+func Find() (Dir, error) {
+	if dir := os.Getenv("HANDOFF_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Dir(dir), err
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w\nSet HOME or HANDOFF_HOME", err)
+	}
+	return Dir(filepath.Join(user, ".handoff")), nil
+}
+
+// Join returns a path inside the home.
+func (d Dir) Join(names ...string) string {
+	return filepath.Join(append([]string{string(d)}, names...)...)
+}
+
+// Config is the user's config file.
+func (d Dir) Config() string { return d.Join("config.yaml") }
+
+// Tasks holds what people read: prompts, progress and results.
+func (d Dir) Tasks() string { return d.Join("tasks") }
+
+// Runs holds what programs read: the database, raw logs and events.
+func (d Dir) Runs() string { return d.Join("runs") }
+
+// Database is the history of runs.
+func (d Dir) Database() string { return d.Join("runs", "handoff.db") }
+
+// Prompt is the file that holds a run's prompt.
+func (d Dir) Prompt(run string) string { return d.Join("tasks", run+".prompt.md") }
+
+// Progress is the file that a run's progress lines are appended to.
+func (d Dir) Progress(run string) string { return d.Join("tasks", run+".out.txt") }
+
+// Result is the file that appears when a run has ended.
+func (d Dir) Result(run string) string { return d.Join("tasks", run+".result.md") }
+
+// Events is the file that holds a run's events as JSON lines.
+func (d Dir) Events(run string) string { return d.Join("runs", run+".events.jsonl") }
+
+// Log is the file that holds all that a run's harness printed.
+func (d Dir) Log(run, uuid string) string { return d.Join("runs", run+"-"+uuid+".jsonl") }
+
+// Live is a folder that exists only while a run does: its lock, messages to its
+// supervisor, and files that its harness needs.
+func (d Dir) Live(run string) string { return d.Join("live", run) }
+
+// Tilde abbreviates the user's home folder at the start of path.
+func Tilde(path string) string {
+	user, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(path, user); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return "~" + rest
+	}
+	return path
+}

@@ -1,0 +1,80 @@
+// Package jsonl reads the JSON lines that agents write, which are long, not
+// always valid UTF-8, and not always whole.
+package jsonl
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxLine is the length in bytes of the longest line that is read.
+const MaxLine = 64 << 20
+
+// ErrLongLine stands in for a line over MaxLine. Reading goes on after it.
+var ErrLongLine = errors.New("skipped a line over the limit of 64 MB")
+
+// Raw is a JSON value whose decoding is put off.
+type Raw = jsontext.Value
+
+// Lines yields the non-blank lines of r without surrounding white space. It
+// splits at the byte 0x0A only. A line is valid until the next is yielded.
+// Any error but ErrLongLine ends the sequence.
+func Lines(r io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		reader := bufio.NewReaderSize(r, 256<<10)
+		for {
+			line, long, err := readLine(reader)
+			if long && !yield(nil, ErrLongLine) {
+				return
+			}
+			if line = bytes.TrimSpace(line); len(line) > 0 && !yield(line, nil) {
+				return
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(nil, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+func readLine(r *bufio.Reader) (line []byte, long bool, err error) {
+	var pieces [][]byte
+	size := 0
+	for {
+		piece, err := r.ReadSlice('\n')
+		size += len(bytes.TrimSuffix(piece, []byte{'\n'}))
+		switch more := errors.Is(err, bufio.ErrBufferFull); {
+		case size > MaxLine && more:
+			pieces = nil
+		case size > MaxLine:
+			return nil, true, err
+		case more:
+			pieces = append(pieces, bytes.Clone(piece))
+		case pieces == nil:
+			return piece, false, err
+		default:
+			return bytes.Join(append(pieces, piece), nil), false, err
+		}
+	}
+}
+
+// Decode reads one JSON value into v. Names match exactly. Invalid UTF-8 and
+// lone surrogates become U+FFFD, and a repeated name is not an error.
+func Decode(data []byte, v any) error {
+	return json.Unmarshal(data, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
+
+// Encode returns v as one line of JSON, with its newline.
+func Encode(v any) ([]byte, error) {
+	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	return append(data, '\n'), err
+}

@@ -1,0 +1,66 @@
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Detach makes cmd start apart from the caller's console.
+func Detach(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+}
+
+// KillGroup does nothing: a Windows process group cannot be ended as a whole.
+func KillGroup(int) {}
+
+// Shell returns the command that runs line in the system's shell.
+func Shell(line string) []string { return []string{"cmd.exe", "/c", line} }
+
+// Ring does nothing: Windows has no signal for it, and listeners also poll.
+func Ring(ID) {}
+
+// Bell returns a channel that never receives.
+func Bell() <-chan os.Signal { return nil }
+
+func terminate(pid int) { kill(pid) }
+
+func kill(pid int) {
+	if p, err := os.FindProcess(pid); err == nil {
+		_ = p.Kill()
+	}
+}
+
+func marked(int, string) bool { return false }
+
+func lookUp(pid int) (entry, bool) {
+	h, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	if err != nil {
+		return entry{}, false
+	}
+	defer windows.CloseHandle(h) //nolint:errcheck // a read-only handle
+	var created, exited, kernel, user windows.Filetime
+	if windows.GetProcessTimes(h, &created, &exited, &kernel, &user) != nil || exited != (windows.Filetime{}) {
+		return entry{}, false
+	}
+	return entry{ID: ID{pid, created.Nanoseconds()}}, true
+}
+
+func table() []entry {
+	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
+	if err != nil {
+		return nil
+	}
+	defer windows.CloseHandle(snapshot) //nolint:errcheck // a read-only handle
+	var entries []entry
+	p := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
+	for err := windows.Process32First(snapshot, &p); err == nil; err = windows.Process32Next(snapshot, &p) {
+		if e, ok := lookUp(int(p.ProcessID)); ok {
+			entries = append(entries, entry{e.ID, int(p.ParentProcessID)})
+		}
+	}
+	return entries
+}

@@ -1,0 +1,114 @@
+// Package text bounds and fences text from users and agents, so that it stays
+// text wherever it is shown.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Plain spells out control characters other than newline and tab, so that s
+// cannot steer a terminal.
+func Plain(s string) string {
+	steers := func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+	}
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, steers) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		if steers(r) {
+			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Line returns s as one plain line of at most n characters.
+func Line(s string, n int) string {
+	var line []rune
+	for word := range strings.FieldsSeq(s) {
+		if len(line) > 0 {
+			line = append(line, ' ')
+		}
+		if line = append(line, []rune(Plain(Head(word, utf8.UTFMax*(n+1))))...); len(line) > n {
+			return string(line[:n-1]) + "…"
+		}
+	}
+	return string(line)
+}
+
+// Head returns at most the first n bytes of s, cut between code points.
+func Head(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:max(n, 0)]
+}
+
+// Tail returns at most the last n bytes of s, cut between code points.
+func Tail(s string, n int) string {
+	start := min(max(len(s)-n, 0), len(s))
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return s[start:]
+}
+
+// CutMiddle shortens s to at most n bytes, keeping its start and its end.
+func CutMiddle(s string, n int) string {
+	const mark = " […] "
+	if len(s) <= n || n <= len(mark) {
+		return Head(s, n)
+	}
+	head := Head(s, (n-len(mark))/2)
+	return head + mark + Tail(s, n-len(mark)-len(head))
+}
+
+// Fence returns s as a Markdown code block that s cannot close.
+func Fence(s string) string {
+	fence := backticks(s, 3)
+	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
+}
+
+// Code returns one line as a Markdown code span that it cannot close.
+func Code(line string) string {
+	ticks := backticks(line, 1)
+	if len(ticks) > 1 {
+		line = " " + line + " "
+	}
+	return ticks + line + ticks
+}
+
+// backticks returns a run that is longer than any in s.
+func backticks(s string, least int) string {
+	run := 0
+	for _, b := range []byte(s) {
+		if b != '`' {
+			run = 0
+			continue
+		}
+		run++
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// ShellQuote returns s as one word of a POSIX shell.
+func ShellQuote(s string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@%+,", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
