@@ -1,0 +1,113 @@
+// Package event is the one model of what happens in a session.
+//
+// A harness's live stream and its stored transcript both decode to these
+// events, and nothing above the harness packages sees any other form. Each run
+// stores its events as JSON lines, so the field names are a stored format.
+package event
+
+import "time"
+
+// A Kind says what an event reports, and so which of its fields are set.
+type Kind string
+
+// The kinds of event.
+const (
+	Prompt     Kind = "prompt"     // Text: what the person typed, or answered to a question
+	Message    Kind = "message"    // Text: what the agent said
+	Reasoning  Kind = "reasoning"  // Text
+	Command    Kind = "command"    // Text: the shell line; Output, Outcome, ExitCode
+	Edit       Kind = "edit"       // Path, Diff where known, Outcome
+	ToolCall   Kind = "tool_call"  // Tool, Text: its input; Output, Outcome
+	Plan       Kind = "plan"       // Text: a written plan; else Todos: the whole latest list
+	Compaction Kind = "compaction" // Trigger, Text: the summary where it is readable
+	Permission Kind = "permission" // Request, Outcome: OK if granted, NotRun if refused
+	Usage      Kind = "usage"      // Usage: what was spent since the previous such event
+	Error      Kind = "error"      // Text: an error, a retry or a warning; it need not end the turn
+)
+
+// An Event is one thing that happened in a session.
+type Event struct {
+	Kind Kind      `json:"kind"`
+	Time time.Time `json:"time,omitzero"`
+
+	// Partial marks a preview that a whole event follows: the next piece of a
+	// streamed message or reasoning, or a command, tool call or request that has
+	// begun. A reader that wants only what happened skips partial events.
+	Partial bool `json:"partial,omitzero"`
+	// ID pairs a partial command, tool call or request with its whole event.
+	ID string `json:"id,omitempty"`
+	// Subagent marks the work of an agent that the session's own agent started.
+	Subagent bool `json:"subagent,omitzero"`
+
+	Text     string   `json:"text,omitempty"`
+	Tool     string   `json:"tool,omitempty"`
+	Output   string   `json:"output,omitempty"`
+	Outcome  Outcome  `json:"outcome,omitempty"`
+	ExitCode *int     `json:"exit_code,omitempty"`
+	Path     string   `json:"path,omitempty"`
+	Diff     string   `json:"diff,omitempty"` // unified hunks
+	Todos    []Todo   `json:"todos,omitempty"`
+	Trigger  Trigger  `json:"trigger,omitempty"`
+	Request  *Request `json:"request,omitempty"`
+	Usage    *Tokens  `json:"usage,omitempty"`
+}
+
+// An Outcome is how a command, edit, tool call or request ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OK      Outcome = "ok"
+	Failed  Outcome = "failed"
+	NotRun  Outcome = "not_run" // refused or cancelled before it began
+	Unknown Outcome = "unknown"
+)
+
+// A Todo is one step of the agent's list.
+type Todo struct {
+	Text   string     `json:"text"`
+	Status TodoStatus `json:"status"`
+}
+
+// A TodoStatus is how far a todo has come.
+type TodoStatus string
+
+// The states of a todo.
+const (
+	Pending    TodoStatus = "pending"
+	InProgress TodoStatus = "in_progress"
+	Completed  TodoStatus = "completed"
+)
+
+// A Trigger is what caused a compaction.
+type Trigger string
+
+// The causes of a compaction.
+const (
+	Auto           Trigger = "auto"
+	Manual         Trigger = "manual"
+	UnknownTrigger Trigger = "unknown"
+)
+
+// Tokens is an amount of model use. Input excludes what was read from or
+// written to a cache, and Output includes Reasoning.
+type Tokens struct {
+	Input      int64   `json:"input_tokens"`
+	Output     int64   `json:"output_tokens"`
+	CacheRead  int64   `json:"cache_read_input_tokens"`
+	CacheWrite int64   `json:"cache_creation_input_tokens"`
+	Reasoning  int64   `json:"reasoning_output_tokens"`
+	Turns      int64   `json:"turns"`
+	Cost       float64 `json:"cost_usd"` // zero where the harness reports none
+}
+
+// Add adds u to t.
+func (t *Tokens) Add(u Tokens) {
+	t.Input += u.Input
+	t.Output += u.Output
+	t.CacheRead += u.CacheRead
+	t.CacheWrite += u.CacheWrite
+	t.Reasoning += u.Reasoning
+	t.Turns += u.Turns
+	t.Cost += u.Cost
+}

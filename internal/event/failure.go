@@ -1,0 +1,31 @@
+package event
+
+import "time"
+
+// An ErrorKind classifies why a run failed.
+type ErrorKind string
+
+// The kinds of failure.
+const (
+	Auth         ErrorKind = "auth"
+	Quota        ErrorKind = "quota"
+	Billing      ErrorKind = "billing"
+	Overloaded   ErrorKind = "overloaded"
+	Context      ErrorKind = "context"
+	Network      ErrorKind = "network"
+	Timeout      ErrorKind = "timeout"
+	NotInstalled ErrorKind = "not_installed"
+	Check        ErrorKind = "check"
+	Crashed      ErrorKind = "crashed"
+	Other        ErrorKind = "other"
+)
+
+// A Failure is a classified error that ended a turn.
+type Failure struct {
+	Kind    ErrorKind
+	Message string    // in the harness's own words, where it had any
+	Next    string    // the next step, where the general one for Kind will not do
+	ResetAt time.Time // when a quota returns; zero if unknown
+}
+
+func (f *Failure) Error() string { return f.Message }

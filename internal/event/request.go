@@ -1,0 +1,36 @@
+package event
+
+// A Request is something that a harness wants the person to decide.
+type Request struct {
+	Kind    RequestKind `json:"kind"`
+	Tool    string      `json:"tool,omitempty"`
+	Text    string      `json:"text"`              // the shell line, path, question or plan
+	Detail  string      `json:"detail,omitempty"`  // the harness's reason, or a diff
+	Options []string    `json:"options,omitempty"` // the answers that a question offers
+}
+
+// A RequestKind says what is being asked.
+type RequestKind string
+
+// The kinds of request.
+const (
+	RunCommand  RequestKind = "command"
+	EditFile    RequestKind = "edit"
+	UseTool     RequestKind = "tool"
+	Question    RequestKind = "question"
+	ConfirmPlan RequestKind = "plan"
+)
+
+// String names the request in a few words and its text.
+func (r Request) String() string {
+	if r.Kind == UseTool && r.Tool != "" {
+		return r.Tool + ": " + r.Text
+	}
+	return string(r.Kind) + ": " + r.Text
+}
+
+// An Answer is the decision on a request.
+type Answer struct {
+	Allow bool   `json:"allow"`
+	Text  string `json:"text,omitempty"` // the reply to a question, or the reason for a refusal
+}
