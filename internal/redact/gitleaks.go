@@ -1,0 +1,151 @@
+package redact
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/zricethezav/gitleaks/v8/config"
+)
+
+// A gitleaksRule is a rule as gitleaks' default configuration states it. The
+// text is decoded here because gitleaks' own loader compiles every pattern.
+type gitleaksRule struct {
+	ID          string
+	Regex       string
+	SecretGroup int
+	Entropy     float64
+	Keywords    []string
+	Path        string
+	Allowlists  []allowlist
+}
+
+// An allowlist describes what a rule matches that is no secret.
+type allowlist struct {
+	RegexTarget string
+	Regexes     []string
+	Stopwords   []string
+	Paths       []string
+}
+
+// genericRule matches any random value that is assigned to a name like "key".
+const genericRule = "generic-api-key"
+
+func gitleaksRules() (list []*rule) {
+	var file struct {
+		Allowlist allowlist
+		Rules     []gitleaksRule
+	}
+	if err := toml.Unmarshal([]byte(config.DefaultConfig), &file); err != nil {
+		panic(err)
+	}
+	everywhere := sync.OnceValue(file.Allowlist.compile)
+	for _, g := range file.Rules {
+		// A conversation has no file name, and privateKeys does better than the rule
+		// for them, which runs from one block's start to another's end.
+		if g.Regex == "" || g.Path != "" || g.ID == "private-key" {
+			continue
+		}
+		finder := sync.OnceValue(func() func(string) []span { return g.compile(everywhere()) })
+		r := &rule{before: 200, after: 400, find: func(s string) []span { return finder()(s) }}
+		for _, word := range g.Keywords {
+			r.keywords = append(r.keywords, strings.ToLower(word))
+		}
+		// A keyword such as "ey" or "sk" is a token's prefix, and is in many words.
+		r.worth = func(s string, from, to int) bool { return to-from > 3 || startsWord(s, from, to) }
+		if g.ID == genericRule {
+			r.before, r.after, r.worth = 30, 50, randomValueFollows
+		}
+		list = append(list, r)
+	}
+	return list
+}
+
+// randomValueFollows reports whether a sign of assignment and then a long token
+// that is not all letters come soon after a keyword.
+func randomValueFollows(s string, _, to int) bool {
+	sign := strings.IndexAny(s[to:min(to+24, len(s))], "=>:|,")
+	if sign < 0 {
+		return false
+	}
+	value := strings.TrimLeft(s[to+sign:min(to+200, len(s))], "=>:|,`'\" \t\r\n")
+	n := 0
+	for n < len(value) && inToken(value[n]) {
+		n++
+	}
+	return n >= 10 && strings.ContainsAny(value[:n], "0123456789+=")
+}
+
+func (g gitleaksRule) compile(everywhere func(secret, match string) bool) func(string) []span {
+	pattern := regexp.MustCompile(g.Regex)
+	allowed := []func(secret, match string) bool{everywhere}
+	for _, a := range g.Allowlists {
+		if len(a.Paths) == 0 {
+			allowed = append(allowed, a.compile())
+		}
+	}
+	return func(s string) (found []span) {
+		for _, m := range pattern.FindAllStringSubmatchIndex(s, -1) {
+			at := g.secret(m)
+			secret, match := s[at.from:at.to], s[m[0]:m[1]]
+			// A hash or a UUID is a secret only where a service's name is given to it.
+			unnamed := g.ID == genericRule || at.from == m[0]
+			if entropy(secret) <= g.Entropy || unnamed && identifier().MatchString(secret) {
+				continue
+			}
+			if !slices.ContainsFunc(allowed, func(allows func(string, string) bool) bool { return allows(secret, match) }) {
+				found = append(found, at)
+			}
+		}
+		return found
+	}
+}
+
+// secret picks a match's secret: the stated group, else its only or outermost one.
+func (g gitleaksRule) secret(m []int) span {
+	for group := max(g.SecretGroup, 1); 2*group < len(m); group++ {
+		// A group of a few bytes is a prefix that the rule's author did not mean to capture.
+		if at := (span{m[2*group], m[2*group+1]}); at.to-at.from > 5 {
+			return at
+		}
+	}
+	return span{m[0], m[1]}
+}
+
+var identifier = lazy(`^(?i:[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.?$`)
+
+func (a allowlist) compile() func(secret, match string) bool {
+	var patterns []*regexp.Regexp
+	for _, expr := range a.Regexes {
+		patterns = append(patterns, regexp.MustCompile(expr))
+	}
+	return func(secret, match string) bool {
+		target, lower := secret, strings.ToLower(secret)
+		if a.RegexTarget != "" {
+			target = match
+		}
+		return slices.ContainsFunc(a.Stopwords, func(word string) bool { return strings.Contains(lower, word) }) ||
+			slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(target) })
+	}
+}
+
+// entropy is the Shannon entropy of s, in bits per byte.
+func entropy(s string) (bits float64) {
+	var counts [256]int
+	for i := range len(s) {
+		counts[s[i]]++
+	}
+	for _, n := range counts {
+		if p := float64(n) / float64(len(s)); n > 0 {
+			bits -= p * math.Log2(p)
+		}
+	}
+	return bits
+}
+
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}

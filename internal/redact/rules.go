@@ -1,0 +1,96 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// ownRules cover what gitleaks, which is made for source files, lets through.
+func ownRules() []*rule {
+	return []*rule{
+		{
+			keywords: []string{"sk-"}, before: 2, after: 30, worth: startsWord,
+			find: group(lazy(`(sk-[\w-]{16,})`), looksRandom),
+		},
+		{
+			keywords: []string{"bearer "}, after: 30,
+			find: group(lazy(`(?i)bearer +([\w.~+/-]{8,}=*)`), looksRandom),
+		},
+		{
+			keywords: []string{"authorization"}, after: 60,
+			find: group(lazy(`(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token) +([\w.~+/-]{8,}=*)`), func(v string) bool { return !isPlaceholder(v) }),
+		},
+		{
+			keywords: []string{"://"}, after: 300, worth: hasUserInfo,
+			find: group(lazy(`://[^\s/:"'<>]*:([^\s/"'<>]+)@[\w\[]`), func(v string) bool { return !isPlaceholder(v) }),
+		},
+		{keywords: []string{"private key"}, before: margin, after: margin, worth: inArmor, find: privateKeys},
+		{
+			keywords: []string{"pass", "pwd", "secret", "token", "key", "credential", "密码"},
+			before:   40, after: 200, worth: valueFollows, find: assignments,
+		},
+	}
+}
+
+// group finds the first group of each match that is a secret.
+func group(pattern func() *regexp.Regexp, secret func(string) bool) func(string) []span {
+	return func(s string) (found []span) {
+		for _, m := range pattern().FindAllStringSubmatchIndex(s, -1) {
+			if secret(s[m[2]:m[3]]) {
+				found = append(found, span{m[2], m[3]})
+			}
+		}
+		return found
+	}
+}
+
+// looksRandom tells a key from words such as "sk-fading-circle".
+func looksRandom(s string) bool {
+	capitals := 0
+	for _, c := range []byte(s) {
+		if 'A' <= c && c <= 'Z' {
+			capitals++
+		}
+	}
+	return hasDigit(s) || capitals > 4 && s != strings.ToUpper(s)
+}
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+
+var placeholder = lazy(`^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|%[sqv]$|[{<]|\[REDACTED|#\{|[*.xX…•]+$|(?i:your|my)[_-]?(?i:api|key|token|pass|secret)[A-Za-z_-]*$|[A-Z]+(?:_[A-Z]+)+$)`)
+
+// isPlaceholder reports whether a value only stands for a secret.
+func isPlaceholder(s string) bool { return placeholder().MatchString(s) }
+
+func hasUserInfo(s string, _, to int) bool {
+	rest := s[to:min(to+300, len(s))]
+	i := strings.IndexAny(rest, "@/ \n")
+	return i > 0 && rest[i] == '@'
+}
+
+func inArmor(s string, _, to int) bool {
+	return strings.HasPrefix(strings.TrimPrefix(s[to:], " BLOCK"), "-----")
+}
+
+// What may separate the lines of a key: newlines, escaped or not, the quotes of
+// source code, and the line numbers of a file viewer.
+const keyBreak = `(?:\\+[nr]|\s\d+(?:→|\t|: ?)|[\s"',+>#-])`
+
+var (
+	wholeKey = lazy(`(?s)-----BEGIN[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----(.*?)-----(END|BEGIN)`)
+	keyStart = lazy(`-----BEGIN[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----(?:` + keyBreak + `*(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*` +
+		keyBreak + `*([A-Za-z0-9+/=]{16,}(?:` + keyBreak + `+[A-Za-z0-9+/=]{16,})*(?:\n[A-Za-z0-9+/=]+(?m:$))?)`)
+	keyEnd = lazy(`((?:[A-Za-z0-9+/=]{16,}` + keyBreak + `+)+(?:[A-Za-z0-9+/=]+` + keyBreak + `*)?)-----END[A-Z0-9 ]* PRIVATE KEY`)
+	base64 = lazy(`[A-Za-z0-9+/]{40}`)
+)
+
+// privateKeys finds the bodies of PEM blocks, also where either end was cut off.
+func privateKeys(s string) (found []span) {
+	for _, m := range wholeKey().FindAllStringSubmatchIndex(s, -1) {
+		if s[m[4]:m[5]] == "END" && base64().MatchString(s[m[2]:m[3]]) {
+			found = append(found, span{m[2], m[3]})
+		}
+	}
+	always := func(string) bool { return true }
+	return append(append(found, group(keyStart, always)(s)...), group(keyEnd, always)(s)...)
+}
