@@ -1,0 +1,174 @@
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxFile is the size in bytes of the largest transcript that is read.
+const MaxFile = 4 << 30
+
+// ErrLargeFile refuses a transcript over MaxFile.
+var ErrLargeFile = errors.New("over the limit of 4 GB for a transcript")
+
+// Open opens a transcript, and refuses one over MaxFile.
+func Open(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	case info.Size() > MaxFile:
+		return nil, fmt.Errorf("%s: %w", path, ErrLargeFile)
+	}
+	return os.Open(path)
+}
+
+// Records passes each record of r to take, and returns how many were lost.
+//
+// Take is first given a whole line, so that a sound file is parsed only once, or
+// not at all where take can tell that it has no use for a line. If take fails,
+// as Decode does on a damaged line, it is given each whole object that the line
+// holds: a crash or a second writer leaves two records on a line, a cut record
+// before a whole one, or a run of NULs. So take must change nothing when it fails.
+// It returns Stop to end the reading. A record is valid only during the call.
+//
+// An unfinished last line is a record still being written, and is not counted.
+func Records(r io.Reader, take func(record []byte) error) (skipped int, err error) {
+	source := &bounded{r: r}
+	cut := false // whether the latest line ended inside a record
+	for line, err := range Lines(source) {
+		cut = false
+		if errors.Is(err, ErrLongLine) {
+			skipped++
+			continue
+		} else if err != nil {
+			return skipped, err
+		}
+		if err := take(line); errors.Is(err, Stop) {
+			return skipped, nil
+		} else if err == nil {
+			continue
+		}
+		var records [][]byte
+		var lost int
+		records, lost, cut = salvage(line)
+		skipped += lost
+		for _, record := range records {
+			if err := take(record); errors.Is(err, Stop) {
+				return skipped, nil
+			} else if err != nil {
+				skipped++
+			}
+		}
+	}
+	if cut && source.last != '\n' {
+		skipped--
+	}
+	return skipped, nil
+}
+
+// Stop is what a caller of Records returns when it has read enough.
+var Stop = errors.New("read enough") //nolint:revive,staticcheck // a signal like fs.SkipAll, not a failure
+
+// A bounded reader fails past MaxFile, which a compressed file hides until it is
+// read, and remembers its last byte.
+type bounded struct {
+	r    io.Reader
+	size int64
+	last byte
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.r.Read(p)
+	if b.size += int64(n); b.size > MaxFile {
+		return 0, ErrLargeFile
+	}
+	if n > 0 {
+		b.last = p[n-1]
+	}
+	return n, err
+}
+
+// salvage returns the whole objects of a damaged line, how many stretches of it
+// were lost, and whether it ends in one.
+func salvage(line []byte) (records [][]byte, lost int, cut bool) {
+	line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+	for piece := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == 0 }) {
+		for n := objectAt(piece); n > 0; n = objectAt(piece) {
+			records, piece, cut = append(records, bytes.TrimSpace(piece[:n])), piece[n:], false
+		}
+		if piece = bytes.TrimSpace(piece); len(piece) == 0 {
+			continue
+		}
+		lost++
+		whole := trailingObjects(piece)
+		// A record that was cut just after an object nested in it also ends in one.
+		nested := len(whole) == 1 && unfinished(piece)
+		records, cut = append(records, whole...), len(whole) == 0 || nested
+	}
+	return records, lost, cut
+}
+
+// objectAt returns the length of the object that data begins with, or zero.
+func objectAt(data []byte) int {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient())
+	if decoder.PeekKind() != '{' || decoder.SkipValue() != nil {
+		return 0
+	}
+	return int(decoder.InputOffset())
+}
+
+// unfinished reports whether data could be the start of a JSON value.
+func unfinished(data []byte) bool {
+	return errors.Is(jsontext.NewDecoder(bytes.NewBuffer(data), lenient()).SkipValue(), io.ErrUnexpectedEOF)
+}
+
+// trailingObjects returns the whole objects that follow a cut record. An object
+// nested in a record that was cut just after it looks the same, and is returned
+// too: readers ignore it as they do any record of an unknown type.
+func trailingObjects(data []byte) [][]byte {
+	var found [][]byte
+	for {
+		start := openingBrace(data)
+		if start <= 0 || objectAt(data[start:]) != len(data)-start {
+			break
+		}
+		found, data = append(found, data[start:]), data[:start]
+	}
+	slices.Reverse(found)
+	return found
+}
+
+// openingBrace reads backwards to the brace that data's last byte closes, or -1.
+func openingBrace(data []byte) int {
+	depth, quoted := 0, false
+	for i := len(data) - 1; i >= 0 && data[len(data)-1] == '}'; i-- {
+		switch c := data[i]; {
+		case c == '"':
+			if backslashes := i - len(bytes.TrimRight(data[:i], `\`)); backslashes%2 == 0 {
+				quoted = !quoted
+			}
+		case quoted:
+		case c == '}':
+			depth++
+		case c == '{':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func lenient() json.Options {
+	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+}
