@@ -38,6 +38,9 @@ type Event struct {
 	ID string `json:"id,omitempty"`
 	// Subagent marks the work of an agent that the session's own agent started.
 	Subagent bool `json:"subagent,omitzero"`
+	// Reply marks a prompt that began no turn: the person's answer to a question,
+	// or their words on refusing a tool call or a plan.
+	Reply bool `json:"reply,omitzero"`
 
 	Text     string   `json:"text,omitempty"`
 	Tool     string   `json:"tool,omitempty"`

@@ -30,6 +30,8 @@ type Harness struct {
 	// Exported lists variables by which it marks its own commands. No agent
 	// inherits them, so that none mistakes an outer session for its own.
 	Exported []string
+	// SessionVar is the variable that tells its shell commands their session's id.
+	SessionVar string
 
 	// Access holds the levels that the harness can enforce.
 	Access map[access.Level]Confinement
@@ -41,6 +43,9 @@ type Harness struct {
 	Driver      Driver
 	Opener      Opener
 	Transcripts TranscriptReader
+	// InUse reports whether another process has a session open, so that a turn
+	// must fork it rather than resume it.
+	InUse func(env Env, session string) bool
 }
 
 // A Confinement says what an access level really prevents in one harness.
