@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"strings"
 
@@ -62,6 +63,10 @@ type MCPServer struct {
 	// model and run unasked at every access level.
 	Trusted bool
 }
+
+// ErrSessionInUse is in the chain of a Driver's error when another program has
+// the session open. Nothing was sent, and a fork would work.
+var ErrSessionInUse = errors.New("the session is open elsewhere")
 
 // A Driver runs turns without a terminal.
 type Driver interface {
