@@ -1,0 +1,51 @@
+// Package codex drives OpenAI's Codex and reads its transcripts.
+//
+// A turn is one `codex app-server` process, spoken to in JSON-RPC: it opens a
+// thread (Codex's word for a session), starts a turn, and translates what the
+// server reports until that turn completes. All options travel in those
+// messages, so none is in the argument list or in Codex's own config.
+//
+// A transcript, which Codex calls a rollout, records most things twice: as the
+// model saw them and as the interface showed them. Which records exist depends
+// on the version, so the reader takes the first account of each thing.
+package codex
+
+import (
+	"time"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+)
+
+// Harness declares Codex.
+func Harness() *harness.Harness {
+	return &harness.Harness{
+		Type:    "codex",
+		Title:   "Codex",
+		Command: []string{"codex"},
+		Install: "npm install -g @openai/codex",
+		Login:   "Run `codex login`, or check the key that the backend uses.",
+		// Keys are inherited, because Codex's config may name any variable as one.
+		Cleared: []string{baseURLVar},
+		Exported: []string{
+			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_VERSION", "CODEX_CI",
+			"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS",
+			"CODEX_MANAGED_BY_NPM", "CODEX_MANAGED_PACKAGE_ROOT",
+		},
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly: {Sandboxed: true, Summary: "Commands and edits can write nothing and have no network, " +
+				"even those that your Codex rules allow; your hooks and the MCP tools that you approved still run."},
+			access.Ask: {Sandboxed: true, Summary: "Every edit and command waits for you, unless your Codex rules allow it; " +
+				"one that you approve may leave the sandbox."},
+			access.Workspace: {Sandboxed: true, Summary: "Commands and edits can write only to the folder (not its .git) and " +
+				"temporary folders, with no network, unless your Codex config or rules allow more."},
+			access.Full: {Summary: "Nothing is confined or asked."},
+		},
+		MaxPrompt: 1 << 20,
+		Forks:     true,
+		Effort:    true,
+		MCP:       true,
+		Driver:    driver{startLimit: harness.StartLimit, outageLimit: 2 * time.Minute},
+		Opener:    opener{},
+	}
+}

@@ -1,0 +1,159 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonrpc"
+)
+
+// retryPause is the wait before a turn that an outage ended is taken up again.
+const retryPause = 5 * time.Second
+
+type driver struct {
+	startLimit  time.Duration // for the server to open a thread
+	outageLimit time.Duration // for a model that has answered to come back
+}
+
+// Drive implements harness.Driver.
+func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+	process, err := harness.Start(ctx, turn.Launch, append(slices.Clip(turn.Args), "app-server"), watcher)
+	if err != nil {
+		return "", err
+	}
+	s := newStream(watcher, d.outageLimit)
+	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true, Notification: s.notified, Request: s.requested})
+	served := make(chan struct{})
+	go func() {
+		defer close(served)
+		peer.Serve(ctx, process.Lines)
+	}()
+
+	err = d.converse(ctx, turn, peer, s)
+	if errors.Is(err, jsonrpc.ErrClosed) {
+		err = process.Exit()
+	}
+	if errors.Is(err, harness.ErrSilent) {
+		process.Stop()
+		err = &event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: "Check that `codex app-server` starts."}
+	}
+	process.Close()
+	<-served
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return s.answer, err
+}
+
+// converse sends a turn's prompt and waits for the turn to end.
+func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) error {
+	params, err := d.openThread(ctx, turn, peer, s)
+	if err != nil {
+		return err
+	}
+	params["input"] = []object{{"type": "text", "text": turn.Prompt}}
+	if err := peer.Call(ctx, "turn/start", params, nil); err != nil {
+		return refusal(err, turn)
+	}
+	for {
+		var end ending
+		select {
+		case end = <-s.ended:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-peer.Done():
+			if len(s.ended) == 0 {
+				return jsonrpc.ErrClosed
+			}
+			end = <-s.ended
+		}
+		if !end.retry {
+			return end.err
+		}
+		// Codex gives up on a failing server within seconds. A turn without input
+		// carries on from where that left the thread.
+		select {
+		case <-time.After(min(retryPause, d.outageLimit)):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		params["input"] = []object{}
+		if peer.Call(ctx, "turn/start", params, nil) != nil {
+			return end.err
+		}
+	}
+}
+
+// openThread readies the turn's thread and returns the parameters of turn/start.
+func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) (object, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	defer cancel()
+	hello := object{
+		"clientInfo": object{"name": "handoff", "version": "1"},
+		"capabilities": object{
+			"experimentalApi":           true, // for permission profiles and questions
+			"optOutNotificationMethods": []string{"item/commandExecution/outputDelta", "turn/diff/updated"},
+		},
+	}
+	if err := peer.Call(ctx, "initialize", hello, nil); err != nil {
+		return nil, refusal(err, turn)
+	}
+	if err := peer.Notify("initialized", nil); err != nil {
+		return nil, err
+	}
+	var user struct {
+		Config settings `json:"config"`
+	}
+	if err := peer.Call(ctx, "config/read", object{"cwd": turn.Dir}, &user); err != nil {
+		return nil, refusal(err, turn)
+	}
+	method, params, err := threadRequest(turn, user.Config)
+	if err != nil {
+		return nil, err
+	}
+	var opened struct {
+		Thread struct {
+			ID   string `json:"id"`
+			Path string `json:"path"`
+		} `json:"thread"`
+		Model string `json:"model"`
+	}
+	if err := peer.Call(ctx, method, params, &opened); err != nil {
+		return nil, refusal(err, turn)
+	}
+	s.follow(opened.Thread.ID, opened.Model, turn.Session != "")
+	if turn.Session != "" && turn.SystemPrompt != "" {
+		// An existing thread keeps the instructions that it began with.
+		note := object{"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": turn.SystemPrompt}}}
+		if err := peer.Call(ctx, "thread/inject_items", object{"threadId": opened.Thread.ID, "items": []object{note}}, nil); err != nil {
+			return nil, refusal(err, turn)
+		}
+	}
+	return turnRequest(turn, user.Config, opened.Thread.ID), nil
+}
+
+// refusal explains a call that the server refused.
+func refusal(err error, turn harness.Turn) error {
+	refused, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok {
+		return err
+	}
+	failure := &event.Failure{Kind: event.Other, Message: refused.Message}
+	switch {
+	case mentions(refused.Message, "active writer"):
+		failure.Next = "Close the session in the other Codex, or fork it."
+		return fmt.Errorf("%w: %w", harness.ErrSessionInUse, failure)
+	case mentions(refused.Message, "no rollout found", "invalid session id", "invalid thread id"):
+		failure.Message = fmt.Sprintf("Codex has no session %q: %s", turn.Session, refused.Message)
+		failure.Next = "Start a new run, or check the backend's CODEX_HOME."
+	case refused.Code == jsonrpc.MethodNotFound || mentions(refused.Message, "unknown variant"):
+		failure.Next = "Check the backend's options, and update Codex."
+	}
+	return failure
+}

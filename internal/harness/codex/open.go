@@ -1,0 +1,104 @@
+package codex
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// maxArgument is a length that fits in a command line on every system.
+const maxArgument = 24_000
+
+type opener struct{}
+
+// Open implements harness.Opener.
+func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
+	var args []string
+	switch {
+	case turn.Session != "" && turn.Fork:
+		args = []string{"fork"}
+	case turn.Session != "":
+		args = []string{"resume"}
+	}
+	// The shared daemon has an environment of its own, and holds on to the thread.
+	args = append(append(args, turn.Args...), "--no-daemon", "--cd", turn.Dir)
+	if turn.Model != "" {
+		args = append(args, "--model", turn.Model)
+	}
+	config, err := interactiveConfig(turn)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		args = append(args, "-c", key+"="+inlineTOML(config[key]))
+	}
+	switch turn.Access {
+	case access.ReadOnly:
+		args = append(args, "--ask-for-approval", "never")
+	case access.Ask:
+		args = append(args, "--sandbox", "read-only", "--ask-for-approval", "on-request")
+	case access.Workspace:
+		args = append(args, "--sandbox", "workspace-write", "--ask-for-approval", "on-request")
+	case access.Full:
+		args = append(args, "--sandbox", "danger-full-access", "--ask-for-approval", "never")
+	}
+	args = append(args, "--")
+	if turn.Session != "" {
+		args = append(args, turn.Session)
+	}
+	prompt := turn.Prompt
+	if len(prompt) > maxArgument {
+		path := filepath.Join(turn.Scratch, "prompt.md")
+		if err := os.WriteFile(path, []byte(prompt), 0o600); err != nil {
+			return nil, err
+		}
+		prompt = "My request is in " + path + ". Read all of it and carry it out."
+	}
+	if prompt != "" {
+		args = append(args, prompt)
+	}
+	return turn.Cmd(args...), nil
+}
+
+// interactiveConfig returns the options of a turn that have no flag.
+func interactiveConfig(turn harness.Turn) (object, error) {
+	config := object{}
+	offerServers(config, turn)
+	if url := turn.Own[baseURLVar]; strings.ContainsAny(url, "@?") {
+		return nil, errors.New(baseURLVar + " may hold a secret, and Codex's interface takes it only as an argument\nPut the key in OPENAI_API_KEY instead.")
+	} else if url != "" {
+		useOwnProvider(config, turn.Launch, settings{})
+	}
+	if turn.Effort != "" {
+		config["model_reasoning_effort"] = turn.Effort
+	}
+	if turn.SystemPrompt != "" {
+		config["developer_instructions"] = turn.SystemPrompt
+	}
+	if turn.Access == access.ReadOnly {
+		return config, defineReadOnly(config, turn.Scratch)
+	}
+	return config, nil
+}
+
+// inlineTOML spells a value for -c. Only a table differs from its JSON.
+func inlineTOML(value any) string {
+	table, ok := value.(object)
+	if !ok {
+		line, _ := jsonl.Encode(value) // strings, booleans and lists of strings
+		return strings.TrimSpace(string(line))
+	}
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		pairs = append(pairs, inlineTOML(key)+"="+inlineTOML(table[key]))
+	}
+	return "{" + strings.Join(pairs, ",") + "}"
+}

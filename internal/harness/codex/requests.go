@@ -1,0 +1,157 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+	"handoff/internal/jsonrpc"
+)
+
+// A query holds the parameters of every request that we answer.
+type query struct {
+	ItemID      string    `json:"itemId"`
+	Reason      string    `json:"reason"`
+	Command     string    `json:"command"`
+	GrantRoot   string    `json:"grantRoot"`
+	Permissions jsonl.Raw `json:"permissions"`
+	Questions   []struct {
+		ID       string `json:"id"`
+		Question string `json:"question"`
+		Options  []struct {
+			Label string `json:"label"`
+		} `json:"options"`
+	} `json:"questions"`
+
+	Server  string `json:"serverName"`
+	Message string `json:"message"`
+	URL     string `json:"url"`
+	Meta    struct {
+		Kind   string    `json:"codex_approval_kind"`
+		Tool   string    `json:"tool_name"`
+		Params jsonl.Raw `json:"tool_params"`
+	} `json:"_meta"`
+	Form struct {
+		Fields map[string]formField `json:"properties"`
+	} `json:"requestedSchema"`
+}
+
+type formField struct {
+	Type        string   `json:"type"`
+	Title       string   `json:"title"`
+	Description string   `json:"description"`
+	Choices     []string `json:"enum"`
+}
+
+// requested puts a request of the server's to the watcher. One that it does not
+// know is refused by the peer.
+func (s *stream) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
+	var q query
+	decodeLoosely(params, &q)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	decision := func(verdict string) any { return object{"decision": verdict} }
+	switch method {
+	case "item/commandExecution/requestApproval":
+		s.asked[q.ItemID] = true
+		command := unwrap(cmp.Or(q.Command, s.open[q.ItemID].Command))
+		return s.approval(event.Request{Kind: event.RunCommand, Text: cmp.Or(command, q.Reason), Detail: q.Reason}, decision("accept"), decision("decline"))
+	case "item/fileChange/requestApproval":
+		s.asked[q.ItemID] = true
+		request := s.open[q.ItemID].request() // only the item names the files
+		request.Text = cmp.Or(request.Text, q.GrantRoot)
+		request.Detail = strings.TrimSpace(q.Reason + "\n" + request.Detail)
+		return s.approval(request, decision("accept"), decision("decline"))
+	case "item/permissions/requestApproval":
+		request := event.Request{Kind: event.UseTool, Tool: "permissions", Text: string(q.Permissions), Detail: q.Reason}
+		return s.approval(request, object{"permissions": q.Permissions, "scope": "turn"}, object{"permissions": object{}})
+	case "item/tool/requestUserInput":
+		return func(ctx context.Context) (any, error) { return s.askQuestions(ctx, q) }
+	case "mcpServer/elicitation/request":
+		return s.elicitation(q)
+	}
+	return nil
+}
+
+// approval returns a reply that is yes or no, as the watcher decides.
+func (s *stream) approval(request event.Request, yes, no any) jsonrpc.Reply {
+	return func(ctx context.Context) (any, error) {
+		answer, err := s.watcher.Ask(ctx, request)
+		if answer.Allow {
+			return yes, err
+		}
+		return no, err
+	}
+}
+
+func (s *stream) askQuestions(ctx context.Context, q query) (any, error) {
+	answers := object{}
+	for _, question := range q.Questions {
+		request := event.Request{Kind: event.Question, Text: question.Question}
+		for _, option := range question.Options {
+			request.Options = append(request.Options, option.Label)
+		}
+		answer, err := s.watcher.Ask(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if answer.Allow {
+			answers[question.ID] = object{"answers": []string{cmp.Or(answer.Text, "yes")}}
+		}
+	}
+	return object{"answers": answers}, nil
+}
+
+// elicitation answers for an MCP server: Codex asks leave to call its tool, or
+// the server itself asks for a confirmation or a form.
+func (s *stream) elicitation(q query) jsonrpc.Reply {
+	if len(q.Form.Fields) > 0 {
+		return func(ctx context.Context) (any, error) { return s.fillForm(ctx, q) }
+	}
+	request := event.Request{Kind: event.UseTool, Tool: q.Server, Text: strings.TrimSpace(q.Message + " " + q.URL)}
+	if q.Meta.Kind == "mcp_tool_call" {
+		request = event.Request{Kind: event.UseTool, Tool: mcpName(q.Server, q.Meta.Tool), Text: string(q.Meta.Params), Detail: q.Message}
+		for id, it := range s.open {
+			if it.Server == q.Server && it.Tool == q.Meta.Tool {
+				s.asked[id] = true
+			}
+		}
+	}
+	return s.approval(request, object{"action": "accept", "content": object{}}, object{"action": "decline"})
+}
+
+// fillForm asks one question for each field.
+func (s *stream) fillForm(ctx context.Context, q query) (any, error) {
+	content := object{}
+	for _, name := range slices.Sorted(maps.Keys(q.Form.Fields)) {
+		field := q.Form.Fields[name]
+		answer, err := s.watcher.Ask(ctx, event.Request{
+			Kind: event.Question, Tool: q.Server, Text: q.Message + " (" + cmp.Or(field.Title, name) + ")",
+			Detail: field.Description, Options: field.Choices,
+		})
+		if err != nil || !answer.Allow {
+			return object{"action": "decline"}, err
+		}
+		content[name] = field.value(answer.Text)
+	}
+	return object{"action": "accept", "content": content}, nil
+}
+
+// value gives a typed answer the field's type, where it can be read as that.
+func (f formField) value(answer string) any {
+	word := strings.ToLower(strings.TrimSpace(answer))
+	var number float64
+	switch {
+	case f.Type == "boolean":
+		return slices.Contains([]string{"", "y", "yes", "true"}, word)
+	case f.Type == "array":
+		return strings.Split(strings.ReplaceAll(answer, ", ", ","), ",")
+	case (f.Type == "number" || f.Type == "integer") && jsonl.Decode([]byte(word), &number) == nil:
+		return number
+	}
+	return answer
+}
