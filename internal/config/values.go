@@ -1,0 +1,122 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+	"unicode"
+)
+
+// single refuses a node that cannot be one string in a command or environment.
+func (n *node) single() error {
+	name := cmp.Or(n.key, "this item")
+	if n.kind == list || n.kind == mapping {
+		return n.errorf("%s must be a single value\nQuote a value that begins with `{` or `[`, or holds `: `.", name)
+	}
+	if strings.ContainsRune(n.text, 0) {
+		return n.errorf("%s holds a NUL character", name)
+	}
+	return nil
+}
+
+// optional returns a scalar as written, or nil if it has no value.
+func (n *node) optional() (*string, error) {
+	if err := n.single(); err != nil || n.kind == null {
+		return nil, err
+	}
+	return &n.text, nil
+}
+
+// value returns a scalar with ${VAR} expanded, trimmed.
+func (n *node) value() (string, error) {
+	written, err := n.optional()
+	if written == nil {
+		return "", err
+	}
+	return strings.TrimSpace(newTemplate(*written, os.Getenv).String()), nil
+}
+
+// set passes a value that is not empty to parse, and places its error.
+func (n *node) set(parse func(string) error) error {
+	s, err := n.value()
+	if s == "" {
+		return err
+	}
+	if err := parse(s); err != nil {
+		return n.errorf("%w", err)
+	}
+	return nil
+}
+
+// items returns the scalars of a list, or those that split makes of a string.
+func (n *node) items(split func(string) ([]string, error)) ([]*node, error) {
+	items := n.children
+	switch n.kind {
+	case mapping:
+		return nil, n.errorf("%s must be a string or a list\nQuote a value that begins with `{`.", n.key)
+	case scalar:
+		words, err := split(n.text)
+		if err != nil {
+			return nil, n.errorf("%s: %w", n.key, err)
+		}
+		for _, word := range words {
+			items = append(items, &node{position: n.position, kind: scalar, text: word})
+		}
+	}
+	for _, item := range items {
+		if err := item.single(); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+// names returns the names in a list, or in a string with commas.
+func (n *node) names() ([]string, error) {
+	items, err := n.items(func(s string) ([]string, error) { return []string{s}, nil })
+	var names []string
+	for _, item := range items {
+		for name := range strings.SplitSeq(newTemplate(item.text, os.Getenv).String(), ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, err
+}
+
+// splitWords splits s at spaces outside quotes and braces. Quotes inside braces
+// stay, for JSON, and a backslash is an ordinary character, for Windows.
+func splitWords(s string) ([]string, error) {
+	var (
+		words  []string
+		word   strings.Builder
+		quote  rune
+		braces int
+	)
+	for _, r := range s + " " {
+		switch {
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote == 0 && braces == 0 && (r == '"' || r == '\''):
+			quote = r
+		case quote == 0 && braces == 0 && unicode.IsSpace(r):
+			if word.Len() > 0 {
+				words = append(words, word.String())
+				word.Reset()
+			}
+		default:
+			word.WriteRune(r)
+			if quote == 0 && r == '{' {
+				braces++
+			} else if quote == 0 && r == '}' && braces > 0 {
+				braces--
+			}
+		}
+	}
+	if quote != 0 || braces > 0 {
+		return nil, errors.New("a quote or brace is not closed\nClose it, or write a list with one item for each argument.")
+	}
+	return words, nil
+}
