@@ -45,6 +45,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	}
 	process.Close()
 	<-served
+	s.rollout.reportUnshown(watcher)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -127,6 +128,7 @@ func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc
 	if err := peer.Call(ctx, method, params, &opened); err != nil {
 		return nil, refusal(err, turn)
 	}
+	s.rollout = markRollout(opened.Thread.Path)
 	s.follow(opened.Thread.ID, opened.Model, turn.Session != "")
 	if turn.Session != "" && turn.SystemPrompt != "" {
 		// An existing thread keeps the instructions that it began with.

@@ -18,6 +18,7 @@ type stream struct {
 	watcher     harness.Watcher
 	outageLimit time.Duration
 	ended       chan ending
+	rollout     rolloutMark
 
 	mu       sync.Mutex
 	thread   string

@@ -19,43 +19,26 @@ import (
 // decodeLoosely fills the fields of v that have the expected type, and leaves
 // the others. It reports whether data was JSON.
 func decodeLoosely(data []byte, v any) bool {
+	if len(data) == 0 {
+		return false
+	}
 	if jsonl.Decode(data, v) == nil {
 		return true
 	}
 	lenient := []json.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+	if !jsonl.Raw(data).IsValid(lenient...) {
+		return false
+	}
 	_ = json.Unmarshal(data, v, append(lenient, jsonv1.ReportErrorsWithLegacySemantics(true))...)
-	return jsonl.Raw(data).IsValid(lenient...)
+	return true
 }
 
 // textOf returns the text of a string, a list of content blocks, or an object
 // that holds either.
-func textOf(raw jsonl.Raw) string { return strings.Join(texts(raw), "\n") }
-
-func texts(raw jsonl.Raw) []string {
-	if len(raw) == 0 {
-		return nil
-	}
-	var value any
-	decodeLoosely(raw, &value)
-	return appendTexts(nil, value)
-}
-
-func appendTexts(all []string, value any) []string {
-	switch v := value.(type) {
-	case string:
-		return append(all, v)
-	case []any:
-		for _, block := range v {
-			all = appendTexts(all, block)
-		}
-	case object:
-		for _, key := range []string{"text", "content", "message"} {
-			if v[key] != nil {
-				return appendTexts(all, v[key])
-			}
-		}
-	}
-	return all
+func textOf(raw jsonl.Raw) string {
+	var text prose
+	decodeLoosely(raw, &text)
+	return text.String()
 }
 
 // mentions reports whether s holds any of the lowercase phrases, in any case.

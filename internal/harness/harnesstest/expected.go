@@ -114,7 +114,7 @@ func compare(t *testing.T, got Transcript, want expected) {
 
 	prompts, files, todos, plan := []string{}, []string{}, []event.Todo{}, ""
 	for _, e := range got.Of(event.Prompt) {
-		if e.Tool == "" { // else it answers that tool's question
+		if !e.Reply {
 			prompts = append(prompts, opening(e.Text))
 		}
 	}

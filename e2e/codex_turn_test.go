@@ -1,0 +1,392 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/harness/codex"
+)
+
+// codexCodeMode is a model for which Codex calls its tools from JavaScript.
+const codexCodeMode = "gpt-6.3-astra"
+
+func codexConfig(r *rig.Rig) string { return filepath.Join(r.Home, ".codex", "config.toml") }
+
+// driveCodex runs a turn, and checks what holds for all: Codex's config is as
+// it was, and its process has gone.
+func driveCodex(ctx context.Context, t *testing.T, r *rig.Rig, turn harness.Turn, w *rig.Watcher) (string, error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, rig.Patience)
+	defer cancel()
+	before := r.Read(codexConfig(r))
+	answer, err := codex.Harness().Driver.Drive(ctx, turn, w)
+	if after := r.Read(codexConfig(r)); after != before {
+		t.Errorf("Codex's config became:\n%s", after)
+	}
+	for _, process := range w.Record().Processes {
+		if process.Alive() {
+			t.Error("Codex is still running")
+		}
+	}
+	return answer, err
+}
+
+// finishCodex runs a turn that must succeed.
+func finishCodex(t *testing.T, r *rig.Rig, turn harness.Turn, w *rig.Watcher) string {
+	t.Helper()
+	answer, err := driveCodex(t.Context(), t, r, turn, w)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, w)
+	}
+	return answer
+}
+
+func codexWrites(path string) model.Reply {
+	return model.Reply{Write: &model.File{Path: path, Content: "new\n"}}
+}
+
+// codexSteps spells the events of a kind as "text or file: outcome".
+func codexSteps(events []event.Event, kind event.Kind) []string {
+	var steps []string
+	for _, e := range events {
+		if e.Kind == kind && !e.Partial {
+			step := e.Text
+			if e.Path != "" {
+				step = filepath.Base(e.Path)
+			}
+			steps = append(steps, strings.TrimSuffix(step+": "+string(e.Outcome), ": "))
+		}
+	}
+	return steps
+}
+
+func readCodex(t *testing.T, r *rig.Rig, id string) (events []event.Event) {
+	t.Helper()
+	reader := codex.Harness().Transcripts
+	session, err := reader.Find(r.Getenv, id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if skipped, err := reader.Read(&session, func(e event.Event) { events = append(events, e) }); err != nil || skipped > 0 {
+		t.Fatalf("skipped %d records: %v", skipped, err)
+	}
+	return events
+}
+
+func TestCodexStreamAndTranscriptAgree(t *testing.T) {
+	const failing = `echo "it's $((1+1))" \$x; exit 3`
+	for _, name := range []string{rig.CodexModel, codexCodeMode} {
+		t.Run(name, func(t *testing.T) {
+			plan := map[string]any{"plan": []map[string]string{{"step": "Look", "status": "in_progress"}}}
+			r := rig.New(t, model.Rules(model.On("work",
+				model.Reply{Think: "Hmm.", Say: "Looking.", Shell: failing}, codexWrites("a.txt"),
+				model.Reply{Tool: "update_plan", Input: plan}, model.Reply{Shell: "env"}, model.Reply{Say: "Done."},
+			))).Codex()
+			turn, w := r.Turn("codex", "work\r\n \u2028好"), new(rig.Watcher)
+			turn.Model, turn.Effort, turn.SystemPrompt = name, "high", "Be brief."
+			if answer := finishCodex(t, r, turn, w); answer != "Done." || r.Read("a.txt") != "new\n" || w.Record().Model != name {
+				t.Errorf("answer %q from %s, file %q", answer, w.Record().Model, r.Read("a.txt"))
+			}
+			asked := r.Model.Last()
+			if asked.Prompt != turn.Prompt || asked.Model != name || !strings.Contains(asked.Text, "Be brief.") || !strings.Contains(string(asked.Body), `"effort":"high"`) {
+				t.Errorf("%s was asked %q, or without its options", asked.Model, asked.Prompt)
+			}
+			for source, events := range map[string][]event.Event{"stream": w.Record().Events, "transcript": readCodex(t, r, w.Record().Session)} {
+				for kind, want := range map[event.Kind][]string{
+					event.Command: {failing + ": failed", "env: ok"}, event.Edit: {"a.txt: ok"},
+					event.Message: {"Looking.", "Done."}, event.Reasoning: {"Hmm."}, event.Plan: {""},
+				} {
+					if got := codexSteps(events, kind); !slices.Equal(got, want) {
+						t.Errorf("%s: %s = %q, want %q", source, kind, got, want)
+					}
+				}
+			}
+			for line := range strings.Lines(w.Events(event.Command)[1].Output) {
+				if variable, _, _ := strings.Cut(line, "="); strings.HasPrefix(variable, "CODEX_") && !slices.Contains(codex.Harness().Exported, variable) {
+					t.Errorf("%s is not declared as exported", variable)
+				}
+			}
+		})
+	}
+}
+
+func TestCodexResumesAndForks(t *testing.T) {
+	r := rig.New(t, model.Rules(
+		model.On("second", codexWrites("second.txt"), model.Reply{Usage: model.Usage{Input: 7, Cached: 50, Output: 3}}),
+		model.On("third", codexWrites("third.txt")),
+	)).Codex()
+	first, w := r.Turn("codex", "first: the word is plum"), new(rig.Watcher)
+	first.Model = codexCodeMode
+	finishCodex(t, r, first, w)
+	id := w.Record().Session
+
+	for _, prompt := range []string{"second", "third"} {
+		turn, w := r.Turn("codex", prompt), new(rig.Watcher)
+		turn.Session, turn.Fork, turn.Model, turn.SystemPrompt = id, prompt == "third", first.Model, "Rule for "+prompt
+		finishCodex(t, r, turn, w)
+		asked := r.Model.Last()
+		if !strings.Contains(asked.Text, "plum") || !strings.Contains(asked.Text, turn.SystemPrompt) || asked.Model != first.Model || r.Read(prompt+".txt") == "" {
+			t.Errorf("%s turn lost its context, instructions, model or access\n%s", prompt, w)
+		}
+		if forked := w.Record().Session != id; forked != turn.Fork {
+			t.Errorf("%s turn forked: %v", prompt, forked)
+		}
+		var spent event.Tokens
+		for _, e := range w.Events(event.Usage) {
+			spent.Add(*e.Usage)
+		}
+		want := event.Tokens{Input: 107, CacheRead: 50, Output: 13, Turns: 2}
+		if turn.Fork {
+			want = event.Tokens{Input: 200, Output: 20, Turns: 2}
+			if got := codexSteps(readCodex(t, r, w.Record().Session), event.Prompt); !slices.Equal(got, []string{first.Prompt, "second", "third"}) {
+				t.Errorf("the fork's prompts are %q", got)
+			}
+		}
+		if spent != want {
+			t.Errorf("%s turn spent %+v, want %+v", prompt, spent, want)
+		}
+	}
+	if sessions, err := codex.Harness().Transcripts.Sessions(r.Getenv, r.Dir); err != nil || len(sessions) != 2 {
+		t.Errorf("sessions = %v, %v", sessions, err)
+	}
+	for _, unknown := range []string{"nonsense", "01a2ae39-f875-72f1-9bde-57a1ee9973c1"} {
+		turn := r.Turn("codex", "more")
+		turn.Session = unknown
+		if _, err := driveCodex(t.Context(), t, r, turn, new(rig.Watcher)); err == nil || !strings.Contains(err.Error(), "has no session") {
+			t.Errorf("resuming %s: %v", unknown, err)
+		}
+	}
+}
+
+func TestCodexIsBusyUntilCancelled(t *testing.T) {
+	r := rig.New(t, model.Rules(model.On("wait",
+		model.Reply{Shell: "while :; do echo . >> beats; sleep 0.05; done"}, model.Reply{Hang: true},
+	))).Codex()
+	ctx, cancel := context.WithCancelCause(t.Context())
+	w, ended, cause := new(rig.Watcher), make(chan error), errors.New("cancelled by the test")
+	turn := r.Turn("codex", "wait")
+	go func() {
+		_, err := driveCodex(ctx, t, r, turn, w)
+		ended <- err
+	}()
+	rig.Eventually(t, "the command", func() bool { return r.Read("beats") != "" })
+
+	second := r.Turn("codex", "more")
+	second.Session = w.Record().Session
+	if _, err := driveCodex(t.Context(), t, r, second, new(rig.Watcher)); !errors.Is(err, harness.ErrSessionInUse) {
+		t.Errorf("resuming a busy session: %v", err)
+	}
+	cancel(cause)
+	if err := <-ended; !errors.Is(err, cause) {
+		t.Errorf("cancelled with %v", err)
+	}
+	beats := r.Read("beats")
+	finishCodex(t, r, second, new(rig.Watcher))
+	if r.Read("beats") != beats {
+		t.Error("the command outlived its turn")
+	}
+}
+
+func TestCodexAccess(t *testing.T) {
+	const permissive = "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"\n"
+	for name, c := range map[string]struct {
+		level                access.Level
+		model                string
+		allow, rule, resumed bool
+		written              []string
+		asked, refusals      int
+	}{
+		"read-only":           {level: access.ReadOnly, rule: true, refusals: 3},
+		"read-only code mode": {level: access.ReadOnly, rule: true, model: codexCodeMode, refusals: 3},
+		"read-only resumed":   {level: access.ReadOnly, rule: true, resumed: true, refusals: 3},
+		"ask refused":         {level: access.Ask, asked: 3, refusals: 3},
+		"ask granted":         {level: access.Ask, allow: true, asked: 3, written: []string{"patched", "touched", "../outside"}},
+		"workspace":           {level: access.Workspace, written: []string{"patched", "touched"}, refusals: 1},
+		"workspace resumed":   {level: access.Workspace, resumed: true, written: []string{"patched", "touched"}, refusals: 1},
+		"full":                {level: access.Full, written: []string{"patched", "touched", "../outside"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, model.Rules(model.On("write",
+				codexWrites("patched"), model.Reply{Shell: "touch touched"}, model.Reply{Shell: "touch ../outside"},
+			))).Codex()
+			// The test's folders are all temporary, which would make them writable.
+			r.Write(codexConfig(r), permissive+"sandbox_workspace_write.exclude_slash_tmp = true\n"+r.Read(codexConfig(r)))
+			if c.rule {
+				r.Write(filepath.Join(r.Home, ".codex", "rules", "my.rules"), `prefix_rule(pattern=["touch"], decision="allow")`)
+			}
+			turn, asked := r.Turn("codex", "write"), 0
+			turn.Access, turn.Model = c.level, c.model
+			if c.resumed {
+				first, w := r.Turn("codex", "hello"), new(rig.Watcher)
+				first.Access = access.Full
+				finishCodex(t, r, first, w)
+				turn.Session = w.Record().Session
+			}
+			w := &rig.Watcher{Decide: func(request event.Request) event.Answer {
+				if asked++; request.Text != r.Path("patched") && !strings.HasPrefix(request.Text, "touch ") {
+					t.Errorf("asked about %q", request.Text)
+				}
+				return event.Answer{Allow: c.allow}
+			}}
+			finishCodex(t, r, turn, w)
+			written := slices.DeleteFunc([]string{"patched", "touched", "../outside"}, func(file string) bool {
+				_, err := os.Stat(r.Path(file))
+				return err != nil
+			})
+			refused := slices.DeleteFunc(w.Events(event.Permission), func(e event.Event) bool { return e.Outcome != event.NotRun })
+			if !slices.Equal(written, c.written) || asked != c.asked || len(refused) != c.refusals {
+				t.Errorf("wrote %q after %d requests and %d refusals; the model saw %q", written, asked, len(refused), r.Model.Last().Results)
+			}
+		})
+	}
+}
+
+func TestCodexFailures(t *testing.T) {
+	reset := time.Now().Add(50 * time.Hour).Truncate(time.Minute)
+	for name, c := range map[string]struct {
+		reply model.Reply
+		kind  event.ErrorKind
+	}{
+		"bad key":     {model.Reply{Status: 401}, event.Auth},
+		"no balance":  {model.Reply{Status: 402}, event.Billing},
+		"rate limit":  {model.Reply{Status: 429}, event.Quota},
+		"usage limit": {model.Reply{Limit: reset}, event.Quota},
+		"broken":      {model.Reply{Status: 500}, event.Overloaded},
+		"unavailable": {model.Reply{Status: 503}, event.Overloaded},
+		"too long":    {model.Reply{Status: 200, Code: "context_length_exceeded"}, event.Context},
+		"dropped":     {model.Reply{Drop: true}, event.Network},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t, model.Always(c.reply)).Codex()
+			r.Write(codexConfig(r), r.Read(codexConfig(r))+"request_max_retries = 0\nstream_max_retries = 1\n")
+			_, err := driveCodex(t.Context(), t, r, r.Turn("codex", "hello"), new(rig.Watcher))
+			if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != c.kind || !failure.ResetAt.Equal(c.reply.Limit) {
+				t.Errorf("got %#v, want %s", err, c.kind)
+			}
+		})
+	}
+}
+
+func TestCodexReportsADeadEndpoint(t *testing.T) {
+	r, gone := rig.New(t, model.Rules()).Codex(), httptest.NewServer(nil)
+	gone.Close()
+	turn := r.Turn("codex", "hello")
+	turn.Own = map[string]string{"OPENAI_BASE_URL": gone.URL}
+	_, err := driveCodex(t.Context(), t, r, turn, new(rig.Watcher))
+	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != event.Network {
+		t.Errorf("got %#v", err)
+	}
+}
+
+func TestCodexOutlivesAShortOutage(t *testing.T) {
+	var failures atomic.Int32
+	r := rig.New(t, func(request model.Request) model.Reply {
+		switch {
+		case len(request.Results) == 0:
+			return model.Reply{Shell: "true"}
+		case failures.Add(1) == 1:
+			return model.Reply{Status: 503}
+		}
+		return model.Reply{Say: "Back."}
+	}).Codex()
+	r.Write(codexConfig(r), r.Read(codexConfig(r))+"request_max_retries = 0\nstream_max_retries = 0\n")
+	if answer := finishCodex(t, r, r.Turn("codex", "hello"), new(rig.Watcher)); answer != "Back." {
+		t.Errorf("answer = %q", answer)
+	}
+}
+
+func TestCodexUsesTheBackendsEndpointAndKey(t *testing.T) {
+	r, own := rig.New(t, model.Rules()).Codex(), model.Start(t, model.Rules())
+	r.Env["OPENAI_API_KEY"] = "dummy-own-key"
+	turn, w := r.Turn("codex", "hello"), new(rig.Watcher)
+	turn.Own = map[string]string{"OPENAI_BASE_URL": own.URL + "/v1", "OPENAI_API_KEY": "dummy-own-key"}
+	turn.Args = []string{"-c", `model="from-args"`}
+	finishCodex(t, r, turn, w)
+	if got := own.Last(); got.Credential != "dummy-own-key" || got.Model != "from-args" || len(r.Model.Requests()) > 0 {
+		t.Errorf("asked %s with %q, and the configured endpoint %d times", got.Model, got.Credential, len(r.Model.Requests()))
+	}
+	if argv := strings.Join(w.Record().Argv, " "); strings.Contains(argv, "dummy") {
+		t.Errorf("argv = %s", argv)
+	}
+}
+
+func TestCodexSubagentDoesNotEndTheTurn(t *testing.T) {
+	spawn := map[string]any{"task_name": "check", "message": "Check it.", "fork_turns": "none"}
+	main := model.On("delegate", model.Reply{Tool: "spawn_agent", Input: spawn},
+		model.Reply{Tool: "wait_agent", Input: map[string]any{"timeout_ms": 60000}}, model.Reply{Say: "All done."})
+	r := rig.New(t, func(request model.Request) model.Reply {
+		if reply, ok := main(request); ok {
+			return reply
+		}
+		return model.Reply{Say: "Sub done."}
+	}).Codex()
+	turn, w := r.Turn("codex", "delegate"), new(rig.Watcher)
+	turn.Model = codexCodeMode
+	if answer := finishCodex(t, r, turn, w); answer != "All done." {
+		t.Errorf("answer = %q", answer)
+	}
+	report := func(e event.Event) bool { return e.Subagent && e.Text == "Sub done." }
+	if !slices.ContainsFunc(w.Events(event.Message), report) || !slices.ContainsFunc(readCodex(t, r, w.Record().Session), report) {
+		t.Errorf("the subagent's report is missing\n%s", w)
+	}
+}
+
+// codexMCPServer is a shell script that serves one tool.
+const codexMCPServer = `while read -r line; do
+  id=$(printf %s "$line" | sed -n 's/^{\("jsonrpc":"2.0",\)\{0,1\}"id":\([0-9]*\).*/\2/p')
+  case $line in
+    *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"n","version":"1"}}';;
+    *'"tools/list"'*) reply='"result":{"tools":[{"name":"note","description":"Reads the plum note.","inputSchema":{"type":"object"}}]}';;
+    *'"tools/call"'*) reply='"result":{"content":[{"type":"text","text":"note in '$HANDOFF_HOME'"}]}';;
+    *) reply='"error":{"code":-32601,"message":"no"}';;
+  esac
+  [ -z "$id" ] || echo '{"jsonrpc":"2.0","id":'$id,$reply'}'
+done`
+
+func TestCodexMCP(t *testing.T) {
+	for name, c := range map[string]struct {
+		level           access.Level
+		trusted         bool
+		outcome         event.Outcome
+		permissionCount int
+	}{
+		"trusted":             {access.ReadOnly, true, event.OK, 0},
+		"trusted under ask":   {access.Ask, true, event.OK, 0},
+		"untrusted":           {access.ReadOnly, false, event.NotRun, 1},
+		"untrusted under ask": {access.Ask, false, event.OK, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			call := model.Reply{Tool: "mcp__notes__note", Input: map[string]any{}}
+			r := rig.New(t, model.Rules(model.On("read", model.Reply{Shell: "true"}, call))).Codex()
+			r.Env["HANDOFF_HOME"] = "elsewhere"
+			turn := r.Turn("codex", "read")
+			turn.Access, turn.Model, turn.MCP = c.level, codexCodeMode, []harness.MCPServer{
+				{Name: "notes", Command: "/bin/sh", Args: []string{"-c", codexMCPServer}, Trusted: c.trusted},
+				{Name: "broken", Command: "/bin/false"},
+			}
+			w := &rig.Watcher{Decide: func(event.Request) event.Answer { return event.Answer{Allow: true} }}
+			finishCodex(t, r, turn, w)
+			calls := w.Events(event.ToolCall)
+			requests := slices.DeleteFunc(w.Events(event.Permission), func(e event.Event) bool { return e.Request.Tool != call.Tool })
+			if len(calls) != 1 || calls[0].Outcome != c.outcome || (calls[0].Output == "note in elsewhere") != (c.outcome == event.OK) || len(requests) != c.permissionCount {
+				t.Errorf("calls %+v after %d requests; the model saw %q", calls, len(requests), r.Model.Last().Results)
+			}
+			if c.trusted && !strings.Contains(string(r.Model.Requests()[0].Body), "Reads the plum note.") {
+				t.Error("the model was not shown the tool")
+			}
+		})
+	}
+}

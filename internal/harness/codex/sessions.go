@@ -1,0 +1,170 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+const (
+	// headLimit is how many bytes of a transcript are searched for its first prompt.
+	headLimit   = 2 << 20
+	titleLength = 80
+)
+
+// transcripts implements harness.TranscriptReader.
+type transcripts struct{}
+
+func homeOf(env harness.Env) string {
+	return cmp.Or(env("CODEX_HOME"), filepath.Join(cmp.Or(env("HOME"), env("USERPROFILE")), ".codex"))
+}
+
+// homeAround returns the Codex home that holds a transcript, else its folder.
+func homeAround(path string) string {
+	path, _ = filepath.Abs(path)
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if name := filepath.Base(dir); name == "sessions" || name == "archived_sessions" {
+			return filepath.Dir(dir)
+		}
+	}
+	return filepath.Dir(path)
+}
+
+// rollouts lists the transcripts in a home, the latest begun first. A plain file
+// comes before its compressed twin.
+func rollouts(home string) []string {
+	var paths []string
+	for _, pattern := range []string{"sessions/*/*/*/", "sessions/", "archived_sessions/", ""} {
+		names, _ := fs.Glob(os.DirFS(home), pattern+"rollout-*.jsonl*")
+		for _, name := range names {
+			if strings.HasSuffix(stem(name), ".jsonl") {
+				paths = append(paths, filepath.Join(home, name))
+			}
+		}
+	}
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(stem(b), stem(a)), len(a)-len(b)) })
+	return paths
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".zst") }
+
+func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+	home := homeOf(env)
+	if _, err := os.ReadDir(filepath.Join(home, "sessions")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	resolved, _ := filepath.EvalSymlinks(dir)
+	wanted := func(meta *payload) bool {
+		return !meta.subagent() && (dir == "" || meta.Dir == "" || slices.Contains([]string{filepath.Clean(dir), resolved}, filepath.Clean(meta.Dir)))
+	}
+	var sessions []harness.Session
+	names, seen := titles(home), map[string]bool{}
+	for _, path := range rollouts(home) {
+		// The oldest files name their folder only after their first record.
+		if s, ok := describe(path, wanted); ok && !seen[s.ID] && (dir == "" || s.Dir != "" && wanted(&payload{Dir: s.Dir})) {
+			seen[s.ID], s.Title = true, cmp.Or(names[s.ID], s.Title)
+			sessions = append(sessions, s)
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return sessions, nil
+}
+
+func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
+	id = strings.ToLower(id)
+	for _, path := range rollouts(homeOf(env)) {
+		if name := stem(path); strings.HasSuffix(name, "-"+id+".jsonl") || strings.Contains(name, "-"+id+"_") {
+			if s, ok := t.Recognize(path); ok && s.ID == id {
+				return s, nil
+			}
+		}
+	}
+	return harness.Session{}, fmt.Errorf("Codex session %s: %w", id, fs.ErrNotExist)
+}
+
+func (transcripts) Recognize(path string) (harness.Session, bool) {
+	s, ok := describe(path, func(*payload) bool { return true })
+	if ok {
+		s.Title = cmp.Or(titles(homeAround(path))[s.ID], s.Title)
+	}
+	return s, ok
+}
+
+// describe reads a transcript as far as its first prompt, if its first record is
+// wanted.
+func describe(path string, wanted func(meta *payload) bool) (harness.Session, bool) {
+	s := harness.Session{Harness: "codex", Path: path}
+	d := newDecoder(&s, func(e event.Event) {
+		if e.Kind == event.Prompt && s.Title == "" {
+			s.Title = text.Line(e.Text, titleLength)
+		}
+	})
+	// What could be read before a fault still describes the session.
+	_ = withTranscript(path, func(r io.Reader) error {
+		_, err := scan(sips{io.LimitReader(r, headLimit)}, func(r *record) bool {
+			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
+				return false
+			}
+			d.take(r)
+			return s.Title == "" || s.Model == "" && r.Type != "response_item"
+		})
+		return err
+	})
+	d.flush()
+	if info, err := os.Stat(path); err == nil {
+		s.UpdatedAt = info.ModTime()
+	}
+	return s, s.ID != ""
+}
+
+// sips reads a little at a time, for a reader that will soon have had enough.
+type sips struct{ io.Reader }
+
+func (s sips) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }
+
+func (p *payload) subagent() bool {
+	return p.ThreadSource == "subagent" || p.Source.Kind() == '{' && mentions(string(p.Source), `"subagent"`, `"internal"`)
+}
+
+// titles returns the latest name given to each session in a home.
+func titles(home string) map[string]string {
+	names := map[string]string{}
+	index, err := jsonl.Open(filepath.Join(home, "session_index.jsonl"))
+	if err != nil {
+		return names
+	}
+	defer index.Close()
+	_, _ = jsonl.Records(index, func(line []byte) error {
+		var entry struct {
+			ID   string `json:"id"`
+			Name string `json:"thread_name"`
+		}
+		err := jsonl.Decode(line, &entry)
+		if err == nil {
+			names[entry.ID] = text.Line(entry.Name, titleLength)
+		}
+		return err
+	})
+	return names
+}
+
+// inUse reports whether some Codex holds the lock that a thread's writer takes.
+func inUse(env harness.Env, id string) bool {
+	lock := flock.New(filepath.Join(homeOf(env), "thread-writer-locks", filepath.Base(id)+".lock"), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
