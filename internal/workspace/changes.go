@@ -1,0 +1,196 @@
+package workspace
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A Kind says what happened to a file.
+type Kind string
+
+// The kinds of change. The last two occur only in a State.
+const (
+	Added      Kind = "added"
+	Modified   Kind = "modified"
+	Deleted    Kind = "deleted"
+	Renamed    Kind = "renamed"
+	Untracked  Kind = "untracked"
+	Conflicted Kind = "conflicted"
+)
+
+// A Change is one file's difference between two snapshots. Its paths have
+// slashes and start at their Root.
+type Change struct {
+	Path    string `json:"path"`
+	OldPath string `json:"old_path,omitempty"` // of a renamed file
+	Kind    Kind   `json:"kind"`
+}
+
+// Changes lists how the files differ between two snapshots, whether or not the
+// difference was committed. It is empty unless both are of one repository.
+func Changes(before, after Snapshot, objects string) ([]Change, error) {
+	if before.IsZero() || before.Root != after.Root {
+		return nil, nil
+	}
+	c, err := compare(before, after, objects)
+	if err != nil {
+		return nil, err
+	}
+	return c.changes(), nil
+}
+
+// Diff writes the same difference as a patch that `git apply` takes. A line above
+// it names each file whose content was not recorded.
+func Diff(w io.Writer, before, after Snapshot, objects string) error {
+	if before.IsZero() || before.Root != after.Root {
+		return ErrNoRepository
+	}
+	c, err := compare(before, after, objects)
+	if err != nil || len(c.deltas) == 0 {
+		return err
+	}
+	shown := treeEdit{base: c.to}
+	for _, d := range c.deltas {
+		if d.old.mode == modeOpaque || d.new.mode == modeOpaque {
+			shown.set(d.Path, d.old)
+			if _, err := fmt.Fprintf(w, "# %s, content not recorded: %q\n", d.Kind, d.Path); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.amend(shown); err != nil {
+		return err
+	}
+	return c.run(w, "", "diff-tree", "-r", "-M", "--patch", "--binary", "--no-ext-diff", "--no-textconv", c.from, c.to)
+}
+
+// A comparison is the difference between two trees.
+type comparison struct {
+	git
+	objects  string
+	from, to string
+	deltas   []delta
+}
+
+// A delta is a change with the versions on either side.
+type delta struct {
+	Change
+	old, new version
+}
+
+// compare leaves out what only seems to have changed, because the file left or
+// entered the record.
+func compare(before, after Snapshot, objects string) (*comparison, error) {
+	c, err := compareTrees(before, after, objects)
+	if err != nil {
+		return nil, err
+	}
+	disk := newDisk(after.Root)
+	unchanged := treeEdit{base: c.to}
+	lingering := map[string]version{}
+	var names strings.Builder
+	for _, d := range splitRenames(c.deltas) {
+		switch info := disk.stat(d.Path); {
+		case !isFile(info):
+		case d.old.mode == modeOpaque && strings.HasPrefix(stamp(info), d.old.id):
+			unchanged.set(d.Path, d.old)
+		case d.Kind == Deleted:
+			lingering["./"+d.Path] = d.old
+			names.WriteString("./" + d.Path + "\x00")
+		}
+	}
+	if len(lingering) > 0 {
+		ignored, err := c.output(names.String(), "check-ignore", "--no-index", "-z", "--stdin")
+		if err != nil && exitCode(err) != 1 { // 1 says that none is
+			return nil, err
+		}
+		for _, name := range records(ignored) {
+			unchanged.set(strings.TrimPrefix(name, "./"), lingering[name])
+		}
+	}
+	if len(unchanged.entries) == 0 {
+		return c, nil
+	}
+	if err := c.amend(unchanged); err != nil {
+		return nil, err
+	}
+	return c, c.read()
+}
+
+func compareTrees(before, after Snapshot, objects string) (*comparison, error) {
+	c := &comparison{from: before.Tree, to: after.Tree}
+	if c.from == c.to {
+		return c, nil
+	}
+	var err error
+	if c.objects, err = prepare(objects); err != nil {
+		return nil, err
+	}
+	dir := after.Root
+	if !exists(dir) { // a worktree that has been removed
+		dir = c.objects
+	}
+	c.git = git{dir: dir}.withEnv("GIT_DIR="+after.Stores[0], "GIT_WORK_TREE="+dir).
+		writingTo(c.objects, slices.Concat(before.Stores, after.Stores))
+	return c, c.read()
+}
+
+// amend changes the later tree.
+func (c *comparison) amend(edit treeEdit) (err error) {
+	if len(edit.entries) > 0 {
+		c.to, err = edit.write(c.git, c.objects)
+	}
+	return err
+}
+
+func (c *comparison) read() error {
+	out, err := c.output("", "diff-tree", "-r", "-M", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", c.from, c.to)
+	if err != nil {
+		return err
+	}
+	c.deltas = nil
+	for rest := records(out); len(rest) > 0; rest = rest[2:] {
+		f := strings.Fields(rest[0][1:]) // two modes, two ids and a letter
+		d := delta{Change{Path: rest[1], Kind: Modified}, version{f[0], f[2]}, version{f[1], f[3]}}
+		switch f[4][0] {
+		case 'A':
+			d.Kind = Added
+		case 'D':
+			d.Kind = Deleted
+		case 'R':
+			d.Change, rest = Change{Path: rest[2], OldPath: rest[1], Kind: Renamed}, rest[1:]
+		}
+		if d.Kind == Renamed && d.new.mode == modeOpaque { // equal stamps do not prove a rename
+			c.deltas = append(c.deltas, splitRenames([]delta{d})...)
+		} else {
+			c.deltas = append(c.deltas, d)
+		}
+	}
+	return nil
+}
+
+func (c *comparison) changes() []Change {
+	var changes []Change
+	for _, d := range c.deltas {
+		changes = append(changes, d.Change)
+	}
+	return changes
+}
+
+// splitRenames returns deltas with each rename as a deletion and an addition.
+func splitRenames(deltas []delta) []delta {
+	var split []delta
+	for _, d := range deltas {
+		if d.Kind != Renamed {
+			split = append(split, d)
+			continue
+		}
+		absent := version{modeAbsent, strings.Repeat("0", len(d.old.id))}
+		split = append(split,
+			delta{Change{Path: d.OldPath, Kind: Deleted}, d.old, absent},
+			delta{Change{Path: d.Path, Kind: Added}, absent, d.new})
+	}
+	return split
+}

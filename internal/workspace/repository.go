@@ -1,0 +1,120 @@
+package workspace
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/text"
+)
+
+// A repository is one working tree. It is found by reading files, because a git
+// process costs more than all else that a run does before its agent starts.
+type repository struct {
+	git
+	root     string
+	store    string // the git folder with the objects, which all its worktrees share
+	idLength int    // of an object's name, in hexadecimal
+}
+
+// locate returns the repository that holds dir, or nil, and dir's path within it.
+func locate(dir string) (r *repository, within string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, "", err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, "", err
+	}
+	for root := dir; ; root = filepath.Dir(root) {
+		if r, err = open(root); err != nil {
+			return nil, "", err
+		}
+		if r != nil {
+			within, err = filepath.Rel(root, dir)
+			return r, within, err
+		}
+		if root == filepath.Dir(root) {
+			return nil, "", nil
+		}
+	}
+}
+
+// open returns the repository whose top is root, or nil if there is none or git
+// is not installed.
+func open(root string) (*repository, error) {
+	own := follow(root, ".git", filepath.Join(root, ".git"))
+	if !exists(filepath.Join(own, "HEAD")) || !hasGit() {
+		return nil, nil
+	}
+	r := &repository{root: root, store: follow(own, "commondir", own), idLength: 40}
+	r.git = git{dir: root}.withEnv("GIT_WORK_TREE=" + root)
+	data, err := text.ReadBytes(filepath.Join(r.store, "config"), text.MB)
+	config := strings.ToLower(string(data))
+	if strings.Contains(config, "objectformat = sha256") {
+		r.idLength = 64
+	}
+	if err != nil || strings.Contains(config, "[filter") || strings.Contains(config, "[include") || strings.Contains(config, "worktreeconfig") {
+		return r, r.disableFilters()
+	}
+	return r, nil
+}
+
+func hasGit() bool {
+	_, err := exec.LookPath("git")
+	return err == nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// follow returns the folder that a file in dir points to, or else otherwise.
+func follow(dir, file, otherwise string) string {
+	data, err := text.ReadBytes(filepath.Join(dir, file), text.MB)
+	if err != nil {
+		return otherwise
+	}
+	target := strings.TrimRight(strings.TrimPrefix(string(data), "gitdir: "), "\r\n")
+	if filepath.IsAbs(target) {
+		return filepath.Clean(target)
+	}
+	return filepath.Join(dir, target)
+}
+
+// disableFilters turns off the filters that the repository itself defines, but
+// for Git LFS as its installer writes it. The user's global ones stay.
+func (r *repository) disableFilters() error {
+	out, err := r.output("", "config", "-z", "--show-scope", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
+	if err != nil && exitCode(err) != 1 { // 1 says that there are none
+		return err
+	}
+	lfs := []string{"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}
+	for pair := range slices.Chunk(records(out), 2) {
+		key, command, _ := strings.Cut(pair[len(pair)-1], "\n")
+		if scope := pair[0]; scope != "global" && scope != "system" && !slices.Contains(lfs, command) {
+			r.git = r.withConfig(key, "").withConfig(key[:strings.LastIndexByte(key, '.')]+".required", "false")
+		}
+	}
+	return nil
+}
+
+// submodules returns the paths that .gitmodules names.
+func (r *repository) submodules() []string {
+	file := filepath.Join(r.root, ".gitmodules")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	source, _ := text.ReadFile(file, text.MB) // git status still names those that moved
+	var paths []string
+	for line := range strings.Lines(source) {
+		key, value, _ := strings.Cut(line, "=")
+		path := filepath.Clean(strings.Trim(strings.TrimSpace(value), `"`))
+		if strings.EqualFold(strings.TrimSpace(key), "path") && filepath.IsLocal(path) && path != "." {
+			paths = append(paths, filepath.ToSlash(path))
+		}
+	}
+	return paths
+}
