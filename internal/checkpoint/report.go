@@ -1,0 +1,91 @@
+package checkpoint
+
+import (
+	"cmp"
+	"slices"
+
+	"handoff/internal/event"
+	"handoff/internal/redact"
+)
+
+// A Report is all that was read from a source, redacted and not abridged. It
+// covers the main agent, without its subagents.
+type Report struct {
+	Harness     string            `json:"harness"`
+	SessionID   string            `json:"session_id"`
+	Dir         string            `json:"cwd"`
+	Skipped     int               `json:"skipped_records"`
+	Prompts     []ReportedPrompt  `json:"prompts"`
+	FilesEdited []string          `json:"files_edited"`
+	Todos       []event.Todo      `json:"todos"`
+	Commands    []ReportedCommand `json:"commands"`
+	Compactions struct {
+		Auto    int `json:"auto"`
+		Manual  int `json:"manual"`
+		Unknown int `json:"unknown"`
+	} `json:"compactions"`
+}
+
+// A ReportedPrompt is something that the person typed.
+type ReportedPrompt struct {
+	Text string `json:"text"`
+}
+
+// A ReportedCommand is a shell command and how it ended.
+type ReportedCommand struct {
+	Command  string        `json:"command"`
+	Outcome  event.Outcome `json:"outcome"`
+	ExitCode *int          `json:"exit_code"`
+}
+
+// A Reporter is a Builder that also keeps what a Report needs, which has no bound.
+type Reporter struct {
+	*Builder
+}
+
+// NewReporter returns a Reporter that redacts with r.
+func NewReporter(r *redact.Redactor) Reporter {
+	b := NewBuilder(r)
+	b.report = new(Report)
+	return Reporter{b}
+}
+
+// Report returns all that was added, as read from source with so many records
+// skipped.
+func (r Reporter) Report(source Source, skipped int) Report {
+	whole := func(s string) string { return stripCallIDs(r.redactor.String(stripEscapes(s))) }
+	report := Report{
+		Harness: source.Harness, SessionID: source.SessionID, Dir: source.Dir, Skipped: skipped, Compactions: r.report.Compactions,
+		Prompts: []ReportedPrompt{}, FilesEdited: []string{}, Todos: r.todos(), Commands: []ReportedCommand{},
+	}
+	for _, p := range r.report.Prompts {
+		report.Prompts = append(report.Prompts, ReportedPrompt{whole(p.Text)})
+	}
+	for _, c := range r.report.Commands {
+		c.Command = whole(c.Command)
+		report.Commands = append(report.Commands, c)
+	}
+	for _, file := range r.report.FilesEdited {
+		report.FilesEdited = append(report.FilesEdited, whole(absolute(source.Dir, file)))
+	}
+	slices.Sort(report.FilesEdited)
+	report.FilesEdited = slices.Compact(report.FilesEdited)
+	return report
+}
+
+// add takes note of an event, other than a prompt, if there is a report to keep.
+func (r *Report) add(e event.Event) {
+	switch {
+	case r == nil || e.Subagent:
+	case e.Kind == event.Command:
+		r.Commands = append(r.Commands, ReportedCommand{e.Text, cmp.Or(e.Outcome, event.Unknown), e.ExitCode})
+	case e.Kind == event.Edit && e.Outcome == event.OK && e.Path != "":
+		r.FilesEdited = append(r.FilesEdited, e.Path)
+	case e.Kind == event.Compaction && e.Trigger == event.Auto:
+		r.Compactions.Auto++
+	case e.Kind == event.Compaction && e.Trigger == event.Manual:
+		r.Compactions.Manual++
+	case e.Kind == event.Compaction:
+		r.Compactions.Unknown++
+	}
+}

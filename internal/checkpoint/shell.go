@@ -1,0 +1,190 @@
+package checkpoint
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A step is one simple command of a shell line, without what does not change
+// its meaning: redirections, variables, wrappers such as timeout, and flags
+// that only set how much it prints.
+type step struct {
+	words []string
+	piped bool // it reads the output of the step before
+}
+
+// steps splits a shell line. It is no shell parser: it only has to tell when two
+// lines do the same thing, and what kind of thing that is.
+func steps(line string) (list []step) {
+	var current step
+	end := func(piped bool) {
+		if current.words = essential(current.words); len(current.words) > 0 {
+			list = append(list, current)
+		}
+		current = step{piped: piped}
+	}
+	for i := 0; i < len(line); {
+		switch rest := line[i:]; {
+		case strings.HasPrefix(rest, "<<"):
+			// The document is one word, up to its delimiter's line.
+			delimiter := strings.Trim(rest[:wordLength(rest)], `<-'" `)
+			if delimiter == "" {
+				after := strings.TrimLeft(rest, "<- ")
+				delimiter = strings.Trim(after[:wordLength(after)], `'"`)
+			}
+			document, _, _ := strings.Cut(rest, "\n"+delimiter+"\n")
+			current.words = append(current.words, "heredoc:"+document)
+			i += len(document) + len("\n"+delimiter)
+		case strings.HasPrefix(rest, "\\\n"):
+			i += 2
+		case rest[0] == ' ' || rest[0] == '\t':
+			i++
+		case strings.HasPrefix(rest, "||"):
+			end(false)
+			i += 2
+		case strings.IndexByte("|&;\n()", rest[0]) >= 0:
+			end(rest[0] == '|')
+			i++
+		default:
+			n := wordLength(rest)
+			current.words = append(current.words, strings.Trim(rest[:n], `"'`))
+			i += n
+		}
+	}
+	end(false)
+	return list
+}
+
+func wordLength(s string) int {
+	var quote byte
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\' && quote != '\'':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '&' && i > 0 && s[i-1] == '>':
+		case c == ' ' || c == '\t' || c == '\n' || c == '|' || c == '&' || c == ';' || c == '(' || c == ')':
+			return i
+		}
+	}
+	return len(s)
+}
+
+func essential(words []string) []string {
+	kept := words[:0]
+	for i := 0; i < len(words); i++ {
+		word, first := words[i], len(kept) == 0
+		pair := word + " "
+		if first && i+1 < len(words) {
+			pair += words[i+1]
+		}
+		switch {
+		case oneOf(word, ">", ">>", "2>", "1>"):
+			i++
+		case strings.HasPrefix(strings.TrimLeft(word, "12"), ">"):
+		case !first:
+			if !oneOf(word, "-v", "-vv", "-q", "--verbose", "--quiet", "--silent", "--", "-count=1", "--no-color") && !strings.HasPrefix(word, "--tb=") {
+				kept = append(kept, word)
+			}
+		case word == "timeout" || oneOf(pair, "uv run", "poetry run", "pipenv run", "bundle exec", "pnpm exec", "python -m", "python3 -m"):
+			i++
+		case strings.Contains(word, "="), i+1 < len(words) && oneOf(word, "env", "time", "sudo", "npx", "bunx"):
+		default:
+			kept = append(kept, path.Base(word))
+		}
+	}
+	if len(kept) > 2 && kept[1] == "run" && oneOf(kept[0], "npm", "pnpm", "yarn", "bun") {
+		return slices.Delete(kept, 1, 2)
+	}
+	return kept
+}
+
+func oneOf(word string, words ...string) bool { return slices.Contains(words, word) }
+
+func (s step) kind() EvidenceKind {
+	program := s.words[0]
+	switch program {
+	case "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "tox", "nox", "bats", "gotestsum":
+		return Test
+	case "tsc", "vue-tsc", "gcc", "g++", "cc", "clang", "clang++", "rustc", "javac", "cmake", "ninja", "mypy", "pyright", "ruff",
+		"flake8", "pylint", "eslint", "biome", "golangci-lint", "shellcheck", "webpack", "py_compile", "rubocop":
+		return Build
+	case "go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "node", "make", "just", "task", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift",
+		"xcodebuild", "mix", "rake", "rails", "zig", "bazel", "flutter", "dart", "playwright", "vite", "next", "turbo", "docker", "sbt":
+		for _, word := range s.words[1:min(len(s.words), 4)] {
+			switch verb, _, _ := strings.Cut(word, ":"); verb {
+			case "test", "tests", "--test", "nextest", "vitest", "jest", "verify", "e2e":
+				return Test
+			case "build", "compile", "check", "vet", "clippy", "lint", "typecheck", "type-check", "tsc", "package", "assemble":
+				return Build
+			case "install", "add", "get", "exec":
+				return Command
+			}
+		}
+		if program == "make" {
+			return Build
+		}
+	case "sh", "bash", "python", "python3":
+		if len(s.words) > 1 && isTestScript(path.Base(s.words[1])) {
+			return Test
+		}
+	}
+	if isTestScript(program) {
+		return Test
+	}
+	return Command
+}
+
+func isTestScript(name string) bool {
+	return len(name) < 60 && strings.Contains(name, "test") && !strings.Contains(name, "latest") && oneOf(path.Ext(name), ".sh", ".py")
+}
+
+// asks reports whether exit status 1 is the step's way to answer "no".
+func (s step) asks() bool {
+	if s.words[0] == "git" && len(s.words) > 1 {
+		return oneOf(s.words[1], "grep", "diff", "check-ignore")
+	}
+	return oneOf(s.words[0], "grep", "egrep", "fgrep", "rg", "ag", "diff", "cmp", "test", "[", "[[", "which", "command", "pgrep", "pkill", "lsof")
+}
+
+// printsEnvironment reports whether the step's output is a list of variables.
+func (s step) printsEnvironment() bool {
+	switch s.words[0] {
+	case "printenv":
+		return true
+	case "env", "set", "export", "declare":
+		return len(s.words) == 1 || oneOf(s.words[1], "-p", "-x", "-0") && s.words[0] != "set"
+	}
+	return oneOf(s.words[0], "cat", "head", "tail", "sed", "grep", "rg") && slices.ContainsFunc(s.words[1:], func(word string) bool {
+		name := path.Base(word)
+		return name == "environ" || name == ".env" || strings.HasPrefix(name, ".env.")
+	})
+}
+
+// covers reports whether a pass of s shows that other would pass too: it is the
+// same check, or the same with nothing to narrow it.
+func (s step) covers(other step) bool {
+	if s.words[0] != other.words[0] || s.kind() != other.kind() {
+		return false
+	}
+	if len(s.words) == 1 && s.words[0] == "make" || len(s.words) == 2 && s.words[0] == "go" {
+		return slices.Equal(s.words, other.words) // these mean one target, not all
+	}
+	for _, word := range s.words[1:] {
+		folder := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/") + "/"
+		within := func(w string) bool {
+			return w == word || strings.HasPrefix(w, folder) || strings.HasPrefix(w, word+"::")
+		}
+		everything := oneOf(word, "./...", "--workspace", "--all") || word == "." && s.words[0] != "go"
+		if !everything && !slices.ContainsFunc(other.words[1:], within) {
+			return false
+		}
+	}
+	return true
+}

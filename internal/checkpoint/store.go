@@ -1,0 +1,166 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/atomicfile"
+	"handoff/internal/jsonl"
+)
+
+// IDPrefix begins every checkpoint's id. The rest is the start of the SHA-256
+// of its file.
+const IDPrefix = "cp-"
+
+const suffix = ".jsonl"
+
+// ErrNotFound is the cause of an error for an id that names no checkpoint.
+var ErrNotFound = errors.New("no such checkpoint")
+
+// A Store is the path of a folder of checkpoints. Each is a file of two JSON
+// lines, its header and its body.
+type Store string
+
+func (s Store) path(id string) string { return filepath.Join(string(s), id+suffix) }
+
+func (c *Checkpoint) encode() ([]byte, error) {
+	header := c.Header
+	header.ID, header.CreatedAt = "", time.Time{}
+	first, headerErr := jsonl.Encode(header)
+	second, bodyErr := jsonl.Encode(c.Body)
+	return append(first, second...), errors.Join(headerErr, bodyErr)
+}
+
+func idOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return fmt.Sprintf("%s%x", IDPrefix, sum[:10])
+}
+
+// Save stores c and sets its ID and CreatedAt. Saving the same content again
+// changes nothing, unless the first copy was damaged.
+func (s Store) Save(c *Checkpoint) error {
+	data, err := c.encode()
+	if err != nil {
+		return err
+	}
+	id := idOf(data)
+	if stored, _ := os.ReadFile(s.path(id)); !bytes.Equal(stored, data) {
+		if err := atomicfile.Write(s.path(id), data); err != nil {
+			return err
+		}
+	}
+	header, err := s.header(id)
+	c.ID, c.CreatedAt = id, header.CreatedAt
+	return err
+}
+
+// Load returns the checkpoint whose id is or begins with prefix, with or
+// without IDPrefix. It refuses one that does not match its hash.
+func (s Store) Load(prefix string) (*Checkpoint, error) {
+	id, data, err := s.read(prefix)
+	if err != nil {
+		return nil, err
+	}
+	c := new(Checkpoint)
+	if c.Header, err = s.header(id); err != nil {
+		return nil, err
+	}
+	_, body, _ := bytes.Cut(data, []byte{'\n'})
+	if err := jsonl.Decode(body, &c.Body); err != nil {
+		return nil, damaged(id, err.Error())
+	}
+	return c, nil
+}
+
+// Verify checks that a checkpoint still matches its hash, and returns its id.
+func (s Store) Verify(prefix string) (id string, err error) {
+	id, _, err = s.read(prefix)
+	return id, err
+}
+
+// List returns the headers, newest first. Files that it cannot read are named
+// in the error, and the others are returned all the same.
+func (s Store) List() ([]Header, error) {
+	ids, err := s.ids()
+	headers := []Header{}
+	for _, id := range ids {
+		if header, unread := s.header(id); unread != nil {
+			err = errors.Join(err, unread)
+		} else {
+			headers = append(headers, header)
+		}
+	}
+	slices.SortFunc(headers, func(a, b Header) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(a.ID, b.ID)) })
+	return headers, err
+}
+
+func (s Store) ids() (ids []string, err error) {
+	entries, err := os.ReadDir(string(s))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), suffix); ok && strings.HasPrefix(id, IDPrefix) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+func (s Store) read(prefix string) (id string, data []byte, err error) {
+	ids, err := s.ids()
+	if err != nil {
+		return "", nil, err
+	}
+	hash := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(prefix)), IDPrefix)
+	ids = slices.DeleteFunc(ids, func(id string) bool { return hash == "" || !strings.HasPrefix(id, IDPrefix+hash) })
+	switch {
+	case len(ids) == 0:
+		return "", nil, fmt.Errorf("%w: %q\nRun `handoff checkpoint list` to see them.", ErrNotFound, prefix)
+	case len(ids) > 1:
+		return "", nil, fmt.Errorf("%q begins the ids of %d checkpoints\nGive more of the id.", prefix, len(ids))
+	}
+	id = ids[0]
+	if data, err = os.ReadFile(s.path(id)); err == nil && idOf(data) != id {
+		err = damaged(id, "its content does not match its hash")
+	}
+	return id, data, err
+}
+
+func (s Store) header(id string) (h Header, err error) {
+	f, err := os.Open(s.path(id))
+	if err != nil {
+		return h, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return h, err
+	}
+	line, err := bufio.NewReader(f).ReadBytes('\n')
+	if err == nil {
+		err = jsonl.Decode(line, &h)
+	}
+	switch {
+	case h.Version > Version:
+		return h, fmt.Errorf("checkpoint %s has format version %d, and this handoff reads up to %d\nUpgrade handoff.", id, h.Version, Version)
+	case err != nil:
+		return h, damaged(id, "its header cannot be read")
+	}
+	h.ID, h.CreatedAt = id, info.ModTime()
+	return h, nil
+}
+
+func damaged(id, why string) error {
+	return fmt.Errorf("checkpoint %s is damaged: %s\nMake another from its source with `handoff checkpoint create`.", id, why)
+}
