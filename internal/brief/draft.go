@@ -1,0 +1,192 @@
+package brief
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/checkpoint"
+	"handoff/internal/event"
+	"handoff/internal/text"
+)
+
+// A draft is everything that a brief could show.
+type draft struct {
+	words, plan, todos, workspace, failing, passing, work, latest, note section
+
+	// The same items by kind, the most valuable of each kind first.
+	requests, instructions    []*item // the first and last prompts, and those between
+	plans                     []*item
+	openTodos, doneTodos      []*item
+	state, files, uncommitted []*item // files are those that an agent edited
+	failures, slips, passes   []*item // slips are failures that probably do not matter
+	answer, findings, remarks []*item
+
+	dropped checkpoint.Dropped // what is not even offered
+}
+
+func (d *draft) sections() []*section {
+	return []*section{&d.words, &d.plan, &d.todos, &d.workspace, &d.failing, &d.passing, &d.work, &d.latest, &d.note}
+}
+
+// newDraft lays out what c shares of the legs from since on.
+func newDraft(c *checkpoint.Checkpoint, since int, drift []string) *draft {
+	d := &draft{
+		words:     section{heading: checkpoint.WordsHeading},
+		plan:      section{heading: "## Plan"},
+		todos:     section{heading: "## Todos"},
+		workspace: section{heading: "## Workspace"},
+		failing:   section{heading: "## Failed when last tried"},
+		passing:   section{heading: "## Other checks, as last run"},
+		work:      section{heading: "## What the agent decided, tried and learned"},
+		latest:    section{heading: "## The agent's last message"},
+		note:      section{heading: checkpoint.NoteHeading},
+	}
+	c = c.Shared()
+	if since == 0 {
+		d.dropped = c.Dropped
+	}
+	if c.Note != "" {
+		d.note.add("", "", c.Note)
+	}
+	v := newVocabulary(c.Conversation)
+	d.addPrompts(c, since, v)
+	d.addPlan(c, since, v)
+	d.addMessages(c, since, v)
+	if !slices.Contains(c.Omit, checkpoint.PartFiles) {
+		d.addWorkspace(c, since, drift)
+	}
+	d.addEvidence(c, since)
+	return d
+}
+
+func byWorth(items []*item) {
+	slices.SortStableFunc(items, func(a, b *item) int { return cmp.Compare(b.worth, a.worth) })
+}
+
+func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {
+	var all []*item
+	seen := map[string]*item{}
+	n := 0
+	for i, e := range c.Conversation {
+		if e.Role != checkpoint.Person {
+			continue
+		}
+		if n++; e.Leg < since {
+			continue
+		}
+		words := e.Text
+		if i > 0 && c.Conversation[i-1].Role == checkpoint.Agent && len(words) < 60 {
+			words += questionIn(c.Conversation[i-1].Text)
+		}
+		it := d.words.add(checkpoint.PartConversation, fmt.Sprintf("[%d] ", n), words)
+		it.shorten, it.worth = v.abridge, v.best(e.Text)+float64(i)/float64(len(c.Conversation))
+		// Words that are repeated are shown where they last stood, unless they were the first.
+		if earlier := seen[words]; earlier != nil && earlier != all[0] {
+			earlier.text = ""
+		}
+		seen[words], all = it, append(all, it)
+	}
+	all = slices.DeleteFunc(all, func(it *item) bool { return it.text == "" })
+	if len(all) > 0 && since == 0 {
+		all[0].part = "" // the goal is never withheld
+	}
+	if d.requests = all; len(all) > 2 {
+		d.requests, d.instructions = []*item{all[0], all[len(all)-1]}, all[1:len(all)-1]
+		byWorth(d.instructions)
+	}
+}
+
+// questionIn returns the question that a message ends with, since a reply such
+// as "yes" means nothing without it.
+func questionIn(message string) string {
+	for _, s := range slices.Backward(sentences(text.Tail(message, 300))) {
+		if strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, "？") {
+			return "\n(the agent had asked: " + s.text + ")"
+		}
+	}
+	return ""
+}
+
+func (d *draft) addPlan(c *checkpoint.Checkpoint, since int, v vocabulary) {
+	if c.Plan != "" && c.PlanLeg >= since {
+		it := d.plan.add(checkpoint.PartPlan, "", c.Plan)
+		it.shorten, d.plans = v.abridge, []*item{it}
+	}
+	if c.TodosLeg < since {
+		return
+	}
+	for _, todo := range c.Todos {
+		switch {
+		case todo.Text == "":
+		case todo.Status == event.Completed:
+			d.doneTodos = append(d.doneTodos, d.todos.add(checkpoint.PartPlan, "[x] ", todo.Text))
+		case todo.Status == event.InProgress:
+			d.openTodos = slices.Insert(d.openTodos, 0, d.todos.add(checkpoint.PartPlan, "[in progress] ", todo.Text))
+		default:
+			d.openTodos = append(d.openTodos, d.todos.add(checkpoint.PartPlan, "[ ] ", todo.Text))
+		}
+	}
+	slices.Reverse(d.doneTodos)
+}
+
+func (d *draft) addMessages(c *checkpoint.Checkpoint, since int, v vocabulary) {
+	answer := c.LatestAnswer()
+	if slices.Contains(c.Omit, checkpoint.PartAnswer) {
+		answer = -1
+	}
+	several := slices.ContainsFunc(c.Legs[min(since, len(c.Legs)):], func(l checkpoint.Leg) bool { return l.Worked && l.Backend != c.Source.Backend })
+	seen := map[string]bool{}
+	n := 0
+	for i, e := range c.Conversation {
+		if e.Role == checkpoint.Person {
+			n++
+		}
+		if e.Role == checkpoint.Person || e.Leg < since || seen[e.Text] && i != answer {
+			continue
+		}
+		seen[e.Text] = true
+		label := fmt.Sprintf("after [%d]", n)
+		if n == 0 {
+			label = "at first"
+		}
+		if several && e.Leg < len(c.Legs) {
+			label += ", " + agentName(c.Legs[e.Leg].Source)
+		}
+		if e.Role != checkpoint.Agent {
+			label += ", " + string(e.Role)
+		}
+		label = "(" + label + ") "
+
+		if i == answer {
+			it := d.latest.add(checkpoint.PartAnswer, label, e.Text)
+			it.shorten = v.abridge
+			// An agent with no planning tool gives its plan as its answer.
+			if c.Mode == checkpoint.ExecutePlan && len(d.plans) == 0 {
+				d.plans = []*item{it}
+			} else {
+				d.answer = []*item{it}
+			}
+			continue
+		}
+		it := d.work.add(checkpoint.PartConversation, label, e.Text)
+		it.shorten = v.extract
+		it.worth, it.gist = v.appraise(it.text)
+		left := len(c.Conversation) - i
+		if left > 1 && c.Conversation[i+1].Role == checkpoint.Person || e.Role != checkpoint.Agent {
+			it.worth++ // it sums up a turn, a subagent's work or a session
+		}
+		if left <= 4 {
+			it.worth += 2 // it tells where the work stopped
+		}
+		if it.worth >= telling {
+			d.findings = append(d.findings, it)
+		} else {
+			d.remarks = append(d.remarks, it)
+		}
+		it.worth += float64(i) / float64(len(c.Conversation))
+	}
+	byWorth(d.findings)
+	byWorth(d.remarks)
+}
