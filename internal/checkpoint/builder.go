@@ -59,7 +59,11 @@ func (b *Builder) Add(e event.Event) {
 	b.report.add(e)
 	switch e.Kind {
 	case event.Prompt:
-		if !e.Subagent {
+		switch {
+		case e.Subagent:
+		case e.Tool != "": // an answer to a question, which a report does not count
+			b.conversation.add(Entry{leg, Person, e.Text})
+		default:
 			b.prompt(e.Text)
 		}
 	case event.Compaction:
