@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/jsonl"
 )
 
 // maxOpen bounds the calls that await a result; older ones are given up.
@@ -48,12 +49,12 @@ type call struct {
 
 // arguments holds those of every tool that we know.
 type arguments struct {
-	Cmd     prose  `json:"cmd"`
-	Command prose  `json:"command"`
-	Dir     string `json:"workdir"`
-	Input   string `json:"input"`
-	Plan    []step `json:"plan"`
-	Process source `json:"session_id"`
+	Cmd     prose     `json:"cmd"`
+	Command prose     `json:"command"`
+	Dir     string    `json:"workdir"`
+	Input   string    `json:"input"`
+	Plan    []step    `json:"plan"`
+	Process jsonl.Raw `json:"session_id"`
 }
 
 func newCall(tool, input string) *call {
@@ -79,7 +80,7 @@ func newCall(tool, input string) *call {
 	case "update_plan":
 		c.kind, c.steps = planCall, a.Plan
 	case "write_stdin":
-		c.kind, c.process = pollCall, string(a.Process)
+		c.kind, c.process = pollCall, strings.Trim(string(a.Process), `"`)
 	case "exec":
 		c.kind = scriptCall
 	}
@@ -92,7 +93,7 @@ func (d *decoder) called(p *payload) {
 	if strings.HasPrefix(p.Namespace, "mcp__") {
 		tool = strings.TrimSuffix(p.Namespace, "__") + "__" + tool
 	}
-	c := newCall(tool, cmp.Or(p.Input, string(p.Arguments), string(p.Action)))
+	c := newCall(tool, p.Input)
 	c.id = cmp.Or(p.CallID, p.ID)
 	begun := []*call{c}
 	if c.kind == scriptCall {
@@ -149,11 +150,16 @@ func (d *decoder) claim(p *payload, like func(*call) bool) bool {
 }
 
 func (d *decoder) commandEnded(p *payload) {
-	if mentions(string(p.Source), "user_shell", "interaction") { // the person's own command, or a poll
+	if mentions(p.Source, "user_shell", "interaction") { // the person's own command, or a poll
 		return
 	}
 	e := event.Event{Kind: event.Command, Text: shellLine(p.Command), Output: p.Printed}
 	e.Outcome, e.ExitCode = commandOutcome(p.Status, p.ExitCode)
+	if e.ExitCode == nil && e.Outcome == event.Failed { // it never began, or was cut short
+		if e.Outcome = parseResult(e.Output).outcome; p.ExitCode == nil && e.Output == "" {
+			e.Outcome = event.NotRun
+		}
+	}
 	if d.claim(p, func(c *call) bool { return c.kind == commandCall && c.text == e.Text }) {
 		d.emit(e)
 	}
@@ -174,7 +180,7 @@ func (d *decoder) patchEnded(p *payload) {
 }
 
 func (d *decoder) mcpEnded(p *payload) {
-	it := item{Type: "mcpToolCall", Server: p.Server, Tool: p.Tool, Status: p.Status, Arguments: []byte(p.Arguments), Result: p.Result}
+	it := item{Type: "mcpToolCall", Server: p.Server, Tool: p.Tool, Status: p.Status, Arguments: []byte(p.Input), Result: p.Result}
 	if e := it.events()[0]; d.claim(p, func(*call) bool { return false }) {
 		if e.Output = cmp.Or(p.Error.String(), e.Output); refusedCall(p.Error.String()) {
 			e.Outcome = event.NotRun
@@ -184,12 +190,12 @@ func (d *decoder) mcpEnded(p *payload) {
 }
 
 // returned takes the output that the model was given for a call.
-func (d *decoder) returned(id string, output prose) {
+func (d *decoder) returned(id string, data []byte) {
 	i := slices.IndexFunc(d.open, func(c *call) bool { return c.id == id && c.script == "" })
 	if i < 0 {
 		return
 	}
-	c, r := d.open[i], result{outcome: event.OK}
+	c, output, r := d.open[i], proseOf(data), result{outcome: event.OK}
 	if c.kind == commandCall || c.kind == patchCall || c.kind == pollCall {
 		r = parseResult(output.String())
 	} else {
@@ -242,6 +248,8 @@ func (d *decoder) scriptReturned(script *call, output prose) {
 			r = parseResult(problem)
 		case c.kind == commandCall && script.inner == 1:
 			r.output = strings.TrimPrefix(body, "\n")
+		case c.kind == commandCall && !d.itemized():
+			script.shown = false // what it printed belongs to no one command
 		case c.kind == patchCall && !d.itemized() && strings.HasPrefix(whole, "Script completed"):
 			r.outcome = event.OK // a patch that fails throws
 		}

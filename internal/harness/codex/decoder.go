@@ -80,7 +80,7 @@ func (d *decoder) take(r *record) {
 func (d *decoder) takeMeta(r *record) {
 	switch p := &r.Payload; {
 	case d.meta == nil:
-		d.meta, d.dir, d.now = p, p.Dir, r.time()
+		d.meta, d.dir, d.now = new(*p), p.Dir, r.time()
 		d.session.ID, d.session.Dir = p.ID, p.Dir
 	case p.ID == d.meta.ID:
 		d.endReplay()
@@ -107,6 +107,8 @@ func (d *decoder) takeEvent(p *payload) {
 	switch p.Type {
 	case "task_started", "turn_started":
 		d.endTurn(event.UnknownTrigger)
+		// Not sooner: an interrupted command's result follows the end of its turn.
+		d.abandon(func(c *call) bool { return c.process == "" })
 	case "task_complete", "turn_complete", "turn_aborted":
 		trigger := event.UnknownTrigger
 		if len(p.Error) == 0 && p.Type != "turn_aborted" && d.itemized() {
@@ -252,7 +254,6 @@ func (d *decoder) releaseCompaction(trigger event.Trigger) {
 func (d *decoder) endTurn(trigger event.Trigger) {
 	d.release()
 	d.releaseCompaction(trigger)
-	d.abandon(func(c *call) bool { return c.process == "" })
 	clear(d.told)
 	d.prompted, d.afterTool, d.shown = false, false, shown{}
 }

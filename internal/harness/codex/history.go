@@ -105,7 +105,7 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 		d.meta, d.inherited = nil, p.inherited
 		err := withTranscript(p.path, func(r io.Reader) error {
 			damaged, err := scan(r, func(r *record) bool {
-				if r.Ordinal != nil && *r.Ordinal >= p.end {
+				if r.Ordinal >= p.end {
 					return false
 				}
 				d.take(r)

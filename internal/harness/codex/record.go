@@ -1,14 +1,12 @@
 package codex
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
 
 	"handoff/internal/jsonl"
@@ -16,52 +14,32 @@ import (
 
 // A record is one line of a transcript.
 type record struct {
-	Timestamp string  `json:"timestamp"`
-	Ordinal   *int64  `json:"ordinal"`
-	Type      string  `json:"type"`
-	Payload   payload `json:"payload"`
+	Timestamp string
+	Ordinal   int64
+	Type      string
+	Payload   payload
 }
 
 // A payload holds the fields that we read, of every type of record and of the
 // items inside them.
 type payload struct {
-	Type   string   `json:"type"`
-	ID     string   `json:"id"`
-	TurnID string   `json:"turn_id"`
-	Item   *payload `json:"item"`
+	Type, ID, TurnID string
+	Item             *payload
 
-	Dir          string    `json:"cwd"`
-	Model        string    `json:"model"`
-	Source       jsonl.Raw `json:"source"`
-	ThreadSource string    `json:"thread_source"`
-	HistoryMode  string    `json:"history_mode"`
-	Base         *base     `json:"history_base"`
-	Turns        int       `json:"num_turns"`
+	Dir, Model, Source, ThreadSource, HistoryMode string
+	Base                                          *base
+	Turns                                         int
 
-	Role    string `json:"role"`
-	Content prose  `json:"content"`
-	Message prose  `json:"message"`
-	Text    string `json:"text"`
-	Summary prose  `json:"summary_text"`
-	Error   prose  `json:"error"`
+	Role, Text                       string
+	Content, Message, Summary, Error prose
 
-	CallID    string `json:"call_id"`
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	Input     string `json:"input"`
-	Arguments source `json:"arguments"`
-	Action    source `json:"action"`
-	Output    prose  `json:"output"`
-
-	Status   string            `json:"status"`
-	Command  prose             `json:"command"`
-	Printed  string            `json:"aggregated_output"`
-	ExitCode *int              `json:"exit_code"`
-	Changes  map[string]change `json:"changes"`
-	Success  bool              `json:"success"`
-	Server   string            `json:"server"`
-	Tool     string            `json:"tool"`
-	Result   jsonl.Raw         `json:"result"`
+	CallID, Name, Namespace, Input string
+	Server, Tool, Status, Printed  string
+	Output, Result                 []byte // JSON, in the record's line
+	Command                        prose
+	ExitCode                       *int
+	Changes                        map[string]change
+	Success                        bool
 }
 
 // A base names the part of another transcript that a fork continues.
@@ -70,60 +48,127 @@ type base struct {
 	End int64  `json:"end_ordinal_exclusive"`
 }
 
-// prose is the pieces of text in a string, a list of content blocks, or an
-// object that holds either.
-type prose []string
+var errDamaged = errors.New("a damaged record")
 
-func (p *prose) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	*p = nil
-	return p.collect(d)
+// parse decodes a line, and reports whether it was one whole object.
+func (r *record) parse(line []byte) bool {
+	*r = record{}
+	c, enveloped, instructed := &cursor{rest: line}, false, false
+	if c.peek() != '{' {
+		return false
+	}
+	c.fields(func(name []byte) {
+		switch string(name) {
+		case "timestamp":
+			r.Timestamp = c.text()
+		case "ordinal":
+			r.Ordinal, _ = strconv.ParseInt(string(c.value()), 10, 64)
+		case "type":
+			r.Type = c.text()
+		case "payload":
+			enveloped = true
+			r.Payload.parse(c)
+		default:
+			instructed = instructed || string(name) == "instructions"
+			c.value()
+		}
+	})
+	if !enveloped { // as in the first versions
+		r.Payload.parse(&cursor{rest: line})
+		if r.Type != "" {
+			r.Type = "response_item"
+		} else if instructed && r.Timestamp != "" {
+			r.Type = "session_meta"
+		}
+	}
+	return !c.broken && len(c.rest) == 0
 }
 
-func (p *prose) collect(d *jsontext.Decoder) error {
-	kind := d.PeekKind()
-	if kind != '[' && kind != '{' {
-		token, err := d.ReadToken()
-		if err == nil && kind == '"' {
-			*p = append(*p, token.String())
+func (p *payload) parse(c *cursor) {
+	c.fields(func(name []byte) {
+		if field := p.textField(name); field != nil {
+			*field = c.text()
+			return
 		}
-		return err
-	}
-	_, err := d.ReadToken()
-	for err == nil && d.PeekKind() != ']' && d.PeekKind() != '}' {
-		if kind == '{' {
-			var name jsontext.Token
-			if name, err = d.ReadToken(); err != nil {
-				break
+		switch string(name) {
+		case "item":
+			p.Item = new(payload)
+			p.Item.parse(c)
+		case "content":
+			if p.Role == "developer" {
+				c.value()
+			} else {
+				p.Content = c.prose(nil)
 			}
-			if key := name.String(); key != "text" && key != "content" && key != "message" {
-				err = d.SkipValue()
-				continue
-			}
+		case "message":
+			p.Message = c.prose(nil)
+		case "summary_text":
+			p.Summary = c.prose(nil)
+		case "error":
+			p.Error = c.prose(nil)
+		case "command":
+			p.Command = c.prose(nil)
+		case "source":
+			p.Source = string(c.value())
+		case "input", "arguments", "action":
+			p.Input = c.source()
+		case "output":
+			p.Output = c.value()
+		case "result":
+			p.Result = c.value()
+		case "success":
+			p.Success = string(c.value()) == "true"
+		case "exit_code":
+			decodeLoosely(c.value(), &p.ExitCode)
+		case "num_turns":
+			decodeLoosely(c.value(), &p.Turns)
+		case "changes":
+			decodeLoosely(c.value(), &p.Changes)
+		case "history_base":
+			decodeLoosely(c.value(), &p.Base)
+		default:
+			c.value()
 		}
-		err = p.collect(d)
-	}
-	if err == nil {
-		_, err = d.ReadToken()
-	}
-	return err
+	})
 }
 
-func (p prose) String() string { return strings.Join(p, "\n") }
-
-// source is JSON text, stored either as itself or inside a string.
-type source string
-
-func (s *source) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	if d.PeekKind() == '"' {
-		token, err := d.ReadToken()
-		if err == nil {
-			*s = source(token.String())
-		}
-		return err
+// textField returns where the string with a name belongs, or nil.
+func (p *payload) textField(name []byte) *string {
+	switch string(name) {
+	case "type":
+		return &p.Type
+	case "id":
+		return &p.ID
+	case "turn_id":
+		return &p.TurnID
+	case "cwd":
+		return &p.Dir
+	case "model":
+		return &p.Model
+	case "thread_source":
+		return &p.ThreadSource
+	case "history_mode":
+		return &p.HistoryMode
+	case "role":
+		return &p.Role
+	case "text":
+		return &p.Text
+	case "call_id":
+		return &p.CallID
+	case "name":
+		return &p.Name
+	case "namespace":
+		return &p.Namespace
+	case "server":
+		return &p.Server
+	case "tool":
+		return &p.Tool
+	case "status":
+		return &p.Status
+	case "aggregated_output":
+		return &p.Printed
 	}
-	value, err := d.ReadValue()
-	*s = source(value)
-	return err
+	return nil
 }
 
 func (r *record) time() time.Time {
@@ -131,54 +176,18 @@ func (r *record) time() time.Time {
 	return t
 }
 
-var errNoRecord = errors.New("not a record")
-
-// parseRecord decodes a line. Those of the first versions have no envelope.
-func parseRecord(line []byte) (*record, error) {
-	r := new(record)
-	if line[0] != '{' || !decodeLoosely(line, r) {
-		return nil, errNoRecord
-	}
-	if !bytes.Contains(line, []byte(`"payload":`)) {
-		decodeLoosely(line, &r.Payload)
-		if r.Type != "" {
-			r.Type = "response_item"
-		} else if r.Payload.ID != "" && r.Timestamp != "" && bytes.Contains(line, []byte(`"instructions":`)) {
-			r.Type = "session_meta"
-		}
-	}
-	return r, nil
-}
-
-// bookkeeping reports whether a line is a single record of no use to us, which
-// is told without parsing it. Such lines are much of a transcript.
-func bookkeeping(line []byte) bool {
-	const opening = `{"timestamp":"`
-	_, kind, _ := bytes.Cut(line[:min(len(line), 200)], []byte(`,"type":"`))
-	for _, useless := range []string{
-		`event_msg","payload":{"type":"token_count"`, `response_item","payload":{"type":"reasoning"`,
-		`response_item","payload":{"type":"additional_tools"`, `event_msg","payload":{"type":"thread_settings_applied"`,
-		`world_state"`, `token_usage_record"`,
-	} {
-		if bytes.HasPrefix(kind, []byte(useless)) {
-			return bytes.HasPrefix(line, []byte(opening)) && bytes.HasSuffix(line, []byte("}}")) && !bytes.Contains(line[1:], []byte(opening))
-		}
-	}
-	return false
-}
-
 // scan gives take the records in r until it returns false, and returns how many
-// were damaged.
+// were damaged. A record is valid only during the call.
 func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
+	var current record
 	return jsonl.Records(r, func(line []byte) error {
-		if bookkeeping(line) {
-			return nil
-		}
-		r, err := parseRecord(line)
-		if err == nil && !take(r) {
+		switch {
+		case !current.parse(line):
+			return errDamaged
+		case !take(&current):
 			return jsonl.Stop
 		}
-		return err
+		return nil
 	})
 }
 

@@ -136,7 +136,7 @@ type sips struct{ io.Reader }
 func (s sips) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }
 
 func (p *payload) subagent() bool {
-	return p.ThreadSource == "subagent" || p.Source.Kind() == '{' && mentions(string(p.Source), `"subagent"`, `"internal"`)
+	return p.ThreadSource == "subagent" || strings.HasPrefix(p.Source, "{") && mentions(p.Source, `"subagent"`, `"internal"`)
 }
 
 // titles returns the latest name given to each session in a home.

@@ -166,6 +166,11 @@ func samples() map[string]sample {
 				calling("2", "write_stdin", `{"session_id":7}`) + output("2", "Process exited with code 4\nOutput:\n") + ran("1", "a", 4),
 			"command a failed 4",
 		},
+		"an interrupted command": {
+			current + calling("1", "exec", `tools.exec_command({cmd: "a"})`) + output("1", "aborted by user") + told("turn_aborted", "") +
+				done("CommandExecution", `,"id":"x","command":["sh","-c","a"],"status":"failed","exit_code":-1`),
+			"command a unknown",
+		},
 		"patches": {
 			old + calling("1", "apply_patch", patch) + output("1", "error: no such line") +
 				calling("2", "shell", `{"command":["apply_patch",`+quote(strings.Replace(patch, "@@", "*** Move to: b.go\n@@", 1))+`],"workdir":"sub"}`) +
@@ -225,6 +230,24 @@ func TestDamagedLines(t *testing.T) {
 	if outline(got.Events) != "prompt a | prompt b | prompt "+long || got.Skipped != 1 {
 		t.Errorf("%d skipped: %.80s", got.Skipped, outline(got.Events))
 	}
+}
+
+// FuzzCursor holds the cursor to the library's reading of valid JSON.
+func FuzzCursor(f *testing.F) {
+	for _, seed := range []string{`"a\n\t\"é\\"`, `"\u001b\ud83d\/"`, "\"\xff\"", `""`, ` {"a": [1e+3, {}, null], "b\\": "\\\""}`, `{"a":"cut`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c := &cursor{rest: data}
+		got := c.text()
+		var value any
+		if jsonl.Decode(data, &value) != nil || len(data) > 2*maxNesting {
+			return
+		}
+		if want, _ := value.(string); got != want || c.broken || c.peek() != 0 {
+			t.Errorf("read %q, want %q; %+v", got, want, c)
+		}
+	})
 }
 
 func pack(t *testing.T, content string) string {

@@ -35,11 +35,7 @@ func decodeLoosely(data []byte, v any) bool {
 
 // textOf returns the text of a string, a list of content blocks, or an object
 // that holds either.
-func textOf(raw jsonl.Raw) string {
-	var text prose
-	decodeLoosely(raw, &text)
-	return text.String()
-}
+func textOf(raw jsonl.Raw) string { return proseOf(raw).String() }
 
 // mentions reports whether s holds any of the lowercase phrases, in any case.
 func mentions(s string, phrases ...string) bool {
