@@ -5,50 +5,74 @@ import (
 	"strings"
 )
 
-// assignment matches a credential's name, a sign, and a value in quotes or bare.
-var assignment = lazy(`((?:--)?[\w.-]*(?:(?i:pass(?:word|wd|phrase)|db_?pass|secret|token|credentials?|` +
-	`(?:api|access|secret|private|signing|encryption|master|auth)[_ -]?key)|_PASS|_PWD|密码))` +
-	`(\\?["'*]{0,2}[ \t]*(?::=|=>|[:=：是])\*{0,2}[ \t]*| is:? | )` +
-	`(?:\\?"([^"\n]*[^"\n\\])\\?"|'([^'\n]+)'|\x60([^\x60\n]+)\x60|((?:[^\s"'\x60,;\\[:^ascii:]])+))`)
-
-// valueFollows reports whether the word that holds a keyword may be given a value.
-func valueFollows(s string, from, to int) bool {
+// assignedAt finds the value that is given to a name such as "password", whose
+// keyword lies at s[from:to]. Such names are everywhere in code, so this reads
+// the text itself, which is many times faster than a pattern.
+func assignedAt(s string, from, to int) (span, bool) {
 	for limit := min(to+len("phrase"), len(s)); to < limit && isAlnum(s[to]); {
 		to++
 	}
-	rest := strings.TrimLeft(s[to:min(to+16, len(s))], "\\\"'* \t")
-	for _, sign := range []string{"=", ":", "：", "是", "is ", "is:"} {
-		if strings.HasPrefix(rest, sign) {
-			return true
+	sign := signAt(s[to:min(to+24, len(s))])
+	if sign == "" {
+		return span{}, false
+	}
+	for limit := max(from-60, 0); from > limit && (isAlnum(s[from-1]) || strings.IndexByte("_.-", s[from-1]) >= 0); {
+		from--
+	}
+	a := assigned{name: s[from:to], sign: sign}
+	if sign == " " && !strings.HasPrefix(a.name, "--") || !isCredential(a.name, s[max(from-8, 0):from]) {
+		return span{}, false
+	}
+
+	at := to + len(sign)
+	rest := s[at:min(at+margin, len(s))]
+	for _, quote := range []string{`"`, `\"`, "'", "`"} {
+		if inside, ok := strings.CutPrefix(rest, quote); ok {
+			line, _, _ := strings.Cut(inside, "\n")
+			a.value, _, a.quoted = strings.Cut(line, quote)
+			at, rest = at+len(quote), inside
+			break
 		}
 	}
-	word := s[max(from-20, 0):from]
-	return strings.HasPrefix(word[strings.LastIndexAny(word, " \t\n")+1:], "--")
+	if !a.quoted {
+		ends := "\"'`,;\\"
+		if from > 0 && (s[from-1] == '?' || s[from-1] == '&') {
+			ends += "&" // in a URL's query
+		}
+		n := 0
+		for n < len(rest) && ' ' < rest[n] && rest[n] <= '~' && strings.IndexByte(ends, rest[n]) < 0 {
+			n++
+		}
+		a.value, a.after = rest[:n], rest[n:]
+	}
+	return span{at, at + len(a.value)}, a.isSecret()
 }
 
-// assignments finds the values that are given to names such as "password".
-func assignments(s string) (found []span) {
-	for at := 0; ; {
-		m := assignment().FindStringSubmatchIndex(s[at:])
-		if m == nil {
-			return found
+// signAt returns what stands between a name and its value at the start of s.
+func signAt(s string) string {
+	rest := strings.TrimLeft(s, "\\\"'*] \t")
+	for _, sign := range []string{":=", "=>", "=", ":**", ":", "：", "是", "is:", "is "} {
+		if value, ok := strings.CutPrefix(rest, sign); ok {
+			return s[:len(s)-len(strings.TrimLeft(value, " \t"))]
 		}
-		rest := s[at:]
-		group := 3
-		for m[2*group] < 0 {
-			group++
-		}
-		from, to := m[2*group], m[2*group+1]
-		a := assigned{name: rest[m[2]:m[3]], sign: rest[m[4]:m[5]], value: rest[from:to], quoted: group < 6, after: rest[m[1]:]}
-		if query := at+m[2] > 0 && strings.IndexByte("?&", s[at+m[2]-1]) >= 0; query && !a.quoted {
-			a.value, _, _ = strings.Cut(a.value, "&")
-		}
-		if a.isSecret() {
-			found = append(found, span{at + from, at + from + len(a.value)})
-			from += len(a.value)
-		}
-		at += from // a value that is no secret may be the next name
 	}
+	if strings.HasPrefix(s, " ") {
+		return " "
+	}
+	return ""
+}
+
+// isCredential reports whether a name, after the text before it, is that of a secret.
+func isCredential(name, before string) bool {
+	ends := func(s string, suffixes ...string) bool {
+		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
+	}
+	lower := strings.ToLower(name)
+	if kind, ok := strings.CutSuffix(lower, "key"); ok {
+		kind = strings.TrimRight(strings.ToLower(before)+kind, "_- ")
+		return ends(kind, "api", "access", "secret", "private", "signing", "encryption", "master", "auth")
+	}
+	return ends(name, "_PASS", "_PWD") || ends(lower, "password", "passwd", "passphrase", "db_pass", "dbpass", "secret", "token", "credential", "credentials", "密码")
 }
 
 type assigned struct {
@@ -68,17 +92,17 @@ func (a assigned) isSecret() bool {
 	password := strings.Contains(name, "pass") || strings.HasSuffix(name, "pwd") || strings.HasSuffix(name, "密码")
 	flag := strings.HasPrefix(name, "--")
 	path := slices.ContainsFunc([]string{"/", "./", "~/", "http"}, func(p string) bool { return strings.HasPrefix(v, p) }) && len(v) < 40
-	if len(v) < 4 || path || isPlaceholder(v) || notValue().MatchString(v) || !a.quoted && expression().MatchString(v) {
-		return false
+	if len(v) < 4 || path || v[0] == '=' || v[0] == '-' || strings.HasSuffix(name, strings.ToLower(strings.TrimRight(v, ")]}"))) {
+		return false // the last three are a comparison, the next flag, and password=password
 	}
-	if v[0] == '=' || v[0] == '-' || strings.HasSuffix(name, strings.ToLower(strings.TrimRight(v, ")]}"))) {
-		return false // a comparison, the next flag, or password=password
-	}
+	return a.isLikely(password, flag) && !isPlaceholder(v) && !notValue().MatchString(v) && (a.quoted || !expression().MatchString(v))
+}
+
+func (a assigned) isLikely(password, flag bool) bool {
+	v := a.value
 	odd := hasDigit(v) || strings.ContainsAny(strings.TrimRight(v, "!*"), "!@#$%^&*")
 	spaced := strings.Contains(v, " ")
-	switch sign := strings.Trim(a.sign, "\\\"'*"); {
-	case sign == " " && !flag:
-		return false
+	switch sign := strings.Trim(a.sign, "\\\"'*]"); {
 	case sign == "=" && (a.name == strings.ToUpper(a.name) || flag): // the environment
 		return password || len(v) >= 8
 	case !password:

@@ -44,7 +44,7 @@ func gitleaksRules() (list []*rule) {
 	}
 	everywhere := sync.OnceValue(file.Allowlist.compile)
 	for _, g := range file.Rules {
-		// A conversation has no file name, and privateKeys does better than the rule
+		// A conversation has no file name, and privateKeyAt does better than the rule
 		// for them, which runs from one block's start to another's end.
 		if g.Regex == "" || g.Path != "" || g.ID == "private-key" {
 			continue

@@ -135,7 +135,7 @@ func TestEveryRuleCompilesAndCanBeReached(t *testing.T) {
 		t.Errorf("only %d rules were imported", len(imported))
 	}
 	for i, r := range append(imported, ownRules()...) {
-		if len(r.keywords) == 0 || r.find("plain words") != nil {
+		if len(r.keywords) == 0 || r.find != nil && r.find("plain words") != nil {
 			t.Errorf("rule %d has no keywords, or matches plain words", i)
 		}
 	}

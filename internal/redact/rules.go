@@ -24,11 +24,8 @@ func ownRules() []*rule {
 			keywords: []string{"://"}, after: 300, worth: hasUserInfo,
 			find: group(lazy(`://[^\s/:"'<>]*:([^\s/"'<>]+)@[\w\[]`), func(v string) bool { return !isPlaceholder(v) }),
 		},
-		{keywords: []string{"private key"}, before: margin, after: margin, worth: inArmor, find: privateKeys},
-		{
-			keywords: []string{"pass", "pwd", "secret", "token", "key", "credential", "密码"},
-			before:   40, after: 200, worth: valueFollows, find: assignments,
-		},
+		{keywords: []string{"private key"}, at: privateKeyAt},
+		{keywords: []string{"pass", "pwd", "secret", "token", "key", "credential", "密码"}, at: assignedAt},
 	}
 }
 
@@ -68,29 +65,39 @@ func hasUserInfo(s string, _, to int) bool {
 	return i > 0 && rest[i] == '@'
 }
 
-func inArmor(s string, _, to int) bool {
-	return strings.HasPrefix(strings.TrimPrefix(s[to:], " BLOCK"), "-----")
-}
-
 // What may separate the lines of a key: newlines, escaped or not, the quotes of
 // source code, and the line numbers of a file viewer.
 const keyBreak = `(?:\\+[nr]|\s\d+(?:→|\t|: ?)|[\s"',+>#-])`
 
 var (
-	wholeKey = lazy(`(?s)-----BEGIN[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----(.*?)-----(END|BEGIN)`)
-	keyStart = lazy(`-----BEGIN[A-Z0-9 ]* PRIVATE KEY(?: BLOCK)?-----(?:` + keyBreak + `*(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*` +
+	keyStart = lazy(`^(?:` + keyBreak + `*(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*)*` +
 		keyBreak + `*([A-Za-z0-9+/=]{16,}(?:` + keyBreak + `+[A-Za-z0-9+/=]{16,})*(?:\n[A-Za-z0-9+/=]+(?m:$))?)`)
-	keyEnd = lazy(`((?:[A-Za-z0-9+/=]{16,}` + keyBreak + `+)+(?:[A-Za-z0-9+/=]+` + keyBreak + `*)?)-----END[A-Z0-9 ]* PRIVATE KEY`)
+	keyEnd = lazy(`((?:[A-Za-z0-9+/=]{16,}` + keyBreak + `+)*[A-Za-z0-9+/=]{16,}(?:` + keyBreak + `+[A-Za-z0-9+/=]+)?)` + keyBreak + `*$`)
 	base64 = lazy(`[A-Za-z0-9+/]{40}`)
 )
 
-// privateKeys finds the bodies of PEM blocks, also where either end was cut off.
-func privateKeys(s string) (found []span) {
-	for _, m := range wholeKey().FindAllStringSubmatchIndex(s, -1) {
-		if s[m[4]:m[5]] == "END" && base64().MatchString(s[m[2]:m[3]]) {
-			found = append(found, span{m[2], m[3]})
-		}
+// privateKeyAt finds the body of the PEM block whose first or last line holds the
+// keyword, also where its other end was cut off.
+func privateKeyAt(s string, from, to int) (span, bool) {
+	body, armored := strings.CutPrefix(strings.TrimPrefix(s[to:min(to+margin, len(s))], " BLOCK"), "-----")
+	start := max(from-margin, 0)
+	line := strings.LastIndex(s[max(from-30, 0):from], "-----")
+	if !armored || line < 0 {
+		return span{}, false
 	}
-	always := func(string) bool { return true }
-	return append(append(found, group(keyStart, always)(s)...), group(keyEnd, always)(s)...)
+	line += max(from-30, 0)
+	if strings.HasPrefix(s[line:], "-----END") {
+		if m := keyEnd().FindStringSubmatchIndex(s[start:line]); m != nil {
+			return span{start + m[2], start + m[3]}, true
+		}
+		return span{}, false
+	}
+	at := min(to+margin, len(s)) - len(body)
+	if whole, rest, _ := strings.Cut(body, "-----"); strings.HasPrefix(rest, "END") && base64().MatchString(whole) {
+		return span{at, at + len(whole)}, true
+	}
+	if m := keyStart().FindStringSubmatchIndex(body); m != nil {
+		return span{at + m[2], at + m[3]}, true
+	}
+	return span{}, false
 }

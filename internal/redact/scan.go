@@ -13,6 +13,8 @@ type rule struct {
 	// most calls of find.
 	worth func(s string, from, to int) bool
 	find  func(window string) []span
+	// at, in place of all those, reads the secret straight from the keyword on.
+	at func(s string, from, to int) (span, bool)
 }
 
 type keyword struct {
@@ -57,7 +59,11 @@ func (x *index) find(s string) (found []span) {
 			if end > len(s) || s[end-1]|0x20 != k.word[len(k.word)-1]|0x20 || !strings.EqualFold(s[i:end], k.word) {
 				continue
 			}
-			if k.rule.worth == nil || k.rule.worth(s, i, end) {
+			if k.rule.at != nil {
+				if secret, ok := k.rule.at(s, i, end); ok {
+					found = append(found, secret)
+				}
+			} else if k.rule.worth == nil || k.rule.worth(s, i, end) {
 				windows[k.rule] = widen(windows[k.rule], s, i-k.rule.before, end+k.rule.after)
 			}
 		}
