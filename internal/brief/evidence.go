@@ -13,27 +13,26 @@ import (
 const (
 	commandLength = 120 // characters of a command that are shown
 	recent        = 12  // records from the end within which any failure matters
-	maxPasses     = 8
+	lastCommands  = 4   // that are shown whatever they are, to tell where the work stopped
+	maxPasses     = 10
 )
 
 func (d *draft) addEvidence(c *checkpoint.Checkpoint, since int) {
 	seen := map[string]bool{}
 	for i, e := range slices.Backward(c.Evidence) {
-		check := e.Kind == checkpoint.Test || e.Kind == checkpoint.Build
+		check, age := e.Kind == checkpoint.Test || e.Kind == checkpoint.Build, len(c.Evidence)-i
+		// A mistyped path long ago was got round, though it was never run again.
+		slip := !check && e.Command != "" && (e.Subagent || age > recent && (e.Kind == checkpoint.Error || explores(e.Command)))
 		switch {
 		case e.Leg < since:
-		case e.Unresolved:
+		case e.Unresolved && !slip:
 			it := d.failing.add(checkpoint.PartErrors, "", describe(e, c.Source.Dir))
 			it.shorten, it.gist = wholeLines, len(firstLines(it.text, 4))
-			// A mistyped path long ago was got round, though it was never run again.
 			if check || e.Command == "" {
 				it.worth = 1
-			} else if e.Subagent || len(c.Evidence)-i > recent && (e.Kind == checkpoint.Error || explores(e.Command)) {
-				d.slips = append(d.slips, it)
-				break
 			}
 			d.failures = append(d.failures, it)
-		case check && !e.Failed && e.Outcome != event.NotRun && !seen[e.Command] && len(d.passes) < maxPasses:
+		case !e.Failed && !seen[e.Command] && len(d.passes) < maxPasses && (check || age <= lastCommands && !e.Subagent):
 			d.passes = append(d.passes, d.passing.add(checkpoint.PartEvidence, "", describe(e, c.Source.Dir)))
 		default:
 			d.dropped.Evidence++
@@ -45,10 +44,10 @@ func (d *draft) addEvidence(c *checkpoint.Checkpoint, since int) {
 	byWorth(d.failures)
 }
 
-// explores reports whether a command only looks at files.
+// explores reports whether a command begins by only looking around.
 func explores(command string) bool {
-	program, _, _ := strings.Cut(command, " ")
-	return slices.Contains([]string{"ls", "cat", "find", "head", "tail", "sed", "grep", "rg", "wc", "stat", "nl"}, program)
+	return slices.ContainsFunc(strings.Split("ls,cat,find,head,tail,sed -n,grep,rg,wc,stat,nl,git status,git log,git show,git remote,git diff", ","),
+		func(start string) bool { return strings.HasPrefix(command, start+" ") })
 }
 
 // describe gives a line for the command, and then the lines that matter.

@@ -142,11 +142,22 @@ func announces(s string) bool {
 	return slices.ContainsFunc([]string{"Let me", "Let's", "Now ", "I'll ", "I’ll ", "I’m ", "Next", "让我", "现在"}, func(p string) bool { return strings.HasPrefix(s, p) })
 }
 
+// idle reports whether a message says only what the agent will look at next.
+func idle(s string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(text.Head(s, 40)), "now "), "let me ")
+	verb, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "first "), "also "), " ")
+	return ok && slices.Contains([]string{"look", "check", "read", "see", "verify", "examine", "find", "search", "run"}, verb) && len(s) < 120 && len(sentences(s)) == 1
+}
+
 // ranked returns the sentences of s, the best first.
 func (v vocabulary) ranked(s string) []sentence {
 	list := sentences(s)
-	for i := range list {
-		list[i].score = v.score(list[i].text)
+	code := false
+	for i, sentence := range list {
+		code = code != strings.HasPrefix(sentence.text, "```")
+		if list[i].score = v.score(sentence.text); code {
+			list[i].score /= 4 // a line of code means little alone
+		}
 	}
 	slices.SortStableFunc(list, func(a, b sentence) int { return cmp.Compare(b.score, a.score) })
 	return list
@@ -169,10 +180,10 @@ func (v vocabulary) appraise(s string) (score float64, size int) {
 	return score, size + len(gap)
 }
 
-// pick returns, in their own order, the best sentences of s that score at least
-// least and fit in n bytes with a gap each.
-func (v vocabulary) pick(s string, n int, least float64) (list []sentence) {
-	for _, sentence := range v.ranked(s) {
+// pick returns, in their own order, the best of ranked sentences that score at
+// least least and fit in n bytes with a gap each.
+func pick(ranked []sentence, n int, least float64) (list []sentence) {
+	for _, sentence := range ranked {
 		if size := len(sentence.text) + len(gap); sentence.score >= least && size <= n {
 			list, n = append(list, sentence), n-size
 		}
@@ -199,17 +210,26 @@ func join(s string, list []sentence) string {
 
 // extract shortens s to its best sentences.
 func (v vocabulary) extract(s string, n int) string {
-	if ranked := v.ranked(s); len(ranked) > 0 && len(ranked[0].text)+2*len(gap) > n {
+	ranked := v.ranked(s)
+	switch {
+	case len(ranked) == 0:
+		return ""
+	case len(ranked[0].text)+2*len(gap) > n:
 		return text.CutMiddle(ranked[0].text, n)
 	}
-	return text.Head(strings.TrimSpace(join(s, v.pick(s, n-len(gap), 0))), n)
+	return strings.TrimSpace(join(s, pick(ranked, n-len(gap), ranked[0].score/4)))
 }
 
 // abridge cuts s in the middle, but keeps the telling sentences that lay there.
 func (v vocabulary) abridge(s string, n int) string {
+	// In a pasted log, even plain words stand out from the lines around them.
+	ranked, least := v.ranked(s), telling
+	if len(ranked) > 0 {
+		least = min(least, 0.1+1.5*ranked[len(ranked)/2].score)
+	}
 	// The ends get at least this, and whatever the middle does not use.
 	head, tail := len(text.Head(s, n*35/100)), len(s)-len(text.Tail(s, n*15/100))
-	kept := slices.DeleteFunc(v.pick(s, n/2-len(gap), telling), func(k sentence) bool { return k.at+len(k.text) <= head || k.at >= tail })
+	kept := slices.DeleteFunc(pick(ranked, n/2-len(gap), least), func(k sentence) bool { return k.at+len(k.text) <= head || k.at >= tail })
 	if len(kept) == 0 {
 		return text.CutMiddle(s, n)
 	}

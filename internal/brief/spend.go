@@ -59,12 +59,11 @@ func (d *draft) spend(room int, mode checkpoint.Mode) {
 	p.grow(d.failures, 1500, rest(30))
 	p.grow(d.answer, room, rest(50))
 	p.admit(d.doneTodos, 160, rest(30))
-	p.admit(d.slips, 300, rest(20))
 	p.admit(d.findings, 500, rest(70))
 	p.admit(d.remarks, 300, rest(40))
 	p.grow(slices.Concat(prompts, d.plans, d.answer), room, rest(70))
 	p.grow(slices.Concat(d.findings, d.remarks), room, rest(80))
-	for _, items := range [][]*item{d.openTodos, d.state, d.files, d.failures, d.findings, d.doneTodos, d.slips, d.passes, d.uncommitted} {
+	for _, items := range [][]*item{d.openTodos, d.state, d.files, d.failures, d.findings, d.doneTodos, d.passes, d.uncommitted} {
 		p.admit(items, 300, room)
 	}
 	for _, s := range d.sections() {
@@ -90,7 +89,7 @@ func (d *draft) leftOut(worst bool) (list []string) {
 	count("plan", 0, d.plans)
 	count("todo", 0, d.openTodos, d.doneTodos)
 	count("workspace line", 0, d.state, d.files, d.uncommitted)
-	count("command", d.dropped.Evidence, d.failures, d.slips, d.passes)
+	count("command", d.dropped.Evidence, d.failures, d.passes)
 	count("message", d.dropped.Messages, d.answer, d.findings, d.remarks)
 	return list
 }
