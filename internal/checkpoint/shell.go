@@ -12,6 +12,7 @@ import (
 type step struct {
 	words []string
 	piped bool // it reads the output of the step before
+	kind  EvidenceKind
 }
 
 // steps splits a shell line. It is no shell parser: it only has to tell when two
@@ -20,6 +21,7 @@ func steps(line string) (list []step) {
 	var current step
 	end := func(piped bool) {
 		if current.words = essential(current.words); len(current.words) > 0 {
+			current.kind = current.classify()
 			list = append(list, current)
 		}
 		current = step{piped: piped}
@@ -107,7 +109,7 @@ func essential(words []string) []string {
 
 func oneOf(word string, words ...string) bool { return slices.Contains(words, word) }
 
-func (s step) kind() EvidenceKind {
+func (s step) classify() EvidenceKind {
 	program := s.words[0]
 	switch program {
 	case "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "tox", "nox", "bats", "gotestsum":
@@ -170,7 +172,7 @@ func (s step) printsEnvironment() bool {
 // covers reports whether a pass of s shows that other would pass too: it is the
 // same check, or the same with nothing to narrow it.
 func (s step) covers(other step) bool {
-	if s.words[0] != other.words[0] || s.kind() != other.kind() {
+	if s.words[0] != other.words[0] || s.kind != other.kind {
 		return false
 	}
 	if len(s.words) == 1 && s.words[0] == "make" || len(s.words) == 2 && s.words[0] == "go" {

@@ -30,13 +30,12 @@ func judge(e event.Event) attempt {
 	hidden := e.Outcome == event.Unknown // whether a check's exit status is lost
 	for i, s := range list {
 		a.private = a.private || s.printsEnvironment()
-		kind := s.kind()
 		switch {
-		case kind != Command:
+		case s.kind != Command:
 			a.checks = append(a.checks, s)
 			hidden = hidden || i < len(list)-1
 			if a.kind != Test {
-				a.kind = kind
+				a.kind = s.kind
 			}
 		case s.words[0] == "cd":
 			a.dir = strings.Join(s.words[1:], " ")

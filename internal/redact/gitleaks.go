@@ -34,6 +34,10 @@ type allowlist struct {
 // genericRule matches any random value that is assigned to a name like "key".
 const genericRule = "generic-api-key"
 
+// anyName begins the rules for a value that is assigned to a service's name. It
+// matches nothing too, and makes them many times slower.
+const anyName = `[\w.-]{0,50}?`
+
 func gitleaksRules() (list []*rule) {
 	var file struct {
 		Allowlist allowlist
@@ -56,8 +60,13 @@ func gitleaksRules() (list []*rule) {
 		}
 		// A keyword such as "ey" or "sk" is a token's prefix, and is in many words.
 		r.worth = func(s string, from, to int) bool { return to-from > 3 || startsWord(s, from, to) }
-		if g.ID == genericRule {
+		switch {
+		case g.ID == genericRule:
 			r.before, r.after, r.worth = 30, 50, randomValueFollows
+		case strings.Contains(g.Regex, anyName):
+			// Only the generic rule's allowlist needs the whole name to be matched.
+			g.Regex = strings.ReplaceAll(g.Regex, anyName, "")
+			r.before, r.after, r.worth = 50, 80, longTokenIsNear
 		}
 		list = append(list, r)
 	}
@@ -77,6 +86,21 @@ func randomValueFollows(s string, _, to int) bool {
 		n++
 	}
 	return n >= 10 && strings.ContainsAny(value[:n], "0123456789+=")
+}
+
+// longTokenIsNear reports whether a long token, other than a name_like_this,
+// begins at a keyword or soon after it.
+func longTokenIsNear(s string, from, _ int) bool {
+	for at := from; at < min(from+70, len(s)); at++ {
+		start := at
+		for at < min(start+200, len(s)) && inToken(s[at]) {
+			at++
+		}
+		if token := s[start:at]; len(token) >= 14 && (hasDigit(token) || !strings.Contains(token, "_")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g gitleaksRule) compile(everywhere func(secret, match string) bool) func(string) []span {

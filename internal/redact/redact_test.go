@@ -35,6 +35,8 @@ func secrets(rng *rand.Rand) map[string]string {
 	add("AKIA%s", upper, 16)
 	add("sk-%s", hex, 32)
 	add("sk-ant-api03-%s", alnum, 40)
+	add("heroku_app = '0badcafe-1234-4abc-8def-%s'", hex, 12)
+	add("datadog: %s", hex, 40)
 	add("glpat-%s", alnum, 20)
 	add("curl -H 'Authorization: Bearer %s'", alnum, 24)
 	add("Authorization: Basic %s", alnum, 24)
