@@ -13,7 +13,7 @@ import (
 // cannot steer a terminal.
 func Plain(s string) string {
 	steers := func(r rune) bool {
-		return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 	}
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, steers) {
 		return s
