@@ -3,6 +3,7 @@ package brief
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
@@ -48,9 +49,11 @@ func newDraft(c *checkpoint.Checkpoint, since int, drift []string) *draft {
 		d.note.add("", "", c.Note)
 	}
 	v := newVocabulary(c.Conversation)
-	d.addPrompts(c, since, v)
+	var scoring sync.WaitGroup
+	scoring.Go(func() { d.addPrompts(c, since, v) })
 	d.addPlan(c, since, v)
 	d.addMessages(c, since, v)
+	scoring.Wait()
 	if !slices.Contains(c.Omit, checkpoint.PartFiles) {
 		d.addWorkspace(c, since, drift)
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"handoff/internal/event"
 	"handoff/internal/redact"
@@ -217,9 +218,13 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	last := b.leg()
 	c.Source = cmp.Or(c.Source, b.body.Legs[last].Source)
 	c.Body = Body{
-		Legs: slices.Clone(b.body.Legs), Conversation: b.conversation.redacted(), Evidence: b.ledger.evidence(), Workspace: state,
+		Legs: slices.Clone(b.body.Legs), Workspace: state,
 		Plan: clean(b.redactor, b.body.Plan, maxEntry), PlanLeg: b.body.PlanLeg, Todos: b.todos(), TodosLeg: b.body.TodosLeg,
 	}
+	var redacting sync.WaitGroup
+	redacting.Go(func() { c.Evidence = b.ledger.evidence() })
+	c.Conversation = b.conversation.redacted()
+	redacting.Wait()
 	c.Dropped = b.conversation.dropped
 	c.Dropped.Evidence = b.ledger.dropped
 	for _, file := range slices.SortedFunc(maps.Keys(b.files), func(x, y string) int { return b.files[x].order - b.files[y].order }) {

@@ -9,8 +9,8 @@ import (
 // The bounds on the conversation. Only a very long one reaches them.
 const (
 	maxEntry    = 256 << 10
-	maxPrompts  = 4 << 20
-	maxMessages = 2 << 20
+	maxPrompts  = 2 << 20
+	maxMessages = 1 << 20
 	oldPrompt   = 1 << 10 // what an old prompt is cut to before any is dropped
 	overhead    = 48      // of an entry, so that empty ones count too
 )

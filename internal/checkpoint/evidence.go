@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"handoff/internal/event"
 	"handoff/internal/redact"
@@ -160,5 +161,8 @@ func (l *ledger) evidence() (list []Evidence) {
 
 // clean returns at most limit bytes of s, fit to be stored.
 func clean(r *redact.Redactor, s string, limit int) string {
-	return stripCallIDs(r.Cut(stripEscapes(strings.ToValidUTF8(s, "\ufffd")), limit))
+	if !utf8.ValidString(s) {
+		s = strings.ToValidUTF8(s, "\ufffd")
+	}
+	return stripCallIDs(r.Cut(stripEscapes(s), limit))
 }

@@ -179,9 +179,10 @@ func (s step) covers(other step) bool {
 		return slices.Equal(s.words, other.words) // these mean one target, not all
 	}
 	for _, word := range s.words[1:] {
-		folder := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/") + "/"
+		place := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/")
 		within := func(w string) bool {
-			return w == word || strings.HasPrefix(w, folder) || strings.HasPrefix(w, word+"::")
+			rest, ok := strings.CutPrefix(w, place)
+			return ok && (rest == "" || rest[0] == '/' || strings.HasPrefix(rest, "::"))
 		}
 		everything := oneOf(word, "./...", "--workspace", "--all") || word == "." && s.words[0] != "go"
 		if !everything && !slices.ContainsFunc(other.words[1:], within) {

@@ -62,16 +62,16 @@ func judge(e event.Event) attempt {
 
 // supersedes reports whether a says more about the present than an old failure.
 func (a *attempt) supersedes(old *attempt) bool {
-	if a.dir != old.dir && a.dir != "" && old.dir != "" {
-		return false
+	return (a.key == old.key || a.passed && len(a.checks) > 0 && a.coversAll(old.checks)) && (a.dir == old.dir || a.dir == "" || old.dir == "")
+}
+
+func (a *attempt) coversAll(checks []step) bool {
+	for _, failed := range checks {
+		if !slices.ContainsFunc(a.checks, func(s step) bool { return s.covers(failed) }) {
+			return false
+		}
 	}
-	if a.key == old.key {
-		return true
-	}
-	uncovered := func(failed step) bool {
-		return !slices.ContainsFunc(a.checks, func(s step) bool { return s.covers(failed) })
-	}
-	return a.passed && len(a.checks) > 0 && len(old.checks) > 0 && !slices.ContainsFunc(old.checks, uncovered)
+	return len(checks) > 0
 }
 
 // failures holds a value for each command whose latest attempt failed.
