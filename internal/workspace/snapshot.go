@@ -10,6 +10,7 @@ import (
 // Git's modes for an entry of a tree.
 const (
 	modeAbsent     = "000000"
+	modeRegular    = "100644"
 	modeExecutable = "100755"
 	// modeOpaque is git's mode for a submodule: an id with no object behind it. An
 	// omitted file is entered that way too, with its stamp for an id.
