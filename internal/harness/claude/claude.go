@@ -1,0 +1,45 @@
+// Package claude drives Claude Code and reads its transcripts.
+//
+// A turn is one `claude -p` that speaks stream-json both ways: the prompt and the
+// answers to its requests go in, and records come out. A transcript holds nearly
+// the same records, so one decoder turns both into events.
+package claude
+
+import (
+	"handoff/internal/access"
+	"handoff/internal/harness"
+)
+
+const name = "claude"
+
+// Harness declares Claude Code.
+func Harness() *harness.Harness {
+	return &harness.Harness{
+		Type:    name,
+		Title:   "Claude Code",
+		Command: []string{"claude"},
+		Install: "npm install -g @anthropic-ai/claude-code",
+		Login:   "Check the backend's token, or run `claude auth login`.",
+		Cleared: routing(),
+		Exported: []string{
+			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
+			"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
+			"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
+			"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+			"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+			"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
+		},
+		SessionVar: "CLAUDE_CODE_SESSION_ID",
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "It has no edit tools, subagents, hooks or MCP servers of its own, and its shell runs only plain reading commands such as grep and git diff."},
+			access.Ask:       {Summary: "Edits and commands wait for an answer, unless they only read or your Claude Code settings allow them."},
+			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Claude Code settings allow more, but its shell is unconfined unless you turned its sandbox on."},
+			access.Full:      {Summary: "Everything runs unasked and unconfined, except what your Claude Code settings deny."},
+		},
+		Forks: true, Effort: true, MCP: true,
+		Driver:      driver{},
+		Opener:      driver{},
+		Transcripts: transcripts{},
+		InUse:       inUse,
+	}
+}

@@ -1,0 +1,178 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+)
+
+// A result is the frame that ends a stretch of the agent's work.
+type result struct {
+	Subtype string   `json:"subtype"`
+	IsError bool     `json:"is_error"`
+	Text    string   `json:"result"`
+	Errors  []string `json:"errors"`
+	Reason  string   `json:"terminal_reason"`
+	Status  int      `json:"api_error_status"`
+	Origin  struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
+	Denials []struct {
+		Tool  string    `json:"tool_name"`
+		ID    string    `json:"tool_use_id"`
+		Input jsonl.Raw `json:"tool_input"`
+	} `json:"permission_denials"`
+
+	Turns     int64   `json:"num_turns"`
+	Usage     usage   `json:"usage"`          // without subagents
+	TotalCost float64 `json:"total_cost_usd"` // since the session began
+	ByModel   map[string]struct {
+		Input      int64   `json:"inputTokens"`
+		Output     int64   `json:"outputTokens"`
+		CacheRead  int64   `json:"cacheReadInputTokens"`
+		CacheWrite int64   `json:"cacheCreationInputTokens"`
+		Reasoning  int64   `json:"thinkingTokens"`
+		Cost       float64 `json:"costUSD"`
+	} `json:"model_usage_since_last_result"`
+}
+
+// failed heeds is_error first: a failed request has the subtype success.
+func (r *result) failed() bool { return r.IsError || strings.HasPrefix(r.Subtype, "error") }
+
+// A meter works out what each result adds to a session's spending.
+type meter struct {
+	cost      float64      // the session's total so far
+	unsettled event.Tokens // what replies have reported since the last result
+	reply     string       // the latest one counted; each of its blocks repeats its usage
+}
+
+func (u usage) tokens(turns int64) event.Tokens {
+	return event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Turns: turns}
+}
+
+func (m *meter) count(reply *message) {
+	if reply.ID != m.reply {
+		m.reply = reply.ID
+		m.unsettled.Add(reply.Usage.tokens(1))
+	}
+}
+
+func (m *meter) settle(r *result) event.Tokens {
+	spent := event.Tokens{Turns: r.Turns}
+	for _, u := range r.ByModel {
+		spent.Add(event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Reasoning: u.Reasoning, Cost: u.Cost})
+	}
+	if r.ByModel == nil { // an older version
+		spent = r.Usage.tokens(r.Turns)
+		if spent.Cost = r.TotalCost; r.TotalCost >= m.cost {
+			spent.Cost -= m.cost
+		}
+	}
+	m.cost, m.unsettled = r.TotalCost, event.Tokens{}
+	return spent
+}
+
+// A retry is a failed request to the model that Claude Code will repeat.
+type retry struct {
+	Attempt int    `json:"attempt"`
+	Max     int    `json:"max_retries"`
+	Status  int    `json:"error_status"` // zero if nothing answered
+	Code    string `json:"error"`
+}
+
+func (r retry) cause() string {
+	if r.Status == 0 {
+		return "API Error: no connection to the model's endpoint"
+	}
+	return fmt.Sprintf("API Error: %d %s", r.Status, r.Code)
+}
+
+func (r retry) String() string {
+	return fmt.Sprintf("%s; retry %d of %d", r.cause(), r.Attempt, r.Max)
+}
+
+// hopeless returns a failure once a model that has never answered has had a fair
+// chance. Left alone, Claude Code retries even a bad key for three minutes.
+func (r retry) hopeless() error {
+	kind, attempts := classify(r.Status, r.Code, ""), 5 // about 8 seconds
+	if r.Status == 0 {
+		kind = event.Network
+	}
+	if kind == event.Auth || kind == event.Billing || kind == event.Network {
+		attempts = 3 // an expired login is renewed on the first retry
+	}
+	if r.Attempt < attempts {
+		return nil
+	}
+	return &event.Failure{Kind: kind, Message: fmt.Sprintf("%s (tried %d times)", r.cause(), r.Attempt)}
+}
+
+// A limit is the state of a subscription's usage limit.
+type limit struct {
+	Status   string `json:"status"`
+	ResetsAt int64  `json:"resetsAt"`
+}
+
+// A trouble is what the stream has said about a failure before its result.
+type trouble struct {
+	code  string
+	retry retry
+	limit limit
+}
+
+func (t trouble) failure(r *result) *event.Failure {
+	message := cmp.Or(strings.Join(r.Errors, "\n"), r.Text, "Claude Code failed: "+cmp.Or(r.Reason, r.Subtype))
+	f := &event.Failure{Kind: classify(r.Status, cmp.Or(t.code, r.Reason), message), Message: message}
+	if r.Reason == "prompt_too_long" {
+		f.Kind = event.Context
+	}
+	if t.limit.Status == "rejected" && (r.Status == http.StatusTooManyRequests || f.Kind == event.Quota) {
+		f.Kind = event.Quota
+		if t.limit.ResetsAt > 0 {
+			f.ResetAt = time.Unix(t.limit.ResetsAt, 0)
+		}
+	}
+	// Old versions end the message with the time: "usage limit reached|1750000000".
+	if _, epoch, ok := strings.Cut(message, "|"); ok && f.Kind == event.Quota {
+		if seconds, err := strconv.ParseInt(epoch, 10, 64); err == nil {
+			f.ResetAt = time.Unix(seconds, 0)
+		}
+	}
+	return f
+}
+
+// classify goes by the HTTP status where that is unambiguous, and then by Claude
+// Code's error code and wording.
+func classify(status int, code, message string) event.ErrorKind {
+	message = strings.ToLower(message)
+	if _, rest, ok := strings.Cut(message, "api error: "); ok && status == 0 {
+		status, _ = strconv.Atoi(rest[:min(3, len(rest))])
+	}
+	switch {
+	case status == http.StatusPaymentRequired, code == "billing_error", contains(message, "credit balance", "insufficient balance"):
+		return event.Billing
+	case status == http.StatusTooManyRequests:
+		return event.Quota
+	case status >= http.StatusInternalServerError:
+		return event.Overloaded
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, code == "authentication_failed",
+		contains(message, "not logged in", "/login", "invalid api key"):
+		return event.Auth
+	case status == http.StatusRequestEntityTooLarge, contains(message, "prompt is too long", "context length", "context window", "context limit"):
+		return event.Context
+	case code == "rate_limit", contains(message, "limit reached", "usage limit", "hit your", "out of extra usage"):
+		return event.Quota
+	case status == 0 && contains(message, "connect", "econn", "enotfound", "socket", "timed out", "certificate", "fetch failed"):
+		return event.Network
+	case code == "server_error", strings.Contains(message, "overloaded"):
+		return event.Overloaded
+	default:
+		return event.Other
+	}
+}

@@ -1,0 +1,202 @@
+package claude
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/proc"
+	"handoff/internal/text"
+)
+
+const (
+	// A session is described from the start and the end of its transcript.
+	headSize = 1 << 20
+	tailSize = 64 << 10
+	// maxFolder is the length at which the name of a project's folder is cut and
+	// given a hash.
+	maxFolder = 200
+	maxTitle  = 80
+)
+
+func configDir(env harness.Env) string {
+	return cmp.Or(env("CLAUDE_CONFIG_DIR"), filepath.Join(cmp.Or(env("HOME"), env("USERPROFILE")), ".claude"))
+}
+
+// Sessions implements harness.TranscriptReader. Different folders can share a
+// project's name, so each transcript has to confirm its own.
+func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+	resolved, _ := filepath.EvalSymlinks(dir)
+	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
+	projects, err := list(filepath.Join(configDir(env), "projects"))
+	var sessions []harness.Session
+	for _, project := range projects {
+		if dir != "" && !slices.ContainsFunc(dirs, func(d string) bool { return mayHold(filepath.Base(project), d) }) {
+			continue
+		}
+		paths, _ := list(project) // it may be a stray file
+		for _, path := range paths {
+			if filepath.Ext(path) != ".jsonl" {
+				continue
+			}
+			if s, a := describe(path); a.main && (dir == "" || slices.Contains(dirs, filepath.Clean(s.Dir))) {
+				sessions = append(sessions, s)
+			}
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return sessions, err
+}
+
+// Find implements harness.TranscriptReader.
+func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
+	if strings.ContainsAny(id, `/\`) {
+		return harness.Session{}, fs.ErrNotExist
+	}
+	projects, err := list(filepath.Join(configDir(env), "projects"))
+	var newest harness.Session
+	for _, project := range projects {
+		if s, a := describe(filepath.Join(project, id+".jsonl")); a.main && !s.UpdatedAt.Before(newest.UpdatedAt) {
+			newest = s
+		}
+	}
+	if newest.Path == "" {
+		return newest, cmp.Or(err, fs.ErrNotExist)
+	}
+	return newest, nil
+}
+
+// Recognize implements harness.TranscriptReader.
+func (transcripts) Recognize(path string) (harness.Session, bool) {
+	s, a := describe(path)
+	return s, a.recognized
+}
+
+// list returns the paths in a folder, which need not exist.
+func list(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var paths []string
+	for _, e := range entries {
+		paths = append(paths, filepath.Join(dir, e.Name()))
+	}
+	return paths, err
+}
+
+// mayHold reports whether project is the name that Claude Code gives to dir.
+func mayHold(project, dir string) bool {
+	var name []byte
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		if letter := unit | 0x20; (letter < 'a' || letter > 'z') && (unit < '0' || unit > '9') {
+			unit = '-'
+		}
+		name = append(name, byte(unit))
+	}
+	return project == string(name) || len(name) > maxFolder && strings.HasPrefix(project, string(name[:maxFolder]))
+}
+
+// An about gathers what entries say of their session.
+type about struct {
+	recognized bool // there is a message in Claude Code's form
+	main       bool // and not only a subagent's
+	id         string
+	dir        string
+	model      string
+
+	customTitle, aiTitle, firstPrompt string
+}
+
+func (a *about) note(e *entry) {
+	// The first id can be that of the session in which the plan was made.
+	a.id, a.dir = cmp.Or(e.Session, a.id), cmp.Or(a.dir, e.Dir)
+	a.customTitle, a.aiTitle = cmp.Or(e.CustomTitle, a.customTitle), cmp.Or(e.AITitle, a.aiTitle)
+	if m := &e.Message.value; (e.Type == "user" || e.Type == "assistant") && m.Content != nil {
+		a.recognized = a.recognized || e.Session != ""
+		a.main = a.main || !e.IsSidechain
+		if m.Model != "" && m.Model != synthetic && (!e.IsSidechain || !a.main) {
+			a.model = m.Model
+		}
+	}
+	if a.firstPrompt == "" {
+		a.firstPrompt = text.Line(e.prompt(), maxTitle)
+	}
+}
+
+func (a *about) complete(s *harness.Session) {
+	s.Harness, s.ID = name, cmp.Or(a.id, s.ID)
+	// Claude Code resumes a session by the name of its file.
+	if id := strings.TrimSuffix(filepath.Base(s.Path), ".jsonl"); len(id) == 36 && strings.Count(id, "-") == 4 || s.ID == "" {
+		s.ID = id
+	}
+	s.Dir, s.Model = cmp.Or(a.dir, s.Dir), cmp.Or(a.model, s.Model)
+	s.Title = text.Line(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt), maxTitle)
+}
+
+// describe reads the two ends of a transcript. A file that cannot be read is not
+// recognized.
+func describe(path string) (harness.Session, about) {
+	var a about
+	f, err := jsonl.Open(path)
+	if err != nil {
+		return harness.Session{}, a
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return harness.Session{}, a
+	}
+	note := func(line []byte) error {
+		e, err := decodeEntry(line)
+		if err == nil {
+			a.note(e)
+		}
+		return err
+	}
+	read := 0
+	_, _ = jsonl.Records(io.LimitReader(f, 2*jsonl.MaxLine), func(line []byte) error {
+		// Snapshots of files can fill megabytes before the first message.
+		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
+			return jsonl.Stop
+		}
+		read += len(line)
+		return note(line)
+	})
+	_, _ = jsonl.Records(io.NewSectionReader(f, max(info.Size()-tailSize, 0), tailSize), note)
+	s := harness.Session{Path: path, UpdatedAt: info.ModTime()}
+	a.complete(&s)
+	return s, a
+}
+
+// inUse looks for a living process among those that Claude Code registers.
+func inUse(env harness.Env, session string) bool {
+	paths, _ := list(filepath.Join(configDir(env), "sessions"))
+	return slices.ContainsFunc(paths, func(path string) bool {
+		if filepath.Ext(path) != ".json" {
+			return false
+		}
+		data, _ := text.ReadBytes(path, text.MB)
+		registered := as[struct {
+			PID     int    `json:"pid"`
+			Session string `json:"sessionId"`
+			Started string `json:"procStart"` // on Linux, in the unit of proc.ID
+		}](data)
+		if registered.Session != session {
+			return false
+		}
+		process := proc.Identify(registered.PID)
+		started, err := strconv.ParseInt(registered.Started, 10, 64)
+		return process.Alive() && (err != nil || runtime.GOOS != "linux" || started == process.Started)
+	})
+}

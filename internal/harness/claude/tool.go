@@ -1,0 +1,179 @@
+package claude
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+const (
+	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	maxInput  = 4 << 10
+	maxOutput = 64 << 10
+)
+
+// An input holds the arguments of every tool that has a meaning of its own.
+type input struct {
+	Command      string     `json:"command"`
+	FilePath     string     `json:"file_path"`
+	NotebookPath string     `json:"notebook_path"`
+	Plan         string     `json:"plan"`
+	Questions    []question `json:"questions"`
+	Subject      string     `json:"subject"`
+	TaskID       jsonl.Raw  `json:"taskId"` // a string or a number
+	Status       string     `json:"status"`
+	Todos        []struct {
+		Content string           `json:"content"`
+		Status  event.TodoStatus `json:"status"`
+	} `json:"todos"`
+}
+
+type question struct {
+	Question string `json:"question"`
+	Options  []struct {
+		Label string `json:"label"`
+	} `json:"options"`
+}
+
+// A call is one use of a tool.
+type call struct {
+	event.Event // what it is reported as, without its outcome
+	tool        string
+	input       input
+	task        string // its id as a background task, once it is one
+}
+
+func newCall(tool string, arguments jsonl.Raw, dir string) *call {
+	c := &call{tool: tool}
+	switch tool {
+	case "Bash", "PowerShell":
+		c.Kind, c.Text = event.Command, as[input](arguments).Command
+	case "Edit", "MultiEdit", "Write", "NotebookEdit":
+		in := as[input](arguments)
+		c.Kind, c.Path = event.Edit, resolve(dir, cmp.Or(in.FilePath, in.NotebookPath))
+	case "ExitPlanMode", "exit_plan_mode":
+		c.Kind, c.Text = event.Plan, as[input](arguments).Plan
+	case "TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion":
+		c.input = as[input](arguments)
+		fallthrough
+	default:
+		c.Kind, c.Tool, c.Text = event.ToolCall, tool, text.CutMiddle(string(arguments), maxInput)
+	}
+	return c
+}
+
+// request returns the call as something for the person to decide.
+func (c *call) request() event.Request {
+	kind := event.UseTool
+	switch c.Kind {
+	case event.Command:
+		kind = event.RunCommand
+	case event.Edit:
+		kind = event.EditFile
+	case event.Plan:
+		kind = event.ConfirmPlan
+	}
+	return event.Request{Kind: kind, Tool: c.tool, Text: cmp.Or(c.Path, c.Text)}
+}
+
+// outcome tells how a call ended from its result, which flags a call that never
+// ran as it does one that failed, and has an exit code only in its text.
+func (c *call) outcome(output string, isError bool, d *detail) (event.Outcome, *int) {
+	isCommand := c.Kind == event.Command
+	if !isError {
+		if isCommand && d.Meaning == nil { // grep's 1 passes as success, with a meaning
+			return event.OK, new(0)
+		}
+		return event.OK, nil
+	}
+	first, rest, _ := strings.Cut(strings.TrimPrefix(output, "Error: "), "\n")
+	if number, ok := strings.CutPrefix(first, "Exit code "); ok && isCommand {
+		if strings.HasPrefix(rest, "[Request interrupted") {
+			return event.NotRun, nil
+		}
+		if code, err := strconv.Atoi(strings.TrimSpace(number)); err == nil {
+			return event.Failed, &code
+		}
+	}
+	if stopped(first) || isCommand && strings.HasPrefix(first, "<tool_use_error>") {
+		return event.NotRun, nil
+	}
+	return event.Failed, nil
+}
+
+// stopped reports whether the first line of an error says that its call was
+// refused or cancelled.
+func stopped(line string) bool {
+	return hasPrefix(strings.TrimPrefix(line, "<tool_use_error>"),
+		"The user doesn't want to", "User rejected", "[Request interrupted", "Interrupted by user", "[Tool call",
+		"Cancelled", "Sibling tool call errored", "Permission to use", "Permission for this", "Claude requested permissions",
+		"Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusal) ||
+		contains(line, "requires approval", "require approval", "needs approval", "was blocked. For security", "operation blocked by hook", withheld)
+}
+
+// withheld is in the result of a call to a tool that the access level removed.
+const withheld = "is disabled for this session"
+
+// diff returns an edit's result as unified hunks.
+func (d *detail) diff() string {
+	var b strings.Builder
+	for _, h := range as[[]struct {
+		OldStart int      `json:"oldStart"`
+		OldLines int      `json:"oldLines"`
+		NewStart int      `json:"newStart"`
+		NewLines int      `json:"newLines"`
+		Lines    []string `json:"lines"`
+	}](d.Patch) {
+		fmt.Fprintf(&b, "@@ -%d,%d +%d,%d @@\n%s\n", h.OldStart, h.OldLines, h.NewStart, h.NewLines, strings.Join(h.Lines, "\n"))
+	}
+	return text.CutMiddle(b.String(), maxOutput)
+}
+
+// A todoList replays the calls that write the agent's list.
+type todoList struct {
+	ids   []string
+	todos []event.Todo
+}
+
+// apply reports whether c is such a call.
+func (l *todoList) apply(c *call, output string, d *detail) bool {
+	switch c.tool {
+	case "TodoWrite":
+		l.ids, l.todos = make([]string, len(c.input.Todos)), nil
+		for _, todo := range c.input.Todos {
+			l.todos = append(l.todos, event.Todo{Text: todo.Content, Status: cmp.Or(todo.Status, event.Pending)})
+		}
+	case "TaskCreate":
+		printed, _, _ := strings.Cut(strings.TrimPrefix(output, "Task #"), " ")
+		id := cmp.Or(as[struct {
+			ID string `json:"id"`
+		}](d.Task).ID, printed)
+		l.remove(slices.Index(l.ids, id)) // a new list counts from 1 again
+		l.ids, l.todos = append(l.ids, id), append(l.todos, event.Todo{Text: c.input.Subject, Status: event.Pending})
+	case "TaskUpdate":
+		i := slices.Index(l.ids, strings.Trim(string(c.input.TaskID), `"`))
+		switch {
+		case i < 0:
+			return false
+		case c.input.Status == "deleted":
+			l.remove(i)
+		default:
+			l.todos[i] = event.Todo{Text: cmp.Or(c.input.Subject, l.todos[i].Text), Status: cmp.Or(event.TodoStatus(c.input.Status), l.todos[i].Status)}
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *todoList) remove(i int) {
+	if i >= 0 {
+		l.ids, l.todos = slices.Delete(l.ids, i, i+1), slices.Delete(l.todos, i, i+1)
+	}
+}
