@@ -19,6 +19,7 @@ type decoder struct {
 
 	meta      *payload // the file's first record
 	inherited bool     // the file is an ancestor's
+	rewound   bool     // the rest of the file was undone
 	replay    *replay
 	now       time.Time
 	dir       string
@@ -289,7 +290,7 @@ func (d *decoder) emit(events ...event.Event) {
 		if e.Kind == event.Message && !e.Subagent {
 			d.afterTool = false
 		}
-		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.undone[d.prompts] {
+		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.rewound && !d.undone[d.prompts] {
 			d.out(e)
 		}
 	}

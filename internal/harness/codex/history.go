@@ -17,7 +17,8 @@ import (
 	"handoff/internal/jsonl"
 )
 
-// A part is one file of a session's history, up to an ordinal.
+// A part is one file of a session's history, up to an ordinal. Forking begins a
+// new file that names its base, and so does rewinding in current versions.
 type part struct {
 	path      string
 	end       int64
@@ -102,11 +103,16 @@ func (p part) hasRewind() (found bool) {
 
 func (d *decoder) read(parts []part) (skipped int, err error) {
 	for _, p := range parts {
-		d.meta, d.inherited = nil, p.inherited
+		d.endTurn(event.UnknownTrigger)
+		d.meta, d.inherited, d.rewound = nil, p.inherited, false
 		err := withTranscript(p.path, func(r io.Reader) error {
 			damaged, err := scan(r, func(r *record) bool {
 				if r.Ordinal >= p.end {
-					return false
+					if p.inherited {
+						return false
+					}
+					d.release()
+					d.rewound = true
 				}
 				d.take(r)
 				return true
