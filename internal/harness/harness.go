@@ -46,6 +46,8 @@ type Harness struct {
 	// InUse reports whether another process has a session open, so that a turn
 	// must fork it rather than resume it.
 	InUse func(env Env, session string) bool
+	// OldLog reads the logs that handoff-cli kept of it, for store.Open.
+	OldLog event.Summarizer
 }
 
 // A Confinement says what an access level really prevents in one harness.

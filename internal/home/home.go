@@ -11,7 +11,8 @@ import (
 // A Dir is the absolute path of a home.
 type Dir string
 
-// Find returns HANDOFF_HOME, or else ~/.handoff. It creates nothing.
+// Find returns HANDOFF_HOME, or else ~/.handoff. It creates nothing, but moves
+// ~/.ds-cli there if that is the only home.
 func Find() (Dir, error) {
 	if dir := os.Getenv("HANDOFF_HOME"); dir != "" {
 		dir, err := filepath.Abs(dir)
@@ -21,7 +22,8 @@ func Find() (Dir, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w\nSet HOME or HANDOFF_HOME", err)
 	}
-	return Dir(filepath.Join(user, ".handoff")), nil
+	dir := Dir(filepath.Join(user, ".handoff"))
+	return dir, dir.moveOld(filepath.Join(user, ".ds-cli"))
 }
 
 // Join returns a path inside the home.

@@ -50,5 +50,6 @@ func Harness() *harness.Harness {
 		Transcripts: transcripts{},
 		SessionVar:  "CODEX_THREAD_ID",
 		InUse:       inUse,
+		OldLog:      summarizeOld,
 	}
 }

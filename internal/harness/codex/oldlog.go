@@ -1,0 +1,39 @@
+package codex
+
+import (
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+)
+
+// summarizeOld reads what `codex exec --json` printed, where usage is the whole
+// thread's and input includes what came from the cache.
+func summarizeOld(line []byte, s *event.Summary) {
+	var r struct {
+		Type   string `json:"type"`
+		Thread string `json:"thread_id"`
+		Error  struct {
+			Message string `json:"message"`
+		} `json:"error"`
+		Usage struct {
+			event.Tokens
+			Cached int64 `json:"cached_input_tokens"`
+		} `json:"usage"`
+	}
+	if jsonl.Decode(line, &r) != nil {
+		return
+	}
+	switch r.Type {
+	case "thread.started":
+		s.Harness, s.Session = "codex", r.Thread
+	case "turn.failed":
+		s.Error = r.Error.Message
+	case "turn.completed":
+		u := event.Tokens{Input: r.Usage.Input - r.Usage.Cached, CacheRead: r.Usage.Cached, Output: r.Usage.Output, Reasoning: r.Usage.Reasoning, Turns: 1}
+		// A total that went down was not a running one.
+		if before := s.Spent; u.Input >= before.Input && u.CacheRead >= before.CacheRead && u.Output >= before.Output {
+			u.Input, u.CacheRead, u.Output = u.Input-before.Input, u.CacheRead-before.CacheRead, u.Output-before.Output
+			u.Reasoning = max(0, u.Reasoning-before.Reasoning)
+		}
+		s.Usage = u
+	}
+}

@@ -1,0 +1,36 @@
+package home
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// moveOld makes ds-cli's folder the home, unless there is one already. The folder
+// is renamed last, so whoever comes after a kill, or at the same time, finds
+// either a finished home or a move that it can finish.
+func (d Dir) moveOld(old string) error {
+	if _, err := os.Lstat(string(d)); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	database := filepath.Join(old, "runs", "dscli.db")
+	moves := [][2]string{}
+	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
+		moves = append(moves, [2]string{database + suffix, Dir(old).Database() + suffix})
+	}
+	if info, err := os.Stat(old); err != nil || !info.IsDir() {
+		return nil //nolint:nilerr // there is nothing to move
+	}
+	for _, move := range append(moves, [2]string{old, string(d)}) {
+		err := os.Rename(move[0], move[1])
+		if _, missing := os.Lstat(move[0]); err != nil && missing == nil {
+			return fmt.Errorf("move the old home: %w\nMove it yourself, or set HANDOFF_HOME.", err)
+		}
+		if err == nil && move[0] == old {
+			fmt.Fprintf(os.Stderr, "handoff: moved %s to %s\n", Tilde(old), Tilde(string(d)))
+		}
+	}
+	return nil
+}
