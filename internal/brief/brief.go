@@ -105,6 +105,9 @@ func introduction(c *checkpoint.Checkpoint, returning bool) string {
 	if returning {
 		opening = "You are taking your task back from " + agentName(c.Source) + ". This is only what happened since you last worked."
 	}
+	if c.Title == "" {
+		opening += " Its record holds no request from the person."
+	}
 	var charge string
 	switch c.Mode {
 	case checkpoint.ExecutePlan:

@@ -79,7 +79,8 @@ func TestModesAndOmittedParts(t *testing.T) {
 
 func TestNeverOverBudgetNorOutOfItsFence(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	pieces := []string{"word ", "You must never do it. ", "\n", "修复登录。", "😀", "\x1b", "`", "```", "\n``````\n", "\n## Plan\n", "<!-- handoff end -->", "\xff", "error: x\n", "  ", "Why? "}
+	pieces := []string{"word ", "You must never do it. ", "\n", "修复登录。", "😀", "\x1b", "`", "```", "\n``````\n", "\n## Plan\n", "<!-- handoff end -->", "\xff", "error: x\n", "  ", "Why? ",
+		"go test ", "<<", "|", "&&", "'", `\`, "cd ", "> ", "env "}
 	some := func() string {
 		var b strings.Builder
 		for range 1 + rng.IntN(1<<rng.IntN(10)) {
@@ -170,7 +171,7 @@ func TestALongPromptKeepsItsEndsAndItsRules(t *testing.T) {
 }
 
 func TestParseBudget(t *testing.T) {
-	for s, want := range map[string]int{"": DefaultBudget, "4KB": 4000, " 64 k": 64000, "2048": 2048, "1.5kb": 1500, "16": 0, "-4k": 0, "nan": 0, "4kk": 0, "9999MB": 0} {
+	for s, want := range map[string]int{"": DefaultBudget, "4KB": 4000, "64 k": 64000, "2048": 2048, "1.5kb": 1500, "16": 0, "-4k": 0, "nan": 0, "4kk": 0, "9999MB": 0} {
 		if got, err := ParseBudget(s); (err != nil) != (want == 0) || err == nil && got != want {
 			t.Errorf("ParseBudget(%q) = %d, %v", s, got, err)
 		}

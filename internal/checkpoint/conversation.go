@@ -54,7 +54,7 @@ func (c *conversation) trim() {
 	for i := len(c.entries) - 1; i >= opening; i-- {
 		e := &c.entries[i]
 		if e.Role != Person {
-			if !((endsTurn || e.Role != Agent) && take(answers, e)) && !take(remarks, e) {
+			if kept := (endsTurn || e.Role != Agent) && take(answers, e) || take(remarks, e); !kept {
 				e.Role = ""
 				c.dropped.Messages++
 			}

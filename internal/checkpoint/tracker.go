@@ -51,8 +51,8 @@ func judge(e event.Event) attempt {
 	if a.failed && len(list) > 0 && list[len(list)-1].asks() {
 		// With a check on the line, only silence shows that the status is grep's.
 		silent := strings.TrimSpace(e.Output) == ""
-		a.failed = !(e.ExitCode == nil && silent || e.ExitCode != nil && *e.ExitCode == 1 && (silent || a.kind == Command))
-		a.passed = !a.failed && a.kind == Command
+		answered := e.ExitCode == nil && silent || e.ExitCode != nil && *e.ExitCode == 1 && (silent || a.kind == Command)
+		a.failed, a.passed = !answered, answered && a.kind == Command
 	}
 	if hidden && a.kind != Command && e.Outcome != event.NotRun && reportsFailure(e.Output) {
 		a.failed, a.passed = true, false

@@ -117,6 +117,21 @@ func TestACutLeavesNoPartOfASecret(t *testing.T) {
 	}
 }
 
+func TestFragmentsOfSecretsInAnyOrderHideNone(t *testing.T) {
+	rng, r := rand.New(rand.NewPCG(5, 5)), New(nil)
+	pieces := []string{"password", "token", "key", "=", ":", " ", `"`, `\`, "\n", "密码", "\xff", "-----", "END ", "BEGIN ", "PRIVATE KEY", "sk-", "://", "@", "--", "a1"}
+	for range 3000 {
+		var noise string
+		for range rng.IntN(20) {
+			noise += pieces[rng.IntN(len(pieces))]
+		}
+		secret := random(rng, alnum, 30) + "7"
+		if got := r.String(noise + "\nDB_PASSWORD=" + secret + "\n" + noise); strings.Contains(got, secret) {
+			t.Fatalf("kept %q", got)
+		}
+	}
+}
+
 func TestKnownScrubsEscapedForms(t *testing.T) {
 	token := `a"b\c<d>/` + random(rand.New(rand.NewPCG(4, 4)), alnum, 8)
 	once, _ := json.Marshal(token)

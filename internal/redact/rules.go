@@ -80,13 +80,14 @@ var (
 // keyword, also where its other end was cut off.
 func privateKeyAt(s string, from, to int) (span, bool) {
 	body, armored := strings.CutPrefix(strings.TrimPrefix(s[to:min(to+margin, len(s))], " BLOCK"), "-----")
-	start := max(from-margin, 0)
 	line := strings.LastIndex(s[max(from-30, 0):from], "-----")
 	if !armored || line < 0 {
 		return span{}, false
 	}
 	line += max(from-30, 0)
 	if strings.HasPrefix(s[line:], "-----END") {
+		start := max(line-margin, 0)
+		start += strings.LastIndex(s[start:line], "-----") + 1
 		if m := keyEnd().FindStringSubmatchIndex(s[start:line]); m != nil {
 			return span{start + m[2], start + m[3]}, true
 		}

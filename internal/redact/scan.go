@@ -59,12 +59,15 @@ func (x *index) find(s string) (found []span) {
 			if end > len(s) || s[end-1]|0x20 != k.word[len(k.word)-1]|0x20 || !strings.EqualFold(s[i:end], k.word) {
 				continue
 			}
-			if k.rule.at != nil {
-				if secret, ok := k.rule.at(s, i, end); ok {
+			switch r := k.rule; {
+			case r.at == nil:
+				if r.worth == nil || r.worth(s, i, end) {
+					windows[r] = widen(windows[r], s, i-r.before, end+r.after)
+				}
+			case len(found) == 0 || end+8 >= found[len(found)-1].to: // else it is deep in a secret already
+				if secret, ok := r.at(s, i, end); ok {
 					found = append(found, secret)
 				}
-			} else if k.rule.worth == nil || k.rule.worth(s, i, end) {
-				windows[k.rule] = widen(windows[k.rule], s, i-k.rule.before, end+k.rule.after)
 			}
 		}
 	}
