@@ -184,6 +184,11 @@ func TestClaudeIsCancelledWithItsCommands(t *testing.T) {
 	if !command.Alive() || !h.InUse(r.Getenv, session) || h.InUse(r.Getenv, "another") {
 		t.Error("the command and its session should be the only ones in use")
 	}
+	second := r.Turn("claude", "again")
+	second.Session = session
+	if _, err := h.Driver.Drive(ctx, second, &rig.Watcher{}); !errors.Is(err, harness.ErrSessionInUse) {
+		t.Errorf("resuming it meanwhile: %v", err)
+	}
 	cause := errors.New("enough")
 	cancel(cause)
 	if err := <-done; !errors.Is(err, cause) || command.Alive() || h.InUse(r.Getenv, session) {

@@ -34,10 +34,8 @@ func (b *branches) scan(r io.Reader) error {
 	linked := false                // whether entries name their parents at all
 	_, err := jsonl.Records(r, func(line []byte) error {
 		linked = linked || bytes.Contains(line, []byte(`parentUuid":"`)) || bytes.Contains(line, []byte(`parentUuid": "`))
-		if head := line[:min(len(line), 1<<10)]; bytes.Contains(head, []byte(`"role":"assistant"`)) || bytes.Contains(head, []byte(`"type":"tool_result"`)) {
-			if bytes.Count(line, []byte(`parentUuid":`)) == 1 {
-				return nil
-			}
+		if isAgentsWork(line) {
+			return nil
 		}
 		e, err := decodeEntry(line)
 		if err != nil || e.UUID == "" {
@@ -62,6 +60,14 @@ func (b *branches) scan(r io.Reader) error {
 		return nil
 	})
 	return err
+}
+
+// isAgentsWork tells, without parsing, a line that holds one reply or tool result
+// and no other entry. Inside a string the marks' quotes would be escaped.
+func isAgentsWork(line []byte) bool {
+	head := line[:min(len(line), 512)]
+	return (bytes.Contains(head, []byte(`role":"assistant"`)) || bytes.Contains(line, []byte(`_use_id":`))) &&
+		bytes.Count(line, []byte(`Uuid":`)) == 1
 }
 
 // place reports whether an entry was seen before, as resuming can replay it, and

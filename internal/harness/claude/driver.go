@@ -28,6 +28,11 @@ type driver struct{}
 
 // Drive implements harness.Driver.
 func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+	// Claude Code would let both processes write, and later forget the work of one.
+	if turn.Session != "" && !turn.Fork && inUse(turn.Getenv, turn.Session) {
+		failure := &event.Failure{Kind: event.Other, Message: "another Claude Code has session " + turn.Session + " open", Next: "Close it there, or fork it."}
+		return "", fmt.Errorf("%w: %w", harness.ErrSessionInUse, failure)
+	}
 	args, err := options(turn)
 	if err != nil {
 		return "", err
@@ -45,6 +50,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 		return "", err
 	}
 	c := &conversation{process: process, stream: newStream(turn, watcher), requests: newRequests(ctx, turn, process, watcher)}
+	c.timer = time.NewTimer(harness.StartLimit)
 	answer, err := c.run(turn.Prompt)
 	c.requests.close()
 	process.Close()
@@ -64,13 +70,12 @@ type conversation struct {
 	requests *requests
 
 	timer  *time.Timer
-	onTime func() (over bool)
+	onTime func() (over bool) // nil until there has been a result
 	nudges int
 }
 
 func (c *conversation) run(prompt string) (string, error) {
 	c.send(prompt, false)
-	c.timer = time.NewTimer(harness.StartLimit)
 	defer c.timer.Stop()
 	for {
 		select {

@@ -132,11 +132,15 @@ func contains(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
-// resolve makes path absolute against dir. A transcript may come from another
-// system, so the absolute paths of all systems are left alone.
+// resolve makes path absolute against dir, where it can.
 func resolve(dir, path string) string {
-	if path == "" || dir == "" || hasPrefix(path, "/", `\`) || hasPrefix(path[1:], `:\`, ":/") {
+	if path == "" || isAbs(path) || !isAbs(dir) {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+// isAbs knows the paths of every system, since a transcript may come from any.
+func isAbs(path string) bool {
+	return hasPrefix(path, "/", `\`) || path != "" && hasPrefix(path[1:], `:\`, ":/")
 }

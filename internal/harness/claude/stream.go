@@ -182,8 +182,8 @@ func (s *stream) results(f *frame) {
 		if b.Type != "tool_result" {
 			continue
 		}
-		if b.IsError && strings.HasPrefix(b.Content.text(), "<tool_use_error>") && strings.Contains(b.Content.text(), withheld) {
-			s.deny(s.calls[b.ToolUseID].call, b.ToolUseID, "the tool is not available in this run")
+		if c := s.calls[b.ToolUseID].call; c != nil && c.Kind == event.Edit && b.IsError && strings.Contains(b.Content.text(), withheld) {
+			s.deny(c, b.ToolUseID, "the tool is not available in this run")
 		}
 		refused := slices.ContainsFunc(f.Meta, func(m resultMeta) bool { return m.ID == b.ToolUseID && m.NotRun != "" })
 		s.decoder.result(b, &f.Detail.value, b.IsError && refused)

@@ -108,12 +108,12 @@ func (c *call) outcome(output string, isError bool, d *detail) (event.Outcome, *
 }
 
 // stopped reports whether the first line of an error says that its call was
-// refused or cancelled.
+// refused, cancelled or could not be started.
 func stopped(line string) bool {
 	return hasPrefix(strings.TrimPrefix(line, "<tool_use_error>"),
 		"The user doesn't want to", "User rejected", "[Request interrupted", "Interrupted by user", "[Tool call",
 		"Cancelled", "Sibling tool call errored", "Permission to use", "Permission for this", "Claude requested permissions",
-		"Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusal) ||
+		`Working directory "`, "Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusal) ||
 		contains(line, "requires approval", "require approval", "needs approval", "was blocked. For security", "operation blocked by hook", withheld)
 }
 
