@@ -41,5 +41,6 @@ func Harness() *harness.Harness {
 		Opener:      driver{},
 		Transcripts: transcripts{},
 		InUse:       inUse,
+		OldLog:      summarizeOld,
 	}
 }
