@@ -146,12 +146,12 @@ func TestMistakesNameFileAndLine(t *testing.T) {
 }
 
 func TestOldConfigLoadsWithWarnings(t *testing.T) {
-	c := mustLoad(t, "default_backend: default\nbackends:\n  default:\n    description: \"Main endpoint\"\n    pty: []\n    modle: x\n")
+	c := mustLoad(t, "default_backend: default\nbackends:\n  default:\n    description: \"Main endpoint\"\n    pty: []\n    flavour: x\n")
 	equal(t, c.Backends[0].Description, "Main endpoint")
 	equal(t, c.Warnings, []string{
 		"~/config.yaml:1: default_backend is retired and can be removed: the first backend is the default",
 		"~/config.yaml:5: pty is retired and can be removed: no harness needs a terminal",
-		`~/config.yaml:6: unknown key "modle" in backend "default"`,
+		`~/config.yaml:6: unknown key "flavour" in backend "default"`,
 	})
 }
 
