@@ -59,10 +59,29 @@ func isBookkeeping(line []byte) bool {
 	return typed && bytes.HasSuffix(line, []byte("}")) && !bytes.Contains(line, []byte(`parentUuid":`))
 }
 
-// decodeEntry returns an empty entry for bookkeeping.
+// link reads, without parsing, the place in the chain of an attachment that is
+// not the person's. These are large, and of no other use.
+func link(line []byte) (uuid, parent string, ok bool) {
+	rest, _ := bytes.CutPrefix(line, []byte(`{"parentUuid":"`))
+	before, rest, _ := bytes.Cut(rest, []byte(`"`))
+	rest, ok = bytes.CutPrefix(rest, []byte(`,"isSidechain":false,"attachment":{"type":"`))
+	if !ok || bytes.HasPrefix(rest, []byte("queued_command")) || !bytes.HasSuffix(rest, []byte("}")) ||
+		bytes.Contains(rest, []byte(`Uuid":`)) || bytes.Count(rest, []byte(`uuid":"`)) != 1 {
+		return "", "", false
+	}
+	_, rest, _ = bytes.Cut(rest, []byte(`uuid":"`))
+	own, _, _ := bytes.Cut(rest, []byte(`"`))
+	return string(own), string(before), true
+}
+
+// decodeEntry parses only the lines that can hold something of use.
 func decodeEntry(line []byte) (*entry, error) {
 	e := new(entry)
 	if isBookkeeping(line) {
+		return e, nil
+	}
+	var linked bool
+	if e.UUID, e.Parent, linked = link(line); linked {
 		return e, nil
 	}
 	return e, jsonl.Decode(line, e)

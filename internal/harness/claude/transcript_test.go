@@ -122,7 +122,8 @@ func TestRead(t *testing.T) {
 		}, "prompt one | compaction manual So far.", 0},
 		"rewind": {[]string{
 			one, agent("b<a", says("hi")), user("c<b", "gone"), uses("d<c", "Write", object{"file_path": "/p/f"}, "", false), agent("e<d'", says("gone")), user("f<e", "gone"),
-			line("g<b", "attachment", `"attachment":{"type":"hook_success"}`), user("h<g", "kept"),
+			line("g<b", "attachment", `"attachment":{"type":"hook_success"}`),
+			`{"parentUuid":"g","isSidechain":false,"attachment":{"type":"date"},"type":"attachment","uuid":"h"}` + "\n", user("i<h", "kept"),
 		}, "prompt one | message hi | edit ok /p/f | prompt kept", 0},
 		"rewound to the start": {[]string{one, agent("b<a", says("gone")), user("c", "kept")}, "prompt kept", 0},
 		"no parents at all":    {[]string{one, user("b", "two")}, "prompt one | prompt two", 0},
