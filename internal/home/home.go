@@ -58,6 +58,9 @@ func (d Dir) Events(run string) string { return d.Join("runs", run+".events.json
 // Log is the file that holds all that a run's harness printed.
 func (d Dir) Log(run, uuid string) string { return d.Join("runs", run+"-"+uuid+".jsonl") }
 
+// Objects holds git's objects for the snapshots of a task's folder.
+func (d Dir) Objects(task string) string { return d.Join("objects", task) }
+
 // Live is a folder that exists only while a run does: its lock, messages to its
 // supervisor, and files that its harness needs.
 func (d Dir) Live(run string) string { return d.Join("live", run) }

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+)
+
+const (
+	// myPlace is the place in the queue of the run whose id is the first argument.
+	myPlace = `(SELECT place FROM runs WHERE id = ?1)`
+	// nextInLine matches queued runs that only max_parallel holds back.
+	nextInLine = `ended_ms IS NULL AND status = 'queued' AND NOT EXISTS (
+		SELECT 1 FROM runs AS earlier WHERE earlier.task = runs.task AND earlier.ended_ms IS NULL AND earlier.place < runs.place)`
+)
+
+// Admit makes a queued run running if its turn has come. Otherwise it returns
+// the runs that it waits for. A task's runs take turns, and at most limit runs
+// of a backend work at once, in the order of dispatch; zero is no limit.
+func (s *Store) Admit(r *Run, limit int) (ahead []*Run, err error) {
+	err = s.write(func(tx *sql.Tx) error {
+		if ahead, err = s.ahead(tx, r, limit); err != nil || len(ahead) > 0 {
+			return err
+		}
+		r.Status = Running
+		return save(tx, r)
+	})
+	return ahead, err
+}
+
+func (s *Store) ahead(tx *sql.Tx, r *Run, limit int) ([]*Run, error) {
+	ahead, err := s.runs(tx, `task = ?2 AND ended_ms IS NULL AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Task)
+	if err != nil || len(ahead) > 0 || limit == 0 {
+		return ahead, err
+	}
+	busy := `ended_ms IS NULL AND busy AND backend = ?`
+	if r.Parent == "" {
+		ahead, err = s.runs(tx, nextInLine+` AND backend = ?2 AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Backend)
+		if err != nil || len(ahead) > 0 {
+			return ahead, err
+		}
+	} else {
+		// An agent waits for what it dispatched, so it lends its place, or neither would ever end.
+		busy += ` AND id NOT IN (SELECT parent FROM runs WHERE ended_ms IS NULL)`
+	}
+	if ahead, err = s.runs(tx, busy, r.Backend); len(ahead) < limit {
+		return nil, err
+	}
+	return ahead, err
+}
+
+// NextInLine returns the queued runs that may be able to start after a run of
+// backend has started or ended.
+func (s *Store) NextInLine(backend string) ([]*Run, error) {
+	return s.runs(s.db, nextInLine+` AND backend = ? ORDER BY parent = '', place LIMIT 2`, backend)
+}
+
+// SetReset remembers when a spent quota returns. The zero time forgets it.
+func (s *Store) SetReset(quota string, at time.Time) error {
+	_, err := s.db.Exec(`INSERT OR REPLACE INTO resets VALUES (?, ?)`, quota, at.UnixMilli())
+	return s.explain(err)
+}
+
+// Reset returns when a quota returns, or the zero time if it is not known to be spent.
+func (s *Store) Reset(quota string) (time.Time, error) {
+	times, err := collect(s, s.db, scanOne[int64], `SELECT at_ms FROM resets WHERE quota = ? AND at_ms > ?`, quota, time.Now().UnixMilli())
+	if len(times) == 0 {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(times[0]), err
+}

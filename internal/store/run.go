@@ -1,0 +1,144 @@
+package store
+
+import (
+	"time"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/proc"
+	"handoff/internal/workspace"
+)
+
+// A Status is where a run stands.
+type Status string
+
+// The statuses. A run that has one of the first three has not ended.
+const (
+	Queued      Status = "queued"  // behind its task's earlier runs, or max_parallel
+	Running     Status = "running" // its agent or its check is at work
+	Waiting     Status = "waiting" // for the person, or for a quota to return
+	Success     Status = "success"
+	Error       Status = "error"
+	Interrupted Status = "interrupted"
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Queued, Running, Waiting, Success, Error, Interrupted}
+
+// A Takeover is how far a switch has come.
+type Takeover string
+
+// The states of a takeover, in order.
+const (
+	Created   Takeover = "created"   // the checkpoint exists
+	Verifying Takeover = "verifying" // the target has been sent the brief
+	Active    Takeover = "active"    // the target has answered
+	Failed    Takeover = "failed"
+)
+
+// A Run is one prompt sent to one backend. Its JSON is both stored and printed
+// by --json, so fields may be added but never renamed.
+type Run struct {
+	ID      string `json:"id"`
+	Task    string `json:"task"` // the id of the task's first run
+	Number  int    `json:"number"`
+	UUID    string `json:"uuid"`
+	Title   string `json:"title"`
+	Backend string `json:"backend"`
+	Harness string `json:"harness"`
+	Options
+	SessionID string `json:"session_id"`
+	Cwd       string `json:"cwd"`
+	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
+
+	PromptPath string `json:"prompt_path"`
+	ResultPath string `json:"result_path"`
+	LogPath    string `json:"log_path"`
+
+	StartedAt time.Time       `json:"started_at"`
+	EndedAt   *time.Time      `json:"ended_at"`
+	Status    Status          `json:"status"`
+	ErrorKind event.ErrorKind `json:"error_kind"`
+	Error     string          `json:"error,omitempty"`
+	Usage     event.Tokens    `json:"usage"`
+
+	ChangedFiles []string `json:"changed_files"`
+	// Unattributed lists files that changed while another run wrote in the same
+	// folder, and that neither run's events account for.
+	Unattributed []string `json:"unattributed_files,omitempty"`
+	Denied       []string `json:"denied"`
+
+	Pending      *Pending  `json:"pending,omitempty"`
+	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+
+	// One dispatch may take several attempts. Lead names the first of them in the
+	// later ones, and ContinuedBy names the next.
+	Lead        string `json:"lead,omitempty"`
+	ContinuedBy string `json:"continued_by,omitempty"`
+
+	Checkpoint string   `json:"checkpoint,omitempty"` // what the run was briefed from
+	Takeover   Takeover `json:"takeover,omitempty"`
+
+	State State `json:"-"`
+}
+
+// Options are the choices that a follow-up on the same backend keeps.
+type Options struct {
+	Model  string       `json:"model"`
+	Pro    bool         `json:"pro,omitempty"`
+	Effort string       `json:"effort,omitempty"`
+	Access access.Level `json:"access"`
+}
+
+// Pending is a request that waits for the person.
+type Pending struct {
+	ID string `json:"id"`
+	event.Request
+}
+
+// State is what handoff stores about a run for its own use.
+type State struct {
+	Supervisor proc.ID `json:"supervisor,omitzero"`
+	Agent      proc.ID `json:"agent,omitzero"`
+	// Began is when the agent was started; zero if it never was.
+	Began time.Time `json:"began,omitzero"`
+	// Spent is what the session had cost before this run.
+	Spent event.Tokens `json:"spent,omitzero"`
+	// AnswerBytes is the length of the agent's answer, which starts the result file.
+	AnswerBytes int `json:"answer_bytes,omitempty"`
+
+	Before workspace.Snapshot `json:"before,omitzero"`
+	After  workspace.Snapshot `json:"after,omitzero"`
+
+	// ForkOf is the run whose session the task's first run copies.
+	ForkOf string `json:"fork_of,omitempty"`
+	// Origin is the session, begun outside handoff, that the task's first run took over.
+	Origin Origin `json:"origin,omitzero"`
+}
+
+// An Origin is a session that was begun outside handoff.
+type Origin struct {
+	Harness string `json:"harness"`
+	Session string `json:"session_id"`
+	Path    string `json:"path"`
+	Backend string `json:"backend"` // empty if no backend has its harness
+	Model   string `json:"model"`
+}
+
+// Ended reports whether the run is over.
+func (r *Run) Ended() bool { return r.EndedAt != nil }
+
+// First returns the id of the first attempt of the run's dispatch.
+func (r *Run) First() string {
+	if r.Lead != "" {
+		return r.Lead
+	}
+	return r.ID
+}
+
+// Spent returns what the run's session has cost, the run included.
+func (r *Run) Spent() event.Tokens {
+	spent := r.State.Spent
+	spent.Add(r.Usage)
+	return spent
+}

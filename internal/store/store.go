@@ -1,0 +1,172 @@
+// Package store is the history of runs: one SQLite database in the home.
+//
+// Many short-lived processes share it. Every transaction takes the write lock
+// as it begins, since one that upgrades later fails instead of waiting, and the
+// database is created and migrated under a file lock. Streams stay in files.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"handoff/internal/home"
+)
+
+// migrations holds the step from each schema version to the next. A released
+// step never changes.
+var migrations = []func(*Store, *sql.Tx) error{
+	(*Store).createSchema,
+}
+
+const schema = `
+CREATE TABLE runs (
+	n          INTEGER PRIMARY KEY AUTOINCREMENT, -- the order of dispatch
+	id         TEXT NOT NULL UNIQUE,
+	place      INTEGER NOT NULL, -- in the queue: n, or the first attempt's
+	task       TEXT NOT NULL,
+	parent     TEXT NOT NULL,
+	number     INTEGER NOT NULL,
+	backend    TEXT NOT NULL,
+	session_id TEXT NOT NULL,
+	origin     TEXT NOT NULL,    -- the outside session that the task came from
+	cwd        TEXT NOT NULL,
+	status     TEXT NOT NULL,
+	busy       INTEGER NOT NULL, -- whether it counts against max_parallel
+	started_ms INTEGER NOT NULL,
+	ended_ms   INTEGER,
+	run        TEXT NOT NULL,    -- Run as JSON; the columns above index it
+	state      TEXT NOT NULL     -- State as JSON
+);
+CREATE INDEX runs_by_task    ON runs (task);
+CREATE INDEX runs_by_number  ON runs (number);
+CREATE INDEX runs_by_session ON runs (session_id);
+CREATE INDEX runs_by_origin  ON runs (origin) WHERE origin != '';
+CREATE INDEX runs_by_end     ON runs (ended_ms);
+CREATE TABLE texts (n INTEGER PRIMARY KEY, prompt TEXT NOT NULL, result TEXT NOT NULL DEFAULT '');
+CREATE TABLE counters (day TEXT PRIMARY KEY, last INTEGER NOT NULL); -- day is MMDD
+CREATE TABLE reservations (id TEXT PRIMARY KEY, backend TEXT NOT NULL);
+CREATE TABLE resets (quota TEXT PRIMARY KEY, at_ms INTEGER NOT NULL);
+`
+
+func (s *Store) createSchema(tx *sql.Tx) error {
+	_, err := tx.Exec(schema)
+	return err
+}
+
+// A Store is an open history. It is safe for concurrent use.
+type Store struct {
+	Home home.Dir
+	db   *sql.DB
+}
+
+// Open opens the history in a home, creating or migrating it as needed.
+func Open(dir home.Dir) (*Store, error) {
+	if err := errors.Join(os.MkdirAll(dir.Runs(), 0o700), os.MkdirAll(dir.Tasks(), 0o700)); err != nil {
+		return nil, fmt.Errorf("create the home: %w", err)
+	}
+	lock := flock.New(dir.Join("runs", "open.lock"))
+	if err := lock.Lock(); err != nil {
+		return nil, fmt.Errorf("open the home: %w", err)
+	}
+	defer lock.Close()
+
+	// SQLite would create the file for all to read, and copies its mode to the side files.
+	if f, err := os.OpenFile(dir.Database(), os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		f.Close()
+	}
+	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(dir.Database()),
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=synchronous(normal)"}
+	db, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{Home: dir, db: db}
+	if err := s.migrate(); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+func (s *Store) migrate() error {
+	var version int
+	if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return s.explain(err)
+	}
+	switch {
+	case version == len(migrations):
+		return nil
+	case version > len(migrations):
+		return fmt.Errorf("%s was written by a newer handoff (schema %d; this one reads up to %d)\nUpgrade handoff.",
+			s.Home.Database(), version, len(migrations))
+	}
+	if _, err := s.db.Exec("PRAGMA journal_mode = wal"); err != nil {
+		return s.explain(err)
+	}
+	return s.write(func(tx *sql.Tx) error {
+		for _, step := range migrations[version:] {
+			if err := step(s, tx); err != nil {
+				return err
+			}
+		}
+		_, err := tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
+		return err
+	})
+}
+
+// Verify looks for damage in the whole database.
+func (s *Store) Verify() error {
+	var verdict string
+	if err := s.db.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+		return s.explain(err)
+	}
+	if verdict != "ok" {
+		return s.damaged(errors.New(verdict))
+	}
+	return nil
+}
+
+// write runs change as one transaction.
+func (s *Store) write(change func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
+	if err := change(tx); err != nil {
+		return s.explain(err)
+	}
+	return s.explain(tx.Commit())
+}
+
+// explain adds the file and the next step to an error of SQLite's.
+func (s *Store) explain(err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	switch failure.Code() & 0xff {
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return s.damaged(err)
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("write %s: %w\nThe disk may be full: free some space and try again. Earlier runs are intact.", s.Home.Database(), err)
+	}
+	return fmt.Errorf("%s: %w", s.Home.Database(), err)
+}
+
+func (s *Store) damaged(err error) error {
+	return fmt.Errorf("%s is damaged: %w\nRestore it from a backup, or move it aside to start a new history. Prompts and results remain in %s.",
+		s.Home.Database(), err, s.Home.Tasks())
+}
