@@ -5,7 +5,11 @@
 // stores its events as JSON lines, so the field names are a stored format.
 package event
 
-import "time"
+import (
+	"time"
+
+	"handoff/internal/text"
+)
 
 // A Kind says what an event reports, and so which of its fields are set.
 type Kind string
@@ -113,4 +117,12 @@ func (t *Tokens) Add(u Tokens) {
 	t.Reasoning += u.Reasoning
 	t.Turns += u.Turns
 	t.Cost += u.Cost
+}
+
+// String abbreviates t as input/output/cache-read, or "-" if nothing was used.
+func (t Tokens) String() string {
+	if t.Input+t.CacheWrite+t.Output+t.CacheRead == 0 {
+		return "-"
+	}
+	return text.Count(t.Input+t.CacheWrite) + "/" + text.Count(t.Output) + "/" + text.Count(t.CacheRead)
 }

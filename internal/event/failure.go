@@ -1,6 +1,9 @@
 package event
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // An ErrorKind classifies why a run failed.
 type ErrorKind string
@@ -29,3 +32,11 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// Explain returns an error's text, and a failure's next step on a line of its own.
+func Explain(err error) string {
+	if failure, ok := errors.AsType[*Failure](err); ok && failure.Next != "" {
+		return err.Error() + "\n" + failure.Next
+	}
+	return err.Error()
+}

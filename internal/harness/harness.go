@@ -23,6 +23,8 @@ type Harness struct {
 
 	// Untested marks a harness that is declared from its documentation alone.
 	Untested bool
+	// Internal marks a harness that is no real agent. Only a config can name it.
+	Internal bool
 
 	// Cleared lists variables that it must not inherit from the caller, because
 	// they choose an endpoint, a model or a credential. A backend may set them.

@@ -1,0 +1,44 @@
+// Package all lists the harnesses, and the backends of a user with no config.
+package all
+
+import (
+	_ "embed"
+	"sync"
+
+	"handoff/internal/config"
+	"handoff/internal/harness"
+	"handoff/internal/harness/claude"
+	"handoff/internal/harness/codex"
+	"handoff/internal/harness/scripted"
+)
+
+// Harnesses returns every harness. The first is the type of a backend that names none.
+var Harnesses = sync.OnceValue(func() []*harness.Harness {
+	return []*harness.Harness{
+		claude.Harness(),
+		codex.Harness(),
+		scripted.Harness(),
+	}
+})
+
+// Lookup returns the harness of a type, or nil.
+func Lookup(harnessType string) *harness.Harness {
+	for _, h := range Harnesses() {
+		if h.Type == harnessType {
+			return h
+		}
+	}
+	return nil
+}
+
+//go:embed config.yaml
+var builtIn []byte
+
+// Defaults returns what the config falls back on.
+func Defaults() config.Defaults {
+	defaults := config.Defaults{YAML: builtIn, Type: Harnesses()[0].Type}
+	for _, h := range Harnesses() {
+		defaults.Types = append(defaults.Types, h.Type)
+	}
+	return defaults
+}

@@ -1,0 +1,120 @@
+package run
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/access"
+	"handoff/internal/checkpoint"
+	"handoff/internal/event"
+	"handoff/internal/store"
+	"handoff/internal/workspace"
+)
+
+// observations are what handoff saw of a run, whatever its agent claimed.
+type observations struct {
+	changed, unattributed []string // paths
+	failed, checks        []string // Markdown
+	denied                []string
+}
+
+// observe reads a run's events and asks git, and keeps in r what --json shows.
+// What cannot be read is left out: nothing may keep a run from ending.
+func observe(st *store.Store, r *store.Run) observations {
+	var seen observations
+	var commands checkpoint.Tracker
+	r.Usage = event.Tokens{}
+	_ = Events(st, r, func(e event.Event) {
+		switch {
+		case e.Kind == event.Usage && e.Usage != nil:
+			r.Usage.Add(*e.Usage)
+		case e.Kind == event.Permission && e.Outcome == event.NotRun && e.Request != nil:
+			if request := e.Request.String(); !slices.Contains(seen.denied, request) {
+				seen.denied = append(seen.denied, request)
+			}
+		default:
+			commands.Add(e)
+		}
+	})
+	for _, e := range commands.Failed() {
+		seen.failed = append(seen.failed, code(e.Text)+exitNote(e))
+	}
+	seen.changed, seen.unattributed = attribute(st, r)
+	r.ChangedFiles, r.Unattributed, r.Denied = append([]string{}, seen.changed...), seen.unattributed, append([]string{}, seen.denied...)
+	return seen
+}
+
+func exitNote(e event.Event) string {
+	if e.ExitCode == nil {
+		return ""
+	}
+	return fmt.Sprintf(" (exit %d)", *e.ExitCode)
+}
+
+// include widens the observations from the last attempt to all of them.
+func (seen *observations) include(attempts []*store.Run) {
+	for _, r := range attempts {
+		seen.changed = append(seen.changed, r.ChangedFiles...)
+		seen.unattributed = append(seen.unattributed, r.Unattributed...)
+		seen.denied = append(seen.denied, r.Denied...)
+	}
+	for _, list := range []*[]string{&seen.changed, &seen.unattributed, &seen.denied} {
+		slices.Sort(*list)
+		*list = slices.Compact(*list)
+	}
+}
+
+// attribute returns the files that r changed. Git shows what changed but not by
+// whom, so beside another writer a change is r's only if r's events name it.
+func attribute(st *store.Store, r *store.Run) (own, unattributed []string) {
+	changes, _ := workspace.Changes(r.State.Before, r.State.After, st.Home.Objects(r.Task))
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	rivals, _ := Rivals(st, r)
+	mine, theirs := map[string]bool{}, map[string]bool{}
+	for _, rival := range rivals {
+		noteEdits(st, rival, theirs)
+	}
+	if len(rivals) > 0 {
+		noteEdits(st, r, mine)
+	}
+	for _, change := range changes {
+		for _, name := range []string{change.OldPath, change.Path} {
+			switch path := filepath.Join(r.State.Before.Root, name); {
+			case name == "":
+			case len(rivals) == 0 || mine[path]:
+				own = append(own, name)
+			case !theirs[path]:
+				unattributed = append(unattributed, name)
+			}
+		}
+	}
+	return own, unattributed
+}
+
+// Rivals returns the other tasks' runs that could write in r's repository while
+// r was at work. What r's agent dispatched is r's own work.
+func Rivals(st *store.Store, r *store.Run) ([]*store.Run, error) {
+	runs, err := st.Since(r.State.Began)
+	return slices.DeleteFunc(runs, func(other *store.Run) bool {
+		return other.Task == r.Task || other.Parent == r.ID || other.ID == r.Parent || other.Access == access.ReadOnly ||
+			other.State.Began.IsZero() || other.State.Before.Root != r.State.Before.Root || r.State.Before.Root == "" && other.Cwd != r.Cwd
+	}), err
+}
+
+func noteEdits(st *store.Store, r *store.Run, edited map[string]bool) {
+	_ = Events(st, r, func(e event.Event) {
+		if e.Kind != event.Edit || e.Outcome != event.OK {
+			return
+		}
+		if !filepath.IsAbs(e.Path) {
+			e.Path = filepath.Join(r.Cwd, e.Path)
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(e.Path)); err == nil {
+			e.Path = filepath.Join(dir, filepath.Base(e.Path))
+		}
+		edited[e.Path] = true
+	})
+}

@@ -1,0 +1,165 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"handoff/internal/atomicfile"
+	"handoff/internal/event"
+	"handoff/internal/store"
+	"handoff/internal/text"
+)
+
+const (
+	// resultLine starts the last line of a run's progress.
+	resultLine = "RESULT="
+	// listed bounds each list in a result file. `show` has them whole.
+	listed = 50
+)
+
+// A result is what a result file says.
+type result struct {
+	head string // the answer, or why there is none
+	observations
+	attempts []*store.Run
+}
+
+// Classify returns cause as a failure, of kind Other if it has none.
+func Classify(cause error) event.Failure {
+	if failure, ok := errors.AsType[*event.Failure](cause); ok {
+		return *failure
+	}
+	return event.Failure{Kind: event.Other, Message: cause.Error()}
+}
+
+// conclude marks r as ended by cause, or in success if that is nil.
+func conclude(st *store.Store, r *store.Run, answer string, cause error) result {
+	r.EndedAt, r.Pending, r.WaitingUntil = new(time.Now()), nil, time.Time{}
+	res := result{observations: observe(st, r)}
+	switch {
+	case cause == nil:
+		r.Status, r.State.AnswerBytes, res.head = store.Success, len(answer), answer
+	case errors.Is(cause, ErrInterrupted):
+		r.Status, res.head = store.Interrupted, "INTERRUPTED\n"
+	default:
+		failure := Classify(cause)
+		r.Status, r.ErrorKind, r.Error = store.Error, failure.Kind, text.CutMiddle(failure.Message, 2000)
+		res.head = fmt.Sprintf("FAILED (%s) on %s: %s\n\nNext: %s\nLog: %s\n",
+			failure.Kind, r.Backend, failure.Message, cmp.Or(failure.Next, nextStep(r, failure)), r.LogPath)
+		if answer != "" {
+			res.head += "\nThe agent had answered:\n\n" + answer + "\n"
+		}
+	}
+	if r.Takeover == store.Created || r.Takeover == store.Verifying {
+		if r.Takeover = store.Failed; cause == nil {
+			r.Takeover = store.Active
+		}
+	}
+	return res
+}
+
+func nextStep(r *store.Run, failure event.Failure) string {
+	resume := fmt.Sprintf("`handoff resume %s`", r.ID)
+	elsewhere := fmt.Sprintf("`handoff switch BACKEND --from %s`", r.ID)
+	switch failure.Kind {
+	case event.Auth:
+		return "Check the backend's token or login with `handoff doctor`, then go on with " + resume + "."
+	case event.Quota:
+		when := "When the limit resets"
+		if !failure.ResetAt.IsZero() {
+			when = "After " + failure.ResetAt.Local().Format("2006-01-02 15:04 MST")
+		}
+		return when + ", go on with " + resume + ", or go on now with " + elsewhere + "."
+	case event.Billing:
+		return "Add credit to the account and go on with " + resume + ", or use " + elsewhere + "."
+	case event.Overloaded:
+		return "Try again later with " + resume + ", or go on now with " + elsewhere + "."
+	case event.Network:
+		return "Check the network and the backend's endpoint, then go on with " + resume + "."
+	case event.Context:
+		return "Send less, or go on from a brief in a new session with `handoff run --from " + r.ID + "`."
+	case event.Timeout:
+		return "Go on with " + resume + " and a longer --timeout."
+	case event.Check:
+		return "Have it fixed with " + resume + ", or hand it over with " + elsewhere + "."
+	}
+	return "Read the log and look at the files, then go on with " + resume + "."
+}
+
+// finish ends the last attempt of a dispatch, and writes the dispatch's result.
+func finish(st *store.Store, r *store.Run, answer string, cause error) error {
+	res := conclude(st, r, answer, cause)
+	res.attempts = []*store.Run{r}
+	if r.Lead != "" {
+		attempts, err := st.Attempts(r)
+		if err != nil {
+			return err
+		}
+		res.attempts = append(attempts[:len(attempts)-1], r)
+		res.include(res.attempts)
+	}
+	written := res.String()
+	for _, path := range slices.Compact([]string{r.ResultPath, st.Home.Result(r.First())}) {
+		if err := atomicfile.Write(path, []byte(written)); err != nil {
+			return fmt.Errorf("%w\nMake room on the disk; the next command will end the run.", err)
+		}
+	}
+	for _, attempt := range res.attempts {
+		if f, err := appendTo(st.Home.Progress(attempt.ID)); err == nil {
+			fmt.Fprintln(f, resultLine+st.Home.Result(r.First()))
+			f.Close()
+		}
+	}
+	defer ringNext(st, r.Backend)
+	return st.End(r, written)
+}
+
+func (res result) String() string {
+	var b strings.Builder
+	section := func(title string, items []string, show func(string) string) {
+		if len(items) == 0 {
+			return
+		}
+		fmt.Fprintf(&b, "\n%s:\n", title)
+		for _, item := range items[:min(len(items), listed)] {
+			fmt.Fprintf(&b, "- %s\n", show(item))
+		}
+		if len(items) > listed {
+			fmt.Fprintf(&b, "- and %d more\n", len(items)-listed)
+		}
+	}
+	asIs := func(s string) string { return s }
+	if len(res.attempts) > 1 {
+		section("Who did what", describeAttempts(res.attempts), asIs)
+	}
+	section("Files changed, according to git", res.changed, code)
+	section("Unattributed: changed while another run wrote in this folder", res.unattributed, code)
+	section("Commands whose last attempt failed", res.failed, asIs)
+	section("Requests that were denied", res.denied, code)
+	section("Checks", res.checks, asIs)
+	if b.Len() == 0 {
+		return res.head
+	}
+	return res.head + "\n\n---\nObserved by handoff\n" + b.String()
+}
+
+func describeAttempts(attempts []*store.Run) []string {
+	var lines []string
+	for _, r := range attempts {
+		line := fmt.Sprintf("%s on %s: %s", r.ID, r.Backend, r.Status)
+		if r.ErrorKind != "" {
+			line += fmt.Sprintf(" (%s: %s)", r.ErrorKind, text.Line(r.Error, 120))
+		}
+		if len(r.ChangedFiles) > 0 {
+			line += "; changed " + code(strings.Join(r.ChangedFiles, ", "))
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func code(s string) string { return text.Code(text.Line(s, 300)) }

@@ -1,0 +1,176 @@
+package run
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+	"handoff/internal/store"
+)
+
+// pollInterval is how soon a follower sees new output.
+const pollInterval = 50 * time.Millisecond
+
+// Find returns the run that a selector names, as it truly stands.
+func Find(st *store.Store, selector string) (*store.Run, error) {
+	r, err := st.Find(selector)
+	if err != nil || r.Ended() {
+		return r, err
+	}
+	// The result file comes an instant before the run is stored as ended.
+	if _, err := os.Stat(r.ResultPath); err == nil && r.Lead == "" {
+		<-released(st.Home, r.ID)
+	}
+	return r, reap(st, r)
+}
+
+// Latest returns the newest attempt of r's dispatch, as it truly stands.
+func Latest(st *store.Store, r *store.Run) (*store.Run, error) {
+	for id := r.ID; ; id = r.ContinuedBy {
+		var err error
+		if r, err = Find(st, id); err != nil || r.ContinuedBy == "" {
+			return r, err
+		}
+	}
+}
+
+// Wait blocks until r's dispatch is over, and returns its last attempt.
+func Wait(ctx context.Context, st *store.Store, r *store.Run) (*store.Run, error) {
+	if err := await(ctx, released(st.Home, r.First())); err != nil {
+		return nil, err
+	}
+	return Latest(st, r)
+}
+
+// Follow writes r's progress to w from its start until its dispatch is over, and
+// returns the last attempt. Only verbose shows the agent's command line.
+func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, verbose bool) (*store.Run, error) {
+	err := follow(ctx, st.Home.Progress(r.ID), released(st.Home, r.First()), func(line string) error {
+		_, rest, _ := strings.Cut(line, " ")
+		switch isCommand := strings.HasPrefix(rest, commandLine); {
+		case strings.HasPrefix(line, resultLine), isCommand && !verbose:
+			return nil
+		case isCommand:
+			line = rest
+		}
+		_, err := io.WriteString(w, line)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Latest(st, r)
+}
+
+// FollowEvents calls emit with each event of r and of the attempts after it,
+// from the start until the dispatch is over, and returns the last attempt.
+func FollowEvents(ctx context.Context, st *store.Store, r *store.Run, emit func(*store.Run, event.Event) error) (*store.Run, error) {
+	over := released(st.Home, r.First())
+	for {
+		attempt, stop := context.WithCancel(ctx)
+		err := follow(ctx, st.Home.Events(r.ID), attemptOver(attempt, st, r.ID, over), func(line string) error {
+			var e event.Event
+			if jsonl.Decode([]byte(line), &e) != nil {
+				return nil //nolint:nilerr // a line that a crash cut short
+			}
+			return emit(r, e)
+		})
+		if stop(); err != nil {
+			return nil, err
+		}
+		if r, err = Find(st, r.ID); err != nil || r.ContinuedBy == "" {
+			return r, err
+		}
+		if r, err = st.Find(r.ContinuedBy); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// attemptOver returns a channel that is closed when a run or its dispatch has ended.
+func attemptOver(ctx context.Context, st *store.Store, id string, dispatchOver <-chan struct{}) <-chan struct{} {
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		for tick := time.Tick(4 * pollInterval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-dispatchOver:
+				return
+			case <-tick:
+				if r, err := st.Find(id); err == nil && r.Ended() {
+					return
+				}
+			}
+		}
+	}()
+	return over
+}
+
+// follow calls each with every whole line of a growing file, until over is closed
+// and the file has been read to its end.
+func follow(ctx context.Context, path string, over <-chan struct{}, each func(line string) error) error {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return await(ctx, over)
+	} else if err != nil {
+		return err
+	}
+	defer f.Close()
+	reader, unfinished, tick := bufio.NewReader(f), "", time.Tick(pollInterval)
+	for last := false; ; {
+		line, err := reader.ReadString('\n')
+		switch unfinished += line; {
+		case err == nil:
+			if err := each(unfinished); err != nil {
+				return err
+			}
+			unfinished = ""
+			continue
+		case !errors.Is(err, io.EOF):
+			return err
+		case last:
+			return context.Cause(ctx)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-over:
+			last = true
+		case <-tick:
+		}
+	}
+}
+
+// Events calls emit with each whole event that a run has recorded so far.
+func Events(st *store.Store, r *store.Run, emit func(event.Event)) error {
+	f, err := os.Open(st.Home.Events(r.ID))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	for line, err := range jsonl.Lines(f) {
+		var e event.Event
+		if err != nil && !errors.Is(err, jsonl.ErrLongLine) {
+			return err
+		}
+		if jsonl.Decode(line, &e) == nil && !e.Partial {
+			emit(e)
+		}
+	}
+	return nil
+}
+
+// Answer returns what the agent answered in a run that ended in success.
+func Answer(r *store.Run) (string, error) {
+	result, err := os.ReadFile(r.ResultPath)
+	return string(result[:min(len(result), r.State.AnswerBytes)]), err
+}

@@ -1,0 +1,59 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// Width returns how many columns of a terminal a plain line takes.
+func Width(line string) int {
+	columns := 0
+	for _, r := range line {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}
+
+// Count abbreviates a number: 950, 12.3k, 4.1M.
+func Count(n int64) string {
+	switch {
+	case n >= 999_950:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	case n >= 1000:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+// Cost shows an amount of dollars, or "-" for zero, which means that none was reported.
+func Cost(dollars float64) string {
+	switch {
+	case dollars == 0:
+		return "-"
+	case dollars < 0.1:
+		return fmt.Sprintf("$%.4f", dollars)
+	}
+	return fmt.Sprintf("$%.2f", dollars)
+}
+
+// When shows a local time with as much of its date as today does not imply.
+func When(t time.Time) string {
+	switch t, now := t.Local(), time.Now(); {
+	case t.Year() != now.Year():
+		return t.Format(time.DateOnly)
+	case t.YearDay() != now.YearDay():
+		return t.Format("01-02 15:04")
+	default:
+		return t.Format("15:04")
+	}
+}
