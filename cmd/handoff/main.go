@@ -1,0 +1,10 @@
+// Command handoff moves work between coding agents.
+package main
+
+import (
+	"os"
+
+	"handoff/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

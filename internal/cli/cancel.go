@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/run"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel RUN...",
+		Short:             "Stop runs, with their agents and commands",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: a.completeRuns,
+		RunE: func(_ *cobra.Command, selectors []string) (failures error) {
+			ctx := run.Interruptible()
+			for _, selector := range selectors {
+				r, err := a.Cancel(ctx, selector)
+				if failures = errors.Join(failures, err); err == nil {
+					fmt.Println(r.ID, r.Status)
+				}
+			}
+			return failures
+		},
+	}
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+const usedBackend = "a `BACKEND` that the task has used (default: the latest)"
+
+func (a *app) resumeCommand() *cobra.Command {
+	var o dispatchOptions
+	cmd := &cobra.Command{
+		Use:   "resume [RUN] [FILE | - | --text WORDS...]",
+		Short: "Send a follow-up to a task",
+		Long: `Send a follow-up to a task, by default the newest. It keeps the task's session,
+access, model and folder, and waits for its turn behind any run in progress.
+On a terminal and without a prompt, this is the same as open.`,
+		ValidArgsFunction: a.completeRuns,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if selector, sources := splitSelector(args); !hasPrompt(cmd, sources) {
+				return a.interact(a.Open(selector, o.Request))
+			}
+			return a.followUp(cmd, args, &o, a.Resume)
+		},
+	}
+	a.backendFlag(cmd, &o.Backend, usedBackend)
+	dispatchFlags(cmd, &o)
+	return cmd
+}
+
+func (a *app) followUp(cmd *cobra.Command, args []string, o *dispatchOptions, start func(string, task.Request) (*store.Run, error)) error {
+	selector, sources := splitSelector(args)
+	if err := readPrompt(cmd, sources, &o.Request); err != nil {
+		return err
+	}
+	return a.dispatch(o, func() (*store.Run, error) { return start(selector, o.Request) })
+}
+
+// splitSelector parts a run's selector from the sources of a prompt.
+func splitSelector(args []string) (selector string, sources []string) {
+	if len(args) == 0 || args[0] == "-" {
+		return "", args
+	}
+	return args[0], args[1:]
+}

@@ -1,0 +1,96 @@
+// Package cli is the command line: one file per command, the wiring between
+// them, and the one place where errors become exit codes.
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/home"
+	"handoff/internal/task"
+)
+
+// An app is what the commands share.
+type app struct {
+	*task.Service
+	verbose bool
+	// lastWords ends standard error, after any error message.
+	lastWords string
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	a := new(app)
+	root := a.root()
+	root.SetArgs(gatherText(args))
+	code := exitCode(root.Execute())
+	fmt.Fprint(os.Stderr, a.lastWords)
+	return code
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "handoff",
+		Short: "Move work between coding agents without retelling it",
+		Long: "handoff moves work between coding agents without anyone retelling it.\n" +
+			"To see it work with no account and no agent, run `handoff demo`.",
+		Version:                    version(),
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+		PersistentPreRunE:          func(*cobra.Command, []string) error { return a.connect() },
+	}
+	root.SetVersionTemplate("handoff {{.Version}}\n")
+	root.SetFlagErrorFunc(badUsage)
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also show how the agent is started")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Delegate",
+		a.runCommand(),
+		a.resumeCommand(),
+		a.forkCommand(),
+		a.newCommand(),
+		a.openCommand(),
+	)
+	group("Watch",
+		a.listCommand(),
+		a.showCommand(),
+		a.tailCommand(),
+		a.waitCommand(),
+		a.cancelCommand(),
+		a.approveCommand(),
+		a.denyCommand(),
+		a.pruneCommand(),
+		a.usageCommand(),
+	)
+	group("Set up",
+		a.envCommand(),
+	)
+	root.SetCompletionCommandGroupID("Set up")
+	root.AddCommand(a.superviseCommand())
+	refuseBadUsage(root)
+	return root
+}
+
+func (a *app) connect() error {
+	dir, err := home.Find()
+	a.Service = task.New(dir, warn)
+	return err
+}
+
+func (a *app) superviseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    task.SuperviseCommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE:   func(*cobra.Command, []string) error { return a.Supervise(os.Stdin, os.Stdout) },
+	}
+}

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"cmp"
+	"runtime/debug"
+	"strings"
+)
+
+// A release sets these with the linker's -X. Other builds use what Go recorded.
+var release, commit string
+
+func version() string {
+	name, revision := release, commit
+	if info, ok := debug.ReadBuildInfo(); ok {
+		name = cmp.Or(name, strings.Trim(info.Main.Version, "v()"))
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				revision = cmp.Or(revision, setting.Value)
+			}
+		}
+	}
+	if name = cmp.Or(name, "devel"); revision == "" {
+		return name
+	}
+	return name + " (" + revision[:min(len(revision), 12)] + ")"
+}

@@ -1,0 +1,63 @@
+package task
+
+import (
+	"slices"
+
+	"handoff/internal/store"
+)
+
+// A history is a task's runs, in the order of their turns.
+type history []*store.Run
+
+func (s *Service) history(selector string) (history, error) {
+	st, r, err := s.Find(selector)
+	if err != nil {
+		return nil, err
+	}
+	return st.Task(r.Task)
+}
+
+func (t history) last() *store.Run { return t[len(t)-1] }
+
+func (t history) newest(match func(*store.Run) bool) *store.Run {
+	for _, r := range slices.Backward(t) {
+		if match(r) {
+			return r
+		}
+	}
+	return nil
+}
+
+// lastOn returns the task's latest run on a backend, or nil.
+func (t history) lastOn(backend string) *store.Run {
+	return t.newest(func(r *store.Run) bool { return r.Backend == backend })
+}
+
+// inSession returns the latest run in the task's session on a backend, or nil.
+func (t history) inSession(backend string) *store.Run {
+	return t.newest(func(r *store.Run) bool { return r.Backend == backend && r.SessionID != "" })
+}
+
+// before returns the runs that had their turns before the one with an id.
+func (t history) before(id string) history {
+	return t[:max(0, slices.IndexFunc(t, func(r *store.Run) bool { return r.ID == id }))]
+}
+
+// idle refuses a task that has a run in progress.
+func (t history) idle() error {
+	if r := t.newest(func(r *store.Run) bool { return !r.Ended() }); r != nil {
+		return Refuse("%s is still %s\nWait for it with `handoff wait %[1]s`, or stop it with `handoff cancel %[1]s`.", r.ID, r.Status)
+	}
+	return nil
+}
+
+// next returns a run that goes on with the task on b, with what it keeps: the
+// task's folder, and its options on b, or else just its access.
+func (t history) next(b Backend) *store.Run {
+	last := t.last()
+	r := &store.Run{Task: last.Task, Cwd: last.Cwd, Options: store.Options{Access: last.Access}}
+	if own := t.lastOn(b.Name); own != nil {
+		r.Options = own.Options
+	}
+	return r
+}

@@ -1,0 +1,101 @@
+package task
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"handoff/internal/access"
+	"handoff/internal/store"
+	"handoff/internal/text"
+)
+
+// MaxPrompt is the size in bytes of the longest prompt.
+const MaxPrompt = 8 * text.MB
+
+// A Request is what the user asked of a run. What it leaves out comes from the
+// task's earlier runs, and then from the backend.
+type Request struct {
+	Prompt string
+	// PromptFile is where Prompt was read from. A file that Reserve named gives
+	// the run its id.
+	PromptFile string
+	Backend    string
+	Dir        string
+	Slug       string
+	store.Options
+	// Ceiling lowers the run's access to this level, if it is set.
+	Ceiling access.Level
+	Policy
+}
+
+// A Policy is how a supervisor sees a dispatch through.
+type Policy struct {
+	Timeout time.Duration // for each agent, from its start
+}
+
+func checkPrompt(prompt string, b Backend) error {
+	const advice = "Put the bulk in a file, and name that in the prompt."
+	switch limit := b.Harness.MaxPrompt; {
+	case strings.TrimSpace(prompt) == "":
+		return Refuse("the prompt is empty\nGive a file, - for standard input, or --text WORDS.")
+	case len(prompt) > MaxPrompt:
+		return Refuse("the prompt is over the limit of %d MB\n%s", MaxPrompt/text.MB, advice)
+	case !utf8.ValidString(prompt):
+		return Refuse("the prompt is not UTF-8 text\nConvert it, or name the file in a prompt instead.")
+	case limit > 0 && utf8.RuneCountInString(prompt) > limit:
+		return Refuse("the prompt is over %s's limit of %d characters\n%s", b.Harness.Title, limit, advice)
+	}
+	return nil
+}
+
+// folder returns dir, or the working directory for "", as an absolute path.
+func folder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", Refuse("no such folder: %s\nChoose one with --cwd.", dir)
+	}
+	return dir, nil
+}
+
+// settle completes the folder and options of r, a run on b: with what req asks
+// for, else what r kept of its task, else what the backend says.
+func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
+	switch {
+	case req.Model != "":
+		r.Model, r.Pro = req.Model, false
+	case req.Pro:
+		r.Model, r.Pro = cmp.Or(b.ProModel, b.Model), true
+	}
+	r.Model, r.Effort = cmp.Or(r.Model, b.Model), cmp.Or(req.Effort, r.Effort)
+	r.Access = cmp.Or(req.Access, r.Access, b.Access, access.Workspace)
+
+	limit := callerFromEnv().access
+	if req.Ceiling != "" && limit.Exceeds(req.Ceiling) {
+		limit = req.Ceiling
+	}
+	if r.Access.Exceeds(limit) {
+		if req.Access != "" {
+			return Refuse("access %s is more than the %s of the run that asks for it\nAsk for less, or leave it to the person.", r.Access, limit)
+		}
+		s.warnf("access is %s instead of %s: a run has no more than its caller", limit, r.Access)
+		r.Access = limit
+	}
+	if _, ok := b.Harness.Access[r.Access]; !ok {
+		return Refuse("%s cannot enforce access %s\nChoose another level with --access; `handoff backends` shows what each confines.", b.Harness.Title, r.Access)
+	}
+	if r.Effort != "" && !b.Harness.Effort {
+		return Refuse("%s has no reasoning level to set\nLeave --effort out.", b.Harness.Title)
+	}
+	if err := b.CheckToken(); err != nil {
+		return Refusal{err}
+	}
+	r.Cwd, err = folder(cmp.Or(req.Dir, r.Cwd))
+	return err
+}
