@@ -17,6 +17,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"handoff/internal/event"
 	"handoff/internal/home"
 )
 
@@ -67,8 +68,9 @@ type Store struct {
 	db   *sql.DB
 }
 
-// Open opens the history in a home, creating or migrating it as needed.
-func Open(dir home.Dir) (*Store, error) {
+// Open opens the history in a home, creating or migrating it as needed. The
+// summarizers read the logs of a home that handoff-cli left.
+func Open(dir home.Dir, summarizers ...event.Summarizer) (*Store, error) {
 	if err := errors.Join(os.MkdirAll(dir.Runs(), 0o700), os.MkdirAll(dir.Tasks(), 0o700)); err != nil {
 		return nil, fmt.Errorf("create the home: %w", err)
 	}
@@ -90,7 +92,7 @@ func Open(dir home.Dir) (*Store, error) {
 	}
 	db.SetMaxOpenConns(1)
 	s := &Store{Home: dir, db: db}
-	if err := s.migrate(); err != nil {
+	if err := s.migrate(summarizers); err != nil {
 		db.Close()
 		return nil, err
 	}
@@ -100,7 +102,7 @@ func Open(dir home.Dir) (*Store, error) {
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-func (s *Store) migrate() error {
+func (s *Store) migrate(summarizers []event.Summarizer) error {
 	var version int
 	if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return s.explain(err)
@@ -112,12 +114,26 @@ func (s *Store) migrate() error {
 		return fmt.Errorf("%s was written by a newer handoff (schema %d; this one reads up to %d)\nUpgrade handoff.",
 			s.Home.Database(), version, len(migrations))
 	}
+	oldRows, old, err := s.prepareOld(version)
+	if err != nil {
+		return err
+	}
 	if _, err := s.db.Exec("PRAGMA journal_mode = wal"); err != nil {
 		return s.explain(err)
 	}
 	return s.write(func(tx *sql.Tx) error {
+		if old {
+			if _, err := tx.Exec("DROP TABLE runs"); err != nil {
+				return err
+			}
+		}
 		for _, step := range migrations[version:] {
 			if err := step(s, tx); err != nil {
+				return err
+			}
+		}
+		if old {
+			if err := s.adopt(tx, oldRows, summarizers); err != nil {
 				return err
 			}
 		}

@@ -28,7 +28,7 @@ type Service struct {
 // New returns the service of a home.
 func New(dir home.Dir, warn func(message string)) *Service {
 	s := &Service{Home: dir, Store: sync.OnceValues(func() (*store.Store, error) {
-		st, err := store.Open(dir)
+		st, err := store.Open(dir, all.OldLogs()...)
 		if err == nil {
 			if err := run.Sweep(st); err != nil {
 				warn(err.Error())

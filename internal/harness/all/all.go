@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"handoff/internal/config"
+	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
@@ -41,4 +42,15 @@ func Defaults() config.Defaults {
 		defaults.Types = append(defaults.Types, h.Type)
 	}
 	return defaults
+}
+
+// OldLogs returns the readers of the logs that handoff-cli kept.
+func OldLogs() []event.Summarizer {
+	var readers []event.Summarizer
+	for _, h := range Harnesses() {
+		if h.OldLog != nil {
+			readers = append(readers, h.OldLog)
+		}
+	}
+	return readers
 }
