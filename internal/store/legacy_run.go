@@ -124,7 +124,7 @@ func restoreFiles(r *Run, prompt string) (string, error) {
 	}
 	f, err := os.Open(r.ResultPath)
 	if err != nil {
-		return "", nil //nolint:nilerr // an unreadable result only cannot be searched
+		return "", nil // an unreadable result only cannot be searched
 	}
 	defer f.Close()
 	result, err := io.ReadAll(io.LimitReader(f, maxOldResult))
