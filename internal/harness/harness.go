@@ -45,6 +45,8 @@ type Harness struct {
 	Driver      Driver
 	Opener      Opener
 	Transcripts TranscriptReader
+	// Folders names its settings and skill folders, and what init installs there.
+	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn
 	// must fork it rather than resume it.
 	InUse func(env Env, session string) bool
