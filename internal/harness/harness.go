@@ -45,6 +45,7 @@ type Harness struct {
 	Driver      Driver
 	Opener      Opener
 	Transcripts TranscriptReader
+	Hooks       Hooks
 	// Folders names its settings and skill folders, and what init installs there.
 	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn

@@ -40,6 +40,7 @@ func Harness() *harness.Harness {
 		Driver:      driver{},
 		Opener:      driver{},
 		Transcripts: transcripts{},
+		Hooks:       harness.CommandHooks{},
 		Folders:     folders,
 		InUse:       inUse,
 		OldLog:      summarizeOld,

@@ -48,6 +48,7 @@ func Harness() *harness.Harness {
 		Driver:      driver{startLimit: harness.StartLimit, outageLimit: 2 * time.Minute},
 		Opener:      opener{},
 		Transcripts: transcripts{},
+		Hooks:       harness.CommandHooks{},
 		Folders:     folders,
 		SessionVar:  "CODEX_THREAD_ID",
 		InUse:       inUse,
