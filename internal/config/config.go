@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"handoff/internal/access"
+	"handoff/internal/text"
 )
 
 // A Config is the user's settings, with includes merged and ${VAR} expanded.
@@ -23,6 +24,8 @@ type Config struct {
 	Backends []Backend // in order; the first is the default
 	// SystemPrompt replaces the built-in one; nil if the user set none.
 	SystemPrompt *string
+	Language     text.Language // of tickets and reminders; the locale's unless set
+	Reminder     Reminder
 	Warnings     []string // each names its file and line
 }
 

@@ -47,7 +47,7 @@ func Load(path string, d Defaults) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Path: path, BuiltIn: root.get("backends") == nil}
+	c := &Config{Path: path, BuiltIn: root.get("backends") == nil, Language: text.Locale()}
 	if c.BuiltIn {
 		builtIn, err := parse(path, string(d.YAML))
 		if err != nil {

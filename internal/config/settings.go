@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"handoff/internal/access"
+	"handoff/internal/text"
 )
 
 // settings gives the merged tree its meaning.
@@ -22,6 +23,10 @@ func (l *loader) settings(c *Config, root *node) error {
 			err = l.backends(c, n)
 		case "system_prompt":
 			c.SystemPrompt, err = n.optional()
+		case "language":
+			err = n.set(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
+		case "reminder":
+			err = l.reminder(&c.Reminder, n)
 		case "default_backend", "fast_backend":
 			l.retired(n, "the first backend is the default")
 		case "default_model", "pro_model", "backend_template", "backend_types", "type_defaults":

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+)
+
+// Reminder holds the settings of the reminder after a compaction.
+type Reminder struct {
+	Steer bool   // whether to ask again when a reply did not pass it on
+	Dir   string // where its state is kept; empty for the default
+}
+
+func (l *loader) reminder(r *Reminder, entry *node) error {
+	if entry.kind != mapping && entry.kind != null {
+		return entry.errorf("reminder must hold settings such as `steer: true`")
+	}
+	for _, n := range entry.children {
+		var err error
+		switch n.key {
+		case "steer":
+			err = n.set(r.setSteer)
+		case "dir":
+			err = n.single()
+			if r.Dir = strings.TrimSpace(l.template(n).expand(nil)); r.Dir != "" && !filepath.IsAbs(r.Dir) {
+				r.Dir = filepath.Join(filepath.Dir(n.file), r.Dir)
+			}
+		default:
+			l.warn(n.errorf("unknown key %q in reminder", n.key))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reminder) setSteer(s string) error {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on":
+		r.Steer = true
+	case "false", "no", "off":
+	default:
+		return errors.New("steer must be true or false")
+	}
+	return nil
+}
