@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/text"
 )
 
 // A Session describes a conversation that a harness has stored.
@@ -16,6 +17,9 @@ type Session struct {
 	Model     string    `json:"model"`
 	UpdatedAt time.Time `json:"updated_at"`
 }
+
+// Title returns a session's name or first prompt as its title.
+func Title(s string) string { return text.Line(s, 80) }
 
 // An Env looks up the variables that place a harness's folders: HOME and the
 // harness's own. It is os.Getenv, or a Launch's Getenv.

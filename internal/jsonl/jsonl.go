@@ -73,6 +73,14 @@ func Decode(data []byte, v any) error {
 	return json.Unmarshal(data, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
+// As returns as much of raw as fits a T.
+func As[T any](raw Raw) (value T) {
+	if len(raw) > 0 {
+		_ = Decode(raw, &value)
+	}
+	return value
+}
+
 // Encode returns v as one line of JSON, with its newline.
 func Encode(v any) ([]byte, error) {
 	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))

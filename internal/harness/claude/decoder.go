@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/jsonl"
 	"handoff/internal/text"
 )
 
@@ -88,7 +89,7 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 		return
 	}
 	output := b.Content.text()
-	if w.task = as[string](detail.Background); w.task != "" && w.Kind == event.Command {
+	if w.task = jsonl.As[string](detail.Background); w.task != "" && w.Kind == event.Command {
 		return // notify has the outcome
 	}
 	delete(d.calls, b.ToolUseID)
@@ -98,7 +99,7 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 	}
 	switch {
 	case e.Kind == event.Plan:
-		if e.Text = cmp.Or(as[string](detail.Plan), e.Text); e.Text == "" {
+		if e.Text = cmp.Or(jsonl.As[string](detail.Plan), e.Text); e.Text == "" {
 			return
 		}
 	case e.Kind == event.Edit && !b.IsError:
@@ -118,7 +119,7 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 // isReport reports whether a result is a subagent's last word, and not the
 // notice that it has been started.
 func isReport(tool string, d *detail) bool {
-	return (tool == "Agent" || tool == "Task") && cmp.Or(as[string](d.Status), "completed") == "completed"
+	return (tool == "Agent" || tool == "Task") && cmp.Or(jsonl.As[string](d.Status), "completed") == "completed"
 }
 
 func (d *decoder) report(s string) {

@@ -90,7 +90,7 @@ func backendSettings(launch harness.Launch) (settings object, args []string, err
 			continue
 		}
 		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-			value, err = text.ReadFile(resolve(launch.Dir, value), text.MB)
+			value, err = text.ReadFile(harness.Resolve(launch.Dir, value), text.MB)
 		}
 		var more object
 		if err = cmp.Or(err, jsonl.Decode([]byte(value), &more)); err != nil {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -109,14 +108,6 @@ func (o *ifObject[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return json.UnmarshalDecode(d, &o.value)
 }
 
-// as returns as much of raw as fits a T.
-func as[T any](raw jsonl.Raw) (value T) {
-	if len(raw) > 0 {
-		_ = jsonl.Decode(raw, &value)
-	}
-	return value
-}
-
 // tag returns the text inside the element <name> of s.
 func tag(s, name string) string {
 	_, s, _ = strings.Cut(s, "<"+name+">")
@@ -130,17 +121,4 @@ func hasPrefix(s string, prefixes ...string) bool {
 
 func contains(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
-// resolve makes path absolute against dir, where it can.
-func resolve(dir, path string) string {
-	if path == "" || isAbs(path) || !isAbs(dir) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-// isAbs knows the paths of every system, since a transcript may come from any.
-func isAbs(path string) bool {
-	return hasPrefix(path, "/", `\`) || path != "" && hasPrefix(path[1:], `:\`, ":/")
 }

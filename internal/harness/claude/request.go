@@ -58,7 +58,7 @@ func (r *requests) handle(f *frame) {
 		defer withdraw()
 		defer r.open.Delete(f.RequestID)
 		response := object{"request_id": f.RequestID, "subtype": "error", "error": "not supported"}
-		if request := as[permissionRequest](f.Request); request.Subtype == "can_use_tool" {
+		if request := jsonl.As[permissionRequest](f.Request); request.Subtype == "can_use_tool" {
 			decision, err := r.decide(ctx, request)
 			if err != nil {
 				return // nobody is waiting for it any more
@@ -75,7 +75,7 @@ func (r *requests) close() {
 }
 
 func (r *requests) decide(ctx context.Context, p permissionRequest) (object, error) {
-	c, arguments := newCall(p.Tool, p.Input, r.turn.Dir), as[object](p.Input)
+	c, arguments := newCall(p.Tool, p.Input, r.turn.Dir), jsonl.As[object](p.Input)
 	if len(c.input.Questions) > 0 {
 		return r.interview(ctx, c, arguments)
 	}

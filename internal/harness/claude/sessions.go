@@ -187,7 +187,7 @@ func inUse(env harness.Env, session string) bool {
 			return false
 		}
 		data, _ := text.ReadBytes(path, text.MB)
-		registered := as[struct {
+		registered := jsonl.As[struct {
 			PID     int    `json:"pid"`
 			Session string `json:"sessionId"`
 			Started string `json:"procStart"` // on Linux, in the unit of proc.ID

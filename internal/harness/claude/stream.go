@@ -85,11 +85,11 @@ func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
 
 // read decodes a line. It fails if the turn is not worth continuing.
 func (s *stream) read(line []byte) (*frame, error) {
-	f := new(as[frame](line))
+	f := new(jsonl.As[frame](line))
 	f.line, s.now, s.subagent = line, time.Now(), f.Parent != ""
 	switch f.Type {
 	case "system":
-		return f, s.system(f, as[notice](line))
+		return f, s.system(f, jsonl.As[notice](line))
 	case "stream_event":
 		s.preview(f)
 	case "assistant":
@@ -97,13 +97,13 @@ func (s *stream) read(line []byte) (*frame, error) {
 	case "user":
 		s.results(f)
 	case "control_request":
-		s.denied[as[permissionRequest](f.Request).ToolUseID] = true // if it is, Watcher.Ask says so
+		s.denied[jsonl.As[permissionRequest](f.Request).ToolUseID] = true // if it is, Watcher.Ask says so
 	case "rate_limit_event":
-		s.trouble.limit = as[struct {
+		s.trouble.limit = jsonl.As[struct {
 			Info limit `json:"rate_limit_info"`
 		}](line).Info
 	case "result":
-		s.end(new(as[result](line)))
+		s.end(new(jsonl.As[result](line)))
 	}
 	return f, nil
 }
@@ -156,7 +156,7 @@ func (s *stream) preview(f *frame) {
 
 func (s *stream) reply(f *frame) {
 	m := &f.Message.value
-	code := as[struct {
+	code := jsonl.As[struct {
 		Error string `json:"error"`
 	}](f.line).Error
 	if code != "" {

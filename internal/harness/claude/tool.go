@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/jsonl"
 	"handoff/internal/text"
 )
@@ -53,14 +54,14 @@ func newCall(tool string, arguments jsonl.Raw, dir string) *call {
 	c := &call{tool: tool}
 	switch tool {
 	case "Bash", "PowerShell":
-		c.Kind, c.Text = event.Command, as[input](arguments).Command
+		c.Kind, c.Text = event.Command, jsonl.As[input](arguments).Command
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		in := as[input](arguments)
-		c.Kind, c.Path = event.Edit, resolve(dir, cmp.Or(in.FilePath, in.NotebookPath))
+		in := jsonl.As[input](arguments)
+		c.Kind, c.Path = event.Edit, harness.Resolve(dir, cmp.Or(in.FilePath, in.NotebookPath))
 	case "ExitPlanMode", "exit_plan_mode":
-		c.Kind, c.Text = event.Plan, as[input](arguments).Plan
+		c.Kind, c.Text = event.Plan, jsonl.As[input](arguments).Plan
 	case "TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion":
-		c.input = as[input](arguments)
+		c.input = jsonl.As[input](arguments)
 		fallthrough
 	default:
 		c.Kind, c.Tool, c.Text = event.ToolCall, tool, text.CutMiddle(string(arguments), maxInput)
@@ -123,7 +124,7 @@ const withheld = "is disabled for this session"
 // diff returns an edit's result as unified hunks.
 func (d *detail) diff() string {
 	var b strings.Builder
-	for _, h := range as[[]struct {
+	for _, h := range jsonl.As[[]struct {
 		OldStart int      `json:"oldStart"`
 		OldLines int      `json:"oldLines"`
 		NewStart int      `json:"newStart"`
@@ -151,7 +152,7 @@ func (l *todoList) apply(c *call, output string, d *detail) bool {
 		}
 	case "TaskCreate":
 		printed, _, _ := strings.Cut(strings.TrimPrefix(output, "Task #"), " ")
-		id := cmp.Or(as[struct {
+		id := cmp.Or(jsonl.As[struct {
 			ID string `json:"id"`
 		}](d.Task).ID, printed)
 		l.remove(slices.Index(l.ids, id)) // a new list counts from 1 again

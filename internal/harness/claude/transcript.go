@@ -150,7 +150,7 @@ func (r *reader) toolResult(b block, d *detail) {
 		return
 	}
 	if isReport(c.tool, d) {
-		r.readSubagent(as[string](d.AgentID))
+		r.readSubagent(jsonl.As[string](d.AgentID))
 	}
 	r.result(b, d, false)
 	// The person's words are theirs even when a subagent asked for them.
@@ -177,7 +177,7 @@ func reply(c *call, b block, d *detail) string {
 		return ""
 	}
 	var lines []string
-	answers := as[map[string]string](d.Answers)
+	answers := jsonl.As[map[string]string](d.Answers)
 	for _, q := range c.input.Questions {
 		if answer := answers[q.Question]; answer != "" {
 			lines = append(lines, q.Question+" → "+answer)

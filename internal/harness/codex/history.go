@@ -78,8 +78,8 @@ func lineage(path string) (parts []part, missing string) {
 
 // firstRecord returns a transcript's session_meta. Reading it reports any fault.
 func firstRecord(path string) (meta payload) {
-	_ = withTranscript(path, func(r io.Reader) error {
-		_, err := scan(sips{r}, func(r *record) bool {
+	_ = jsonl.WithFile(path, func(r io.Reader) error {
+		_, err := scan(jsonl.Sip(r), func(r *record) bool {
 			meta = r.Payload
 			return false
 		})
@@ -89,7 +89,7 @@ func firstRecord(path string) (meta payload) {
 }
 
 func (p part) hasRewind() (found bool) {
-	_ = withTranscript(p.path, func(r io.Reader) error {
+	_ = jsonl.WithFile(p.path, func(r io.Reader) error {
 		for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
 			// A short and rare start makes the search fast.
 			if found = bytes.Contains(line, []byte(`_rolled_back"`)); found {
@@ -105,7 +105,7 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 	for _, p := range parts {
 		d.endTurn(event.UnknownTrigger)
 		d.meta, d.inherited, d.rewound = nil, p.inherited, false
-		err := withTranscript(p.path, func(r io.Reader) error {
+		err := jsonl.WithFile(p.path, func(r io.Reader) error {
 			damaged, err := scan(r, func(r *record) bool {
 				if r.Ordinal >= p.end {
 					if p.inherited {

@@ -2,12 +2,9 @@ package codex
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"time"
-
-	"github.com/klauspost/compress/zstd"
 
 	"handoff/internal/jsonl"
 )
@@ -189,27 +186,4 @@ func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
 		}
 		return nil
 	})
-}
-
-// withTranscript calls use with a transcript's text, unpacked if need be.
-func withTranscript(path string, use func(io.Reader) error) error {
-	file, err := jsonl.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var r io.Reader = file
-	var magic [4]byte
-	if _, err := file.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "\x28\xb5\x2f\xfd" {
-		unpacker, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-		if err != nil {
-			return err
-		}
-		defer unpacker.Close()
-		r = unpacker
-	}
-	if err := use(r); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	return nil
 }

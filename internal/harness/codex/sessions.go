@@ -113,8 +113,8 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 		}
 	})
 	// What could be read before a fault still describes the session.
-	_ = withTranscript(path, func(r io.Reader) error {
-		_, err := scan(sips{io.LimitReader(r, headLimit)}, func(r *record) bool {
+	_ = jsonl.WithFile(path, func(r io.Reader) error {
+		_, err := scan(jsonl.Sip(io.LimitReader(r, headLimit)), func(r *record) bool {
 			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
 				return false
 			}
@@ -129,11 +129,6 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 	}
 	return s, s.ID != ""
 }
-
-// sips reads a little at a time, for a reader that will soon have had enough.
-type sips struct{ io.Reader }
-
-func (s sips) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }
 
 func (p *payload) subagent() bool {
 	return p.ThreadSource == "subagent" || strings.HasPrefix(p.Source, "{") && mentions(p.Source, `"subagent"`, `"internal"`)

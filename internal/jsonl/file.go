@@ -1,0 +1,38 @@
+package jsonl
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// WithFile calls use with a transcript's text, unpacked if it is zstd.
+func WithFile(path string, use func(io.Reader) error) error {
+	file, err := Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var r io.Reader = file
+	var magic [4]byte
+	if _, err := file.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "\x28\xb5\x2f\xfd" {
+		unpacker, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		if err != nil {
+			return err
+		}
+		defer unpacker.Close()
+		r = unpacker
+	}
+	if err := use(r); err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+// Sip reads r a little at a time, for a reader that will soon have had enough.
+func Sip(r io.Reader) io.Reader { return sips{r} }
+
+type sips struct{ io.Reader }
+
+func (s sips) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }
