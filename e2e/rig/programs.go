@@ -24,22 +24,43 @@ func Checkout() string {
 	return filepath.Join(file, "..", "..", "..")
 }
 
-// Install puts one of the checkout's pinned agents on PATH; no other copy is
-// ever run. Without it the test is skipped, or fails under CI=true.
+// Install puts one of the checkout's pinned programs on PATH, with the Node that
+// runs it; no other copy is ever run. Without it the test is skipped, or fails
+// under CI=true.
 func (r *Rig) Install(name string) {
 	r.t.Helper()
-	path := filepath.Join(Checkout(), ".tools", "agents", "node_modules", ".bin", name)
-	if _, err := os.Stat(path); err != nil {
+	tools := filepath.Join(Checkout(), ".tools")
+	program := existing(
+		filepath.Join(tools, "agents", "node_modules", ".bin", name),
+		filepath.Join(tools, "harnesses", name, "node_modules", ".bin", name),
+	)
+	if program == "" {
 		stop := r.t.Skipf
 		if os.Getenv("CI") == "true" {
 			stop = r.t.Fatalf
 		}
-		stop("%s is not installed in .tools/agents: run `make test`", name)
+		stop("%s is not installed in .tools: run `make test-harnesses`", name)
 	}
-	r.link(path)
-	if node, err := exec.LookPath("node"); err == nil {
-		r.link(node)
+	r.link(program)
+	system, _ := exec.LookPath("node")
+	for _, interpreter := range []string{
+		existing(filepath.Join(tools, "node", "bin", "node"), system),
+		existing(filepath.Join(filepath.Dir(program), "bun")),
+	} {
+		if interpreter != "" {
+			r.link(interpreter)
+		}
 	}
+}
+
+// existing returns the first of paths that exists, or nothing.
+func existing(paths ...string) string {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 func (r *Rig) link(path string) {
