@@ -31,6 +31,9 @@ type format struct {
 var formats = []format{
 	{"/messages", decodeMessages, encodeMessages},
 	{"/responses", decodeResponses, encodeResponses},
+	{"/chat/completions", decodeChat, encodeChat},
+	{":generateContent", decodeGemini, encodeGemini},
+	{":streamGenerateContent", decodeGemini, encodeGemini},
 }
 
 // A Server plays a model until its test ends.
@@ -93,7 +96,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, f format) {
 	body, err := io.ReadAll(r.Body)
 	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	request := Request{Header: r.Header, Body: body, Credential: cmp.Or(bearer, r.Header.Get("X-Api-Key"))}
+	request := Request{path: r.URL.Path, Header: r.Header, Body: body, Credential: cmp.Or(bearer, r.Header.Get("X-Api-Key"))}
 	if err = cmp.Or(err, f.decode(&request)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

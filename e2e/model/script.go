@@ -18,6 +18,9 @@ type Request struct {
 	Compacting bool     // whether it asks for a summary of the conversation
 	Header     http.Header
 	Body       []byte
+
+	path    string
+	offered []tool
 }
 
 // A Reply is what the model does. Think, Say and one call combine; the zero
