@@ -10,6 +10,8 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
+	"handoff/internal/harness/dsh"
+	"handoff/internal/harness/pi"
 	"handoff/internal/harness/scripted"
 )
 
@@ -18,6 +20,8 @@ var Harnesses = sync.OnceValue(func() []*harness.Harness {
 	return []*harness.Harness{
 		claude.Harness(),
 		codex.Harness(),
+		pi.Harness(),
+		dsh.Harness(),
 		scripted.Harness(),
 	}
 })

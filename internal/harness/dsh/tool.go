@@ -1,0 +1,100 @@
+package dsh
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+const (
+	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	maxInput  = 4 << 10
+	maxOutput = 64 << 10
+)
+
+// begin returns a tool call as an event without an outcome.
+func begin(id, tool, arguments, dir string) event.Event {
+	in := jsonl.As[struct {
+		Command  string `json:"command"`
+		FilePath string `json:"file_path"`
+		Path     string `json:"path"`
+		Plan     string `json:"plan"`
+	}]([]byte(arguments))
+	switch {
+	case tool == "bash", tool == "pwsh":
+		return event.Event{Kind: event.Command, ID: id, Text: in.Command}
+	case tool == "write", tool == "edit":
+		return event.Event{Kind: event.Edit, ID: id, Path: harness.Resolve(dir, in.FilePath)}
+	case tool == "str_replace_editor" && in.Command != "view":
+		return event.Event{Kind: event.Edit, ID: id, Path: harness.Resolve(dir, in.Path)}
+	case tool == "exit_plan_mode" && in.Plan != "":
+		return event.Event{Kind: event.Plan, ID: id, Text: in.Plan}
+	}
+	return event.Event{Kind: event.ToolCall, ID: id, Tool: tool, Text: text.CutMiddle(arguments, maxInput)}
+}
+
+// finish returns what a call came to, given its result and that's error code.
+func finish(call event.Event, result block, code string) []event.Event {
+	output := result.Content.of("text")
+	call.Output = text.CutMiddle(output, maxOutput)
+	switch {
+	case call.Outcome == event.NotRun:
+	case code == "TOOL_OUTCOME_UNKNOWN": // written on resuming after a crash
+		call.Outcome = event.Unknown
+	case result.IsError && (call.Kind == event.Command && code != "TOOL_TIMEOUT" || strings.HasPrefix(code, "ABORTED") || code == "TOOL_NOT_STARTED"):
+		call.Outcome = event.NotRun // a command that ran is no error, however it ended
+	case result.IsError:
+		call.Outcome = event.Failed
+	case call.Kind == event.Command:
+		call.Outcome, call.ExitCode = exitStatus(output)
+	default:
+		call.Outcome = event.OK
+	}
+	if answers := answersIn(call.Tool, output); answers != "" {
+		return []event.Event{call, {Kind: event.Prompt, Reply: true, Text: answers}}
+	}
+	return []event.Event{call}
+}
+
+// exitStatus reads the mark with which the output of a failed command ends.
+func exitStatus(output string) (event.Outcome, *int) {
+	last := output[strings.LastIndexByte(output, '\n')+1:]
+	for _, mark := range []string{"[exit code: ", "[shell exited: code "} {
+		if rest, ok := strings.CutPrefix(last, mark); ok {
+			if code, err := strconv.Atoi(strings.TrimSuffix(rest, "]")); err == nil && code != 0 {
+				return event.Failed, &code
+			}
+		}
+	}
+	switch {
+	case strings.HasPrefix(output, "started background job "):
+		return event.Unknown, nil
+	case strings.HasPrefix(last, "[killed by signal"), strings.HasPrefix(last, "[timed out after"), strings.HasPrefix(output, "Your command timed out"):
+		return event.Failed, nil
+	}
+	return event.OK, new(0)
+}
+
+// An answer is the person's reply to one question.
+type answer struct {
+	ID       string   `json:"id"`
+	Selected []string `json:"selected"`
+	Custom   string   `json:"custom,omitempty"`
+}
+
+// answersIn returns the person's words in the result of a question.
+func answersIn(tool, output string) string {
+	if tool != "ask_user_question" {
+		return ""
+	}
+	var words []string
+	for _, a := range jsonl.As[map[string][]answer]([]byte(output))["answers"] {
+		words = append(append(words, a.Selected...), a.Custom)
+	}
+	return strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), "\n")
+}

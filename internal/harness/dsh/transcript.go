@@ -1,0 +1,135 @@
+package dsh
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// headSize is how many bytes of a transcript are searched for its title.
+const headSize = 2 << 20
+
+// transcripts implements harness.TranscriptReader.
+type transcripts struct{}
+
+func homeOf(env harness.Env) string { return cmp.Or(env("DSH_HOME"), env.UserHome(".dsh")) }
+
+// files lists the transcripts, each of which lies in a folder named by its id.
+func files(env harness.Env) (paths []string) {
+	root := filepath.Join(homeOf(env), "sessions")
+	names, _ := fs.Glob(os.DirFS(root), "*/*/session.jsonl*")
+	for _, name := range names {
+		if ext := filepath.Ext(name); ext == ".jsonl" || ext == ".zstd" {
+			paths = append(paths, filepath.Join(root, name))
+		}
+	}
+	return paths
+}
+
+func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, _ error) {
+	within := harness.Within(dir)
+	for _, path := range files(env) {
+		if s, ok := describe(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) }); ok {
+			sessions = append(sessions, s)
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return sessions, nil
+}
+
+func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
+	for _, path := range files(env) {
+		if filepath.Base(filepath.Dir(path)) == id {
+			if s, ok := t.Recognize(path); ok {
+				return s, nil
+			}
+		}
+	}
+	return harness.Session{}, fmt.Errorf("DSH session %s: %w", id, fs.ErrNotExist)
+}
+
+func (transcripts) Recognize(path string) (harness.Session, bool) {
+	return describe(path, func(*decoder) bool { return true })
+}
+
+// describe reads a transcript's first turn, if its header is wanted.
+func describe(path string, wanted func(*decoder) bool) (harness.Session, bool) {
+	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
+	// What could be read before a fault still describes the session.
+	_ = jsonl.WithFile(path, func(r io.Reader) error {
+		_, err := scan(jsonl.Sip(io.LimitReader(r, headSize)), func(r *record) bool {
+			d.take(r)
+			return d.session.ID != "" && wanted(d) && r.Type != "step/end"
+		})
+		return err
+	})
+	if info, err := os.Stat(path); err == nil {
+		d.session.UpdatedAt = info.ModTime()
+	}
+	return d.session, d.session.ID != "" && wanted(d)
+}
+
+func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
+	d := &decoder{sink: emit}
+	err = jsonl.WithFile(s.Path, func(r io.Reader) (err error) {
+		whole := &frames{r: r}
+		skipped, err = scan(whole, func(r *record) bool {
+			d.take(r)
+			return true
+		})
+		if whole.damage != nil {
+			skipped++
+			emit(event.Event{Kind: event.Error, Text: "the rest of the transcript cannot be unpacked: " + whole.damage.Error()})
+		}
+		return err
+	})
+	d.flush()
+	s.Title, s.Model = cmp.Or(d.session.Title, s.Title), cmp.Or(d.session.Model, s.Model)
+	return skipped, err
+}
+
+// scan passes each record of r to take, until take returns false.
+func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
+	return jsonl.Records(r, func(line []byte) error {
+		// Most lines are pieces of a reply that is then recorded whole.
+		if bytes.HasPrefix(line, []byte(`{"type":"assistant/chunk",`)) && bytes.Count(line, []byte(`"seq":`)) == 1 {
+			return nil
+		}
+		var r record
+		if err := jsonl.Decode(line, &r); err != nil {
+			return err
+		}
+		if !take(&r) {
+			return jsonl.Stop
+		}
+		return nil
+	})
+}
+
+// frames reads as far as a transcript can be unpacked. A last frame that is
+// merely cut short is still being written, and is no damage.
+type frames struct {
+	r      io.Reader
+	damage error
+}
+
+func (f *frames) Read(p []byte) (int, error) {
+	n, err := f.r.Read(p)
+	if _, unreadable := errors.AsType[*fs.PathError](err); err == nil || unreadable {
+		return n, err
+	}
+	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		f.damage = err
+	}
+	return n, io.EOF
+}

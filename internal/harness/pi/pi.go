@@ -1,0 +1,29 @@
+// Package pi drives Pi and reads its transcripts, and those of Oh My Pi.
+//
+// A turn is one `pi --mode rpc` process. Pi has no permissions and no sandbox,
+// so an extension that is written for the turn puts each tool call to us, and
+// adds the turn's MCP servers.
+//
+// A transcript is a tree of entries, of which the way from the last one back to
+// the root is live. Its messages are the ones that the RPC streams, so one
+// decoder serves both.
+package pi
+
+import "handoff/internal/harness"
+
+// refusal begins the result of a tool call that our extension blocked.
+const refusal = "Refused: "
+
+// Harness declares Pi.
+func Harness() *harness.Harness {
+	return &harness.Harness{
+		Type:        "pi",
+		Title:       "Pi",
+		Command:     []string{"pi"},
+		Install:     "npm install -g @earendil-works/pi-coding-agent",
+		Login:       "Run `pi` and type /login, or check the key that the backend uses.",
+		Exported:    []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
+		SessionVar:  "PI_SESSION_ID",
+		Transcripts: transcripts{},
+	}
+}

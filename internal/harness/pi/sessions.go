@@ -1,0 +1,126 @@
+package pi
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+const (
+	// A session is described from the start and the end of its transcript.
+	headSize = 2 << 20
+	tailSize = 64 << 10
+)
+
+// transcripts implements harness.TranscriptReader for Pi or for Oh My Pi.
+type transcripts struct{ ohMyPi bool }
+
+// OhMyPiTranscripts reads the sessions of Oh My Pi, which began as a fork of Pi.
+func OhMyPiTranscripts() harness.TranscriptReader { return transcripts{ohMyPi: true} }
+
+// agentDir returns Pi's own folder.
+func agentDir(env harness.Env) string {
+	return cmp.Or(expand(env, env("PI_CODING_AGENT_DIR")), env.UserHome(".pi", "agent"))
+}
+
+// OhMyPiDir returns Oh My Pi's own folder.
+func OhMyPiDir(env harness.Env) string {
+	return cmp.Or(env("PI_CODING_AGENT_DIR"), env.UserHome(cmp.Or(env("PI_CONFIG_DIR"), ".omp"), "agent"))
+}
+
+func expand(env harness.Env, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return env.UserHome(rest)
+	}
+	return path
+}
+
+// roots returns the folders that hold sessions, or a folder of them per project.
+func (t transcripts) roots(env harness.Env) []string {
+	if t.ohMyPi {
+		return []string{filepath.Join(OhMyPiDir(env), "sessions"), filepath.Join(cmp.Or(env("XDG_DATA_HOME"), env.UserHome(".local", "share")), "omp", "sessions")}
+	}
+	settings, _ := text.ReadFile(filepath.Join(agentDir(env), "settings.json"), text.MB)
+	chosen := jsonl.As[struct {
+		Dir string `json:"sessionDir"`
+	}]([]byte(settings)).Dir
+	return []string{filepath.Join(agentDir(env), "sessions"), expand(env, cmp.Or(env("PI_CODING_AGENT_SESSION_DIR"), chosen))}
+}
+
+// files lists the transcripts of main sessions. Those of subagents lie deeper.
+func (t transcripts) files(env harness.Env) (paths []string) {
+	for _, root := range t.roots(env) {
+		for _, pattern := range []string{"*/*.jsonl", "*.jsonl"} {
+			names, _ := fs.Glob(os.DirFS(root), pattern)
+			for _, name := range names {
+				paths = append(paths, filepath.Join(root, name))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (t transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, _ error) {
+	within := harness.Within(dir)
+	for _, path := range t.files(env) {
+		if s, ok := t.describe(path, within); ok {
+			sessions = append(sessions, s)
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return sessions, nil
+}
+
+func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
+	for _, path := range t.files(env) {
+		if strings.HasSuffix(path, "_"+id+".jsonl") {
+			if s, ok := t.Recognize(path); ok && s.ID == id {
+				return s, nil
+			}
+		}
+	}
+	return harness.Session{}, fmt.Errorf("session %s: %w", id, fs.ErrNotExist)
+}
+
+func (t transcripts) Recognize(path string) (harness.Session, bool) {
+	return t.describe(path, harness.Within(""))
+}
+
+// describe reads the two ends of a transcript whose folder is wanted.
+func (t transcripts) describe(path string, wanted func(dir string) bool) (harness.Session, bool) {
+	s := harness.Session{Harness: "pi", Path: path}
+	if t.ohMyPi {
+		s.Harness = "omp"
+	}
+	file, err := jsonl.Open(path)
+	if err != nil {
+		return s, false
+	}
+	defer file.Close()
+	var a about
+	_, _ = scan(jsonl.Sip(io.LimitReader(file, headSize)), func(e *entry) bool {
+		a.note(e)
+		return e.Type == "title" || a.id != "" && wanted(a.dir) && a.prompt == ""
+	})
+	info, err := file.Stat()
+	if err != nil || a.id == "" || !wanted(a.dir) || a.ohMyPi != t.ohMyPi {
+		return s, false
+	}
+	_, _ = scan(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(e *entry) bool {
+		a.note(e)
+		return true
+	})
+	s.UpdatedAt = info.ModTime()
+	a.complete(&s)
+	return s, true
+}

@@ -1,0 +1,161 @@
+package pi
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// An entry is one line of a transcript. Its type says which fields are set.
+type entry struct {
+	Type    string  `json:"type"`
+	ID      string  `json:"id"`
+	Time    stamp   `json:"timestamp"`
+	Message message `json:"message"`
+
+	Dir      string `json:"cwd"`      // session
+	Title    string `json:"title"`    // session, title
+	Name     string `json:"name"`     // session_info
+	Summary  string `json:"summary"`  // compaction
+	Provider string `json:"provider"` // model_change in Pi
+	ModelID  string `json:"modelId"`
+	Model    string `json:"model"` // model_change in Oh My Pi
+}
+
+// A stamp is a time, or zero where an entry has none that can be read.
+type stamp time.Time
+
+func (s *stamp) UnmarshalJSON(data []byte) error {
+	at, _ := time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
+	*s = stamp(at)
+	return nil
+}
+
+// scan passes each entry of r to take, until take returns false.
+func scan(r io.Reader, take func(*entry) bool) (skipped int, err error) {
+	return jsonl.Records(r, func(line []byte) error {
+		var e entry
+		if err := jsonl.Decode(line, &e); err != nil {
+			return err
+		}
+		if !take(&e) {
+			return jsonl.Stop
+		}
+		return nil
+	})
+}
+
+// Read implements harness.TranscriptReader.
+func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
+	file, err := jsonl.Open(s.Path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	rewound, err := rewoundEntries(file)
+	if err != nil {
+		return 0, err
+	}
+	var a about
+	var at time.Time
+	live := true
+	d := decoder{dir: s.Dir, emit: func(e event.Event) {
+		if e.Time = at; live || e.Kind == event.Command || e.Kind == event.Edit {
+			emit(e)
+		}
+	}}
+	skipped, err = scan(io.NewSectionReader(file, 0, jsonl.MaxFile), func(e *entry) bool {
+		if at, live = time.Time(e.Time), !rewound[e.ID]; live || e.Type == "session_info" {
+			a.note(e)
+		}
+		switch e.Type {
+		case "message":
+			d.take(&e.Message)
+		case "compaction":
+			d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
+		}
+		return true
+	})
+	d.flush()
+	a.complete(s)
+	return skipped, err
+}
+
+// rewoundEntries returns the ids that are not on the way from the last entry
+// back to its root. Version 1 has no ids, and so no branches.
+func rewoundEntries(r io.Reader) (map[string]bool, error) {
+	parents, last := map[string]string{}, ""
+	_, err := jsonl.Records(r, func(line []byte) error {
+		var link struct {
+			Type   string `json:"type"`
+			ID     string `json:"id"`
+			Parent string `json:"parentId"`
+		}
+		// The links stand before the message, which is most of the file.
+		if head, _, ok := bytes.Cut(line, []byte(`,"message":{`)); ok && bytes.Contains(head, []byte(`"parentId"`)) && bytes.Count(line, []byte(`"parentId"`)) == 1 {
+			line = append(bytes.Clone(head), '}')
+		}
+		if err := jsonl.Decode(line, &link); err != nil || link.ID == "" || link.Type == "session" {
+			return err
+		}
+		// A lost record must not take all that came before it along.
+		if _, known := parents[link.Parent]; !known && link.Parent != "" {
+			link.Parent = last
+		}
+		parents[link.ID], last = link.Parent, link.ID
+		return nil
+	})
+	for last != "" {
+		parent := parents[last]
+		delete(parents, last)
+		last = parent
+	}
+	rewound := map[string]bool{}
+	for id := range parents {
+		rewound[id] = true
+	}
+	return rewound, err
+}
+
+// An about gathers what entries say of their session.
+type about struct {
+	ohMyPi                   bool
+	id, dir, model           string
+	title, prompt, slashWord string
+}
+
+func (a *about) note(e *entry) {
+	switch m := &e.Message; e.Type {
+	case "title":
+		a.ohMyPi, a.title = true, e.Title
+	case "session":
+		if !time.Time(e.Time).IsZero() && a.id == "" {
+			a.id, a.dir, a.title = e.ID, e.Dir, cmp.Or(a.title, e.Title)
+		}
+	case "session_info":
+		a.title = e.Name
+	case "model_change":
+		a.ohMyPi = a.ohMyPi || e.Model != ""
+		a.model = cmp.Or(e.Model, (&message{Provider: e.Provider, Model: e.ModelID}).model())
+	case "message":
+		a.ohMyPi = a.ohMyPi || m.Attribution != ""
+		a.model = cmp.Or(m.model(), a.model)
+		// A mistyped command is sent as a prompt, and makes a poor title.
+		if typed := m.prompt(); strings.HasPrefix(typed, "/") && !strings.ContainsAny(typed, " \n") {
+			a.slashWord = cmp.Or(a.slashWord, typed)
+		} else {
+			a.prompt = cmp.Or(a.prompt, typed)
+		}
+	}
+}
+
+func (a *about) complete(s *harness.Session) {
+	s.ID, s.Dir, s.Model = a.id, a.dir, a.model
+	s.Title = harness.Title(cmp.Or(a.title, a.prompt, a.slashWord))
+}

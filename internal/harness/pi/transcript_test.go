@@ -1,0 +1,140 @@
+package pi
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"handoff/internal/event"
+	"handoff/internal/harness/harnesstest"
+)
+
+const header = `{"type":"session","version":3,"id":"s1","timestamp":"2026-01-02T03:04:05Z","cwd":"/app"}`
+
+func TestCorpus(t *testing.T) { harnesstest.Corpus(t, Harness()) }
+
+func write(t *testing.T, path string, lines ...string) string {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// linked returns a message as an entry of version 3. Without an id it is one of version 1.
+func linked(id, parent, message string) string {
+	if id == "" {
+		return `{"type":"message","message":` + message + `}`
+	}
+	return fmt.Sprintf(`{"type":"message","id":%q,"parentId":%s,"message":%s}`, id, strings.Replace(`"`+parent+`"`, `""`, "null", 1), message)
+}
+
+func user(s string) string { return fmt.Sprintf(`{"role":"user","content":%q}`, s) }
+
+func says(s string) string {
+	return fmt.Sprintf(`{"role":"assistant","content":[{"type":"text","text":%q}]}`, s)
+}
+
+func calls(tool, arguments, stop string) string {
+	return fmt.Sprintf(`{"role":"assistant","stopReason":%q,"content":[{"type":"toolCall","id":"c","name":%q,"arguments":%s}]}`, stop, tool, arguments)
+}
+
+func result(output string, isError bool, details string) string {
+	return fmt.Sprintf(`{"role":"toolResult","toolCallId":"c","content":%q,"isError":%t,"details":%s}`, output, isError, details)
+}
+
+func flat(messages ...string) (lines []string) {
+	for _, m := range messages {
+		lines = append(lines, linked("", "", m))
+	}
+	return lines
+}
+
+func TestRead(t *testing.T) {
+	run := calls("bash", `{"command":"make"}`, "toolUse")
+	for name, c := range map[string]struct{ lines, want []string }{
+		"version 1 has no links": {flat(user("a"), says("b"), user("c")), []string{"prompt a", "message b", "prompt c"}},
+		"a rewound branch keeps only its work": {[]string{
+			linked("1", "", user("a")), linked("2", "1", says("b")), linked("3", "2", user("wrong")), linked("4", "3", run),
+			linked("5", "4", result("", false, "{}")), linked("6", "5", says("gone")), linked("7", "2", user("right")),
+		}, []string{"prompt a", "message b", "command make ok 0", "prompt right"}},
+		"a rewound first prompt": {[]string{linked("1", "", user("a")), linked("2", "", user("b"))}, []string{"prompt b"}},
+		"a lost record cuts nothing off": {
+			[]string{linked("1", "", user("a")), `{"type":"mess`, linked("3", "2", user("b"))}, []string{"prompt a", "prompt b"},
+		},
+		"links in a circle":      {[]string{linked("1", "2", user("a")), linked("2", "1", user("b")), linked("1", "2", says("c"))}, []string{"prompt a", "prompt b", "message c"}},
+		"the user's own command": {flat(`{"role":"bashExecution","command":"ls","exitCode":1}`), nil},
+		"an aborted command":     {flat(run, result("half\n\nCommand aborted", true, "{}")), []string{"command make not_run"}},
+		"an aborted reply":       {flat(calls("bash", `{"command":"make"}`, "aborted"), user("a")), []string{"command make not_run", "prompt a"}},
+		"a call with no result":  {flat(run), []string{"command make unknown"}},
+		"an exit code in the output of a success": {
+			flat(run, result("Command exited with code 2", false, "{}")), []string{"command make ok 0"},
+		},
+		"a relative path": {flat(calls("write", `{"path":"b/c.go"}`, "toolUse"), result("", false, "{}")), []string{"edit " + filepath.Join("/app", "b/c.go") + " ok"}},
+		"a skill":         {flat(user("<skill name=\"lint\" location=\"/x\">\nlong\n</skill>\n\nall of it")), []string{"prompt /skill:lint all of it"}},
+		"a compaction":    {[]string{`{"type":"compaction","summary":"so far"}`}, []string{"compaction so far unknown"}},
+		"a patch of Oh My Pi": {
+			flat(calls("edit", `{"input":"…"}`, "toolUse"), result("", true, `{"perFileResults":[{"path":"/a"},{"path":"/b","isError":true}]}`)),
+			[]string{"edit /a ok", "edit /b failed"},
+		},
+		"todos of Oh My Pi": {
+			flat(calls("todo", `{}`, "toolUse"), result("", false, `{"phases":[{"tasks":[{"content":"a","status":"blocked"},{"content":"b","status":"abandoned"}]}]}`)),
+			[]string{"tool_call {} ok", "plan [{a pending}]"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := write(t, filepath.Join(t.TempDir(), "s.jsonl"), append([]string{header}, c.lines...)...)
+			if got := harnesstest.Outline(harnesstest.Read(t, transcripts{}, path).Events); !slices.Equal(got, c.want) {
+				t.Errorf("got %q\nwant %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestRecordings(t *testing.T) {
+	for name, ohMyPi := range map[string]bool{"transcript-0.73.jsonl": false, "transcript-1.10.jsonl": false, "omp.jsonl": true} {
+		path := filepath.Join("testdata", name)
+		if _, ok := (transcripts{!ohMyPi}).Recognize(path); ok {
+			t.Errorf("%s was taken for the other harness's", name)
+		}
+		got := harnesstest.Read(t, transcripts{ohMyPi}, path)
+		if got.Dir != "/home/dev/project" || got.Model != "mock/mock-b" || !strings.HasPrefix(got.Title, "The codeword") || got.Skipped != 0 {
+			t.Errorf("%s: %+v, %d skipped", name, got.Session, got.Skipped)
+		}
+		commands := got.Of(event.Command)
+		if *commands[0].ExitCode != 3 || ohMyPi && commands[1].Outcome != event.NotRun || len(got.Of(event.Edit)) > 0 {
+			t.Errorf("%s: %q", name, harnesstest.Outline(got.Events))
+		}
+	}
+}
+
+func TestSessions(t *testing.T) {
+	home := t.TempDir()
+	env := func(name string) string { return map[string]string{"HOME": home}[name] }
+	write(t, filepath.Join(home, ".pi/agent/sessions/--app--/1_s1.jsonl"), append([]string{header}, flat(user("/mode"), user("Fix it"))...)...)
+	write(t, filepath.Join(home, ".pi/agent/settings.json"), `{"sessionDir":"~/kept"}`)
+	write(t, filepath.Join(home, "kept/2_s2.jsonl"), strings.NewReplacer("s1", "s2", "/app", "/lib").Replace(header), `{"type":"session_info","name":"Named"}`)
+	write(t, filepath.Join(home, ".omp/agent/sessions/-app/1_s1.jsonl"), `{"type":"title","title":"Titled"}`, header)
+	write(t, filepath.Join(home, ".omp/agent/sessions/-app/1_s1/subagent.jsonl"), `{"type":"title"}`, header)
+
+	for _, c := range []struct {
+		reader     transcripts
+		dir, title string
+	}{{transcripts{}, "/app", "Fix it"}, {transcripts{}, "/lib", "Named"}, {transcripts{true}, "", "Titled"}} {
+		sessions, err := c.reader.Sessions(env, c.dir)
+		if err != nil || len(sessions) != 1 || sessions[0].Title != c.title {
+			t.Fatalf("sessions of %q = %+v, %v", c.dir, sessions, err)
+		}
+		if found, err := c.reader.Find(env, sessions[0].ID); err != nil || found != sessions[0] {
+			t.Errorf("found %+v, %v", found, err)
+		}
+	}
+	if _, err := (transcripts{}).Find(env, "1"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a part of an id: %v", err)
+	}
+}
