@@ -32,13 +32,13 @@ func (b *branches) scan(r io.Reader) error {
 	follows := map[uint64]uint64{} // for each entry seen, the message that it stands after
 	latest := map[uint64]uint64{}  // for each message, the last prompt after it
 	linked := false                // whether entries name their parents at all
+	var e entry
 	_, err := jsonl.Records(r, func(line []byte) error {
 		linked = linked || bytes.Contains(line, []byte(`parentUuid":"`)) || bytes.Contains(line, []byte(`parentUuid": "`))
 		if isAgentsWork(line) {
 			return nil
 		}
-		e, err := decodeEntry(line)
-		if err != nil || e.UUID == "" {
+		if err := e.parse(line); err != nil || e.UUID == "" {
 			return err
 		}
 		id, parent := b.key(e.UUID), b.key(e.Parent)

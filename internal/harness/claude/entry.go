@@ -2,49 +2,123 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
-	"strings"
 
 	"handoff/internal/jsonl"
 )
 
-// An entry is one record of a transcript.
+// An entry is one record of a transcript. Its raw parts lie in its line.
 type entry struct {
-	record        `json:",inline"`
-	UUID          string `json:"uuid"`
-	Parent        string `json:"parentUuid"`
-	LogicalParent string `json:"logicalParentUuid"` // of a compaction, which has no parent
-	Session       string `json:"sessionId"`
-	Dir           string `json:"cwd"`
+	record
+	UUID, Parent  string
+	LogicalParent string // of a compaction, which has no parent
+	Session, Dir  string
 
-	IsSidechain bool             `json:"isSidechain"`
-	IsMeta      bool             `json:"isMeta"`
-	IsSummary   bool             `json:"isCompactSummary"`
-	IsAPIError  bool             `json:"isApiErrorMessage"`
-	Origin      ifObject[origin] `json:"origin"`
-	Source      string           `json:"promptSource"`
-	Plan        string           `json:"planContent"` // accepted into a fresh context
-	Detail      ifObject[detail] `json:"toolUseResult"`
-	Compact     struct {
-		Trigger string `json:"trigger"`
-	} `json:"compactMetadata"`
-	Attachment struct {
-		Type   string           `json:"type"`
-		Mode   string           `json:"commandMode"`
-		Prompt content          `json:"prompt"`
-		IsMeta bool             `json:"isMeta"`
-		Origin ifObject[origin] `json:"origin"`
-	} `json:"attachment"`
+	IsSidechain, IsMeta, IsSummary, IsAPIError bool
 
-	CustomTitle string `json:"customTitle"`
-	AITitle     string `json:"aiTitle"`
+	Origin, Source string
+	Plan           string // accepted into a fresh context
+	Detail         detail
+	Trigger        string // of a compaction
+	Attachment     attachment
+
+	CustomTitle, AITitle string
 }
 
-type origin struct {
-	Kind string `json:"kind"`
+type attachment struct {
+	Type, Mode, Origin string
+	Prompt             content
+	IsMeta             bool
 }
 
-func (o origin) isPerson() bool { return o.Kind == "" || o.Kind == "human" }
+// parse decodes a line, which must be one whole object.
+func (e *entry) parse(line []byte) error {
+	if *e = (entry{}); isBookkeeping(line) {
+		return nil
+	}
+	c := jsonl.NewCursor(line)
+	if c.Peek() != '{' {
+		return jsonl.ErrDamaged
+	}
+	c.Fields(func(name []byte) {
+		if field := e.textField(name); field != nil {
+			*field = c.Text()
+			return
+		}
+		switch string(name) {
+		case "message":
+			e.Message.parse(c)
+		case "toolUseResult":
+			e.Detail.parse(c)
+		case "attachment":
+			e.Attachment.parse(c)
+		case "origin":
+			e.Origin = c.Field("kind")
+		case "compactMetadata":
+			e.Trigger = c.Field("trigger")
+		case "isSidechain":
+			e.IsSidechain = c.Bool()
+		case "isMeta":
+			e.IsMeta = c.Bool()
+		case "isCompactSummary":
+			e.IsSummary = c.Bool()
+		case "isApiErrorMessage":
+			e.IsAPIError = c.Bool()
+		default:
+			c.Value()
+		}
+	})
+	return c.Err()
+}
+
+// textField returns where the string with a name belongs, or nil.
+func (e *entry) textField(name []byte) *string {
+	switch string(name) {
+	case "type":
+		return &e.Type
+	case "subtype":
+		return &e.Subtype
+	case "timestamp":
+		return &e.Timestamp
+	case "uuid":
+		return &e.UUID
+	case "parentUuid":
+		return &e.Parent
+	case "logicalParentUuid":
+		return &e.LogicalParent
+	case "sessionId":
+		return &e.Session
+	case "cwd":
+		return &e.Dir
+	case "promptSource":
+		return &e.Source
+	case "planContent":
+		return &e.Plan
+	case "customTitle":
+		return &e.CustomTitle
+	case "aiTitle":
+		return &e.AITitle
+	}
+	return nil
+}
+
+func (a *attachment) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "type":
+			a.Type = c.Text()
+		case "commandMode":
+			a.Mode = c.Text()
+		case "origin":
+			a.Origin = c.Field("kind")
+		case "prompt":
+			a.Prompt = parseContent(c)
+		case "isMeta":
+			a.IsMeta = c.Bool()
+		default:
+			c.Value()
+		}
+	})
+}
 
 // isBookkeeping tells, without parsing, a line that is no part of the
 // conversation. Such lines are most of a current transcript.
@@ -57,93 +131,4 @@ func isBookkeeping(line []byte) bool {
 	}
 	// A damaged line may hide a message behind its start.
 	return typed && bytes.HasSuffix(line, []byte("}")) && !bytes.Contains(line, []byte(`parentUuid":`))
-}
-
-// link reads, without parsing, the place in the chain of an attachment that is
-// not the person's. These are large, and of no other use.
-func link(line []byte) (uuid, parent string, ok bool) {
-	rest, _ := bytes.CutPrefix(line, []byte(`{"parentUuid":"`))
-	before, rest, _ := bytes.Cut(rest, []byte(`"`))
-	rest, ok = bytes.CutPrefix(rest, []byte(`,"isSidechain":false,"attachment":{"type":"`))
-	if !ok || bytes.HasPrefix(rest, []byte("queued_command")) || !bytes.HasSuffix(rest, []byte("}")) ||
-		bytes.Contains(rest, []byte(`Uuid":`)) || bytes.Count(rest, []byte(`uuid":"`)) != 1 {
-		return "", "", false
-	}
-	_, rest, _ = bytes.Cut(rest, []byte(`uuid":"`))
-	own, _, _ := bytes.Cut(rest, []byte(`"`))
-	return string(own), string(before), true
-}
-
-// decodeEntry parses only the lines that can hold something of use.
-func decodeEntry(line []byte) (*entry, error) {
-	e := new(entry)
-	if isBookkeeping(line) {
-		return e, nil
-	}
-	var linked bool
-	if e.UUID, e.Parent, linked = link(line); linked {
-		return e, nil
-	}
-	return e, jsonl.Decode(line, e)
-}
-
-// said returns the content that an entry put to the model in the user's name.
-func (e *entry) said() content {
-	switch {
-	case e.Type == "user":
-		return e.Message.value.Content
-	case e.Type == "attachment" && e.Attachment.Type == "queued_command":
-		return e.Attachment.Prompt
-	default:
-		return nil
-	}
-}
-
-// prompt returns what the person typed, if that is what the entry holds. Text
-// typed in the middle of a turn is an attachment.
-func (e *entry) prompt() string {
-	a := &e.Attachment
-	if e.IsMeta || e.IsSummary || e.IsSidechain || e.Source == "system" || !e.Origin.value.isPerson() ||
-		a.IsMeta || !a.Origin.value.isPerson() || cmp.Or(a.Mode, "prompt") != "prompt" {
-		return ""
-	}
-	var parts []string
-	for _, b := range e.said() {
-		if part := typed(b.Text); b.Type == "text" && part != "" {
-			parts = append(parts, part)
-		}
-	}
-	if parts == nil && e.said().has("image") && !e.said().has("tool_result") {
-		return "[image]"
-	}
-	return strings.Join(parts, "\n")
-}
-
-// typed returns the person's part of a user's text, which is often none.
-func typed(s string) string {
-	s = strings.TrimSpace(s)
-	for hasPrefix(s, "<system-reminder>", "<ide_opened_file>", "<ide_selection>", "<ide_diagnostics>") {
-		element, _, _ := strings.Cut(s[1:], ">")
-		_, rest, closed := strings.Cut(s, "</"+element+">")
-		if !closed {
-			break
-		}
-		s = strings.TrimSpace(rest)
-	}
-	switch {
-	case strings.HasPrefix(s, "<command-message>"): // a built-in command opens with its name instead
-		command := cmp.Or(tag(s, "command-name"), tag(s, "command-message"))
-		return strings.TrimSpace("/" + strings.TrimPrefix(command, "/") + " " + tag(s, "command-args"))
-	case isSummary(s), s == nudge, hasPrefix(s,
-		"<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<bash-notification>",
-		"<task-notification>", "<agent-notification>", "<teammate-message", "<user-prompt-submit-hook>",
-		"[Request interrupted", "Stop hook feedback:", "Caveat: The messages below were generated"):
-		return ""
-	default:
-		return s
-	}
-}
-
-func isSummary(s string) bool {
-	return strings.HasPrefix(s, "This session is being continued from a previous conversation")
 }

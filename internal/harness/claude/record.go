@@ -1,22 +1,20 @@
 package claude
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"handoff/internal/jsonl"
 )
 
 // A record is what a line of the stream and of a transcript have in common.
 type record struct {
-	Type      string            `json:"type"`
-	Subtype   string            `json:"subtype"`
-	Timestamp string            `json:"timestamp"`
-	Message   ifObject[message] `json:"message"`
+	Type      string  `json:"type"`
+	Subtype   string  `json:"subtype"`
+	Timestamp string  `json:"timestamp"`
+	Message   message `json:"message"`
 }
 
 func (r *record) time() time.Time {
@@ -25,10 +23,31 @@ func (r *record) time() time.Time {
 }
 
 type message struct {
-	ID      string  `json:"id"`
-	Model   string  `json:"model"`
-	Content content `json:"content"`
-	Usage   usage   `json:"usage"`
+	ID, Model string
+	Content   content
+	Usage     jsonl.Raw
+}
+
+func (m *message) UnmarshalJSON(data []byte) error {
+	m.parse(jsonl.NewCursor(bytes.Clone(data)))
+	return nil
+}
+
+func (m *message) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "id":
+			m.ID = c.Text()
+		case "model":
+			m.Model = c.Text()
+		case "content":
+			m.Content = parseContent(c)
+		case "usage":
+			m.Usage = c.Value()
+		default:
+			c.Value()
+		}
+	})
 }
 
 // synthetic is the model of a reply that Claude Code wrote itself.
@@ -42,32 +61,55 @@ type usage struct {
 }
 
 type block struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Thinking string `json:"thinking"`
+	Type, Text, Thinking string
 
-	ID    string    `json:"id"`
-	Name  string    `json:"name"`
-	Input jsonl.Raw `json:"input"`
+	ID, Name string
+	Input    jsonl.Raw
 
-	ToolUseID string  `json:"tool_use_id"`
-	Content   content `json:"content"`
-	IsError   bool    `json:"is_error"`
+	ToolUseID string
+	Content   content
+	IsError   bool
+}
+
+func (b *block) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "type":
+			b.Type = c.Text()
+		case "text":
+			b.Text = c.Text()
+		case "thinking":
+			b.Thinking = c.Text()
+		case "id":
+			b.ID = c.Text()
+		case "name":
+			b.Name = c.Text()
+		case "input":
+			b.Input = c.Value()
+		case "tool_use_id":
+			b.ToolUseID = c.Text()
+		case "content":
+			b.Content = parseContent(c)
+		case "is_error":
+			b.IsError = c.Bool()
+		default:
+			c.Value()
+		}
+	})
 }
 
 // A content is a list of blocks, or a string that stands for one block of text.
 type content []block
 
-func (c *content) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	switch d.PeekKind() {
-	case '"':
-		*c = content{{Type: "text"}}
-		return json.UnmarshalDecode(d, &(*c)[0].Text)
-	case '[':
-		return json.UnmarshalDecode(d, (*[]block)(c))
-	default:
-		return d.SkipValue()
+func parseContent(c *jsonl.Cursor) (blocks content) {
+	if c.Peek() == '"' {
+		return content{{Type: "text", Text: c.Text()}}
 	}
+	c.Elements(func() {
+		blocks = append(blocks, block{})
+		blocks[len(blocks)-1].parse(c)
+	})
+	return blocks
 }
 
 func (c content) text() string {
@@ -87,25 +129,35 @@ func (c content) has(kind string) bool {
 // A detail is the structured form of a tool's result. Each tool gives its fields
 // types of its own, so they are decoded only once the tool is known.
 type detail struct {
-	Patch      jsonl.Raw `json:"structuredPatch"`
-	Task       jsonl.Raw `json:"task"`
-	Plan       jsonl.Raw `json:"plan"`
-	Answers    jsonl.Raw `json:"answers"`
-	Status     jsonl.Raw `json:"status"`
-	AgentID    jsonl.Raw `json:"agentId"`
-	Background jsonl.Raw `json:"backgroundTaskId"`
-	Meaning    jsonl.Raw `json:"returnCodeInterpretation"`
+	Patch, Task, Plan, Answers, Status, AgentID, Background, Meaning jsonl.Raw
 }
 
-// An ifObject holds a field that is an object in some records, and is of no use
-// in those where it is a string or a list.
-type ifObject[T any] struct{ value T }
+func (d *detail) UnmarshalJSON(data []byte) error {
+	d.parse(jsonl.NewCursor(bytes.Clone(data)))
+	return nil
+}
 
-func (o *ifObject[T]) UnmarshalJSONFrom(d *jsontext.Decoder) error {
-	if d.PeekKind() != '{' {
-		return d.SkipValue()
-	}
-	return json.UnmarshalDecode(d, &o.value)
+func (d *detail) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
+		switch value := c.Value(); string(name) {
+		case "structuredPatch":
+			d.Patch = value
+		case "task":
+			d.Task = value
+		case "plan":
+			d.Plan = value
+		case "answers":
+			d.Answers = value
+		case "status":
+			d.Status = value
+		case "agentId":
+			d.AgentID = value
+		case "backgroundTaskId":
+			d.Background = value
+		case "returnCodeInterpretation":
+			d.Meaning = value
+		}
+	})
 }
 
 // tag returns the text inside the element <name> of s.

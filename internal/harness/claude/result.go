@@ -59,7 +59,7 @@ func (u usage) tokens(turns int64) event.Tokens {
 func (m *meter) count(reply *message) {
 	if reply.ID != m.reply {
 		m.reply = reply.ID
-		m.unsettled.Add(reply.Usage.tokens(1))
+		m.unsettled.Add(jsonl.As[usage](reply.Usage).tokens(1))
 	}
 }
 

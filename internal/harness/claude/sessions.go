@@ -122,7 +122,7 @@ func (a *about) note(e *entry) {
 	// The first id can be that of the session in which the plan was made.
 	a.id, a.dir = cmp.Or(e.Session, a.id), cmp.Or(a.dir, e.Dir)
 	a.customTitle, a.aiTitle = cmp.Or(e.CustomTitle, a.customTitle), cmp.Or(e.AITitle, a.aiTitle)
-	if m := &e.Message.value; (e.Type == "user" || e.Type == "assistant") && m.Content != nil {
+	if m := &e.Message; (e.Type == "user" || e.Type == "assistant") && m.Content != nil {
 		a.recognized = a.recognized || e.Session != ""
 		a.main = a.main || !e.IsSidechain
 		if m.Model != "" && m.Model != synthetic && (!e.IsSidechain || !a.main) {
@@ -158,9 +158,10 @@ func describe(path string) (harness.Session, about) {
 		return harness.Session{}, a
 	}
 	note := func(line []byte) error {
-		e, err := decodeEntry(line)
+		var e entry
+		err := e.parse(line)
 		if err == nil {
-			a.note(e)
+			a.note(&e)
 		}
 		return err
 	}

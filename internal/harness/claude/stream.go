@@ -14,11 +14,11 @@ import (
 // A frame is one line of the stream.
 type frame struct {
 	record  `json:",inline"`
-	Session string           `json:"session_id"`
-	Model   string           `json:"model"`
-	Parent  string           `json:"parent_tool_use_id"`
-	Detail  ifObject[detail] `json:"tool_use_result"`
-	Meta    []resultMeta     `json:"tool_result_meta"`
+	Session string       `json:"session_id"`
+	Model   string       `json:"model"`
+	Parent  string       `json:"parent_tool_use_id"`
+	Detail  detail       `json:"tool_use_result"`
+	Meta    []resultMeta `json:"tool_result_meta"`
 	Event   struct {
 		Delta struct {
 			Text     string `json:"text"`
@@ -155,7 +155,7 @@ func (s *stream) preview(f *frame) {
 }
 
 func (s *stream) reply(f *frame) {
-	m := &f.Message.value
+	m := &f.Message
 	code := jsonl.As[struct {
 		Error string `json:"error"`
 	}](f.line).Error
@@ -178,7 +178,7 @@ func (s *stream) reply(f *frame) {
 }
 
 func (s *stream) results(f *frame) {
-	for _, b := range f.Message.value.Content {
+	for _, b := range f.Message.Content {
 		if b.Type != "tool_result" {
 			continue
 		}
@@ -186,7 +186,7 @@ func (s *stream) results(f *frame) {
 			s.deny(c, b.ToolUseID, "the tool is not available in this run")
 		}
 		refused := slices.ContainsFunc(f.Meta, func(m resultMeta) bool { return m.ID == b.ToolUseID && m.NotRun != "" })
-		s.decoder.result(b, &f.Detail.value, b.IsError && refused)
+		s.decoder.result(b, &f.Detail, b.IsError && refused)
 	}
 }
 

@@ -67,13 +67,7 @@ func (r *reader) read(path string) error {
 	if err != nil {
 		return err
 	}
-	skipped, err := jsonl.Records(io.NewSectionReader(f, 0, size), func(line []byte) error {
-		e, err := decodeEntry(line)
-		if err == nil {
-			r.take(e)
-		}
-		return err
-	})
+	skipped, err := jsonl.ParseAhead(io.NewSectionReader(f, 0, size), (*entry).parse, r.take)
 	r.skipped += skipped
 	r.compacted("")
 	r.flush(true)
@@ -93,7 +87,7 @@ func (r *reader) take(e *entry) {
 	}
 	// A subagent's own file is all sidechain, and reads as a session of its own.
 	r.live, r.now, r.dir, r.subagent = live, e.time(), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.about.main
-	m := &e.Message.value
+	m := &e.Message
 	if summary := m.Content; e.Type == "user" && (e.IsSummary || len(summary) > 0 && isSummary(summary[0].Text)) {
 		r.compacted(summary.text())
 		return
@@ -104,7 +98,7 @@ func (r *reader) take(e *entry) {
 	switch {
 	case e.Subtype == "compact_boundary":
 		if !r.subagent {
-			r.compaction = &event.Event{Kind: event.Compaction, Trigger: trigger(e.Compact.Trigger), Time: r.now}
+			r.compaction = &event.Event{Kind: event.Compaction, Trigger: trigger(e.Trigger), Time: r.now}
 		}
 	case e.IsAPIError:
 		r.say(event.Error, m.Content.text())
@@ -129,7 +123,7 @@ func (r *reader) user(e *entry) {
 	said := e.said()
 	for _, b := range said {
 		if b.Type == "tool_result" {
-			r.toolResult(b, &e.Detail.value)
+			r.toolResult(b, &e.Detail)
 		} else if hasPrefix(strings.TrimSpace(b.Text), "<task-notification>", "<system-reminder>\n<task-notification>") {
 			r.notification(b.Text)
 		}

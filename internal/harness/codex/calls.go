@@ -88,7 +88,6 @@ func newCall(tool, input string) *call {
 }
 
 func (d *decoder) called(p *payload) {
-	d.release()
 	tool := cmp.Or(p.Name, "local_shell")
 	if strings.HasPrefix(p.Namespace, "mcp__") {
 		tool = strings.TrimSuffix(p.Namespace, "__") + "__" + tool
@@ -190,12 +189,12 @@ func (d *decoder) mcpEnded(p *payload) {
 }
 
 // returned takes the output that the model was given for a call.
-func (d *decoder) returned(id string, data []byte) {
+func (d *decoder) returned(id string, output prose) {
 	i := slices.IndexFunc(d.open, func(c *call) bool { return c.id == id && c.script == "" })
 	if i < 0 {
 		return
 	}
-	c, output, r := d.open[i], proseOf(data), result{outcome: event.OK}
+	c, r := d.open[i], result{outcome: event.OK}
 	if c.kind == commandCall || c.kind == patchCall || c.kind == pollCall {
 		r = parseResult(output.String())
 	} else {

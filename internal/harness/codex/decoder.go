@@ -17,6 +17,8 @@ type decoder struct {
 	// never told of, in place of out.
 	unshown func(event.Event)
 
+	rehearsing bool // only the prompts and rewinds are of interest
+
 	meta      *payload // the file's first record
 	inherited bool     // the file is an ancestor's
 	rewound   bool     // the rest of the file was undone
@@ -163,7 +165,9 @@ func (d *decoder) takeModelItem(p *payload) {
 		_, report, _ := strings.Cut(p.Content.String(), "Payload:\n")
 		d.subagentSaid(report)
 	case "function_call", "custom_tool_call", "local_shell_call":
-		d.called(p)
+		if d.release(); !d.rehearsing {
+			d.called(p)
+		}
 	case "function_call_output", "custom_tool_call_output":
 		d.returned(p.CallID, p.Output)
 		d.afterTool = true

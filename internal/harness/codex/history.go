@@ -36,6 +36,7 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 	var undone map[int]bool
 	if slices.ContainsFunc(parts, part.hasRewind) {
 		rehearsal := newDecoder(new(harness.Session), func(event.Event) {})
+		rehearsal.rehearsing = true
 		if _, err := rehearsal.read(parts); err != nil {
 			return skipped, err
 		}
@@ -106,16 +107,22 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 		d.endTurn(event.UnknownTrigger)
 		d.meta, d.inherited, d.rewound = nil, p.inherited, false
 		err := jsonl.WithFile(p.path, func(r io.Reader) error {
-			damaged, err := scan(r, func(r *record) bool {
+			parse := func(r *record, line []byte) error {
+				if d.rehearsing && isToolWork(line) {
+					return nil
+				}
+				err := r.parse(line)
+				if err == nil && p.inherited && r.Ordinal >= p.end {
+					return jsonl.Stop
+				}
+				return err
+			}
+			damaged, err := jsonl.ParseAhead(r, parse, func(r *record) {
 				if r.Ordinal >= p.end {
-					if p.inherited {
-						return false
-					}
 					d.release()
 					d.rewound = true
 				}
 				d.take(r)
-				return true
 			})
 			if skipped += damaged; errors.Is(err, io.ErrUnexpectedEOF) { // a compressed file that was cut
 				skipped++
@@ -129,6 +136,12 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 	}
 	d.flush()
 	return skipped, nil
+}
+
+// isToolWork tells, without parsing, a line that holds one tool's result and no
+// other record. Inside a string the marks' quotes would be escaped.
+func isToolWork(line []byte) bool {
+	return bytes.Contains(line, []byte(`_call_output"`)) && bytes.Count(line, []byte(`yload":`)) == 1
 }
 
 // A replay is the copy of its parent's history with which an older kind of fork

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -32,7 +31,8 @@ type payload struct {
 
 	CallID, Name, Namespace, Input string
 	Server, Tool, Status, Printed  string
-	Output, Result                 []byte // JSON, in the record's line
+	Output                         prose
+	Result                         []byte // JSON, in the record's line
 	Command                        prose
 	ExitCode                       *int
 	Changes                        map[string]change
@@ -45,46 +45,43 @@ type base struct {
 	End int64  `json:"end_ordinal_exclusive"`
 }
 
-var errDamaged = errors.New("a damaged record")
-
-// parse decodes a line, and reports whether it was one whole object.
-func (r *record) parse(line []byte) bool {
-	*r = record{}
-	c, enveloped, instructed := &cursor{rest: line}, false, false
-	if c.peek() != '{' {
-		return false
+// parse decodes a line, which must be one whole object.
+func (r *record) parse(line []byte) error {
+	c, enveloped, instructed := jsonl.NewCursor(line), false, false
+	if c.Peek() != '{' {
+		return jsonl.ErrDamaged
 	}
-	c.fields(func(name []byte) {
+	c.Fields(func(name []byte) {
 		switch string(name) {
 		case "timestamp":
-			r.Timestamp = c.text()
+			r.Timestamp = c.Text()
 		case "ordinal":
-			r.Ordinal, _ = strconv.ParseInt(string(c.value()), 10, 64)
+			r.Ordinal, _ = strconv.ParseInt(string(c.Value()), 10, 64)
 		case "type":
-			r.Type = c.text()
+			r.Type = c.Text()
 		case "payload":
 			enveloped = true
 			r.Payload.parse(c)
 		default:
 			instructed = instructed || string(name) == "instructions"
-			c.value()
+			c.Value()
 		}
 	})
 	if !enveloped { // as in the first versions
-		r.Payload.parse(&cursor{rest: line})
+		r.Payload.parse(jsonl.NewCursor(line))
 		if r.Type != "" {
 			r.Type = "response_item"
 		} else if instructed && r.Timestamp != "" {
 			r.Type = "session_meta"
 		}
 	}
-	return !c.broken && len(c.rest) == 0
+	return c.Err()
 }
 
-func (p *payload) parse(c *cursor) {
-	c.fields(func(name []byte) {
+func (p *payload) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
 		if field := p.textField(name); field != nil {
-			*field = c.text()
+			*field = c.Text()
 			return
 		}
 		switch string(name) {
@@ -93,38 +90,38 @@ func (p *payload) parse(c *cursor) {
 			p.Item.parse(c)
 		case "content":
 			if p.Role == "developer" {
-				c.value()
+				c.Value()
 			} else {
-				p.Content = c.prose(nil)
+				p.Content.parse(c)
 			}
 		case "message":
-			p.Message = c.prose(nil)
+			p.Message.parse(c)
 		case "summary_text":
-			p.Summary = c.prose(nil)
+			p.Summary.parse(c)
 		case "error":
-			p.Error = c.prose(nil)
+			p.Error.parse(c)
 		case "command":
-			p.Command = c.prose(nil)
+			p.Command.parse(c)
 		case "source":
-			p.Source = string(c.value())
+			p.Source = string(c.Value())
 		case "input", "arguments", "action":
-			p.Input = c.source()
+			p.Input = source(c)
 		case "output":
-			p.Output = c.value()
+			p.Output.parse(c)
 		case "result":
-			p.Result = c.value()
+			p.Result = c.Value()
 		case "success":
-			p.Success = string(c.value()) == "true"
+			p.Success = c.Bool()
 		case "exit_code":
-			decodeLoosely(c.value(), &p.ExitCode)
+			decodeLoosely(c.Value(), &p.ExitCode)
 		case "num_turns":
-			decodeLoosely(c.value(), &p.Turns)
+			decodeLoosely(c.Value(), &p.Turns)
 		case "changes":
-			decodeLoosely(c.value(), &p.Changes)
+			decodeLoosely(c.Value(), &p.Changes)
 		case "history_base":
-			decodeLoosely(c.value(), &p.Base)
+			decodeLoosely(c.Value(), &p.Base)
 		default:
-			c.value()
+			c.Value()
 		}
 	})
 }
@@ -176,14 +173,12 @@ func (r *record) time() time.Time {
 // scan gives take the records in r until it returns false, and returns how many
 // were damaged. A record is valid only during the call.
 func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
-	var current record
 	return jsonl.Records(r, func(line []byte) error {
-		switch {
-		case !current.parse(line):
-			return errDamaged
-		case !take(&current):
+		var current record
+		err := current.parse(line)
+		if err == nil && !take(&current) {
 			return jsonl.Stop
 		}
-		return nil
+		return err
 	})
 }

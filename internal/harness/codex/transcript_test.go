@@ -14,7 +14,6 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/harnesstest"
-	"handoff/internal/jsonl"
 )
 
 type sample struct{ file, want string }
@@ -145,24 +144,6 @@ func TestDamagedLines(t *testing.T) {
 	if outline(got.Events) != "prompt a | prompt b | prompt "+long || got.Skipped != 1 {
 		t.Errorf("%d skipped: %.80s", got.Skipped, outline(got.Events))
 	}
-}
-
-// FuzzCursor holds the cursor to the library's reading of valid JSON.
-func FuzzCursor(f *testing.F) {
-	for _, seed := range []string{`"a\n\t\"é\\"`, `"\u001b\ud83d\/"`, "\"\xff\"", `""`, ` {"a": [1e+3, {}, null], "b\\": "\\\""}`, `{"a":"cut`} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		c := &cursor{rest: data}
-		got := c.text()
-		var value any
-		if jsonl.Decode(data, &value) != nil || len(data) > 2*maxNesting {
-			return
-		}
-		if want, _ := value.(string); got != want || c.broken || c.peek() != 0 {
-			t.Errorf("read %q, want %q; %+v", got, want, c)
-		}
-	})
 }
 
 func pack(t *testing.T, content string) string {

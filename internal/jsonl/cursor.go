@@ -1,0 +1,202 @@
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// maxNesting bounds the depth of a record, and so of the stack.
+const maxNesting = 1000
+
+// ErrDamaged reports JSON that is cut, or is followed by more.
+var ErrDamaged = errors.New("a damaged record")
+
+// A Cursor walks the JSON of a transcript. Most of that is long strings, which it
+// passes over several times faster than a decoder that validates them. It checks
+// structure, which is what damage breaks. A value of an unexpected type reads as
+// empty.
+type Cursor struct {
+	rest   []byte
+	depth  int
+	broken bool
+}
+
+// NewCursor returns a cursor at the start of data.
+func NewCursor(data []byte) *Cursor { return &Cursor{rest: data} }
+
+// Err returns ErrDamaged unless all of the data has been consumed and was sound.
+func (c *Cursor) Err() error {
+	if c.Peek(); c.broken || len(c.rest) > 0 {
+		return ErrDamaged
+	}
+	return nil
+}
+
+// Peek returns the next byte that is not white space, or zero.
+func (c *Cursor) Peek() byte {
+	for ; len(c.rest) > 0; c.rest = c.rest[1:] {
+		if b := c.rest[0]; b > ' ' || b != ' ' && b != '\t' && b != '\r' && b != '\n' {
+			return b
+		}
+	}
+	return 0
+}
+
+func (c *Cursor) accept(b byte) bool {
+	found := c.Peek() == b
+	if found {
+		c.rest = c.rest[1:]
+	}
+	return found
+}
+
+func (c *Cursor) fail() { c.rest, c.broken = nil, true }
+
+// enter consumes an opening bracket and reports whether a member follows. Any
+// other value is consumed whole.
+func (c *Cursor) enter(opening, closing byte) bool {
+	if !c.accept(opening) {
+		c.Value()
+		return false
+	}
+	if c.accept(closing) {
+		return false
+	}
+	if c.depth++; c.depth > maxNesting {
+		c.fail()
+	}
+	return !c.broken
+}
+
+// next consumes what ends a member, and reports whether another follows.
+func (c *Cursor) next(closing byte) bool {
+	if c.accept(',') {
+		return true
+	}
+	if c.depth--; !c.accept(closing) {
+		c.fail()
+	}
+	return false
+}
+
+// Elements calls read for each element of a list. It must consume the value.
+func (c *Cursor) Elements(read func()) {
+	for more := c.enter('[', ']'); more; more = c.next(']') {
+		read()
+	}
+}
+
+// Fields calls read for each field of an object. It must consume the value.
+func (c *Cursor) Fields(read func(name []byte)) {
+	for more := c.enter('{', '}'); more; more = c.next('}') {
+		if name := c.quoted(); name != nil && c.accept(':') {
+			read(name[1 : len(name)-1])
+		} else {
+			c.fail()
+		}
+	}
+}
+
+// Field consumes an object and returns the content of one string in it.
+func (c *Cursor) Field(name string) (text string) {
+	c.Fields(func(field []byte) {
+		if string(field) == name {
+			text = c.Text()
+		} else {
+			c.Value()
+		}
+	})
+	return text
+}
+
+// Value consumes any value and returns its JSON, which is part of the data.
+func (c *Cursor) Value() []byte {
+	first := c.Peek()
+	start := c.rest
+	switch first {
+	case '"':
+		c.quoted()
+	case '{':
+		c.Fields(func([]byte) { c.Value() })
+	case '[':
+		c.Elements(func() { c.Value() })
+	default:
+		for len(c.rest) > 0 && inScalar(c.rest[0]) {
+			c.rest = c.rest[1:]
+		}
+	}
+	if c.broken || len(c.rest) == len(start) {
+		c.fail()
+		return nil
+	}
+	return start[:len(start)-len(c.rest)]
+}
+
+func inScalar(b byte) bool {
+	return b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b == '-' || b == '+' || b == '.' || b == 'E'
+}
+
+// quoted consumes a string and returns it with its quotes.
+func (c *Cursor) quoted() []byte {
+	if c.Peek() == '"' {
+		for end := 1; ; {
+			i := bytes.IndexByte(c.rest[end:], '"')
+			if i < 0 {
+				break
+			}
+			end += i + 1
+			escapes := 0
+			for c.rest[end-2-escapes] == '\\' {
+				escapes++
+			}
+			if escapes%2 == 0 {
+				s := c.rest[:end]
+				c.rest = c.rest[end:]
+				return s
+			}
+		}
+	}
+	c.fail()
+	return nil
+}
+
+// Bool consumes a value and reports whether it is true.
+func (c *Cursor) Bool() bool { return string(c.Value()) == "true" }
+
+// Text consumes a value and returns its content if it is a string.
+func (c *Cursor) Text() string {
+	if v := c.Value(); len(v) > 2 && v[0] == '"' {
+		return unquote(v)
+	}
+	return ""
+}
+
+// unescaped holds the byte that each common escape stands for.
+var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\'}
+
+// unquote returns the content of a JSON string. It leaves rare escapes and
+// invalid UTF-8 to the library.
+func unquote(quoted []byte) string {
+	rest := quoted[1 : len(quoted)-1]
+	i := bytes.IndexByte(rest, '\\')
+	if valid := utf8.Valid(rest); valid && i < 0 {
+		return string(rest)
+	} else if valid {
+		var content strings.Builder
+		content.Grow(len(rest))
+		for ; i >= 0 && unescaped[rest[i+1]] != 0; i = bytes.IndexByte(rest, '\\') {
+			content.Write(rest[:i])
+			content.WriteByte(unescaped[rest[i+1]])
+			rest = rest[i+2:]
+		}
+		if content.Write(rest); i < 0 {
+			return content.String()
+		}
+	}
+	mended, _ := jsontext.AppendUnquote(nil, quoted) // what is invalid becomes U+FFFD
+	return string(mended)
+}
