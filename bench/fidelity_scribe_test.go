@@ -50,9 +50,13 @@ type claudeScribe struct {
 func (w *claudeScribe) record(role string, content any) {
 	w.n++
 	id := fmt.Sprintf("%08x-0000-4000-8000-000000000000", w.n)
+	message := fields{"role": role, "content": content}
+	if role == "assistant" {
+		message["model"] = "claude-opus-5-6"
+	}
 	writeRecord(w.out, fields{
 		"parentUuid": w.parent, "isSidechain": false, "userType": "external", "cwd": projectDir, "sessionId": sessionID, "version": "2.1.121",
-		"gitBranch": "main", "type": role, "uuid": id, "timestamp": timestamp, "message": fields{"role": role, "content": content},
+		"gitBranch": "main", "type": role, "uuid": id, "timestamp": timestamp, "message": message,
 	})
 	w.parent = id
 }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"handoff/internal/event"
 	"handoff/internal/redact"
@@ -221,10 +220,7 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 		Legs: slices.Clone(b.body.Legs), Workspace: state,
 		Plan: clean(b.redactor, b.body.Plan, maxEntry), PlanLeg: b.body.PlanLeg, Todos: b.todos(), TodosLeg: b.body.TodosLeg,
 	}
-	var redacting sync.WaitGroup
-	redacting.Go(func() { c.Evidence = b.ledger.evidence() })
-	c.Conversation = b.conversation.redacted()
-	redacting.Wait()
+	c.Evidence, c.Conversation = b.ledger.evidence(), b.conversation.redacted()
 	c.Dropped = b.conversation.dropped
 	c.Dropped.Evidence = b.ledger.dropped
 	for _, file := range slices.SortedFunc(maps.Keys(b.files), func(x, y string) int { return b.files[x].order - b.files[y].order }) {

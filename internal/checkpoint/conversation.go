@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"slices"
 
+	"handoff/internal/parallel"
 	"handoff/internal/redact"
 )
 
@@ -79,8 +80,6 @@ func (c *conversation) trim() {
 func (c *conversation) redacted() []Entry {
 	c.trim()
 	list := slices.Clone(c.entries)
-	for i := range list {
-		list[i].Text = clean(c.redactor, list[i].Text, maxEntry)
-	}
+	parallel.Each(len(list), func(i int) { list[i].Text = clean(c.redactor, list[i].Text, maxEntry) })
 	return list
 }

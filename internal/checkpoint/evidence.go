@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"handoff/internal/event"
+	"handoff/internal/parallel"
 	"handoff/internal/redact"
 	"handoff/internal/text"
 )
@@ -84,7 +86,7 @@ func (l *ledger) inherit(e Evidence) {
 
 func (l *ledger) keep(r *record) {
 	l.count++
-	r.ID = fmt.Sprint("e", l.count)
+	r.ID = "e" + strconv.Itoa(l.count)
 	l.records = append(l.records, r)
 	if l.grown += len(r.Command) + len(r.Output); l.grown > maxFailedOutputs || len(l.records) > 2*maxRecords {
 		l.trim()
@@ -147,13 +149,16 @@ func (l *ledger) seal(r *record, limit int) {
 
 func (l *ledger) evidence() (list []Evidence) {
 	l.trim()
-	for _, r := range l.records {
+	parallel.Each(len(l.records), func(i int) {
+		r := l.records[i]
 		if r.Failed {
 			l.seal(r, maxOutput)
 		} else {
 			l.seal(r, maxOutput/4)
 		}
 		r.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(r.Command+"\n"+strings.Join(r.Lines, "\n")+"\n"+r.Output)))
+	})
+	for _, r := range l.records {
 		list = append(list, r.Evidence)
 	}
 	return list

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,12 +23,18 @@ var ErrLongLine = errors.New("skipped a line over the limit of 64 MB")
 // Raw is a JSON value whose decoding is put off.
 type Raw = jsontext.Value
 
+// readers saves a listing of thousands of files from clearing a buffer for each.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256<<10) }}
+
 // Lines yields the non-blank lines of r without surrounding white space. It
 // splits at the byte 0x0A only. A line is valid until the next is yielded.
 // Any error but ErrLongLine ends the sequence.
 func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		reader := bufio.NewReaderSize(r, 256<<10)
+		reader := readers.Get().(*bufio.Reader) //nolint:forcetypeassert // New makes them all
+		reader.Reset(r)
+		defer readers.Put(reader)
+		defer reader.Reset(nil)
 		for {
 			line, long, err := readLine(reader)
 			if long && !yield(nil, ErrLongLine) {

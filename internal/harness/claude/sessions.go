@@ -26,7 +26,6 @@ const (
 	// maxFolder is the length at which the name of a project's folder is cut and
 	// given a hash.
 	maxFolder = 200
-	maxTitle  = 80
 )
 
 func configDir(env harness.Env) string {
@@ -39,23 +38,17 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 	resolved, _ := filepath.EvalSymlinks(dir)
 	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
 	projects, err := list(filepath.Join(configDir(env), "projects"))
-	var sessions []harness.Session
+	var paths []string
 	for _, project := range projects {
-		if dir != "" && !slices.ContainsFunc(dirs, func(d string) bool { return mayHold(filepath.Base(project), d) }) {
-			continue
-		}
-		paths, _ := list(project) // it may be a stray file
-		for _, path := range paths {
-			if filepath.Ext(path) != ".jsonl" {
-				continue
-			}
-			if s, a := describe(path); a.main && (dir == "" || slices.Contains(dirs, filepath.Clean(s.Dir))) {
-				sessions = append(sessions, s)
-			}
+		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return mayHold(filepath.Base(project), d) }) {
+			paths = append(paths, harness.Glob(project, "*.jsonl")...)
 		}
 	}
-	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return sessions, err
+	within := harness.Within(dir)
+	return harness.List(paths, func(path string) (harness.Session, bool) {
+		s, a := describe(path)
+		return s, a.main && within(s.Dir)
+	}), err
 }
 
 // Find implements harness.TranscriptReader.
@@ -130,7 +123,7 @@ func (a *about) note(e *entry) {
 		}
 	}
 	if a.firstPrompt == "" {
-		a.firstPrompt = text.Line(e.prompt(), maxTitle)
+		a.firstPrompt = harness.Title(e.prompt())
 	}
 }
 
@@ -141,7 +134,7 @@ func (a *about) complete(s *harness.Session) {
 		s.ID = id
 	}
 	s.Dir, s.Model = cmp.Or(a.dir, s.Dir), cmp.Or(a.model, s.Model)
-	s.Title = text.Line(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt), maxTitle)
+	s.Title = harness.Title(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt))
 }
 
 // describe reads the two ends of a transcript. A file that cannot be read is not
@@ -166,7 +159,7 @@ func describe(path string) (harness.Session, about) {
 		return err
 	}
 	read := 0
-	_, _ = jsonl.Records(io.LimitReader(f, 2*jsonl.MaxLine), func(line []byte) error {
+	_, _ = jsonl.Records(jsonl.Sip(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
 		// Snapshots of files can fill megabytes before the first message.
 		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
 			return jsonl.Stop

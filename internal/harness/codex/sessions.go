@@ -16,14 +16,10 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/jsonl"
-	"handoff/internal/text"
 )
 
-const (
-	// headLimit is how many bytes of a transcript are searched for its first prompt.
-	headLimit   = 2 << 20
-	titleLength = 80
-)
+// headLimit is how many bytes of a transcript are searched for its first prompt.
+const headLimit = 2 << 20
 
 // transcripts implements harness.TranscriptReader.
 type transcripts struct{}
@@ -46,18 +42,14 @@ func homeAround(path string) string {
 // rollouts lists the transcripts in a home, the latest begun first. A plain file
 // comes before its compressed twin.
 func rollouts(home string) []string {
-	var paths []string
-	for _, pattern := range []string{"sessions/*/*/*/", "sessions/", "archived_sessions/", ""} {
-		names, _ := fs.Glob(os.DirFS(home), pattern+"rollout-*.jsonl*")
-		for _, name := range names {
-			if strings.HasSuffix(stem(name), ".jsonl") {
-				paths = append(paths, filepath.Join(home, name))
-			}
-		}
-	}
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(cmp.Compare(stem(b), stem(a)), len(a)-len(b)) })
+	const name = "rollout-*.jsonl*"
+	paths := harness.Glob(home, "sessions/*/*/*/"+name, "sessions/"+name, "archived_sessions/"+name, name)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasSuffix(stem(path), ".jsonl") })
+	slices.SortFunc(paths, latestFirst)
 	return paths
 }
+
+func latestFirst(a, b string) int { return cmp.Or(cmp.Compare(stem(b), stem(a)), len(a)-len(b)) }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".zst") }
 
@@ -66,21 +58,23 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 	if _, err := os.ReadDir(filepath.Join(home, "sessions")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	resolved, _ := filepath.EvalSymlinks(dir)
-	wanted := func(meta *payload) bool {
-		return !meta.subagent() && (dir == "" || meta.Dir == "" || slices.Contains([]string{filepath.Clean(dir), resolved}, filepath.Clean(meta.Dir)))
-	}
-	var sessions []harness.Session
-	names, seen := titles(home), map[string]bool{}
-	for _, path := range rollouts(home) {
-		// The oldest files name their folder only after their first record.
-		if s, ok := describe(path, wanted); ok && !seen[s.ID] && (dir == "" || s.Dir != "" && wanted(&payload{Dir: s.Dir})) {
-			seen[s.ID], s.Title = true, cmp.Or(names[s.ID], s.Title)
-			sessions = append(sessions, s)
+	within := harness.Within(dir)
+	// The oldest files name their folder only after their first record.
+	wanted := func(meta *payload) bool { return !meta.subagent() && (meta.Dir == "" || within(meta.Dir)) }
+	names := titles(home)
+	sessions := harness.List(rollouts(home), func(path string) (harness.Session, bool) {
+		s, ok := describe(path, wanted)
+		s.Title = cmp.Or(names[s.ID], s.Title)
+		return s, ok && within(s.Dir)
+	})
+	// Of a session's several files, the one that Find would choose stands for it.
+	chosen := map[string]string{}
+	for _, s := range sessions {
+		if other, ok := chosen[s.ID]; !ok || latestFirst(s.Path, other) < 0 {
+			chosen[s.ID] = s.Path
 		}
 	}
-	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return sessions, nil
+	return slices.DeleteFunc(sessions, func(s harness.Session) bool { return chosen[s.ID] != s.Path }), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -109,7 +103,7 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 	s := harness.Session{Harness: "codex", Path: path}
 	d := newDecoder(&s, func(e event.Event) {
 		if e.Kind == event.Prompt && s.Title == "" {
-			s.Title = text.Line(e.Text, titleLength)
+			s.Title = harness.Title(e.Text)
 		}
 	})
 	// What could be read before a fault still describes the session.
@@ -149,7 +143,7 @@ func titles(home string) map[string]string {
 		}
 		err := jsonl.Decode(line, &entry)
 		if err == nil {
-			names[entry.ID] = text.Line(entry.Name, titleLength)
+			names[entry.ID] = harness.Title(entry.Name)
 		}
 		return err
 	})

@@ -1,0 +1,36 @@
+package harness
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"handoff/internal/parallel"
+)
+
+// Glob returns the paths under root, which need not exist, that match any of
+// the patterns. Root is taken literally.
+func Glob(root string, patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(root), pattern)
+		for _, name := range names {
+			paths = append(paths, filepath.Join(root, name))
+		}
+	}
+	return paths
+}
+
+// List returns the sessions that describe accepts among paths, newest first. It
+// describes several at once.
+func List(paths []string, describe func(path string) (Session, bool)) []Session {
+	sessions := make([]Session, len(paths))
+	parallel.Each(len(paths), func(i int) {
+		if s, ok := describe(paths[i]); ok {
+			sessions[i] = s
+		}
+	})
+	sessions = slices.DeleteFunc(sessions, func(s Session) bool { return s.Path == "" })
+	slices.SortStableFunc(sessions, func(a, b Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return sessions
+}
