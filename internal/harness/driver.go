@@ -3,7 +3,9 @@ package harness
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"handoff/internal/access"
@@ -52,6 +54,17 @@ type Turn struct {
 	// Spent is what the session had cost before this turn, for a harness that
 	// reports only running totals.
 	Spent event.Tokens
+}
+
+// PromptArgument returns the prompt in a form that fits in a command line on every
+// system: a long one is put in a file, which the argument names.
+func (t Turn) PromptArgument() (string, error) {
+	const longest = 24_000
+	if len(t.Prompt) <= longest {
+		return t.Prompt, nil
+	}
+	path := filepath.Join(t.Scratch, "prompt.md")
+	return "My request is in " + path + ". Read all of it and carry it out.", os.WriteFile(path, []byte(t.Prompt), 0o600)
 }
 
 // An MCPServer is a stdio server that is offered to one turn.

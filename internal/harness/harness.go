@@ -41,6 +41,8 @@ type Harness struct {
 	MaxPrompt int
 	// Forks, Effort and MCP say whether Driver honours those fields of a Turn.
 	Forks, Effort, MCP bool
+	// FixedModel marks a harness whose model only its own settings choose.
+	FixedModel bool
 
 	Driver      Driver
 	Opener      Opener

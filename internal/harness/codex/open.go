@@ -3,9 +3,7 @@ package codex
 import (
 	"errors"
 	"maps"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,9 +11,6 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/jsonl"
 )
-
-// maxArgument is a length that fits in a command line on every system.
-const maxArgument = 24_000
 
 type opener struct{}
 
@@ -54,13 +49,9 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Session != "" {
 		args = append(args, turn.Session)
 	}
-	prompt := turn.Prompt
-	if len(prompt) > maxArgument {
-		path := filepath.Join(turn.Scratch, "prompt.md")
-		if err := os.WriteFile(path, []byte(prompt), 0o600); err != nil {
-			return nil, err
-		}
-		prompt = "My request is in " + path + ". Read all of it and carry it out."
+	prompt, err := turn.PromptArgument()
+	if err != nil {
+		return nil, err
 	}
 	if prompt != "" {
 		args = append(args, prompt)

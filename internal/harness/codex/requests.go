@@ -3,11 +3,10 @@ package codex
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/jsonl"
 	"handoff/internal/jsonrpc"
 )
@@ -35,16 +34,7 @@ type query struct {
 		Tool   string    `json:"tool_name"`
 		Params jsonl.Raw `json:"tool_params"`
 	} `json:"_meta"`
-	Form struct {
-		Fields map[string]formField `json:"properties"`
-	} `json:"requestedSchema"`
-}
-
-type formField struct {
-	Type        string   `json:"type"`
-	Title       string   `json:"title"`
-	Description string   `json:"description"`
-	Choices     []string `json:"enum"`
+	Form harness.Form `json:"requestedSchema"`
 }
 
 // requested puts a request of the server's to the watcher. One that it does not
@@ -110,7 +100,7 @@ func (s *stream) askQuestions(ctx context.Context, q query) (any, error) {
 // the server itself asks for a confirmation or a form.
 func (s *stream) elicitation(q query) jsonrpc.Reply {
 	if len(q.Form.Fields) > 0 {
-		return func(ctx context.Context) (any, error) { return s.fillForm(ctx, q) }
+		return func(ctx context.Context) (any, error) { return q.Form.Fill(ctx, s.watcher, q.Server, q.Message) }
 	}
 	request := event.Request{Kind: event.UseTool, Tool: q.Server, Text: strings.TrimSpace(q.Message + " " + q.URL)}
 	if q.Meta.Kind == "mcp_tool_call" {
@@ -122,36 +112,4 @@ func (s *stream) elicitation(q query) jsonrpc.Reply {
 		}
 	}
 	return s.approval(request, object{"action": "accept", "content": object{}}, object{"action": "decline"})
-}
-
-// fillForm asks one question for each field.
-func (s *stream) fillForm(ctx context.Context, q query) (any, error) {
-	content := object{}
-	for _, name := range slices.Sorted(maps.Keys(q.Form.Fields)) {
-		field := q.Form.Fields[name]
-		answer, err := s.watcher.Ask(ctx, event.Request{
-			Kind: event.Question, Tool: q.Server, Text: q.Message + " (" + cmp.Or(field.Title, name) + ")",
-			Detail: field.Description, Options: field.Choices,
-		})
-		if err != nil || !answer.Allow {
-			return object{"action": "decline"}, err
-		}
-		content[name] = field.value(answer.Text)
-	}
-	return object{"action": "accept", "content": content}, nil
-}
-
-// value gives a typed answer the field's type, where it can be read as that.
-func (f formField) value(answer string) any {
-	word := strings.ToLower(strings.TrimSpace(answer))
-	var number float64
-	switch {
-	case f.Type == "boolean":
-		return slices.Contains([]string{"", "y", "yes", "true"}, word)
-	case f.Type == "array":
-		return strings.Split(strings.ReplaceAll(answer, ", ", ","), ",")
-	case (f.Type == "number" || f.Type == "integer") && jsonl.Decode([]byte(word), &number) == nil:
-		return number
-	}
-	return answer
 }
