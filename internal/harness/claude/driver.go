@@ -41,6 +41,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--include-partial-messages", "--permission-prompt-tool", "stdio",
 	})
+	turn.Spent.Cost = costBefore(turn)
 	if turn.Session == "" || turn.Fork {
 		turn.Session = newUUID()
 		args = append(args, "--session-id", turn.Session)

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"math"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+)
+
+// Every turn here is one request, so each must cost what a first turn does.
+func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
+	const session = "11111111-1111-4111-8111-111111111111"
+	for name, filter := range map[string]string{
+		"current":           "cat",
+		"with only a total": "sed -u s/model_usage_since_last_result/unknown/",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := claudeDoes(t, model.Reply{Say: "Done."})
+			turn := r.Turn("claude", "go")
+			turn.Command = append([]string{"/bin/sh", "-c", `"$@" | ` + filter, "sh"}, turn.Command...)
+			cost := func(turn harness.Turn) float64 {
+				_, w := driveClaude(t, turn, nil)
+				return w.Events(event.Usage)[0].Usage.Cost
+			}
+			want := cost(turn)
+			check := func(when string) {
+				if got := cost(turn); want <= 0 || math.Abs(got-want) > 1e-9 {
+					t.Errorf("%s: cost %g, want %g", when, got, want)
+				}
+			}
+			r.Run("claude", "-p", "go", "--session-id", session)
+			turn.Session = session
+			check("begun outside")
+
+			continueInInterface(t, r, session)
+			turn.Spent.Cost = want
+			check("continued in the interface")
+			turn.Fork = true
+			check("forked")
+		})
+	}
+}
+
+// continueInInterface gives a session one more turn in Claude Code's terminal UI.
+func continueInInterface(t *testing.T, r *rig.Rig, session string) {
+	t.Helper()
+	key := r.Env["ANTHROPIC_API_KEY"]
+	r.Write(filepath.Join(r.Env["HOME"], ".claude.json"), `{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["`+key[max(len(key)-20, 0):]+
+		`"]},"projects":{"`+r.Dir+`":{"hasTrustDialogAccepted":true}}}`)
+	socket := filepath.Join(r.Env["HOME"], "tmux")
+	tmux := func(args ...string) (string, error) {
+		out, err := r.Command("tmux", append([]string{"-S", socket}, args...)...).Output()
+		return string(out), err
+	}
+	t.Cleanup(func() { _, _ = tmux("kill-server") })
+	r.Model.Play(model.Rules(model.On("go", model.Reply{Say: "Done."}), model.On("onward", model.Reply{Say: "Continued."})))
+	if _, err := tmux("new-session", "-d", r.Command("claude").Path, "--resume", session, "onward"); err != nil {
+		t.Fatal(err)
+	}
+	rig.Eventually(t, "the answer", func() bool {
+		screen, _ := tmux("capture-pane", "-p")
+		return strings.Contains(screen, "Continued.")
+	})
+	rig.Eventually(t, "the interface to end", func() bool {
+		_, err := tmux("send-keys", "C-c")
+		return err != nil
+	})
+}
