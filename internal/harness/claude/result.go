@@ -138,11 +138,8 @@ func (t trouble) failure(r *result) *event.Failure {
 			f.ResetAt = time.Unix(t.limit.ResetsAt, 0)
 		}
 	}
-	// Old versions end the message with the time: "usage limit reached|1750000000".
-	if _, epoch, ok := strings.Cut(message, "|"); ok && f.Kind == event.Quota {
-		if seconds, err := strconv.ParseInt(epoch, 10, 64); err == nil {
-			f.ResetAt = time.Unix(seconds, 0)
-		}
+	if f.Kind == event.Quota && f.ResetAt.IsZero() {
+		f.ResetAt = resetTime(message, time.Now())
 	}
 	return f
 }
