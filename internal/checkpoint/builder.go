@@ -61,7 +61,7 @@ func (b *Builder) Add(e event.Event) {
 	case event.Prompt:
 		switch {
 		case e.Subagent:
-		case e.Tool != "": // an answer to a question, which a report does not count
+		case e.Reply: // it began no turn, so a report does not count it
 			b.conversation.add(Entry{leg, Person, e.Text})
 		default:
 			b.prompt(e.Text)

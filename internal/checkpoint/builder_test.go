@@ -194,3 +194,16 @@ func TestParsing(t *testing.T) {
 		t.Errorf("got %q, %v, %v", mode, partErr, modeErr)
 	}
 }
+
+func TestAReplyIsThePersonsButNoPrompt(t *testing.T) {
+	r := NewReporter(redact.New(nil))
+	r.Add(prompt("Add a cache"))
+	r.Add(event.Event{Kind: event.Prompt, Reply: true, Text: "Which one? → Redis"})
+	c, err := r.Checkpoint(Header{}, nil)
+	if words := said(c, Person); err != nil || !slices.Equal(words, []string{"Add a cache", "Which one? → Redis"}) {
+		t.Errorf("the person said %q: %v", words, err)
+	}
+	if prompts := r.Report(Source{}, 0).Prompts; len(prompts) != 1 {
+		t.Errorf("prompts = %q", prompts)
+	}
+}

@@ -92,7 +92,7 @@ func (s *Supervisor) Ask(ctx context.Context, request event.Request) (event.Answ
 			return event.Answer{}, err
 		}
 		if answer.Text != "" {
-			defer s.Emit(event.Event{Kind: event.Prompt, Text: answer.Text})
+			defer s.Emit(event.Event{Kind: event.Prompt, Reply: true, Text: answer.Text})
 		}
 	}
 	if answer.Allow {
