@@ -86,7 +86,7 @@ func (r *reader) take(e *entry) {
 		return
 	}
 	// A subagent's own file is all sidechain, and reads as a session of its own.
-	r.live, r.now, r.dir, r.subagent = live, e.time(), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.about.main
+	r.live, r.now, r.dir, r.subagent = live, cmp.Or(e.time(), r.now), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.about.main
 	m := &e.Message
 	if summary := m.Content; e.Type == "user" && (e.IsSummary || len(summary) > 0 && isSummary(summary[0].Text)) {
 		r.compacted(summary.text())

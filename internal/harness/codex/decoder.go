@@ -65,7 +65,7 @@ func (d *decoder) take(r *record) {
 		}
 		d.endReplay()
 	}
-	d.now = r.time()
+	d.now = cmp.Or(r.time(), d.now) // the first versions stamp only the start
 	switch r.Type {
 	case "turn_context":
 		d.dir, d.session.Model = cmp.Or(p.Dir, d.dir), cmp.Or(p.Model, d.session.Model)

@@ -111,6 +111,7 @@ func compare(t *testing.T, got Transcript, want expected) {
 	same(t, "session id", got.ID, want.SessionID)
 	same(t, "folder", got.Dir, want.Dir)
 	same(t, "skipped records", got.Skipped, 0)
+	same(t, "first event with no time", slices.IndexFunc(got.Events, func(e event.Event) bool { return e.Time.IsZero() }), -1)
 
 	prompts, files, todos, plan := []string{}, []string{}, []event.Todo{}, ""
 	for _, e := range got.Of(event.Prompt) {
