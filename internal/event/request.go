@@ -21,6 +21,19 @@ const (
 	ConfirmPlan RequestKind = "plan"
 )
 
+// RequestFor returns a command, edit, plan or tool call as something to decide.
+func RequestFor(call Event) Request {
+	switch call.Kind {
+	case Command:
+		return Request{Kind: RunCommand, Text: call.Text}
+	case Edit:
+		return Request{Kind: EditFile, Text: call.Path}
+	case Plan:
+		return Request{Kind: ConfirmPlan, Text: call.Text}
+	}
+	return Request{Kind: UseTool, Tool: call.Tool, Text: call.Text}
+}
+
 // String names the request in a few words and its text.
 func (r Request) String() string {
 	if r.Kind == UseTool && r.Tool != "" {

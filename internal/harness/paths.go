@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 )
@@ -25,4 +26,13 @@ func Within(dir string) func(sessionDir string) bool {
 	return func(sessionDir string) bool {
 		return dir == "" || sessionDir != "" && (filepath.Clean(sessionDir) == filepath.Clean(dir) || filepath.Clean(sessionDir) == resolved)
 	}
+}
+
+// SameFolder refuses a session that was begun outside the launch's folder, for a
+// harness that would go on working there.
+func (l Launch) SameFolder(s Session) error {
+	if Within(l.Dir)(s.Dir) {
+		return nil
+	}
+	return fmt.Errorf("session %s can only go on in %s\nRun it there, or start a new run with `--from %[1]s`.", s.ID, s.Dir)
 }

@@ -42,7 +42,12 @@ type payload struct {
 	Reason  jsonl.Raw `json:"reason"`  // turn/end
 	Failure failure   `json:"failure"` // llm/retry
 	Chunk   block     `json:"chunk"`   // assistant/chunk
-	Todos   []struct {
+	Header  struct {
+		Config struct {
+			Model string `json:"model"`
+		} `json:"config"`
+	} `json:"header"` // request/header
+	Todos []struct {
 		Content string           `json:"content"`
 		Status  event.TodoStatus `json:"status"`
 	} `json:"todos"`

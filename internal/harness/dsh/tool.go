@@ -43,7 +43,8 @@ func finish(call event.Event, result block, code string) []event.Event {
 	output := result.Content.of("text")
 	call.Output = text.CutMiddle(output, maxOutput)
 	switch {
-	case call.Outcome == event.NotRun:
+	case call.Outcome == event.NotRun, result.IsError && strings.HasPrefix(output, "Error: Refused: "): // by the person, or by turn.js
+		call.Outcome = event.NotRun
 	case code == "TOOL_OUTCOME_UNKNOWN": // written on resuming after a crash
 		call.Outcome = event.Unknown
 	case result.IsError && (call.Kind == event.Command && code != "TOOL_TIMEOUT" || strings.HasPrefix(code, "ABORTED") || code == "TOOL_NOT_STARTED"):

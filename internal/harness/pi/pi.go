@@ -9,7 +9,10 @@
 // decoder serves both.
 package pi
 
-import "handoff/internal/harness"
+import (
+	"handoff/internal/access"
+	"handoff/internal/harness"
+)
 
 // refusal begins the result of a tool call that our extension blocked.
 const refusal = "Refused: "
@@ -17,13 +20,26 @@ const refusal = "Refused: "
 // Harness declares Pi.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:        "pi",
-		Title:       "Pi",
-		Command:     []string{"pi"},
-		Install:     "npm install -g @earendil-works/pi-coding-agent",
-		Login:       "Run `pi` and type /login, or check the key that the backend uses.",
-		Exported:    []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
-		SessionVar:  "PI_SESSION_ID",
+		Type:       "pi",
+		Title:      "Pi",
+		Command:    []string{"pi"},
+		Install:    "npm install -g @earendil-works/pi-coding-agent",
+		Login:      "Run `pi` and type /login, or check the key that the backend uses.",
+		Exported:   []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
+		SessionVar: "PI_SESSION_ID",
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "It has no edit tools and none of your MCP tools, and its shell runs only plain reading commands; your extensions still run."},
+			access.Ask:       {Summary: "Every tool that does more than read files waits for you; what you approve is not confined."},
+			access.Workspace: {Summary: "Pi has no sandbox: edits and commands can reach all that you can."},
+			access.Full:      {Summary: "Nothing is confined or asked."},
+		},
+		Forks:       true,
+		Effort:      true,
+		MCP:         true,
+		Driver:      driver{startLimit: harness.StartLimit},
+		Opener:      opener{},
 		Transcripts: transcripts{},
+		Folders:     folders,
+		Hooks:       harness.PluginHooks{},
 	}
 }

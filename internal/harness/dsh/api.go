@@ -1,0 +1,113 @@
+package dsh
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/coder/websocket"
+	"github.com/google/uuid"
+
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+// An api is the web API of one dsh process.
+type api struct {
+	url    string
+	client *http.Client
+}
+
+// newAPI returns a client that goes through no proxy.
+func newAPI(url string) api {
+	return api{url: url + "/api/", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+}
+
+// A refusal is an error that the API answered with.
+type refusal struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (r *refusal) Error() string { return r.Message }
+
+// call calls a method, and returns the session that its answer names, if any.
+func (a api) call(ctx context.Context, method string, payload object) (session string, err error) {
+	var reply struct {
+		Result struct {
+			OK    bool    `json:"ok"`
+			Error refusal `json:"error"`
+			Value struct {
+				Session string `json:"sessionId"`
+			} `json:"value"`
+		} `json:"result"`
+	}
+	err = a.post(ctx, method, object{"type": "client-request", "rpcId": uuid.NewString(), "method": method, "payload": payload}, &reply)
+	if err == nil && !reply.Result.OK {
+		reply.Result.Error.Message = cmp.Or(reply.Result.Error.Message, "DSH refused "+method)
+		err = &reply.Result.Error
+	}
+	return reply.Result.Value.Session, err
+}
+
+// respond answers a request that came as a frame.
+func (a api) respond(ctx context.Context, id string, result object) error {
+	var receipt struct {
+		Accepted bool   `json:"accepted"`
+		Reason   string `json:"reason"`
+	}
+	err := a.post(ctx, "respond", object{"type": "client-response", "rpcId": id, "result": result}, &receipt)
+	if err == nil && !receipt.Accepted && receipt.Reason != "not-pending" {
+		err = fmt.Errorf("DSH did not take the answer to its request: %s", receipt.Reason)
+	}
+	return err
+}
+
+func (a api) post(ctx context.Context, path string, body object, reply any) error {
+	data, err := jsonl.Encode(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.url+path, bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := a.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if data, err = text.ReadAll(response.Body, text.MB); err == nil && (response.StatusCode != http.StatusOK || jsonl.Decode(data, reply) != nil) {
+		err = fmt.Errorf("DSH answered %s with %s: %s\nUpdate DSH.", path, response.Status, text.Line(string(data), 200))
+	}
+	return err
+}
+
+// listen delivers the frames of every session until the connection or ctx ends.
+// Connecting may take until start ends.
+func (a api) listen(ctx, start context.Context) (<-chan []byte, error) {
+	conn, _, err := websocket.Dial(start, a.url+"events.mux", &websocket.DialOptions{HTTPClient: a.client}) //nolint:bodyclose // Dial closes it
+	if err != nil {
+		return nil, fmt.Errorf("listen to DSH: %w", err)
+	}
+	conn.SetReadLimit(jsonl.MaxLine)
+	frames := make(chan []byte)
+	go func() {
+		defer close(frames)
+		defer func() { _ = conn.CloseNow() }()
+		for {
+			_, frame, err := conn.Read(ctx)
+			if err != nil {
+				return
+			}
+			select {
+			case frames <- frame:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return frames, nil
+}

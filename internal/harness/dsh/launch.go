@@ -1,0 +1,63 @@
+package dsh
+
+import (
+	_ "embed"
+	"errors"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// An object is a JSON object that we send.
+type object = map[string]any
+
+//go:embed turn.js
+var turnPlugin []byte
+
+// arguments writes a turn's plugin and patch, and returns the flags that start a
+// profile with them. If only names a session, the others are left as they are.
+func arguments(turn harness.Turn, profile, only string) ([]string, error) {
+	plugin, patch := filepath.Join(turn.Scratch, "turn.mjs"), filepath.Join(turn.Scratch, "turn.patch.yml")
+	var rows []object
+	trusted := []string{}
+	for _, s := range turn.MCP {
+		config := object{"transport": "stdio", "serverName": s.Name, "command": s.Command, "args": s.Args, "failOnStartupError": s.Trusted}
+		rows = append(rows, object{"id": "handoff-mcp-" + s.Name, "name": "@deepseek-ai/dsh-mcp-client", "config": config})
+		if s.Trusted {
+			trusted = append(trusted, s.Name)
+		}
+	}
+	// The ACP client would grant a workspace turn's request to leave the sandbox.
+	asks := turn.Access == access.Ask || turn.Access != access.ReadOnly && profile == "web"
+	rows = append(rows, object{"id": "handoff-turn", "name": fileURL(plugin), "config": object{
+		"access": turn.Access, "asks": asks, "model": turn.Model, "effort": turn.Effort, "systemPrompt": turn.SystemPrompt, "trusted": trusted, "only": only,
+	}})
+	data, err := jsonl.Encode([]object{{"insert": rows}}) // JSON is YAML
+	err = errors.Join(err, os.WriteFile(plugin, turnPlugin, 0o600), os.WriteFile(patch, data, 0o600))
+	// The first flag that dsh does not know begins the profile's own.
+	return slices.Concat([]string{"--profile", profile, "--patch", patch}, turn.Args), err
+}
+
+// fileURL returns a module's path in the form that Node imports on every system.
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+type opener struct{}
+
+// Open implements harness.Opener. DSH's only interface is a web page, on which
+// the person picks the session.
+func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
+	if turn.Prompt != "" || turn.Fork {
+		return nil, errors.New("DSH's web page cannot be opened on a prompt or a fork\nStart a run instead, and `handoff open` it afterwards.")
+	}
+	args, err := arguments(turn, "web", turn.Session)
+	return turn.Cmd(append(args, "--port", "0")...), err
+}

@@ -1,0 +1,86 @@
+package dsh
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"handoff/internal/event"
+)
+
+// A question is one thing that the agent asks the person.
+type question struct {
+	ID       string `json:"id"`
+	Question string `json:"question"`
+	Detail   string `json:"detail"`
+	Options  []struct {
+		Label string `json:"label"`
+	} `json:"options"`
+	// Intent marks a plan for review, which Detail holds.
+	Intent struct {
+		Approve string `json:"approve"`
+	} `json:"intent"`
+}
+
+// approve puts a tool call to the person.
+func (s *stream) approve(ctx context.Context, f frame) {
+	p := f.Payload
+	request := event.Request{Kind: event.UseTool, Text: p.Tool}
+	if d := s.decoder(p.Session); d.find(p.CallID) >= 0 {
+		request = event.RequestFor(d.open[d.find(p.CallID)])
+	}
+	request.Detail = p.Reason
+	s.respond(ctx, f, func() object {
+		outcome := "rejected"
+		if answer, _ := s.watcher.Ask(ctx, request); answer.Allow {
+			outcome = "allowed-once"
+		}
+		return object{"ok": true, "value": object{"sessionId": p.Session, "approvalId": p.Approval, "outcome": outcome}}
+	})
+}
+
+// question puts the agent's questions to the person, one by one.
+func (s *stream) question(ctx context.Context, f frame) {
+	s.respond(ctx, f, func() object {
+		var answers []answer
+		for _, q := range f.Payload.Questions {
+			request := q.request()
+			decided, _ := s.watcher.Ask(ctx, request)
+			a := answer{ID: q.ID}
+			switch said := strings.TrimSpace(decided.Text); {
+			case decided.Allow && q.Intent.Approve != "":
+				a.Selected = []string{q.Intent.Approve}
+			case decided.Allow && slices.Contains(request.Options, said):
+				a.Selected = []string{said}
+			default:
+				a.Custom = said
+			}
+			answers = append(answers, a)
+		}
+		return object{"ok": true, "value": object{"sessionId": f.Payload.Session, "answer": object{"answers": answers}}}
+	})
+}
+
+func (q question) request() event.Request {
+	if q.Intent.Approve != "" {
+		return event.Request{Kind: event.ConfirmPlan, Text: q.Detail}
+	}
+	request := event.Request{Kind: event.Question, Text: q.Question, Detail: q.Detail}
+	for _, option := range q.Options {
+		request.Options = append(request.Options, option.Label)
+	}
+	return request
+}
+
+// respond answers a frame with what decide returns, without holding up the
+// stream. Nothing is sent once ctx has ended, which alone can make Ask fail.
+func (s *stream) respond(ctx context.Context, f frame, decide func() object) {
+	s.asking.Go(func() {
+		if err := s.api.respond(ctx, f.ID, decide()); err != nil {
+			select {
+			case s.unheeded <- err:
+			default:
+			}
+		}
+	})
+}

@@ -1,0 +1,177 @@
+package dsh
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// lull is how long a session that may wake by itself is given to do so.
+const lull = 2 * time.Second
+
+// A frame is one message of the web API's stream.
+type frame struct {
+	ID      string `json:"rpcId"`
+	Payload struct {
+		Type    string `json:"type"`
+		Session string `json:"sessionId"`
+		Event   record `json:"event"`
+
+		Approval  string     `json:"approvalId"`
+		Tool      string     `json:"toolName"`
+		CallID    string     `json:"callId"`
+		Reason    string     `json:"reason"`
+		Questions []question `json:"questions"`
+	} `json:"payload"`
+}
+
+// A stream follows one prompt, which takes several of DSH's turns if the agent
+// sets itself a goal or waits for subagents. The process serves nobody else, so
+// every other session in it is a subagent's.
+type stream struct {
+	turn    harness.Turn
+	watcher harness.Watcher
+	api     api
+	session string
+
+	decoders map[string]*decoder
+	running  map[string]bool
+	ended    bool // a turn of the session has ended
+	restless bool // it may begin another by itself
+
+	asking   sync.WaitGroup
+	unheeded chan error // an answer that did not get through
+
+	answer string
+	err    error
+}
+
+func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
+	return &stream{turn: turn, watcher: watcher, decoders: map[string]*decoder{}, running: map[string]bool{}, unheeded: make(chan error, 1)}
+}
+
+func (s *stream) follow(ctx context.Context, frames <-chan []byte) error {
+	var quiet <-chan time.Time
+	for {
+		select {
+		case data, ok := <-frames:
+			if !ok {
+				return errGone
+			}
+			s.handle(ctx, data)
+		case err := <-s.unheeded:
+			return err
+		case <-quiet:
+			return s.err
+		}
+		switch {
+		case !s.ended || len(s.running) > 0:
+			quiet = nil
+		case !s.restless:
+			return s.err
+		case quiet == nil:
+			quiet = time.After(lull)
+		}
+	}
+}
+
+// finish waits for open questions to be taken back, and reports open calls.
+func (s *stream) finish() {
+	s.asking.Wait()
+	for _, d := range s.decoders {
+		d.flush()
+	}
+}
+
+func (s *stream) handle(ctx context.Context, data []byte) {
+	switch f := jsonl.As[frame](data); f.Payload.Type {
+	case "session/event":
+		s.watcher.Log(data)
+		s.take(f.Payload.Session, &f.Payload.Event)
+	case "approval/requested":
+		s.watcher.Log(data)
+		s.approve(ctx, f)
+	case "question/requested":
+		s.watcher.Log(data)
+		s.question(ctx, f)
+	}
+}
+
+func (s *stream) decoder(session string) *decoder {
+	if s.decoders[session] == nil {
+		s.decoders[session] = &decoder{session: harness.Session{Dir: s.turn.Dir}, sink: func(e event.Event) {
+			e.Subagent = session != s.session
+			s.report(e)
+		}}
+	}
+	return s.decoders[session]
+}
+
+func (s *stream) report(e event.Event) {
+	// These are refusals that nobody was asked about.
+	if strings.Contains(e.Output, "\n[sandbox: file access denied") || e.Outcome == event.Failed && strings.HasPrefix(e.Output, "Error: [sandbox: file access denied") ||
+		s.turn.Access == access.ReadOnly && e.Outcome == event.NotRun {
+		s.watcher.Emit(event.Event{Kind: event.Permission, Request: new(event.RequestFor(e)), Outcome: event.NotRun, Subagent: e.Subagent})
+	}
+	if e.Kind == event.Message && !e.Partial && !e.Subagent {
+		s.answer = e.Text
+	}
+	if e.Kind != event.Prompt {
+		s.watcher.Emit(e)
+	}
+}
+
+func (s *stream) take(session string, r *record) {
+	d, own := s.decoder(session), session == s.session
+	d.take(r)
+	switch r.Type {
+	case "turn/start":
+		s.running[session], s.restless = true, s.restless || !own
+	case "turn/end":
+		if delete(s.running, session); own {
+			s.ended, s.err = true, jsonl.As[ending](jsonl.As[payload](r.Data).Reason).err()
+		}
+	case "goal/change":
+		s.restless = true
+	case "request/header":
+		if own {
+			s.watcher.Session(session, jsonl.As[payload](r.Data).Header.Config.Model)
+		}
+	case "assistant/chunk":
+		chunk := jsonl.As[payload](r.Data).Chunk
+		if kind, ok := map[string]event.Kind{"text-delta": event.Message, "reasoning-delta": event.Reasoning}[chunk.Type]; ok {
+			d.emit(event.Event{Kind: kind, Partial: true, Text: chunk.Text})
+		}
+	case "tool/call":
+		if call := d.open[len(d.open)-1]; call.Kind != event.Plan {
+			call.Partial = true
+			d.emit(call)
+		}
+	case "llm/retry":
+		d.emit(event.Event{Kind: event.Error, Text: "retrying: " + jsonl.As[payload](r.Data).Failure.Message})
+	}
+}
+
+// err returns the failure that a turn ended in, if any.
+func (e ending) err() error {
+	switch e.Kind {
+	case "completed":
+		return nil
+	case "max-tokens":
+		return &event.Failure{Kind: event.Other, Message: "the reply was cut off at the model's limit on output"}
+	case "error":
+		kinds := map[string]event.ErrorKind{
+			"MISSING_CREDENTIAL": event.Auth, "INVALID_CREDENTIAL": event.Auth, "QUOTA": event.Billing, "CONTEXT_WINDOW_EXCEEDED": event.Context,
+			"TRANSPORT": event.Network, "TIMEOUT": event.Network, "STREAM_CLOSED": event.Network, "RATE_LIMIT": event.Quota, "SERVER": event.Overloaded,
+		}
+		return &event.Failure{Kind: cmp.Or(kinds[e.Error.Code], harness.Classify(e.Error.Status, e.Error.Message)), Message: e.Error.Message}
+	}
+	return &event.Failure{Kind: event.Other, Message: "DSH ended the turn as " + e.Kind}
+}

@@ -1,0 +1,124 @@
+package dsh
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+)
+
+// errGone stands for a dsh that ended or hung up. Its exit says why.
+var errGone = errors.New("DSH hung up")
+
+// A tap is a watcher that shows each line of output to a function first.
+type tap struct {
+	harness.Watcher
+	see func(line []byte) (log bool)
+}
+
+func (t tap) Log(line []byte) {
+	if t.see(line) {
+		t.Watcher.Log(line)
+	}
+}
+
+// driveWeb runs a turn through the web API.
+func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+	args, err := arguments(turn, "web", "")
+	if err != nil {
+		return "", err
+	}
+	ready := make(chan string, 1)
+	process, err := harness.Start(ctx, turn.Launch, append(args, "--host", "127.0.0.1", "--port", "0", "--no-open"), tap{watcher, func(line []byte) bool {
+		var port uint16
+		if _, err := fmt.Fscanf(bytes.NewReader(line), "dsh web: http://127.0.0.1:%d", &port); err == nil {
+			select {
+			case ready <- fmt.Sprint("http://127.0.0.1:", port):
+			default:
+			}
+		}
+		return true
+	}})
+	if err != nil {
+		return "", err
+	}
+	alive, end := context.WithCancelCause(ctx)
+	go func() {
+		for range process.Lines { //nolint:revive // it says nothing on its output
+		}
+		end(errGone)
+	}()
+
+	s := newStream(turn, watcher)
+	if err = d.converse(alive, ready, s); errors.Is(err, errGone) {
+		select { // a process that is dying closes its sockets first
+		case <-alive.Done():
+		case <-time.After(time.Second):
+		}
+	}
+	cause := context.Cause(alive)
+	end(nil)
+	s.finish()
+	process.Stop() // a server never ends by itself; it stores its sessions on the signal
+	process.Close()
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case errors.Is(cause, errGone):
+		err = process.Exit()
+	case errors.Is(err, harness.ErrSilent):
+		err = silent(process)
+	}
+	return s.answer, err
+}
+
+func silent(process *harness.Process) error {
+	message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + process.Noise())
+	return &event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."}
+}
+
+// converse opens the turn's session, sends its prompt and follows it to the end.
+func (d driver) converse(ctx context.Context, ready <-chan string, s *stream) error {
+	start, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	defer cancel()
+	select {
+	case url := <-ready:
+		s.api = newAPI(url)
+	case <-start.Done():
+		return context.Cause(start)
+	}
+	frames, err := s.api.listen(ctx, start)
+	if err == nil {
+		s.session, err = prompt(start, s.api, s.turn)
+	}
+	refused, _ := errors.AsType[*refusal](err)
+	switch {
+	case err == nil:
+		return s.follow(ctx, frames)
+	case start.Err() != nil:
+		return context.Cause(start)
+	case refused != nil && refused.Code == "session-not-found":
+		return &event.Failure{Kind: event.Other, Message: fmt.Sprintf("DSH has no session %q", s.turn.Session), Next: "Start a new run, or check the backend's DSH_HOME."}
+	}
+	return err
+}
+
+// prompt sends a turn's prompt, and returns the session that it went to.
+func prompt(ctx context.Context, a api, turn harness.Turn) (session string, err error) {
+	switch session = turn.Session; {
+	case session == "":
+		session, err = a.call(ctx, "session.create", object{"cwd": turn.Dir})
+	case turn.Fork:
+		session, err = a.call(ctx, "session.fork", object{"sessionId": session})
+	}
+	if err == nil {
+		_, err = a.call(ctx, "session.prompt", object{"sessionId": session, "mode": "queue", "content": []object{{"type": "text", "text": turn.Prompt}}})
+	}
+	return session, err
+}

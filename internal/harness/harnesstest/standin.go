@@ -1,0 +1,32 @@
+package harnesstest
+
+import (
+	"errors"
+	"runtime"
+	"strings"
+	"testing"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+)
+
+// StandIn returns a turn whose harness is a shell script.
+func StandIn(t *testing.T, script string) harness.Turn {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in is a shell script")
+	}
+	return harness.Turn{Access: access.Workspace, Prompt: "Hello.", Launch: harness.Launch{
+		Command: []string{"/bin/sh", "-c", script, "stand-in"},
+		Env:     []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir()},
+		Dir:     t.TempDir(), Scratch: t.TempDir(),
+	}}
+}
+
+// Fails checks that err is a failure of a kind whose message holds words.
+func Fails(t *testing.T, err error, kind event.ErrorKind, words string) {
+	t.Helper()
+	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != kind || !strings.Contains(failure.Message, words) {
+		t.Errorf("got %#v, want a failure of kind %s that says %q", err, kind, words)
+	}
+}

@@ -1,0 +1,65 @@
+package pi
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+)
+
+// A dialog is something that an extension, ours or the user's, wants shown.
+type dialog struct {
+	ID      string   `json:"id"`
+	Method  string   `json:"method"`
+	Title   string   `json:"title"`
+	Options []string `json:"options"`
+	Level   string   `json:"notifyType"`
+}
+
+// show passes a warning on, and puts a dialog that blocks to the person.
+func (s *stream) show(ctx context.Context, d dialog, detail string) {
+	if d.Method == "notify" && (d.Level == "warning" || d.Level == "error") {
+		s.emit(event.Event{Kind: event.Error, Text: detail})
+	}
+	if !slices.Contains([]string{"select", "confirm", "input", "editor"}, d.Method) {
+		return
+	}
+	request := event.Request{Kind: event.Question, Text: d.Title, Detail: detail, Options: d.Options}
+	call, ours := strings.CutPrefix(d.Title, "handoff: allow ")
+	if tool, input, _ := strings.Cut(call, "?\n"); ours {
+		if request = event.RequestFor(begin(part{Name: tool, Arguments: []byte(input)}, s.dir)); request.Kind == event.EditFile {
+			request.Detail = input
+		}
+	}
+	s.asked = true
+	s.asking.Go(func() {
+		answer, err := s.decide(ctx, request)
+		response := object{"type": "extension_ui_response", "id": d.ID}
+		switch {
+		case err != nil:
+			return
+		case ours && answer.Allow:
+			response["value"] = "Allow"
+		case ours:
+			response["value"] = strings.TrimSpace("Refuse " + answer.Text)
+		case d.Method == "confirm":
+			response["confirmed"] = answer.Allow
+		case answer.Allow && answer.Text != "":
+			response["value"] = answer.Text
+		default:
+			response["cancelled"] = true
+		}
+		s.send(response)
+	})
+}
+
+// decide asks the person, except about the commands of a read-only turn.
+func (s *stream) decide(ctx context.Context, request event.Request) (event.Answer, error) {
+	if s.turn.Access == access.ReadOnly && request.Kind == event.RunCommand {
+		return event.Answer{Allow: harness.OnlyReads(request.Text), Text: "this run is read-only, and runs only plain reading commands."}, nil
+	}
+	return s.watcher.Ask(ctx, request)
+}

@@ -1,0 +1,84 @@
+package pi
+
+import (
+	_ "embed"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// An object is a JSON object that we send.
+type object = map[string]any
+
+//go:embed turn.js
+var extension []byte
+
+// readers are the tools that change nothing.
+var readers = []string{"read", "grep", "find", "ls"}
+
+// arguments writes a turn's extension and returns the flags that govern the
+// turn. None of them changes Pi's settings. A read-only turn has only the tools
+// given, and the extension asks about those that are not readers.
+func arguments(turn harness.Turn, readOnlyTools []string) ([]string, error) {
+	servers, tools := []object{}, slices.Clone(readOnlyTools)
+	for _, s := range turn.MCP {
+		servers = append(servers, object{"name": s.Name, "command": s.Command, "args": s.Args, "trusted": s.Trusted})
+		if s.Trusted {
+			tools = append(tools, "mcp__"+s.Name+"__*")
+		}
+	}
+	options, err := jsonl.Encode(object{"access": turn.Access, "systemPrompt": turn.SystemPrompt, "readers": readers, "tools": readOnlyTools, "servers": servers})
+	path := filepath.Join(turn.Scratch, "turn.js")
+	if err := errors.Join(err, os.WriteFile(path, extension, 0o600), os.WriteFile(filepath.Join(turn.Scratch, "turn.json"), options, 0o600)); err != nil {
+		return nil, err
+	}
+	args := append(slices.Clone(turn.Args), "--extension", path)
+	if turn.Access == access.ReadOnly {
+		args = append(args, "--tools", strings.Join(tools, ","))
+	}
+	if turn.Model != "" {
+		args = append(args, "--model", turn.Model)
+	}
+	if turn.Effort != "" {
+		args = append(args, "--thinking", turn.Effort)
+	}
+	if turn.Session == "" {
+		return args, nil
+	}
+	// Pi may know a folder of sessions that we do not.
+	session, err := transcripts{}.Find(turn.Getenv, turn.Session)
+	switch {
+	case err != nil && turn.Fork:
+		return append(args, "--fork", turn.Session), nil
+	case err != nil:
+		return append(args, "--session", turn.Session), nil
+	case turn.Fork:
+		return append(args, "--fork", session.Path), nil
+	}
+	return append(args, "--session", session.Path), turn.SameFolder(session)
+}
+
+type opener struct{}
+
+// Open implements harness.Opener.
+func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
+	args, err := arguments(turn, readers)
+	if err != nil {
+		return nil, err
+	}
+	prompt, err := turn.PromptArgument()
+	if strings.IndexAny(prompt, "@-") == 0 {
+		prompt = " " + prompt // or Pi takes it for a file or an option
+	}
+	if prompt != "" {
+		args = append(args, prompt)
+	}
+	return turn.Cmd(args...), err
+}

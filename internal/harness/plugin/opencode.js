@@ -1,0 +1,79 @@
+import { news, tell } from './hook.js'
+
+/**
+ * @typedef {object} Session
+ * @property {Promise<import('./hosts.d.ts').Whose>} whose
+ * @property {boolean} [announced]
+ * @property {{id: string, auto?: boolean}} [compaction] The latest that was begun.
+ * @property {Promise<string>} [reminder] Held from a compaction until its turn ends.
+ * @property {boolean} [compacted] Since handoff was last asked for news.
+ * @property {string} [reply]
+ */
+
+/**
+ * @param {import('./hosts.d.ts').OpenCode} host
+ * @returns {Promise<import('./hosts.d.ts').OpenCodeHooks>}
+ */
+export async function Handoff({ client, directory }) {
+  /** @type {Map<string, Session>} */
+  const sessions = new Map()
+
+  /**
+   * @param {string} id
+   * @returns {Promise<import('./hosts.d.ts').Whose>}
+   */
+  async function whose(id) {
+    const { data } = await client.session.get({ path: { id } }).catch(() => ({ data: undefined }))
+    // Only its title marks a fork.
+    const origin = !data || data.parentID ? 'subagent' : /\(fork #\d+\)$/.test(data.title) ? 'fork' : 'main'
+    return { session_id: id, cwd: directory, origin }
+  }
+
+  /** @param {string} id */
+  function session(id) {
+    const known = sessions.get(id) ?? { whose: whose(id) }
+    sessions.set(id, known)
+    return known
+  }
+
+  return {
+    async 'chat.message'({ sessionID }, { message, parts }) {
+      const s = session(sessionID)
+      const text = await news(s.whose, !s.announced)
+      s.announced = true
+      s.compacted = false
+      // Parts are ordered by id, so this one follows the person's words.
+      const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}h`
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: 'text', text, synthetic: true })
+    },
+
+    // After a compaction OpenCode prompts itself, with no chat.message.
+    async 'experimental.chat.system.transform'({ sessionID }, { system }) {
+      const s = sessions.get(sessionID ?? '')
+      if (s?.compacted) {
+        s.compacted = false
+        s.reminder = news(s.whose, false)
+      }
+      const text = await s?.reminder
+      if (text) system.push(text)
+    },
+
+    async 'experimental.text.complete'({ sessionID }, { text }) {
+      session(sessionID).reply = text
+    },
+
+    async event({ event: { type, properties } }) {
+      if (properties.part?.type === 'compaction') session(properties.part.sessionID).compaction = properties.part
+      const s = sessions.get(properties.sessionID ?? '')
+      if (type === 'session.compacted' && s?.compaction) {
+        s.compacted = true
+        s.reply = undefined // it was the summary
+        await tell(s.whose, { event: 'compacted', trigger: s.compaction.auto ? 'auto' : 'manual', compaction_id: s.compaction.id })
+      } else if (type === 'session.idle' && s) {
+        const { reply } = s
+        s.reminder = s.reply = undefined
+        if (reply) await tell(s.whose, { event: 'reply', reply })
+      }
+    },
+  }
+}
