@@ -176,7 +176,7 @@ func TestStore(t *testing.T) {
 	if err := errors.Join(os.WriteFile(store.path(id), newer, 0o600), os.WriteFile(store.path(idOf(newer)), newer, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := store.Verify(id); err == nil || !strings.Contains(err.Error(), "damaged") {
+	if _, err := store.Load(id); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a changed file: %v", err)
 	}
 	if _, err := store.Load(idOf(newer)); err == nil || !strings.Contains(err.Error(), "Upgrade") {

@@ -82,11 +82,8 @@ func (s Store) Load(prefix string) (*Checkpoint, error) {
 	return c, nil
 }
 
-// Verify checks that a checkpoint still matches its hash, and returns its id.
-func (s Store) Verify(prefix string) (id string, err error) {
-	id, _, err = s.read(prefix)
-	return id, err
-}
+// Remove deletes the checkpoint with an id.
+func (s Store) Remove(id string) error { return os.Remove(s.path(id)) }
 
 // List returns the headers, newest first. Files that it cannot read are named
 // in the error, and the others are returned all the same.

@@ -18,7 +18,8 @@ import (
 // dispatchOptions are the options of every command that starts a run.
 type dispatchOptions struct {
 	task.Request
-	detach bool
+	detach  bool
+	context string // the file for Reference
 }
 
 // sessionFlags adds the flags that choose how an agent is started.
@@ -40,12 +41,23 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
 	flags.BoolVar(&o.detach, "detach", false, "return once the run has its id")
 	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
+	flags.StringVar(&o.context, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
+	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree of the task's own, apart from your files")
+	flags.StringSliceVar(&o.Fallback, "fallback", nil, "the `BACKENDS` that go on, in order, if one is spent or out of reach")
+	flags.BoolVar(&o.WaitForReset, "wait-for-reset", false, "when every backend is spent, wait until one is not")
+	flags.StringVar(&o.Check, "check", "", "a shell `COMMAND` that must pass when the agent has ended")
+	durationFlag(cmd, &o.CheckTimeout, "check-timeout", "fail the check after this long (default 10m)")
+	flags.IntVar(&o.Attempts, "attempts", 1, "let the agent try `N` times to pass the check")
+	flags.StringVar(&o.Escalate, "escalate", "", "then let this `BACKEND` try")
 }
 
 // dispatch starts a run and speaks the protocol that skills and scripts read:
 // RESULT= and RUN_ID= at once on both streams, progress on standard error, the
 // answer at the end of standard output, and RESULT= at the end of standard error.
 func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) error {
+	if err := a.readContext(o); err != nil {
+		return err
+	}
 	interrupted := run.Interruptible()
 	r, err := start()
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/brief"
 	"handoff/internal/task"
 	"handoff/internal/text"
 )
@@ -56,4 +57,17 @@ func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err er
 		return task.Refuse("read the prompt: %w\nGive a text file, - for standard input, or --text WORDS.", err)
 	}
 	return nil
+}
+
+// readContext reads the chat that --context names.
+func (a *app) readContext(o *dispatchOptions) error {
+	if o.context == "" {
+		return nil
+	}
+	chat, err := text.ReadFile(o.context, brief.MaxReferenceFile)
+	if err != nil {
+		return task.Refuse("read the context: %w", err)
+	}
+	o.Reference, err = a.Reference(chat)
+	return err
 }

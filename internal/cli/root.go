@@ -68,10 +68,20 @@ func (a *app) root() *cobra.Command {
 		a.cancelCommand(),
 		a.approveCommand(),
 		a.denyCommand(),
+		a.diffCommand(),
+		a.applyCommand(),
+		a.discardCommand(),
 		a.pruneCommand(),
 		a.usageCommand(),
 	)
+	group("Switch",
+		a.sessionsCommand(),
+		a.briefCommand(),
+		a.switchCommand(),
+		a.checkpointCommand(),
+	)
 	group("Set up",
+		a.mcpCommand(),
 		a.envCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")

@@ -4,10 +4,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/store"
+	"handoff/internal/task"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var o dispatchOptions
+	var from task.Handover
 	cmd := &cobra.Command{
 		Use:   "run [FILE | - | --text WORDS...]",
 		Short: "Give a task to another agent, and get one result file back",
@@ -22,10 +24,17 @@ its terminal leaves the run to finish.`,
 			if err := readPrompt(cmd, args, &o.Request); err != nil {
 				return err
 			}
+			if cmd.Flags().Changed("from") {
+				o.From = &from
+			} else if from.Mode != "" || from.Omit != nil || from.Budget != 0 {
+				return task.Refuse("--mode, --omit and --budget shape a brief\nName its source with --from.")
+			}
 			return a.dispatch(&o, func() (*store.Run, error) { return a.Run(o.Request) })
 		},
 	}
 	a.backendFlag(cmd, &o.Backend, "the `BACKEND` that does the work (default: the first in the config)")
+	cmd.Flags().StringVar(&from.Source, "from", "", "brief the agent on this `SOURCE`; . is the current session")
+	briefFlags(cmd, &from)
 	dispatchFlags(cmd, &o)
 	return cmd
 }

@@ -71,6 +71,7 @@ func facts(r *store.Run) [][]string {
 		{"Checkpoint", r.Checkpoint},
 		{"Takeover", string(r.Takeover)},
 		{"Folder", r.Cwd},
+		{"Worktree", r.Worktree},
 		{"Started", r.StartedAt.Local().Format(time.DateTime)},
 		{"Took", took},
 		{"Tokens in/out/cached", r.Usage.String()},

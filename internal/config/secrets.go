@@ -16,16 +16,22 @@ const (
 	minSecret = 8
 )
 
+// HasToken reports whether the config gives the backend a token, even an empty
+// one, in place of the user's own login.
+func (b Backend) HasToken() bool {
+	_, set := b.Env[tokenVariable]
+	_, written := b.templates[place{"env", tokenVariable}]
+	return set || written
+}
+
 // CheckToken refuses a backend whose config gives it a token that is empty or
 // still a placeholder such as <your token>.
 func (b Backend) CheckToken() error {
-	token, set := b.Env[tokenVariable]
-	t, written := b.templates[place{"env", tokenVariable}]
-	if !set && !written || isFilledIn(token) {
+	if !b.HasToken() || isFilledIn(b.Env[tokenVariable]) {
 		return nil
 	}
 	file := cmp.Or(home.Tilde(b.file), "the config")
-	for _, p := range t {
+	for _, p := range b.templates[place{"env", tokenVariable}] {
 		if p.variable != "" {
 			return fmt.Errorf("backend %q has no token\nSet %s, or edit %s.", b.Name, p.variable, file)
 		}

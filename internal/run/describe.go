@@ -24,6 +24,9 @@ func describe(e event.Event) string {
 			return e.Text
 		}
 	case event.Command:
+		if e.Tool == CheckTool {
+			return describeCall(e, "check $ "+e.Text)
+		}
 		return describeCall(e, "$ "+e.Text)
 	case event.ToolCall:
 		return describeCall(e, e.Tool+" "+e.Text)

@@ -12,6 +12,9 @@ import (
 	"handoff/internal/workspace"
 )
 
+// CheckTool is the Tool of a command that handoff itself ran, to check the work.
+const CheckTool = "check"
+
 // observations are what handoff saw of a run, whatever its agent claimed.
 type observations struct {
 	changed, unattributed []string // paths
@@ -32,6 +35,10 @@ func observe(st *store.Store, r *store.Run) observations {
 		case e.Kind == event.Permission && e.Outcome == event.NotRun && e.Request != nil:
 			if request := e.Request.String(); !slices.Contains(seen.denied, request) {
 				seen.denied = append(seen.denied, request)
+			}
+		case e.Kind == event.Command && e.Tool == CheckTool:
+			if commands.Add(e); e.Outcome == event.OK {
+				seen.checks = append(seen.checks, code(e.Text)+" passed")
 			}
 		default:
 			commands.Add(e)
@@ -99,7 +106,8 @@ func attribute(st *store.Store, r *store.Run) (own, unattributed []string) {
 func Rivals(st *store.Store, r *store.Run) ([]*store.Run, error) {
 	runs, err := st.Since(r.State.Began)
 	return slices.DeleteFunc(runs, func(other *store.Run) bool {
-		return other.Task == r.Task || other.Parent == r.ID || other.ID == r.Parent || other.Access == access.ReadOnly ||
+		later := r.Ended() && other.State.Began.After(*r.EndedAt)
+		return later || other.Task == r.Task || other.Parent == r.ID || other.ID == r.Parent || other.Access == access.ReadOnly ||
 			other.State.Began.IsZero() || other.State.Before.Root != r.State.Before.Root || r.State.Before.Root == "" && other.Cwd != r.Cwd
 	}), err
 }

@@ -20,7 +20,6 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/atomicfile"
-	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/proc"
 	"handoff/internal/redact"
@@ -97,9 +96,15 @@ func (s *Supervisor) recorded(err error) {
 	}
 }
 
-// Drive runs the attempt's turn. Said is the part of the prompt that the person
-// wrote.
-func (s *Supervisor) Drive(ctx context.Context, driver harness.Driver, turn harness.Turn, said string) (string, error) {
+// Briefed records that the attempt's prompt has become a brief of a checkpoint.
+func (s *Supervisor) Briefed(checkpoint, prompt string) error {
+	s.Update(func(r *store.Run) { r.Checkpoint, r.Takeover = checkpoint, store.Created })
+	s.Say("briefed from checkpoint %s", checkpoint)
+	return atomicfile.Write(s.Run().PromptPath, []byte(s.secrets.String(prompt)))
+}
+
+// Drive runs the attempt's turn.
+func (s *Supervisor) Drive(ctx context.Context, driver harness.Driver, turn harness.Turn) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
@@ -117,9 +122,6 @@ func (s *Supervisor) Drive(ctx context.Context, driver harness.Driver, turn harn
 		}
 	})
 	s.warnOfRivals()
-	if said != "" {
-		s.Emit(event.Event{Kind: event.Prompt, Text: said})
-	}
 	answer, err := driver.Drive(ctx, turn, s)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"handoff/internal/access"
+	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/proc"
 	"handoff/internal/workspace"
@@ -49,6 +50,7 @@ type Run struct {
 	Options
 	SessionID string `json:"session_id"`
 	Cwd       string `json:"cwd"`
+	Worktree  string `json:"worktree,omitempty"`
 	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
 
 	PromptPath string `json:"prompt_path"`
@@ -84,10 +86,11 @@ type Run struct {
 
 // Options are the choices that a follow-up on the same backend keeps.
 type Options struct {
-	Model  string       `json:"model"`
-	Pro    bool         `json:"pro,omitempty"`
-	Effort string       `json:"effort,omitempty"`
-	Access access.Level `json:"access"`
+	Model  string          `json:"model"`
+	Pro    bool            `json:"pro,omitempty"`
+	Effort string          `json:"effort,omitempty"`
+	Access access.Level    `json:"access"`
+	Mode   checkpoint.Mode `json:"mode,omitempty"` // of the switch that brought the task to the backend
 }
 
 // Pending is a request that waits for the person.
@@ -110,6 +113,10 @@ type State struct {
 	Before workspace.Snapshot `json:"before,omitzero"`
 	After  workspace.Snapshot `json:"after,omitzero"`
 
+	// Worktree is set in the run that made it.
+	Worktree *workspace.Worktree `json:"worktree,omitempty"`
+	// NewSession keeps the run out of the session that its task has on its backend.
+	NewSession bool `json:"new_session,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
 	// Origin is the session, begun outside handoff, that the task's first run took over.
@@ -120,9 +127,10 @@ type State struct {
 type Origin struct {
 	Harness string `json:"harness"`
 	Session string `json:"session_id"`
-	Path    string `json:"path"`
 	Backend string `json:"backend"` // empty if no backend has its harness
 	Model   string `json:"model"`
+	// ReadAt is when it was checkpointed. It may have gone on since.
+	ReadAt time.Time `json:"read_at"`
 }
 
 // Ended reports whether the run is over.

@@ -22,7 +22,18 @@ func (s *Service) Run(req Request) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.dispatch(b, r, req)
+	d := &draft{Request: req, backend: b, run: r}
+	if req.From != nil {
+		src, err := s.source(req.From.Source)
+		if err == nil {
+			d.from, err = s.read(src, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		d.setMode()
+	}
+	return s.dispatch(d)
 }
 
 // Resume dispatches a follow-up to the task that a selector names. It goes to the
@@ -32,7 +43,7 @@ func (s *Service) Resume(selector string, req Request) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.dispatch(b, t.next(b), req)
+	return s.dispatch(&draft{Request: req, backend: b, run: t.next(b), task: t})
 }
 
 // Fork dispatches a new task whose session starts as a copy of another task's.
@@ -50,7 +61,7 @@ func (s *Service) Fork(selector string, req Request) (*store.Run, error) {
 	}
 	r := t.next(b)
 	r.Task, r.State.ForkOf = "", source.ID
-	return s.dispatch(b, r, req)
+	return s.dispatch(&draft{Request: req, backend: b, run: r})
 }
 
 // followUp returns the task that a selector names, and the backend that goes on with it.
@@ -60,7 +71,7 @@ func (s *Service) followUp(selector, backend string) (history, Backend, error) {
 		return nil, Backend{}, err
 	}
 	b, err := s.Backend(cmp.Or(backend, t.last().Backend))
-	if err == nil && t.lastOn(b.Name) == nil {
+	if err == nil && t.lastOn(b.Name) == nil && t[0].State.Origin.Backend != b.Name {
 		err = Refuse("task %s is on %s, not %s\nTo move it, run `handoff switch %[3]s --from %[1]s`.", t.last().Task, t.last().Backend, b.Name)
 	}
 	return t, b, err

@@ -1,8 +1,11 @@
 package task
 
 import (
+	"cmp"
 	"slices"
 
+	"handoff/internal/access"
+	"handoff/internal/checkpoint"
 	"handoff/internal/store"
 )
 
@@ -43,6 +46,9 @@ func (t history) before(id string) history {
 	return t[:max(0, slices.IndexFunc(t, func(r *store.Run) bool { return r.ID == id }))]
 }
 
+// through returns the runs up to and including the one with an id.
+func (t history) through(id string) history { return t[:len(t.before(id))+1] }
+
 // idle refuses a task that has a run in progress.
 func (t history) idle() error {
 	if r := t.newest(func(r *store.Run) bool { return !r.Ended() }); r != nil {
@@ -54,10 +60,32 @@ func (t history) idle() error {
 // next returns a run that goes on with the task on b, with what it keeps: the
 // task's folder, and its options on b, or else just its access.
 func (t history) next(b Backend) *store.Run {
-	last := t.last()
-	r := &store.Run{Task: last.Task, Cwd: last.Cwd, Options: store.Options{Access: last.Access}}
+	r := &store.Run{Task: t.last().Task, Cwd: t.last().Cwd, Options: store.Options{Access: t.last().Access}}
 	if own := t.lastOn(b.Name); own != nil {
 		r.Options = own.Options
+	} else if origin := t[0].State.Origin; origin.Backend == b.Name {
+		r.Model = origin.Model
 	}
 	return r
+}
+
+// standInOptions returns the options with which b takes over a run that had others.
+func (t history) standInOptions(b Backend, others store.Options) store.Options {
+	o := store.Options{Model: b.Model}
+	if others.Pro {
+		o = store.Options{Model: cmp.Or(b.ProModel, b.Model), Pro: true}
+	}
+	if own := t.lastOn(b.Name); own != nil {
+		o = own.Options
+	}
+	o.Access, o.Mode = others.Access, others.Mode
+	return o
+}
+
+// workingAccess returns the task's latest access outside reviews, or "".
+func (t history) workingAccess() access.Level {
+	if r := t.newest(func(r *store.Run) bool { return r.Mode != checkpoint.Review }); r != nil {
+		return r.Access
+	}
+	return ""
 }

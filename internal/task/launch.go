@@ -25,30 +25,42 @@ const unattended = "You are working unattended, and nobody can answer you. Finis
 // Launch returns how to start a backend's harness in a folder, outside any run.
 // Its environment is set even if the harness is not installed.
 func (s *Service) Launch(b Backend, dir string) (harness.Launch, error) {
-	turn, err := s.turn(b, &store.Run{Cwd: dir, UUID: uuid.NewString(), Options: store.Options{Model: b.Model}})
+	turn, err := s.turn(b, &store.Run{Cwd: dir, UUID: uuid.NewString(), Options: store.Options{Model: b.Model}}, seat{}, "")
 	return turn.Launch, err
 }
 
-// turn returns the turn that r stands for, without its prompt.
-func (s *Service) turn(b Backend, r *store.Run) (harness.Turn, error) {
+// turn returns the turn that r stands for.
+func (s *Service) turn(b Backend, r *store.Run, at seat, prompt string) (harness.Turn, error) {
 	c, err := s.Config()
 	if err != nil {
 		return harness.Turn{}, err
 	}
-	turn := harness.Turn{Session: r.SessionID, Model: r.Model, ProModel: b.ProModel, Effort: r.Effort, Access: r.Access}
+	turn := harness.Turn{Prompt: prompt, Session: at.session, Fork: at.fork, Spent: at.spent,
+		Model: r.Model, ProModel: b.ProModel, Effort: r.Effort, Access: r.Access}
 	if own := cmp.Or(b.SystemPrompt, c.SystemPrompt); own != nil {
 		turn.SystemPrompt = *own
 	} else if r.ID != "" && r.Access != access.Ask {
 		turn.SystemPrompt = unattended
 	}
-	b.Backend = b.Expand(config.Placeholders{Model: r.Model, Cwd: r.Cwd, SessionID: r.SessionID, SystemPrompt: turn.SystemPrompt})
-	turn.Launch = harness.Launch{Args: b.Args, Env: environment(c, b), Own: b.Env, Dir: r.Cwd, Mark: run.Mark(r)}
-	turn.Env = append(turn.Env, turn.Mark, "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
-	if r.ID != "" {
-		turn.Env = append(turn.Env, callerFromEnv().child(r).environ()...)
+	b.Backend = b.Expand(config.Placeholders{Model: r.Model, Cwd: r.Cwd, SessionID: at.session, SystemPrompt: turn.SystemPrompt})
+	if turn.Launch, err = s.launch(b, r); err != nil {
+		return turn, err
 	}
 	turn.Command, err = b.resolve(b.Command)
-	return turn, err
+	return turn, cmp.Or(err, s.offerCheckpoint(&turn, b, r.Checkpoint))
+}
+
+// launch returns the folder and the environment of r's processes, without a command.
+func (s *Service) launch(b Backend, r *store.Run) (harness.Launch, error) {
+	c, err := s.Config()
+	if err != nil {
+		return harness.Launch{}, err
+	}
+	env := append(environment(c, b), run.Mark(r), "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
+	if r.ID != "" {
+		env = append(env, callerFromEnv().child(r).environ()...)
+	}
+	return harness.Launch{Args: b.Args, Env: env, Own: b.Env, Dir: r.Cwd, Mark: run.Mark(r)}, nil
 }
 
 // environment returns the caller's environment as b's agent may see it: with b's

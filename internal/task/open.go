@@ -25,33 +25,39 @@ func (s *Service) Open(selector string, req Request) (*Interactive, error) {
 	if err := t.idle(); err != nil {
 		return nil, err
 	}
-	own := t.inSession(b.Name)
-	if own == nil {
-		return nil, Refuse("%s ended before it had a session\nGo on with `handoff resume %[1]s PROMPT`.", t.last().ID)
-	}
 	r := t.next(b)
-	r.SessionID = own.SessionID
-	return s.interactive(b, r, req)
+	at, err := s.seat(t, r, b)
+	if err == nil && at.session == "" {
+		err = Refuse("%s ended before it had a session\nGo on with `handoff resume %[1]s PROMPT`.", t.last().ID)
+	}
+	if err == nil {
+		err = s.settle(r, b, req)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.interactive(b, r, at, "")
 }
 
 // interactive returns b's interface for r, a run that is never stored.
-func (s *Service) interactive(b Backend, r *store.Run, req Request) (*Interactive, error) {
+func (s *Service) interactive(b Backend, r *store.Run, at seat, prompt string) (*Interactive, error) {
 	if b.Harness.Opener == nil {
 		return nil, Refuse("%s has no interface that handoff can open\nUse `handoff resume` instead.", b.Harness.Title)
 	}
-	if err := s.settle(r, b, req); err != nil {
-		return nil, err
-	}
 	r.UUID = uuid.NewString()
-	turn, err := s.turn(b, r)
+	turn, err := s.turn(b, r, at, prompt)
 	if err != nil {
 		return nil, err
+	}
+	if inUse := b.Harness.InUse; at.session != "" && b.Harness.Forks && inUse != nil && inUse(turn.Getenv, at.session) {
+		s.warnf("session %s is open elsewhere, so this is a fork of it", at.session)
+		turn.Fork = true
 	}
 	hold, err := run.Take(s.Home, r.UUID)
 	if err != nil {
 		return nil, err
 	}
-	turn.Scratch, turn.Prompt = hold.Dir, req.Prompt
+	turn.Scratch = hold.Dir
 	cmd, err := b.Harness.Opener.Open(turn)
 	if err != nil {
 		hold.Release()

@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"handoff/internal/access"
+	"handoff/internal/brief"
 	"handoff/internal/store"
 	"handoff/internal/text"
 )
@@ -29,12 +29,12 @@ type Request struct {
 	store.Options
 	// Ceiling lowers the run's access to this level, if it is set.
 	Ceiling access.Level
+	// From briefs the run on earlier work, and Reference is a chat from elsewhere.
+	From      *Handover
+	Reference brief.Reference
+	// Worktree keeps the task's changes apart from the user's files.
+	Worktree bool
 	Policy
-}
-
-// A Policy is how a supervisor sees a dispatch through.
-type Policy struct {
-	Timeout time.Duration // for each agent, from its start
 }
 
 func checkPrompt(prompt string, b Backend) error {

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"handoff/internal/brief"
+	"handoff/internal/checkpoint"
+	"handoff/internal/task"
+)
+
+const sourceHelp = `A SOURCE is a run's id, a checkpoint's id, a session's id or a transcript's path.
+Left out, it is the session of the agent that runs this command, else the newest
+session or run in this folder.`
+
+func (a *app) briefCommand() *cobra.Command {
+	var h task.Handover
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "brief [SOURCE]",
+		Short: "Print what the next agent needs to know of a session or task",
+		Long: "Print what the next agent needs to know of a session or task. With --json, print\n" +
+			"all that was read, redacted and not abridged.\n\n" + sourceHelp,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			h.Source = optional(args)
+			return a.brief(h, asJSON)
+		},
+	}
+	briefFlags(cmd, &h)
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func (a *app) brief(h task.Handover, asJSON bool) error {
+	if asJSON {
+		report, err := a.Report(h.Source)
+		if err != nil {
+			return err
+		}
+		return printJSON(report)
+	}
+	b, err := a.Brief(h)
+	if err != nil {
+		return err
+	}
+	return printText(b.Text)
+}
+
+// briefFlags adds the flags that shape a brief.
+func briefFlags(cmd *cobra.Command, h *task.Handover) {
+	checkpointFlags(cmd, h)
+	cmd.Flags().Var(parsed[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 16KB)")
+}
+
+func checkpointFlags(cmd *cobra.Command, h *task.Handover) {
+	addParts := func(list string) ([]checkpoint.Part, error) {
+		parts, err := checkpoint.ParseParts(list)
+		return append(h.Omit, parts...), err
+	}
+	cmd.Flags().Var(parsed[checkpoint.Mode]{&h.Mode, "MODE", checkpoint.ParseMode}, "mode", "continue (the default), execute-plan, review or reanalyze")
+	cmd.Flags().Var(parsed[[]checkpoint.Part]{&h.Omit, "PARTS", addParts}, "omit", "leave out any of latest-answer, conversation, plan, evidence, files, errors")
+	completeFlag(cmd, "mode", checkpoint.Modes())
+	completeFlag(cmd, "omit", checkpoint.Parts())
+}

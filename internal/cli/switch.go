@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+type switchOptions struct {
+	dispatchOptions
+	dry, open bool
+}
+
+func (a *app) switchCommand() *cobra.Command {
+	var o switchOptions
+	o.From = new(task.Handover)
+	cmd := &cobra.Command{
+		Use:   "switch BACKEND [WORDS... | FILE | -]",
+		Short: "Move a session or task to another agent, with nothing retold",
+		Long: `Move a session or task to another agent, through a redacted checkpoint. No model
+is involved, so it works when the first agent can no longer answer. Going back to
+a backend resumes its own session, and tells it only what has happened since.
+
+` + sourceHelp,
+		Example: `  handoff switch codex
+  handoff switch opus --mode review --note 'Look hard at the locking'`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: a.completeBackends,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.Backend = args[0]
+			if err := readOptionalPrompt(cmd, args[1:], &o.Request); err != nil {
+				return err
+			}
+			return a.switchTo(&o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.From.Source, "from", "", "the `SOURCE` to move")
+	flags.StringVar(&o.From.Note, "note", "", "a `NOTE` for the target")
+	briefFlags(cmd, o.From)
+	flags.BoolVar(&o.dry, "dry-run", false, "only print what would be sent")
+	flags.BoolVar(&o.open, "open", false, "start the target's own interface on the brief")
+	dispatchFlags(cmd, &o.dispatchOptions)
+	return cmd
+}
+
+// readOptionalPrompt takes words as the prompt, unless they are one file or -.
+func readOptionalPrompt(cmd *cobra.Command, words []string, req *task.Request) error {
+	if len(words) == 0 {
+		return nil
+	}
+	info, err := os.Stat(words[0])
+	if cmd.Flags().Changed("text") || len(words) == 1 && (words[0] == "-" || err == nil && !info.IsDir()) {
+		return readPrompt(cmd, words, req)
+	}
+	req.Prompt = strings.Join(words, " ")
+	return nil
+}
+
+func (a *app) switchTo(o *switchOptions) error {
+	if !o.dry && !o.open {
+		return a.dispatch(&o.dispatchOptions, func() (*store.Run, error) { return a.Switch(o.Request) })
+	}
+	if err := a.readContext(&o.dispatchOptions); err != nil {
+		return err
+	}
+	if o.dry {
+		b, err := a.PreviewSwitch(o.Request)
+		if err != nil {
+			return err
+		}
+		return printText(b.Text)
+	}
+	if o.detach || o.Worktree || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
+		return task.Refuse("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
+	}
+	return a.interact(a.OpenSwitch(o.Request))
+}
