@@ -3,11 +3,13 @@ package all
 
 import (
 	_ "embed"
+	"slices"
 	"sync"
 
 	"handoff/internal/config"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/harness/acp"
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
 	"handoff/internal/harness/dsh"
@@ -17,13 +19,19 @@ import (
 
 // Harnesses returns every harness. The first is the type of a backend that names none.
 var Harnesses = sync.OnceValue(func() []*harness.Harness {
-	return []*harness.Harness{
+	return slices.Concat([]*harness.Harness{
 		claude.Harness(),
 		codex.Harness(),
 		pi.Harness(),
 		dsh.Harness(),
-		scripted.Harness(),
-	}
+		acp.OpenCode(),
+		acp.OhMyPi(),
+		acp.Grok(),
+		acp.Gemini(),
+		acp.Qwen(),
+		acp.Copilot(),
+		acp.OpenClaw(),
+	}, acp.Documented(), []*harness.Harness{acp.Any(), scripted.Harness()})
 })
 
 // Lookup returns the harness of a type, or nil.

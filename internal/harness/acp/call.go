@@ -1,0 +1,213 @@
+package acp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// A report is what one message says about a tool call. What it leaves out stands.
+type report struct {
+	ID        string    `json:"toolCallId"`
+	Title     string    `json:"title"`
+	Kind      string    `json:"kind"`
+	Status    string    `json:"status"`
+	RawInput  jsonl.Raw `json:"rawInput"`
+	RawOutput jsonl.Raw `json:"rawOutput"`
+	Content   []content `json:"content"`
+	Locations []struct {
+		Path string `json:"path"`
+	} `json:"locations"`
+	Meta struct {
+		Tool string `json:"toolName"`
+	} `json:"_meta"`
+}
+
+type content struct {
+	Type    string `json:"type"`
+	Block   block  `json:"content"`
+	Path    string `json:"path"`
+	OldText string `json:"oldText"`
+	NewText string `json:"newText"`
+}
+
+// rawInput holds the arguments that we read, under every agent's name for them.
+type rawInput struct {
+	Command   jsonl.Raw `json:"command"`
+	Path      string    `json:"path"`
+	SnakePath string    `json:"file_path"`
+	CamelPath string    `json:"filePath"`
+}
+
+// rawOutput holds every agent's place for an exit code. The protocol has none,
+// and most call a command completed whatever it returned.
+type rawOutput struct {
+	exit
+	Details  exit   `json:"details"`  // Oh My Pi, OpenClaw
+	Contents []exit `json:"contents"` // Copilot
+	Metadata struct {
+		Exit  *int   `json:"exit"`
+		Todos []todo `json:"todos"`
+	} `json:"metadata"` // OpenCode
+	Message string `json:"message"`
+}
+
+type exit struct {
+	Camel *int `json:"exitCode"`
+	Snake *int `json:"exit_code"`
+}
+
+func (o rawOutput) exitCode() *int {
+	code := o.Metadata.Exit
+	for _, e := range append(o.Contents, o.exit, o.Details) {
+		code = cmp.Or(code, e.Camel, e.Snake)
+	}
+	return code
+}
+
+// A call is all that has been reported about one tool call.
+type call struct {
+	report
+	dir     string
+	name    string    // the first title, which is mostly the tool's name
+	diffs   []content // kept apart, since a later report replaces Content
+	shown   bool      // whether its partial event was emitted
+	refused bool
+}
+
+func (c *call) add(r report) {
+	if r.Kind == "other" && c.Kind != "" {
+		r.Kind = "" // a request for leave may know less about the call
+	}
+	c.ID, c.name = r.ID, cmp.Or(r.Meta.Tool, c.name, r.Title)
+	c.Title, c.Kind, c.Status = cmp.Or(r.Title, c.Title), cmp.Or(r.Kind, c.Kind), cmp.Or(r.Status, c.Status)
+	if len(r.RawInput) > len("null") {
+		c.RawInput = r.RawInput
+	}
+	c.RawOutput = r.RawOutput // an earlier one may hold a placeholder for the exit code
+	if len(r.Locations) > 0 {
+		c.Locations = r.Locations
+	}
+	if r.Content != nil {
+		c.Content = r.Content
+	}
+	if diffs := slices.DeleteFunc(slices.Clone(r.Content), func(part content) bool { return part.Type != "diff" }); len(diffs) > 0 {
+		c.diffs = diffs
+	}
+}
+
+// command returns the shell line that c runs, if it runs one.
+func (c *call) command() string {
+	if c.Kind != "execute" {
+		return ""
+	}
+	if c.RawInput == nil {
+		return c.Title
+	}
+	given := jsonl.As[rawInput](c.RawInput).Command
+	return cmp.Or(jsonl.As[string](given), strings.Join(jsonl.As[[]string](given), " "))
+}
+
+// paths returns the files that c edits.
+func (c *call) paths() []string {
+	var paths []string
+	note := func(path string) {
+		if path = harness.Resolve(c.dir, path); path != "" && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, part := range c.diffs {
+		note(part.Path)
+	}
+	if !slices.Contains([]string{"edit", "delete", "move"}, c.Kind) {
+		return paths
+	}
+	for _, location := range c.Locations {
+		note(location.Path)
+	}
+	if input := jsonl.As[rawInput](c.RawInput); paths == nil {
+		note(cmp.Or(input.Path, input.SnakePath, input.CamelPath))
+	}
+	return paths
+}
+
+// diff returns the unified hunks of c's changes to path.
+func (c *call) diff(path string) string {
+	var hunks strings.Builder
+	for _, part := range c.diffs {
+		if harness.Resolve(c.dir, part.Path) == path {
+			if _, rest, ok := strings.Cut(string(diff.Diff("a", []byte(part.OldText), "b", []byte(part.NewText))), "\n@@"); ok {
+				hunks.WriteString("@@" + rest)
+			}
+		}
+	}
+	return hunks.String()
+}
+
+func (c *call) output() string {
+	var parts []string
+	for _, part := range c.Content {
+		// Oh My Pi echoes the command, and repeats the output without its last newline.
+		line := part.Block.Text
+		if line != "" && line != "$ "+c.command() && !slices.ContainsFunc(parts, func(seen string) bool { return strings.TrimSpace(seen) == line }) {
+			parts = append(parts, line)
+		}
+	}
+	return cmp.Or(strings.Join(parts, "\n"), jsonl.As[string](c.RawOutput), jsonl.As[rawOutput](c.RawOutput).Message)
+}
+
+// event describes what c sets out to do.
+func (c *call) event() event.Event {
+	if line := c.command(); line != "" {
+		return event.Event{Kind: event.Command, ID: c.ID, Text: line}
+	}
+	if c.paths() != nil {
+		return event.Event{Kind: event.Edit, ID: c.ID}
+	}
+	return event.Event{Kind: event.ToolCall, ID: c.ID, Tool: c.name, Text: cmp.Or(string(c.RawInput), c.Title)}
+}
+
+// events describes how c ended: once, or once for each file that it edited.
+func (c *call) events() []event.Event {
+	e := c.event()
+	e.Outcome, e.ExitCode = c.outcome(e.Kind)
+	if e.Kind != event.Edit {
+		e.Output = c.output()
+		return []event.Event{e}
+	}
+	var edits []event.Event
+	for _, path := range c.paths() {
+		e.Path, e.Diff = path, c.diff(path)
+		edits = append(edits, e)
+	}
+	return edits
+}
+
+func (c *call) outcome(kind event.Kind) (event.Outcome, *int) {
+	switch code := jsonl.As[rawOutput](c.RawOutput).exitCode(); {
+	case c.refused, c.Status == "failed" && strings.HasPrefix(c.output(), ompDenial):
+		return event.NotRun, nil
+	case c.Status != "completed" && c.Status != "failed":
+		return event.Unknown, nil
+	case kind == event.Command && code != nil && (*code != 0 || c.Status == "completed"):
+		return byExit(*code), code
+	case c.Status == "failed":
+		return event.Failed, nil
+	case kind == event.Command:
+		return event.Unknown, nil
+	}
+	return event.OK, nil
+}
+
+func byExit(code int) event.Outcome {
+	if code == 0 {
+		return event.OK
+	}
+	return event.Failed
+}

@@ -1,0 +1,55 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"handoff/internal/jsonl"
+	"handoff/internal/jsonrpc"
+)
+
+// This file answers the two requests of Cursor's own, on which it blocks.
+
+// chosen returns the ids of the options that an answer names.
+func (q question) chosen(answer string) (ids []string) {
+	words := []string{answer}
+	if q.Multiple {
+		words = append(words, strings.Split(answer, ",")...)
+	}
+	for _, option := range q.Options {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimSpace(word), option.Label) }) {
+			ids = append(ids, option.ID)
+		}
+	}
+	return ids
+}
+
+func (c *client) cursorQuestions(params jsonrpc.Raw) jsonrpc.Reply {
+	questions := jsonl.As[questionList](params).Questions
+	return func(ctx context.Context) (any, error) {
+		answers := []object{}
+		for _, q := range questions {
+			answer := c.decide(ctx, q.request(), nil)
+			ids := q.chosen(answer.Text)
+			if !answer.Allow || ids == nil { // the reason is the only place for other words
+				return object{"outcome": object{"outcome": "skipped", "reason": cmp.Or(answer.Text, "Nobody answered.")}}, nil
+			}
+			answers = append(answers, object{"questionId": q.ID, "selectedOptionIds": ids})
+		}
+		return object{"outcome": object{"outcome": "answered", "answers": answers}}, nil
+	}
+}
+
+func (c *client) cursorPlan(params jsonrpc.Raw) jsonrpc.Reply {
+	written := jsonl.As[struct {
+		Plan string `json:"plan"`
+	}](params).Plan
+	return func(ctx context.Context) (any, error) {
+		if answer := c.confirm(ctx, written); !answer.Allow {
+			return object{"outcome": object{"outcome": "rejected", "reason": answer.Text}}, nil
+		}
+		return object{"outcome": object{"outcome": "accepted"}}, nil
+	}
+}

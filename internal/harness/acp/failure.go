@@ -1,0 +1,81 @@
+package acp
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/jsonrpc"
+)
+
+// authRequired is the protocol's error code for a missing login.
+const authRequired = -32000
+
+// explain turns what ended a turn into a classified failure.
+func (c *client) explain(err error, process *harness.Process) error {
+	next := "Check that " + c.title + " is up to date, and that the backend's command starts it as an ACP server."
+	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		failure := classify(refused)
+		if refused.Code == jsonrpc.MethodNotFound {
+			failure.Next = next
+		}
+		return failure
+	}
+	if errors.Is(err, harness.ErrSilent) {
+		return &event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: next}
+	}
+	if !errors.Is(err, jsonrpc.ErrClosed) {
+		return err
+	}
+	err = process.Exit()
+	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Other && c.session == "" {
+		// A usage text mentions all sorts of things, so only the last line is judged.
+		noise := process.Noise()
+		if failure.Kind = harness.Classify(0, noise[strings.LastIndex(noise, "\n")+1:]); failure.Kind == event.Other {
+			failure.Next = next
+		}
+	}
+	return err
+}
+
+// classify reads an error reply, whose cause each agent puts in a place of its own.
+func classify(refused *jsonrpc.Error) *event.Failure {
+	data := jsonl.As[struct {
+		Message string `json:"message"`
+		Details string `json:"details"`
+		Detail  string `json:"detail"`
+		Status  int    `json:"http_status"`
+	}](refused.Data)
+	message := refused.Message
+	if cause := cmp.Or(data.Message, data.Details, data.Detail, jsonl.As[string](refused.Data)); !strings.Contains(message, cause) {
+		message += ": " + cause
+	}
+	message = strings.TrimPrefix(message, "Internal error: ")
+	if refused.Code >= 400 && refused.Code < 600 {
+		data.Status = refused.Code
+	}
+	failure := modelFailure(data.Status, message)
+	if refused.Code == authRequired && failure.Kind == event.Other && strings.Contains(strings.ToLower(message), "auth") {
+		failure.Kind = event.Auth
+	}
+	return failure
+}
+
+var statusPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|error:? |status:? |http |"code": ?)([45]\d\d)\b`)
+})
+
+// modelFailure classifies a model's error. Without a status, it looks for one in
+// the message.
+func modelFailure(status int, message string) *event.Failure {
+	if match := statusPattern().FindStringSubmatch(message); status == 0 && match != nil {
+		status, _ = strconv.Atoi(match[1])
+	}
+	return &event.Failure{Kind: harness.Classify(status, message), Message: message}
+}

@@ -1,0 +1,113 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/jsonrpc"
+)
+
+// Grok declares Grok.
+func Grok() *harness.Harness {
+	return declare(harness.Harness{
+		Type: "grok", Title: "Grok", Command: []string{"grok"},
+		Install: "npm install -g @xai-official/grok",
+		Login:   "Run `grok login`, or check the key that the backend uses.",
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "Its edits, subagents and MCP tools are refused, and its shell runs only plain reading commands; your hooks still run."},
+			access.Ask:       {Summary: "Edits and commands wait for you, unless your Grok rules allow them or Grok thinks them safe, as it does `touch`."},
+			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Grok rules allow more, but its shell is unconfined unless you turned its sandbox on."},
+			access.Full:      unconfined(),
+		},
+		Effort: true, MCP: true,
+		Opener: opener(openGrok),
+		Folders: func(env harness.Env) harness.Folders {
+			folders := sharing(env, homeIn(env, "GROK_HOME", ".grok"))
+			folders.Skills, folders.ProjectSkills = append(folders.Skills, env.UserHome(".claude", "skills")), []string{".grok/skills"}
+			return folders
+		},
+	}, agent{serve: serveGrok})
+}
+
+// serveGrok starts the ACP server, which ignores the flags for permissions. Only a
+// hook beats the user's rules, so for read-only access the client is one.
+func serveGrok(p *plan) {
+	p.args("agent", "--no-leader") // a shared leader has an environment of its own
+	p.after = []string{"stdio"}
+	p.meta = object{"yoloMode": false, "autoMode": false}
+	if p.Access == access.ReadOnly {
+		p.meta["x.ai/hooks"] = object{"PreToolUse": []object{{"hookCallbackIds": []string{"read-only"}, "timeout": 600}}}
+	}
+}
+
+// grokHook lets a tool call go on only if it reads.
+func (c *client) grokHook(params jsonrpc.Raw) jsonrpc.Reply {
+	hook := jsonl.As[struct {
+		Session string    `json:"sessionId"`
+		ID      string    `json:"toolUseId"`
+		Tool    string    `json:"toolName"`
+		Input   jsonl.Raw `json:"toolInput"`
+		Cut     bool      `json:"toolInputTruncated"`
+	}](params)
+	r := report{ID: hook.ID, Title: hook.Tool, RawInput: hook.Input}
+	switch hook.Tool {
+	case "read_file", "list_dir", "grep", "search_tool", "todo_write", "web_search", "web_fetch", "get_command_or_subagent_output":
+		return func(context.Context) (any, error) { return object{}, nil }
+	case "run_terminal_command":
+		r.Kind = "execute"
+	case "write", "search_replace":
+		r.Kind = "edit"
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	asked := c.callOf(hook.Session, r)
+	request, granted := asked.request(), !hook.Cut && c.grants(asked)
+	return func(ctx context.Context) (any, error) {
+		if granted || c.decide(ctx, request, asked).Allow {
+			return object{}, nil
+		}
+		return object{"decision": "deny", "systemMessage": "This run may only read."}, nil
+	}
+}
+
+func (c *client) grokQuestions(params jsonrpc.Raw) jsonrpc.Reply {
+	questions := jsonl.As[questionList](params).Questions
+	return func(ctx context.Context) (any, error) {
+		answers := object{}
+		for _, q := range questions {
+			answer := c.decide(ctx, q.request(), nil)
+			if !answer.Allow {
+				return object{"outcome": "cancelled"}, nil
+			}
+			answers[q.Question] = []string{cmp.Or(answer.Text, "yes")}
+		}
+		return object{"outcome": "accepted", "answers": answers}, nil
+	}
+}
+
+func (c *client) grokPlan(params jsonrpc.Raw) jsonrpc.Reply {
+	written := jsonl.As[struct {
+		Plan string `json:"planContent"`
+	}](params).Plan
+	return func(ctx context.Context) (any, error) {
+		if answer := c.confirm(ctx, written); !answer.Allow {
+			return object{"outcome": "cancelled", "feedback": answer.Text}, nil
+		}
+		return object{"outcome": "approved"}, nil
+	}
+}
+
+func openGrok(p *plan) {
+	p.flag("--permission-mode", byAccess(p.Access, "default", "default", "acceptEdits", "bypassPermissions"))
+	if p.Access == access.ReadOnly {
+		p.args("--deny=Bash", "--deny=Edit", "--deny=Write")
+	}
+	p.flag("--resume", p.Session)
+	p.flag("--model", p.Model)
+	p.flag("--reasoning-effort", p.Effort)
+	p.flag("--rules", p.SystemPrompt)
+	p.promptLast()
+}

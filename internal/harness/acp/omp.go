@@ -1,0 +1,124 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+	"handoff/internal/jsonrpc"
+)
+
+//go:embed omp.js
+var ompExtension string
+
+// OhMyPi declares Oh My Pi.
+func OhMyPi() *harness.Harness {
+	return declare(harness.Harness{
+		Type: "omp", Title: "Oh My Pi", Command: []string{"omp"},
+		Install: "bun install -g @oh-my-pi/pi-coding-agent",
+		Login:   "Start `omp` and type /login, or check the key that the backend uses.",
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "Its edits, scripts and subagents are refused, and its shell runs only plain reading commands; your extensions and the MCP tools that you allowed still run."},
+			access.Ask:       {Summary: "Every edit, command and subagent waits for you, but a subagent that you approve asks nothing more."},
+			access.Workspace: {Summary: "Nothing is confined: it is the same as full."},
+			access.Full:      unconfined(),
+		},
+		Forks: true, Effort: true, MCP: true,
+		Opener: opener(func(p *plan) {
+			configureOmp(p, "prompt")
+			p.flag("--resume", p.Session)
+			p.flag("--model", p.Model)
+			p.flag("--thinking", p.Effort)
+			p.promptLast()
+		}),
+		Folders: func(env harness.Env) harness.Folders {
+			return sharing(env, homeIn(env, "PI_CODING_AGENT_DIR", ".omp", "agent"), ".omp/skills", ".claude/skills")
+		},
+	}, agent{
+		serve: func(p *plan) {
+			p.args("acp")
+			configureOmp(p, "allow") // ACP has a gate of its own for the shell
+			p.flag("--extension", p.file("ending.js", ompExtension))
+		},
+		settle:  func(harness.Turn) func(string, *event.Event) { return settleOmp },
+		failure: ompFailure,
+	})
+}
+
+// configureOmp sets the turn's access and system prompt. A rule for a tool beats
+// the approval mode, so the user's rules are overridden one by one.
+func configureOmp(p *plan, shellRule string) {
+	if p.SystemPrompt != "" {
+		p.flag("--append-system-prompt", p.file("instructions.md", p.SystemPrompt))
+		p.SystemPrompt = ""
+	}
+	if p.Access.Exceeds(access.Ask) {
+		p.flag("--approval-mode", "yolo")
+		return
+	}
+	rules := object{"bash": shellRule}
+	for _, tool := range []string{"write", "edit", "ast_edit", "notebook", "eval", "python", "task", "browser", "computer", "debug", "github"} {
+		rules[tool] = "prompt"
+	}
+	p.flag("--approval-mode", "always-ask")
+	p.flag("--config", p.file("config.yml", p.encode(object{"tools": object{"approval": rules}})))
+}
+
+// ompApproval answers "Allow tool: NAME", which the lines after it explain. It
+// comes before the call is reported.
+func (c *client) ompApproval(message string) jsonrpc.Reply {
+	head, detail, _ := strings.Cut(message, "\n")
+	request := event.Request{Kind: event.UseTool, Tool: strings.TrimPrefix(head, "Allow tool: "), Text: detail}
+	if request.Tool == "write" || request.Tool == "edit" {
+		line, rest, _ := strings.Cut(detail, "\n")
+		_, path, _ := strings.Cut(line, ": ")
+		if device, ok := strings.CutPrefix(path, "xd://"); ok && request.Tool == "write" { // its way to call an MCP tool
+			request.Tool, request.Text = device, rest
+		} else {
+			request = event.Request{Kind: event.EditFile, Text: cmp.Or(path, line), Detail: rest}
+		}
+	}
+	granted := c.turn.Access.Exceeds(access.Ask) || slices.ContainsFunc(c.turn.MCP, func(server harness.MCPServer) bool {
+		return server.Trusted && strings.HasPrefix(request.Tool, "mcp__"+server.Name+"_")
+	})
+	return func(ctx context.Context) (any, error) {
+		verdict := "Deny"
+		if granted || c.decide(ctx, request, nil).Allow {
+			verdict = "Approve"
+		}
+		return object{"action": "accept", "content": object{"value": verdict}}, nil
+	}
+}
+
+// ompDenial begins the result of a call that ompApproval refused.
+const ompDenial = "Tool call denied by user"
+
+// settleOmp supplies the zero that Oh My Pi leaves out. Only a command that it
+// waited for has a wall time.
+func settleOmp(_ string, command *event.Event) {
+	lines := strings.Split(strings.TrimSpace(command.Output), "\n")
+	if strings.HasPrefix(lines[len(lines)-1], "Wall time: ") {
+		command.Outcome, command.ExitCode = event.OK, new(0)
+	}
+}
+
+func ompFailure(end ending) error {
+	record, _ := os.ReadFile(filepath.Join(end.Scratch, "ending.json"))
+	last := jsonl.As[struct {
+		Reason  string `json:"stopReason"`
+		Message string `json:"errorMessage"`
+		Status  int    `json:"errorStatus"`
+	}](record)
+	if last.Reason != "error" {
+		return nil
+	}
+	return modelFailure(last.Status, cmp.Or(last.Message, end.answer))
+}

@@ -1,0 +1,48 @@
+package acp
+
+import (
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+)
+
+// OpenClaw declares OpenClaw. Its ACP server is only a bridge to the gateway that
+// the user runs, which has its own model, environment and rules.
+func OpenClaw() *harness.Harness {
+	gateway := harness.Confinement{Summary: "Only the gateway's own settings confine it, and it works in the gateway's workspace unless the model follows the folder that it is told."}
+	return declare(harness.Harness{
+		Type: "openclaw", Title: "OpenClaw", Command: []string{"openclaw"},
+		Install: "npm install -g openclaw",
+		Login:   "Check the gateway's token and model with `openclaw doctor`.",
+		Access:  map[access.Level]harness.Confinement{access.Workspace: gateway, access.Full: gateway},
+		Effort:  true, FixedModel: true,
+		Opener: opener(func(p *plan) {
+			p.args("tui")
+			if p.Session != "" {
+				p.flag("--session", gatewayKey(p.Session))
+			}
+			p.flag("--thinking", p.Effort)
+			p.flag("--message", p.Prompt)
+		}),
+		Folders: func(env harness.Env) harness.Folders {
+			return sharing(env, homeIn(env, "OPENCLAW_STATE_DIR", ".openclaw"))
+		},
+	}, agent{
+		serve: func(p *plan) {
+			p.args("acp")
+			if p.Session != "" { // otherwise it takes an unknown id for a new session
+				p.mustLoad, p.meta = true, object{"sessionKey": gatewayKey(p.Session), "requireExisting": true}
+			}
+		},
+		failure: func(end ending) error {
+			if end.lastChunk != "" {
+				return nil
+			}
+			// The bridge drops the error, and ends the turn as if all were well.
+			return &event.Failure{Kind: event.Other, Message: "OpenClaw ended the turn without an answer", Next: "See `openclaw logs` for the cause."}
+		},
+	})
+}
+
+// gatewayKey returns the gateway's name for a session of the bridge.
+func gatewayKey(session string) string { return "acp-bridge:" + session }

@@ -1,0 +1,112 @@
+package acp
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/tailscale/hujson"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// OpenCode declares OpenCode.
+func OpenCode() *harness.Harness {
+	return declare(harness.Harness{
+		Type: "opencode", Title: "OpenCode", Command: []string{"opencode"},
+		Install:  "npm install -g opencode-ai",
+		Login:    "Run `opencode auth login`, or check the key that the backend uses.",
+		Exported: []string{"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT"},
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "It has no subagents, its edits and MCP tools are refused, and its shell runs only plain reading commands; your plugins still run."},
+			access.Ask:       {Summary: "Every edit, command and MCP tool waits for you, and it has no subagents."},
+			access.Workspace: {Summary: "Its edit tools stay in the folder unless your OpenCode settings allow more, but its shell is unconfined."},
+			access.Full:      unconfined(),
+		},
+		Forks: true, Effort: true, MCP: true,
+		Opener: opener(openOpenCode),
+		Folders: func(env harness.Env) harness.Folders {
+			folders := sharing(env, filepath.Join(homeIn(env, "XDG_CONFIG_HOME", ".config"), "opencode"), ".opencode/skills", ".claude/skills")
+			folders.Skills = append(folders.Skills, env.UserHome(".opencode", "skills"), env.UserHome(".claude", "skills"))
+			return folders
+		},
+	}, agent{serve: func(p *plan) {
+		p.args("acp")
+		if mode := configureOpenCode(p, object{}); mode != "" {
+			p.options = map[string]string{"mode": mode}
+		}
+	}})
+}
+
+// configureOpenCode lays config and the turn's options over OpenCode's settings,
+// and returns the mode that the turn must be in, if any. OpenCode asks nothing by
+// default, and the last rule that matches wins. Only those of a mode of our own
+// are sure to come after all the user's.
+func configureOpenCode(p *plan, config object) (mode string) {
+	if p.SystemPrompt != "" {
+		config["instructions"], p.SystemPrompt = []any{p.file("instructions.md", p.SystemPrompt)}, ""
+	}
+	config["experimental"] = object{"continue_loop_on_deny": true}
+	if !p.Access.Exceeds(access.Ask) {
+		// Keys are sent in order. An MCP tool is named SERVER_TOOL.
+		rules := object{"*_*": "ask", "bash": "ask", "edit": "ask", "plan_enter": "deny", "plan_exit": "deny", "task": "deny"}
+		for _, server := range p.MCP {
+			if server.Trusted {
+				rules[server.Name+"_*"] = "allow"
+			}
+		}
+		mode = "handoff-" + string(p.Access)
+		config["agent"] = object{mode: object{"mode": "primary", "permission": rules}}
+	}
+	const variable = "OPENCODE_CONFIG_CONTENT"
+	merged := jsonl.Raw(p.encode(config))
+	if given := p.Getenv(variable); given != "" {
+		theirs, err := hujson.Standardize([]byte(given))
+		if err != nil {
+			p.fail(fmt.Errorf("read %s: %w", variable, err))
+		}
+		merged = overlay(theirs, merged)
+	}
+	p.setenv(variable, string(merged))
+	return mode
+}
+
+// overlay merges two JSON values: objects by key, lists by joining them, and
+// otherwise top wins. What only one of them has is kept as it is written, since
+// the order of OpenCode's rules matters.
+func overlay(base, top jsonl.Raw) jsonl.Raw {
+	var merged any
+	switch {
+	case base.Kind() == '[' && top.Kind() == '[':
+		merged = append(jsonl.As[[]jsonl.Raw](base), jsonl.As[[]jsonl.Raw](top)...)
+	case base.Kind() == '{' && top.Kind() == '{':
+		members := jsonl.As[map[string]jsonl.Raw](base)
+		for key, value := range jsonl.As[map[string]jsonl.Raw](top) {
+			members[key] = overlay(members[key], value)
+		}
+		merged = members
+	default:
+		return top
+	}
+	line, _ := jsonl.Encode(merged) // its parts were just decoded
+	return line
+}
+
+func openOpenCode(p *plan) {
+	config, servers := object{}, object{}
+	for _, server := range p.MCP {
+		servers[server.Name] = object{"type": "local", "command": append([]string{server.Command}, server.Args...)}
+		config["mcp"] = servers
+	}
+	p.flag("--agent", configureOpenCode(p, config))
+	p.flag("--session", p.Session)
+	p.flag("--model", p.Model)
+	p.flag("--prompt", p.Prompt)
+	if p.Fork {
+		p.args("--fork")
+	}
+	if p.Access == access.Full {
+		p.args("--auto")
+	}
+}

@@ -1,0 +1,69 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+)
+
+// Qwen declares Qwen Code.
+func Qwen() *harness.Harness {
+	return declare(harness.Harness{
+		Type: "qwen", Title: "Qwen Code", Command: []string{"qwen"},
+		Install:    "npm install -g @qwen-code/qwen-code",
+		Login:      "Start `qwen` and type /auth, or check the key that the backend uses.",
+		Exported:   []string{"QWEN_CODE", "QWEN_CODE_SESSION_ID"},
+		SessionVar: "QWEN_CODE_SESSION_ID",
+		Access: map[access.Level]harness.Confinement{
+			access.ReadOnly:  {Summary: "It has no edit tools, shell or subagents; your hooks and the MCP tools that you allowed still run."},
+			access.Ask:       {Summary: "Edits and commands wait for you, unless they only read or your Qwen Code rules allow them."},
+			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Qwen Code rules allow more, but its shell is unconfined unless you turned its sandbox on."},
+			access.Full:      unconfined(),
+		},
+		MCP:    true,
+		Opener: opener(openQwen),
+		Folders: func(env harness.Env) harness.Folders {
+			return sharing(env, homeIn(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
+		},
+	}, agent{serve: func(p *plan) {
+		p.args("--acp")
+		configureQwen(p, "default")
+		p.options = map[string]string{"mode": "default"} // a session remembers its mode
+	}})
+}
+
+func configureQwen(p *plan, mode string) {
+	p.flag("--model", p.Model)
+	p.flag("--approval-mode", mode)
+	p.flag("--append-system-prompt", p.SystemPrompt)
+	if p.SystemPrompt = ""; p.Access == access.ReadOnly {
+		p.flag("--exclude-tools", "run_shell_command,monitor,write_file,edit,notebook_edit,agent,enter_worktree,exit_worktree")
+	}
+}
+
+func openQwen(p *plan) {
+	configureQwen(p, byAccess(p.Access, "default", "default", "auto-edit", "yolo"))
+	p.flag("--resume", p.Session)
+	p.flag("--prompt-interactive", p.Prompt)
+	if len(p.MCP) > 0 {
+		p.flag("--mcp-config", serverFile(p, nil))
+	}
+}
+
+// askQwen answers the questions that Qwen Code asks in the guise of a request for leave.
+func (c *client) askQwen(ctx context.Context, r permissionRequest, questions []question) (any, error) {
+	answers := object{}
+	for i, q := range questions {
+		answer := c.decide(ctx, q.request(), nil)
+		if !answer.Allow {
+			return r.choose("reject_once"), nil
+		}
+		answers[strconv.Itoa(i)] = cmp.Or(answer.Text, "yes")
+	}
+	reply := r.choose("allow_once")
+	reply["answers"] = answers
+	return reply, nil
+}
