@@ -1,0 +1,24 @@
+package atomicfile
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+)
+
+// Locked runs do while no other process runs Locked on the folder dir, which
+// must exist. The lock leaves no file there, and ends with its process.
+func Locked(dir string, do func() error) error {
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" { // which cannot lock a folder
+		lock = flock.New(filepath.Join(os.TempDir(), "handoff-folders.lock"))
+	}
+	if err := lock.Lock(); err != nil {
+		return &fs.PathError{Op: "lock", Path: dir, Err: cause(err)}
+	}
+	defer lock.Close()
+	return do()
+}
