@@ -14,6 +14,7 @@ import (
 	"handoff/internal/home"
 	"handoff/internal/run"
 	"handoff/internal/store"
+	"handoff/internal/text"
 )
 
 // A Service works on one home. It opens the config and the history when they
@@ -51,6 +52,17 @@ func (s *Service) Fresh(warn func(message string)) *Service {
 		}
 		return c, err
 	})}
+}
+
+// Settings returns the config, or else the defaults, for work that needs no
+// backend and so should not fail with a broken config.
+func (s *Service) Settings() *config.Config {
+	c, err := s.Config()
+	if err != nil {
+		s.warnf("the config is ignored: %v", err)
+		return &config.Config{Language: text.Locale()}
+	}
+	return c
 }
 
 func (s *Service) warnf(format string, args ...any) { s.Warn(fmt.Sprintf(format, args...)) }

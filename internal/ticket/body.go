@@ -1,0 +1,124 @@
+package ticket
+
+import (
+	"slices"
+	"strings"
+
+	"handoff/internal/text"
+)
+
+// A Section is a heading and all that lies under it, subsections included. The
+// text before the first heading is a section with none.
+type Section struct {
+	Kind    Kind   `json:"kind"`
+	Heading string `json:"heading"`
+	Text    string `json:"text"`
+}
+
+// A Body is the sections of a ticket, in order.
+type Body []Section
+
+// ParseBody splits Markdown into sections. They are at the level of the first
+// required heading, which is usually the second.
+func ParseBody(source string) Body {
+	var (
+		body   = Body{{}}
+		level  = sectionLevel(source)
+		fences text.Fences
+		from   int
+		at     int
+	)
+	for line := range strings.Lines(source) {
+		if depth, title := heading(line); !fences.Code(line) && depth > 0 && (depth == level || depth < level && len(body) > 1) {
+			body[len(body)-1].Text = trimBlank(source[from:at])
+			body, from = append(body, Section{Heading: title}), at+len(line)
+		}
+		at += len(line)
+	}
+	body[len(body)-1].Text = trimBlank(source[from:])
+	if body[0].Text == "" {
+		body = body[1:]
+	}
+	// "Next steps for ops" is the Next steps only of a ticket that has no other.
+	for _, wantExact := range []bool{true, false} {
+		for i, s := range body {
+			if kind, exact := classify(s.Heading); kind != "" && exact == wantExact && (exact || body.index(kind) < 0) {
+				body[i].Kind = kind
+			}
+		}
+	}
+	return body
+}
+
+func sectionLevel(source string) int {
+	var fences text.Fences
+	for line := range strings.Lines(source) {
+		if depth, title := heading(line); !fences.Code(line) && depth > 0 {
+			if kind, exact := classify(title); exact && kind.rank() <= Next.rank() {
+				return depth
+			}
+		}
+	}
+	return 2
+}
+
+// heading returns the level and the title of a line, or 0 if it is no heading.
+func heading(line string) (level int, title string) {
+	rest := strings.TrimLeft(line, "#")
+	level, title = len(line)-len(rest), strings.TrimSpace(rest)
+	if level > 6 || title == "" || level == 1 && strings.HasPrefix(rest, title) { // "#12" is a number
+		return 0, ""
+	}
+	return level, title
+}
+
+// trimBlank drops the blank lines around s, but not its first line's indent.
+func trimBlank(s string) string {
+	s = strings.TrimRight(s, " \t\r\n")
+	blank := s[:len(s)-len(strings.TrimLeft(s, " \t\r\n"))]
+	return s[strings.LastIndexByte(blank, '\n')+1:]
+}
+
+// contained returns Markdown that cannot end its section or swallow the next.
+func contained(source string) string {
+	var b strings.Builder
+	var fences text.Fences
+	for line := range strings.Lines(source) {
+		if depth, title := heading(line); !fences.Code(line) && depth > 0 && depth < 3 {
+			line = "### " + title + "\n"
+		}
+		b.WriteString(line)
+	}
+	return trimBlank(trimBlank(b.String()) + "\n" + fences.Open)
+}
+
+func (b Body) index(kind Kind) int {
+	return slices.IndexFunc(b, func(s Section) bool { return s.Kind == kind })
+}
+
+// Text returns the text of all the sections of a kind.
+func (b Body) Text(kind Kind) string {
+	var parts []string
+	for _, s := range b {
+		if s.Kind == kind {
+			parts = append(parts, s.Text)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// String returns the body as Markdown.
+func (b Body) String() string {
+	var out strings.Builder
+	for _, s := range b {
+		content := s.Text
+		if s.Heading != "" {
+			out.WriteString("\n## " + s.Heading + "\n")
+			content = contained(content)
+		}
+		if content != "" {
+			out.WriteString("\n" + content + "\n")
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,128 @@
+package ticket
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"handoff/internal/atomicfile"
+	"handoff/internal/text"
+	"handoff/internal/workspace"
+)
+
+// mergeWindow is how long after its creation a ticket takes in later drafts.
+const mergeWindow = 2 * time.Hour
+
+// maxDescription is the length of a description, in characters.
+const maxDescription = 200
+
+// Options say where and how a draft becomes a ticket.
+type Options struct {
+	Project   string // an absolute path
+	NewFile   bool   // never merge
+	Workspace workspace.State
+	Redact    func(string) string
+	Now       time.Time
+}
+
+// Create writes a draft as a new ticket of a project, or merges it into the
+// newest pending one. A draft that does not pass the gate is an error that wraps
+// its Problems, and changes nothing.
+func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
+	folder := Folder(o.Project)
+	// The gate comes before the folder is made, and so before the name is known.
+	if problems := o.fresh(d, filepath.Join(folder, fileName(o.Now, 1))).Problems(); len(problems) > 0 {
+		return nil, false, fmt.Errorf("the ticket is not complete, so nothing was written:%w", problems)
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, false, fmt.Errorf("%w\nTickets go in handoff/, or in rpiv/ if the project has that folder.", err)
+	}
+	err = atomicfile.Locked(folder, func() error {
+		write := atomicfile.Create
+		if t = o.recent(folder); t != nil {
+			merged, write = true, atomicfile.Write
+			t.Body = ParseBody(t.Body).translated(d.Language).merge(o.compose(d, t.Path)).String()
+			o.update(t)
+		} else {
+			t = o.fresh(d, filepath.Join(folder, fileName(o.Now, lastVersion(folder)+1)))
+		}
+		data := t.String()
+		if len(data) > MaxSize {
+			return fmt.Errorf("the ticket would be over the limit of %d MB\nKeep logs in files of their own, and name them with --read.", MaxSize/text.MB)
+		}
+		return write(t.Path, []byte(data))
+	})
+	return t, merged, err
+}
+
+func (o Options) compose(d *Draft, path string) Body {
+	relative := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+	return d.compose(o.Project, relative, func(s string) string { return text.Plain(o.Redact(s)) }, o.Now)
+}
+
+// fresh returns the draft as a ticket that is yet to be written.
+func (o Options) fresh(d *Draft, path string) *Ticket {
+	t := &Ticket{Path: path, Body: o.compose(d, path).String(), front: front{"---\n", "---\n"}}
+	for _, key := range []string{"description", "status", "created_at", "updated_at", "archived_at", "consumed_at"} {
+		t.front.set(key, "null")
+	}
+	t.front.set("created_at", stamp(o.Now))
+	o.update(t)
+	return t
+}
+
+// update brings the front matter of a ticket up to date with its body.
+func (o Options) update(t *Ticket) {
+	if t.Description() == "" {
+		first := append(ParseBody(t.Body).Items(Summary), "")[0]
+		t.front.set("description", quote("[handoff] "+text.Line(unmarked(first), maxDescription)))
+	}
+	t.front.set("status", string(Pending))
+	t.front.set("updated_at", stamp(o.Now))
+	t.record(o.Workspace)
+}
+
+// recent returns the ticket that a draft merges into, or nil.
+func (o Options) recent(folder string) *Ticket {
+	tickets, _ := readFolder(folder) // one that cannot be read is left alone
+	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return t.Status() != Pending })
+	if o.NewFile || len(tickets) == 0 {
+		return nil
+	}
+	newest := slices.MinFunc(tickets, newestFirst)
+	if o.Now.Sub(newest.CreatedAt()).Abs() >= mergeWindow {
+		return nil
+	}
+	return newest
+}
+
+func fileName(day time.Time, version int) string {
+	return fmt.Sprintf("handoff-%s-v%d.md", day.Local().Format(time.DateOnly), version)
+}
+
+// version returns the N in a ticket's name, or 0.
+func version(name string) int {
+	name, _, _ = strings.Cut(strings.ToLower(name), ".")
+	_, rest, _ := strings.Cut(name, "-v")
+	n, err := strconv.ParseUint(strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789")), 10, 30)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+// lastVersion returns the highest version anywhere under folder.
+func lastVersion(folder string) (last int) {
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && isTicketName(entry.Name()) {
+			last = max(last, version(entry.Name()))
+		}
+		return nil // a folder that cannot be read holds no name that Create could take
+	})
+	return last
+}

@@ -1,0 +1,90 @@
+package ticket
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/text"
+)
+
+// The commands that consume a ticket: ours, and rpiv-loop's.
+const (
+	consumeCommand = "handoff ticket consume"
+	rpivCommand    = "/rpiv-loop:handoff --mark-consumed"
+)
+
+// stepsInPrompt is how many of the next steps the start prompt repeats.
+const stepsInPrompt = 3
+
+// Word returns a path as one word of a shell command, which no program takes for a flag.
+func Word(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return text.ShellQuote(filepath.ToSlash(path))
+}
+
+// startPrompt returns the prompt with which a new session takes up the ticket
+// at path, which is relative to project.
+func startPrompt(project, path string, read, steps []string, lang text.Language) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "cd %s\n", Word(project))
+	fmt.Fprintf(&b, lang.Pick("Read %s (this ticket)\n", "读 %s（本交接单）\n"), Word(path))
+	for _, file := range read {
+		fmt.Fprintf(&b, lang.Pick("Read %s\n", "读 %s\n"), oneLine(file))
+	}
+	fmt.Fprintf(&b, "\n%s %s\n\n", consumeCommand, Word(path))
+	b.WriteString(lang.Pick("Then follow the ticket's next steps:\n", "然后按交接单的下一步动作执行：\n"))
+	for i, step := range steps[:min(len(steps), stepsInPrompt)] {
+		fmt.Fprintf(&b, "%d. %s\n", i+1, step)
+	}
+	return b.String()
+}
+
+// Prompt returns the start prompt without its fence.
+func (b Body) Prompt() string {
+	var code strings.Builder
+	var fences text.Fences
+	for line := range strings.Lines(b.Text(Start)) {
+		if inside := fences.Open != ""; fences.Code(line) && inside && fences.Open != "" {
+			code.WriteString(line)
+		}
+	}
+	if code.Len() == 0 {
+		return b.Text(Start)
+	}
+	return trimBlank(code.String())
+}
+
+// consumed returns the path on a start prompt's consume line, if it has that line.
+func consumed(prompt string) (path string, ok bool) {
+	for line := range strings.Lines(prompt) {
+		for _, command := range []string{consumeCommand, rpivCommand} {
+			if _, rest, ok := strings.Cut(strings.Join(strings.Fields(line), " "), command); ok {
+				path, _, _ = strings.Cut(strings.TrimSpace(rest), " ")
+				return strings.Trim(path, "`'\"."), true
+			}
+		}
+	}
+	return "", false
+}
+
+// adopt fits the text of a start section that was written before the ticket had
+// a name: it is made to read and consume path, and to read the other files too.
+func adopt(section, path string, read []string, lang text.Language) string {
+	prompt := Body{{Kind: Start, Text: section}}.Prompt()
+	fitted := prompt
+	if old, _ := consumed(prompt); old != "" && !strings.HasPrefix(old, "<") {
+		fitted = strings.NewReplacer(" "+old, " "+Word(path), "`"+old, "`"+Word(path), "'"+old+"'", Word(path), `"`+old+`"`, Word(path)).Replace(prompt)
+	}
+	for _, file := range read {
+		fitted += "\n" + lang.Pick("Read ", "读 ") + oneLine(file)
+	}
+	if prompt == section {
+		return text.Fence(fitted)
+	}
+	return strings.Replace(section, prompt, fitted, 1)
+}
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
