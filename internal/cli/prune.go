@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"handoff/internal/hook"
 )
 
 type pruneOptions struct {
@@ -18,7 +20,7 @@ func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old tasks and their files",
-		Long:  "Remove the tasks whose runs all ended long ago, with their prompts, logs and results.",
+		Long:  "Remove the tasks whose runs all ended long ago, with their prompts, logs and results,\nand the compaction reminder's state of sessions that are as old.",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return a.prune(o) },
 	}
@@ -29,7 +31,12 @@ func (a *app) pruneCommand() *cobra.Command {
 }
 
 func (a *app) prune(o pruneOptions) error {
-	runs, err := a.Prune(time.Now().Add(-o.age), o.dry)
+	before := time.Now().Add(-o.age)
+	runs, err := a.Prune(before, o.dry)
+	sessions, hookErr := hook.Prune(a.Service, before, o.dry)
+	if err = cmp.Or(err, hookErr); sessions > 0 && !o.asJSON {
+		defer fmt.Printf("and the reminder state of %d session(s)\n", sessions)
+	}
 	switch {
 	case o.asJSON:
 		return cmp.Or(err, printJSONList(runs))

@@ -22,6 +22,9 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
+	if optional(args) == hookName && !asksForHelp(args) {
+		return runHook(args[1:]) // without the time that building the commands takes
+	}
 	a := new(app)
 	root := a.root()
 	root.SetArgs(gatherText(args))
@@ -80,9 +83,15 @@ func (a *app) root() *cobra.Command {
 		a.switchCommand(),
 		a.checkpointCommand(),
 	)
+	group("Carry over",
+		a.ticketCommand(),
+	)
 	group("Set up",
 		a.mcpCommand(),
 		a.envCommand(),
+	)
+	group("For other programs",
+		hookCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")
 	root.AddCommand(a.superviseCommand())

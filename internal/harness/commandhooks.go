@@ -23,12 +23,13 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 		Source  string        `json:"source"`
 		Trigger event.Trigger `json:"trigger"`
 		Reply   *string       `json:"last_assistant_message"`
+		Active  bool          `json:"stop_hook_active"`
 		Error   any           `json:"error"`
 	}
 	if err := jsonl.Decode(input, &in); err != nil {
 		return Fact{}, err
 	}
-	fact := Fact{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Native: in.Event}
+	fact := Fact{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, Native: in.Event}
 	switch in.Event {
 	case "SessionStart":
 		fact.Heard = true

@@ -29,6 +29,8 @@ type Fact struct {
 	Compaction string `json:"compaction_id"`
 	// Reply is the agent's last message of a turn; nil if the harness gave none.
 	Reply *string `json:"reply"`
+	// Continued says that a hook has already made this turn go on.
+	Continued bool `json:"continued"`
 
 	// Heard says that an answer's Context reaches the model's very next request.
 	Heard bool `json:"-"`

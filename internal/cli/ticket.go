@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/redact"
+	"handoff/internal/task"
+	"handoff/internal/ticket"
+)
+
+func (a *app) ticketCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ticket",
+		Short: "Leave a note for the next session, in any harness",
+		Long:  "A ticket is a Markdown note in the project that tells the next session where to start.\nIt is consumed once.",
+	}
+	cmd.AddCommand(
+		a.ticketCreateCommand(),
+		a.ticketListCommand(),
+		onTicket("show [TICKET]", "Print a ticket, by default the newest pending one", a.showTicket),
+		onTicket("check [TICKET]", "Name what a ticket lacks, by default the newest pending one", checkTicket),
+		onTicket("consume [TICKET]", "Archive a ticket, and say how the workspace has moved since", a.consumeTicket),
+		onTicket("reopen TICKET", "Make a consumed ticket pending again", reopenTicket),
+	)
+	return cmd
+}
+
+func onTicket(use, short string, run func(path string, asJSON bool) error) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  func(_ *cobra.Command, args []string) error { return run(optional(args), asJSON) },
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+var errNoTicket = errors.New("there is no pending ticket here\nSee `handoff ticket list --all`.")
+
+// openTicket returns the ticket at path, or else the newest pending one.
+func openTicket(path string) (*ticket.Ticket, error) {
+	if path != "" {
+		return ticket.Open(path)
+	}
+	if tickets := findTickets(false); len(tickets) > 0 {
+		return ticket.ByProject(tickets)[0][0], nil
+	}
+	return nil, errNoTicket
+}
+
+func findTickets(all bool) []*ticket.Ticket {
+	tickets, problems := ticket.Find(".", all)
+	for _, problem := range problems {
+		warn(problem.Error())
+	}
+	return tickets
+}
+
+// ticketRedactor is for what is printed too: tickets from elsewhere may hold logins.
+func (a *app) ticketRedactor() *redact.Redactor { return redact.New(a.Settings().Secrets()) }
+
+func (a *app) showTicket(path string, asJSON bool) error {
+	t, err := openTicket(path)
+	if err != nil {
+		return err
+	}
+	r := a.ticketRedactor()
+	if !asJSON {
+		return printText(r.String(t.String()))
+	}
+	body := ticket.ParseBody(r.String(t.Body))
+	return printJSON(struct {
+		ticketRow
+		Prompt   string      `json:"start_prompt"`
+		Summary  []string    `json:"summary"`
+		Next     []string    `json:"next"`
+		Sections ticket.Body `json:"sections"`
+	}{newTicketRow(t, r), body.Prompt(), body.Items(ticket.Summary), body.Items(ticket.Next), body})
+}
+
+func checkTicket(path string, asJSON bool) error {
+	t, err := openTicket(path)
+	if err != nil {
+		return err
+	}
+	problems := t.Problems()
+	switch {
+	case asJSON:
+		err = printJSON(map[string]any{"path": t.Path, "ok": len(problems) == 0, "problems": problems})
+	case len(problems) == 0:
+		err = printText(t.Path + " is complete")
+	}
+	if len(problems) > 0 {
+		return fmt.Errorf("%s is not complete:%w", t.Path, problems)
+	}
+	return err
+}
+
+func (a *app) consumeTicket(path string, asJSON bool) error {
+	if path == "" {
+		own := slices.DeleteFunc(findTickets(false), func(t *ticket.Ticket) bool { return t.Project != "." })
+		if len(own) == 0 {
+			return errNoTicket
+		}
+		if len(own) > 1 {
+			return task.Refuse("%d tickets are pending\nName one: see `handoff ticket list`.", len(own))
+		}
+		path = own[0].Path
+	}
+	t, drift, err := a.ConsumeTicket(path)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(map[string]any{"path": t.Path, "status": t.Status(), "consumed_at": t.ConsumedAt(), "drift": drift})
+	}
+	report := "consumed; the ticket is now " + ticket.Word(t.Path) + "\n"
+	switch {
+	case drift == nil:
+		report += "There is no git state to compare the workspace with."
+	case len(drift) == 0:
+		report += "The workspace has not moved since it was written."
+	default:
+		report += "The workspace has moved since it was written:"
+	}
+	for _, sentence := range drift {
+		report += "\n- " + sentence
+	}
+	return printText(report)
+}
+
+func reopenTicket(path string, asJSON bool) error {
+	if path == "" {
+		return task.Refuse("no ticket to reopen\nName one: see `handoff ticket list --all`.")
+	}
+	t, err := ticket.Reopen(path, time.Now())
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(map[string]any{"path": t.Path, "status": t.Status()})
+	}
+	return printText("reopened " + ticket.Word(t.Path))
+}
+
+// nearby returns a path inside the working folder as a relative one.
+func nearby(path string) string {
+	dir, _ := os.Getwd()
+	if relative, err := filepath.Rel(dir, path); err == nil {
+		return relative
+	}
+	return path
+}
