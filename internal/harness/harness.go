@@ -43,6 +43,8 @@ type Harness struct {
 	Forks, Effort, MCP bool
 	// FixedModel marks a harness whose model only its own settings choose.
 	FixedModel bool
+	// SlashCommands lists the commands of its own that Driver honours as a prompt.
+	SlashCommands []SlashCommand
 
 	Driver      Driver
 	Opener      Opener

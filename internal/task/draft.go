@@ -69,6 +69,9 @@ func (s *Service) vet(d *draft) (*order, error) {
 			return nil, err
 		}
 	}
+	if err := s.vetSlash(d); err != nil {
+		return nil, err
+	}
 	o := &order{Run: d.run, Policy: d.Policy}
 	return o, s.plan(d, o)
 }

@@ -121,7 +121,7 @@ func (s *Service) readTask(builder *checkpoint.Builder, t history) error {
 		}
 		session = r.SessionID
 		builder.Begin(sourceOf(r))
-		if err := readRun(st, r, builder.Add); err != nil {
+		if err := readRun(st, r, withoutUpkeep(r, builder.Add)); err != nil {
 			return err
 		}
 	}

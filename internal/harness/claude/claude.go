@@ -36,6 +36,11 @@ func Harness() *harness.Harness {
 			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Claude Code settings allow more, but its shell is unconfined unless you turned its sandbox on."},
 			access.Full:      {Summary: "Everything runs unasked and unconfined, except what your Claude Code settings deny."},
 		},
+		SlashCommands: []harness.SlashCommand{
+			{Name: "compact", Summary: "Summarise the conversation to free up context", Argument: "what to keep", Upkeep: true},
+			{Name: "context", Summary: "Show what fills the context window", Upkeep: true},
+			{Name: "init", Summary: "Write a CLAUDE.md for this project", Argument: "what to cover"},
+		},
 		Forks: true, Effort: true, MCP: true,
 		Driver:      driver{},
 		Opener:      driver{},

@@ -41,6 +41,9 @@ func Harness() *harness.Harness {
 				"temporary folders, with no network, unless your Codex config or rules allow more."},
 			access.Full: {Summary: "Nothing is confined or asked."},
 		},
+		SlashCommands: []harness.SlashCommand{
+			{Name: "compact", Summary: "Summarise the conversation to free up context", Upkeep: true},
+		},
 		MaxPrompt:   1 << 20,
 		Forks:       true,
 		Effort:      true,

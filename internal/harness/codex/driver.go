@@ -28,6 +28,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 		return "", err
 	}
 	s := newStream(watcher, d.outageLimit)
+	s.compacting = turn.Prompt == "/compact"
 	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true, Notification: s.notified, Request: s.requested})
 	served := make(chan struct{})
 	go func() {
@@ -58,8 +59,12 @@ func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.P
 	if err != nil {
 		return err
 	}
+	method := "turn/start"
 	params["input"] = []object{{"type": "text", "text": turn.Prompt}}
-	if err := peer.Call(ctx, "turn/start", params, nil); err != nil {
+	if s.compacting { // as a prompt, Codex would take it for plain text
+		method, params = "thread/compact/start", object{"threadId": params["threadId"]}
+	}
+	if err := peer.Call(ctx, method, params, nil); err != nil {
 		return refusal(err, turn)
 	}
 	for {
@@ -74,7 +79,7 @@ func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.P
 			}
 			end = <-s.ended
 		}
-		if !end.retry {
+		if !end.retry || s.compacting {
 			return end.err
 		}
 		// Codex gives up on a failing server within seconds. A turn without input

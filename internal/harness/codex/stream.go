@@ -19,6 +19,7 @@ type stream struct {
 	outageLimit time.Duration
 	ended       chan ending
 	rollout     rolloutMark
+	compacting  bool // the turn is a compaction that the person asked for
 
 	mu       sync.Mutex
 	thread   string
@@ -167,6 +168,9 @@ func (s *stream) itemCompleted(n notice) {
 	delete(s.open, it.ID)
 	delete(s.asked, it.ID)
 	for _, e := range it.events() {
+		if e.Kind == event.Compaction && own && s.compacting {
+			e.Trigger = event.Manual
+		}
 		s.emit(n, e)
 		if e.Kind != event.Compaction {
 			s.heard(n)
