@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 )
 
+const temporary = ".handoff-*.tmp"
+
 // Write replaces the file at path. It follows a symbolic link and keeps an
 // existing file's mode. A new file is 0600, in new folders that are 0700.
 func Write(path string, data []byte) error {
@@ -26,12 +28,20 @@ func Create(path string, data []byte) error {
 	return publish(path, data, 0o600, os.Link)
 }
 
+// Sweep removes what a killed writer left in dir. No other may be writing there.
+func Sweep(dir string) {
+	names, _ := fs.Glob(os.DirFS(dir), temporary)
+	for _, name := range names {
+		os.Remove(filepath.Join(dir, name))
+	}
+}
+
 func publish(path string, data []byte, mode fs.FileMode, place func(from, to string) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(dir, ".handoff-*.tmp")
+	f, err := os.CreateTemp(dir, temporary)
 	if err != nil {
 		return err
 	}

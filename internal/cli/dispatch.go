@@ -10,6 +10,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/run"
+	"handoff/internal/setup"
 	"handoff/internal/store"
 	"handoff/internal/task"
 	"handoff/internal/text"
@@ -55,6 +56,9 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 // RESULT= and RUN_ID= at once on both streams, progress on standard error, the
 // answer at the end of standard output, and RESULT= at the end of standard error.
 func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) error {
+	if err := setup.CheckSandbox(a.Home); err != nil {
+		return err
+	}
 	if err := a.readContext(o); err != nil {
 		return err
 	}

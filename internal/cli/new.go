@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/setup"
 	"handoff/internal/task"
 	"handoff/internal/text"
 )
@@ -41,7 +43,7 @@ func (a *app) reserve(o newOptions) (err error) {
 	}
 	path, err := a.Reserve(o.backend, o.slug, prompt)
 	if err != nil {
-		return err
+		return cmp.Or(setup.CheckSandbox(a.Home), err)
 	}
 	return printText(path)
 }

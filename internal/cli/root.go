@@ -62,6 +62,7 @@ func (a *app) root() *cobra.Command {
 		a.forkCommand(),
 		a.newCommand(),
 		a.openCommand(),
+		a.launchCommand(),
 	)
 	group("Watch",
 		a.listCommand(),
@@ -87,6 +88,9 @@ func (a *app) root() *cobra.Command {
 		a.ticketCommand(),
 	)
 	group("Set up",
+		a.initCommand(),
+		a.uninstallCommand(),
+		a.doctorCommand(),
 		a.mcpCommand(),
 		a.envCommand(),
 	)
@@ -96,6 +100,7 @@ func (a *app) root() *cobra.Command {
 	root.SetCompletionCommandGroupID("Set up")
 	root.AddCommand(a.superviseCommand())
 	refuseBadUsage(root)
+	root.RunE = a.welcome
 	return root
 }
 

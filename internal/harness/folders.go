@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 
 	"handoff/internal/text"
@@ -21,6 +22,16 @@ type Folders struct {
 	Hooks *HookSettings
 	// Files are installed whole.
 	Files []File
+	// Sandbox is set if its shell is confined so that handoff cannot work there.
+	Sandbox *Sandbox
+}
+
+// A Sandbox says how `handoff launch` is let out of a harness's sandbox.
+type Sandbox struct {
+	// Marks are variables of which one is set in any command that may be confined.
+	Marks []string
+	// Permit lets that one command out. It is installed only on request.
+	Permit File
 }
 
 // HookSettings is a JSON file of the user's, in Claude Code's shape, to which
@@ -30,7 +41,22 @@ type Folders struct {
 type HookSettings struct {
 	Path   string
 	Events []string
+	// Trust is set if the harness skips a hook until the user trusts it, which it
+	// notes in the file TrustPath.
+	Trust     HookTrust
+	TrustPath string
 }
+
+// A HookTrust has a harness judge the user's hooks whose command is exactly the one given.
+type HookTrust interface {
+	// Trusted reports whether there are such hooks and the harness trusts them all.
+	Trusted(ctx context.Context, launch Launch, command string) (bool, error)
+	// Set gives trust to those hooks, or takes it back.
+	Set(ctx context.Context, launch Launch, command string, trusted bool) error
+}
+
+// Signature is the comment in a file that init installs.
+const Signature = "Installed by `handoff init`, which leaves this file alone once you edit it."
 
 // A File is wholly ours: a subagent, a plugin, or hooks in a file of their own.
 type File struct {

@@ -1,9 +1,14 @@
 package codex
 
 import (
+	_ "embed"
+	"fmt"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"handoff/internal/harness"
+	"handoff/internal/text"
 )
 
 func folders(env harness.Env) harness.Folders {
@@ -15,6 +20,27 @@ func folders(env harness.Env) harness.Folders {
 		Hooks: &harness.HookSettings{
 			Path:   filepath.Join(home, "hooks.json"),
 			Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
+			Trust:  hookTrust{}, TrustPath: filepath.Join(home, "config.toml"),
+		},
+		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), What: "subagent", Text: subagent, Backend: "deepseek"}},
+		Sandbox: &harness.Sandbox{
+			Marks:  []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+			Permit: harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), What: "rule", Text: launchRule},
 		},
 	}
+}
+
+// launchRule names the program by its whole path, which no PATH can redirect.
+// Codex matches a rule only against a plain command: one with a redirect, a
+// substitution or a variable assignment stays in the sandbox.
+func launchRule(program string) string {
+	return fmt.Sprintf("# %s\nprefix_rule(pattern=[%q, \"launch\"], decision=\"allow\")\n", harness.Signature, filepath.ToSlash(program))
+}
+
+//go:embed subagent.toml
+var subagentTemplate string
+
+func subagent(program string) string {
+	quoted := strconv.Quote(text.ShellQuote(filepath.ToSlash(program))) // escaped as TOML's strings are
+	return strings.NewReplacer("{signature}", harness.Signature, "{handoff}", quoted[1:len(quoted)-1], "\r\n", "\n").Replace(subagentTemplate)
 }

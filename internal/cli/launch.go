@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/access"
+	"handoff/internal/setup"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// launchCommand is the one command that a sandboxed agent may be allowed to run
+// outside its sandbox. A flag added here is added to that permission.
+func (a *app) launchCommand() *cobra.Command {
+	var resume string
+	o := dispatchOptions{Request: task.Request{Ceiling: access.Workspace}}
+	cmd := &cobra.Command{
+		Use:   "launch FILE",
+		Short: "Run a prompt file, for an agent inside a sandbox",
+		Long: `Run a prompt file as run or resume does, with at most workspace access and no way
+to name a command. It is the one command that init can let out of a sandbox.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == "-" || a.verbose {
+				return task.Refuse("launch takes only a prompt file, --backend, --pro, --slug and --resume\nFor anything else, use `handoff run`.")
+			}
+			if err := cmp.Or(readPrompt(cmd, args, &o.Request), setup.ExtendPath(a.Home)); err != nil {
+				return err
+			}
+			return a.dispatch(&o, func() (*store.Run, error) {
+				if cmd.Flags().Changed("resume") {
+					return a.Resume(resume, o.Request)
+				}
+				return a.Run(o.Request)
+			})
+		},
+	}
+	a.backendFlag(cmd, &o.Backend, "the `BACKEND` that does the work")
+	cmd.Flags().BoolVar(&o.Pro, "pro", false, "use the backend's pro_model")
+	cmd.Flags().StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
+	cmd.Flags().StringVar(&resume, "resume", "", "follow up the task of this `RUN`")
+	return cmd
+}

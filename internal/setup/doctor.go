@@ -1,0 +1,160 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/home"
+	"handoff/internal/task"
+	"handoff/internal/text"
+)
+
+// versionLimit is how long a harness may take to print its version.
+const versionLimit = 20 * time.Second
+
+// A Status grades a finding.
+type Status string
+
+// A Warning is something that works less than it could; an Error stops handoff from working.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Error   Status = "error"
+)
+
+// A Finding is the outcome of one check. Unless it is OK, it has a next step.
+type Finding struct {
+	Check  string `json:"check"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Next   string `json:"next"`
+}
+
+// failed makes a finding of an error, whose last line is its next step if it has several.
+func failed(check string, status Status, err error, next string) Finding {
+	detail := event.Explain(err)
+	if at := strings.LastIndexByte(detail, '\n'); at >= 0 {
+		detail, next = detail[:at], detail[at+1:]
+	}
+	return Finding{check, status, detail, next}
+}
+
+// Diagnose checks the home, the backends and the installation. It calls no model.
+func Diagnose(ctx context.Context, s *task.Service) []Finding {
+	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkModes(s.Home)})
+	if err := CheckSandbox(s.Home); err != nil {
+		findings = append(findings, failed("sandbox", Error, err, ""))
+	}
+	if backends, err := s.Backends(); err == nil {
+		findings = slices.Concat(findings, checkBackends(ctx, s, backends), checkInstallation(ctx, s))
+	}
+	return findings
+}
+
+func checkConfig(s *task.Service) []Finding {
+	path := home.Tilde(s.Home.Config())
+	c, err := s.Config()
+	switch {
+	case err != nil:
+		return []Finding{failed("config", Error, err, "Edit "+path+".")}
+	case !exists(c.Path):
+		return []Finding{{"config", Warning, "there is none, so the built-in backends are used", "Run `handoff init`."}}
+	}
+	findings := []Finding{{"config", OK, path, ""}}
+	for _, warning := range c.Warnings {
+		findings = append(findings, Finding{"config", Warning, warning, "Edit that line."})
+	}
+	return findings
+}
+
+func checkDatabase(s *task.Service) Finding {
+	if !exists(s.Home.Database()) {
+		return Finding{"database", OK, "no runs yet", ""}
+	}
+	st, err := s.Store()
+	if err == nil {
+		err = st.Verify()
+	}
+	if err != nil {
+		return failed("database", Error, err, "Check the disk, and the owner of "+home.Tilde(s.Home.Runs())+".")
+	}
+	return Finding{"database", OK, home.Tilde(s.Home.Database()), ""}
+}
+
+func checkModes(dir home.Dir) Finding {
+	var open []string
+	for _, path := range []string{string(dir), dir.Config(), dir.Tasks(), dir.Runs(), dir.Database()} {
+		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+			open = append(open, text.ShellQuote(path))
+		}
+	}
+	if len(open) > 0 {
+		return Finding{"modes", Warning, "other users may be able to read your prompts or tokens", "Run `chmod go-rwx " + strings.Join(open, " ") + "`."}
+	}
+	return Finding{"modes", OK, "private to you", ""}
+}
+
+// checkBackends warns of each backend that cannot work, which is an error if none can.
+func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend) []Finding {
+	findings := make([]Finding, len(backends))
+	var group sync.WaitGroup
+	for i, b := range backends {
+		group.Go(func() { findings[i] = checkBackend(ctx, s, b) })
+	}
+	group.Wait()
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == OK }) {
+		for i := range findings {
+			findings[i].Status = Error
+		}
+	}
+	return findings
+}
+
+func checkBackend(ctx context.Context, s *task.Service, b task.Backend) Finding {
+	check, detail := "backend "+b.Name, b.Harness.Title
+	launch, err := s.Launch(b, ".")
+	if err = cmp.Or(err, b.CheckToken()); err != nil {
+		return failed(check, Warning, err, "Edit the backend in "+home.Tilde(s.Home.Config())+".")
+	}
+	if !b.Harness.Internal {
+		version, err := versionOf(ctx, launch)
+		if err != nil {
+			return Finding{check, Warning, fmt.Sprintf("%s does not start: %v", launch.Command[0], err), "Reinstall it, or correct the backend's `command:`."}
+		}
+		detail += ", version " + version
+	}
+	if len(b.Secrets()) > 0 {
+		return Finding{check, OK, detail + ", token set", ""}
+	}
+	return Finding{check, OK, detail + ", its own login", ""}
+}
+
+func versionOf(ctx context.Context, launch harness.Launch) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, versionLimit)
+	defer cancel()
+	var out strings.Builder
+	cmd := launch.Cmd("--version")
+	cmd.Stdout = &out
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
+	if err := cmd.Wait(); err != nil {
+		return "", cmp.Or(ctx.Err(), err)
+	}
+	for word := range strings.FieldsSeq(out.String()) {
+		if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && '0' <= word[0] && word[0] <= '9' {
+			return text.Line(word, 40), nil
+		}
+	}
+	return "unknown", nil
+}
