@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // MaxLine is the length in bytes of the longest line that is read.
@@ -80,11 +81,25 @@ func Decode(data []byte, v any) error {
 	return json.Unmarshal(data, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
+// DecodeLoosely fills the fields of v that have the expected type, and leaves the
+// others. It reports whether data was JSON.
+func DecodeLoosely(data []byte, v any) bool {
+	if len(data) == 0 {
+		return false
+	}
+	if Decode(data, v) == nil {
+		return true
+	}
+	if !Raw(data).IsValid(lenient()) {
+		return false
+	}
+	_ = json.Unmarshal(data, v, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true))
+	return true
+}
+
 // As returns as much of raw as fits a T.
 func As[T any](raw Raw) (value T) {
-	if len(raw) > 0 {
-		_ = Decode(raw, &value)
-	}
+	DecodeLoosely(raw, &value)
 	return value
 }
 

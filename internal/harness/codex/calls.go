@@ -61,7 +61,7 @@ func newCall(tool, input string) *call {
 	c := &call{tool: tool, text: input}
 	var a arguments
 	if strings.HasPrefix(input, "{") {
-		decodeLoosely([]byte(input), &a)
+		jsonl.DecodeLoosely([]byte(input), &a)
 	}
 	switch tool {
 	case "shell", "shell_command", "exec_command", "local_shell", "container.exec":

@@ -29,7 +29,7 @@ func (e turnError) status() int {
 	var info map[string]struct {
 		Status int `json:"httpStatusCode"`
 	}
-	decodeLoosely(e.Info, &info)
+	jsonl.DecodeLoosely(e.Info, &info)
 	for _, detail := range info {
 		if detail.Status != 0 {
 			return detail.Status

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/jsonl"
 )
 
 // summaryOpening begins the line that Codex puts before a compaction's summary.
@@ -53,7 +54,7 @@ func reports(data string) []string {
 	var notice struct {
 		Status object `json:"status"`
 	}
-	decodeLoosely([]byte(data), &notice)
+	jsonl.DecodeLoosely([]byte(data), &notice)
 	var found []string
 	for _, key := range slices.Sorted(maps.Keys(notice.Status)) {
 		status, ok := notice.Status[key].(object)
@@ -75,8 +76,8 @@ func answers(arguments, output string) []event.Event {
 			Answers []string `json:"answers"`
 		} `json:"answers"`
 	}
-	decodeLoosely([]byte(arguments), &asked)
-	decodeLoosely([]byte(output), &replied)
+	jsonl.DecodeLoosely([]byte(arguments), &asked)
+	jsonl.DecodeLoosely([]byte(output), &replied)
 	var events []event.Event
 	for _, q := range asked.Questions {
 		if reply := strings.Join(replied.Answers[q.ID].Answers, "; "); reply != "" {

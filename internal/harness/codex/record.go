@@ -113,13 +113,13 @@ func (p *payload) parse(c *jsonl.Cursor) {
 		case "success":
 			p.Success = c.Bool()
 		case "exit_code":
-			decodeLoosely(c.Value(), &p.ExitCode)
+			jsonl.DecodeLoosely(c.Value(), &p.ExitCode)
 		case "num_turns":
-			decodeLoosely(c.Value(), &p.Turns)
+			jsonl.DecodeLoosely(c.Value(), &p.Turns)
 		case "changes":
-			decodeLoosely(c.Value(), &p.Changes)
+			jsonl.DecodeLoosely(c.Value(), &p.Changes)
 		case "history_base":
-			decodeLoosely(c.Value(), &p.Base)
+			jsonl.DecodeLoosely(c.Value(), &p.Base)
 		default:
 			c.Value()
 		}

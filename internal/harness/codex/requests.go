@@ -41,7 +41,7 @@ type query struct {
 // know is refused by the peer.
 func (s *stream) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
 	var q query
-	decodeLoosely(params, &q)
+	jsonl.DecodeLoosely(params, &q)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	decision := func(verdict string) any { return object{"decision": verdict} }

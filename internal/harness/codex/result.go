@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/jsonl"
 	"handoff/internal/text"
 )
 
@@ -62,7 +63,7 @@ func parseJSONResult(s string) (result, bool) {
 			Code *int `json:"exit_code"`
 		} `json:"metadata"`
 	}
-	if !strings.HasPrefix(s, "{") || !decodeLoosely([]byte(s), &printed) {
+	if !strings.HasPrefix(s, "{") || !jsonl.DecodeLoosely([]byte(s), &printed) {
 		return result{}, false
 	}
 	if printed.Code == nil {

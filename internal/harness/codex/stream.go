@@ -100,7 +100,7 @@ func (s *stream) announce() {
 
 func (s *stream) notified(method string, params jsonrpc.Raw) {
 	var n notice
-	decodeLoosely(params, &n)
+	jsonl.DecodeLoosely(params, &n)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch method {
@@ -202,7 +202,7 @@ func (s *stream) spent(n notice) {
 // back to a transport that works.
 func (s *stream) erred(n notice) {
 	var problem turnError
-	decodeLoosely(n.Error, &problem)
+	jsonl.DecodeLoosely(n.Error, &problem)
 	s.emit(n, event.Event{Kind: event.Error, Text: problem.String()})
 	if n.Thread != s.thread || !n.WillRetry {
 		return

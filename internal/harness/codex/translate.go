@@ -6,32 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
-
 	"handoff/internal/event"
 	"handoff/internal/jsonl"
 )
 
 // This file holds what the live stream and the transcript spell alike.
-
-// decodeLoosely fills the fields of v that have the expected type, and leaves
-// the others. It reports whether data was JSON.
-func decodeLoosely(data []byte, v any) bool {
-	if len(data) == 0 {
-		return false
-	}
-	if jsonl.Decode(data, v) == nil {
-		return true
-	}
-	lenient := []json.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
-	if !jsonl.Raw(data).IsValid(lenient...) {
-		return false
-	}
-	_ = json.Unmarshal(data, v, append(lenient, jsonv1.ReportErrorsWithLegacySemantics(true))...)
-	return true
-}
 
 // textOf returns the text of a string, a list of content blocks, or an object
 // that holds either.
