@@ -1,0 +1,87 @@
+// Package copilot reads the sessions of GitHub Copilot CLI.
+//
+// A session is a folder. Its events.jsonl is the transcript, with the work of
+// subagents inline; its name, its plan and its todos are in files beside that.
+// A rewind shortens the transcript itself, so all that it holds is live.
+package copilot
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/harness/stored"
+	"handoff/internal/text"
+)
+
+const transcriptName = "events.jsonl"
+
+// Transcripts returns the reader of Copilot CLI's sessions.
+func Transcripts() harness.TranscriptReader {
+	return stored.Format[record]{Harness: "copilot", Paths: paths, Decoder: func(log *stored.Log) stored.Decoder[record] { return &decoder{Log: log} }}
+}
+
+// paths lists the transcripts, which old versions named by the session's id.
+func paths(env harness.Env, id string) []string {
+	home := cmp.Or(env("COPILOT_HOME"), env.UserHome(".copilot"))
+	all := harness.Glob(home, "session-state/*/"+transcriptName, "session-state/*.jsonl")
+	return slices.DeleteFunc(all, func(path string) bool { return id != "" && idOf(path) != id })
+}
+
+func idOf(path string) string {
+	if filepath.Base(path) == transcriptName {
+		return filepath.Base(filepath.Dir(path))
+	}
+	return strings.TrimSuffix(filepath.Base(path), ".jsonl")
+}
+
+// End reads the files beside the transcript, any of which may be missing.
+func (d *decoder) End() {
+	for _, c := range d.running {
+		d.Settle(c.Call, event.Unknown, c.output)
+	}
+	if filepath.Base(d.Path) != transcriptName {
+		return
+	}
+	beside := func(name string) string { return filepath.Join(filepath.Dir(d.Path), name) }
+	var about struct{ Name, Summary, Cwd string }
+	if settings, err := text.ReadFile(beside("workspace.yaml"), text.MB); err == nil && yaml.Unmarshal([]byte(settings), &about) == nil {
+		d.Name(cmp.Or(about.Name, about.Summary))
+		d.Dir = cmp.Or(d.Dir, about.Cwd)
+	}
+	if d.Subagent = false; d.Skimming {
+		return
+	}
+	plan, _ := text.ReadFile(beside("plan.md"), text.MB)
+	d.Say(event.Plan, plan)
+	if todos, err := readTodos(beside("session.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		d.Skipped++
+	} else if todos != nil {
+		d.Tell(event.Event{Kind: event.Plan, Todos: todos})
+	}
+	d.fail()
+}
+
+// readTodos returns the list that the agent keeps with its sql tool.
+func readTodos(database string) (todos []event.Todo, _ error) {
+	const query = `SELECT title, CASE status WHEN 'done' THEN 'completed' WHEN 'in_progress' THEN status ELSE 'pending' END FROM todos ORDER BY rowid`
+	err := stored.WithDatabase(database, func(tx *sql.Tx) error {
+		var todo event.Todo
+		return stored.EachRow(tx, query, nil, []any{&todo.Text, &todo.Status}, func() error {
+			todos = append(todos, todo)
+			return nil
+		})
+	})
+	if err != nil && strings.Contains(err.Error(), "no such table") {
+		return nil, nil
+	}
+	return todos, err
+}

@@ -1,0 +1,88 @@
+package copilot
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/harness/harnesstest"
+)
+
+func line(kind, data string) string {
+	return fmt.Sprintf(`{"type":%q,"data":{%s},"timestamp":"2026-01-02T03:04:05Z"}`+"\n", kind, data)
+}
+
+func session(lines ...string) string {
+	return line("session.start", `"sessionId":"s","context":{"cwd":"/app"}`) + strings.Join(lines, "")
+}
+
+func begins(tool, arguments string) string {
+	return line("tool.execution_start", fmt.Sprintf(`"toolCallId":"c","toolName":%q,"arguments":%s`, tool, arguments))
+}
+
+func uses(tool, arguments, output string) string {
+	return begins(tool, arguments) + line("tool.execution_complete", fmt.Sprintf(`"toolCallId":"c","success":true,"result":{"content":%q}`, output))
+}
+
+func TestRead(t *testing.T) {
+	const build = `{"command":"make"}`
+	asks := line("user.message", `"content":"a","transformedContent":"<now/> a"`)
+	harnesstest.Samples(t, Transcripts(), "events.jsonl", map[string]harnesstest.Sample{
+		"nobody's prompts":     {File: session(asks, line("user.message", `"content":"b","source":"skill-x"`), line("user.message", `"content":"c","isAutopilotContinuation":true`)), Want: "prompt a"},
+		"a torn start":         {File: `{"type":"session.st` + "\n" + asks, Want: "prompt a", Skipped: 1},
+		"an old exit code":     {File: session(uses("bash", build, "<a>\n<exited with exit code 2>")), Want: "command make failed 2"},
+		"no exit code":         {File: session(uses("bash", build, "<html>")), Want: "command make unknown"},
+		"never read again":     {File: session(uses("bash", build, "<command with shellId: 3 is still running after 30 seconds>")), Want: "command make unknown"},
+		"an abort":             {File: session(begins("bash", build), line("abort", ""), asks), Want: "command make unknown | prompt a"},
+		"an old patch":         {File: session(uses("apply_patch", `"*** Begin Patch\n*** Add File: a\n+x\n*** Update File: /b\n"`, "")), Want: "edit /app/a ok | edit /b ok"},
+		"an old editor":        {File: session(uses("str_replace_editor", `{"command":"create","path":"a"}`, ""), uses("str_replace_editor", `{"command":"view"}`, "")), Want: `edit /app/a ok | tool_call {"command":"view"} ok`},
+		"old todos":            {File: session(uses("update_todo", `{"todos":"# List\n- [x] a\n- [ ] b"}`, "")), Want: "plan [{a completed} {b pending}]"},
+		"an answer":            {File: session(uses("ask_user", `{"question":"Which?"}`, "User selected: Both")), Want: `tool_call {"question":"Which?"} ok | reply Which? → Both`},
+		"words on refusing":    {File: session(line("permission.completed", `"result":{"feedback":"Use make"}`)), Want: "reply Use make"},
+		"compactions":          {File: session(line("session.compaction_complete", `"success":false`), line("session.compaction_complete", `"success":true,"trigger":"manual"`)), Want: "compaction manual"},
+		"errors stay in order": {File: session(line("session.error", `"message":"x"`), asks, line("session.error", `"message":"y"`)), Want: "error x | prompt a | error y"},
+	})
+}
+
+func TestRecordings(t *testing.T) {
+	const file = "/home/dev/project/a.txt"
+	for name, want := range map[string]string{
+		"transcript":           "command touch made.txt; echo out; echo err >&2; exit 3 failed 3 | command rm made.txt not_run",
+		"transcript-compacted": "command sleep 3 ok 0 | compaction Mock summary. auto",
+		"tools": "edit " + file + " ok | edit " + file + " ok | edit " + file + " failed | command env | grep -i session ok 0 | " +
+			"command sleep 1; echo late; exit 4 failed 4 | sub message ok",
+	} {
+		got := harnesstest.Read(t, Transcripts(), "testdata/"+name+".jsonl")
+		if prompts := got.Of(event.Prompt); name == "tools" && len(prompts) != 1 {
+			t.Errorf("a subagent's prompt was taken for the person's: %+v", prompts)
+		}
+		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
+			return e.Kind == event.Prompt || e.Kind == event.Message && !e.Subagent || e.Kind == event.ToolCall
+		})
+		harnesstest.Expect(t, got, harnesstest.Sample{Want: want})
+	}
+}
+
+func TestTheFilesBesideATranscript(t *testing.T) {
+	home := t.TempDir()
+	dir := filepath.Join(home, ".copilot", "session-state", "s")
+	path := harnesstest.Save(t, dir, "events.jsonl", session(line("assistant.message", `"model":"m"`), line("session.error", `"message":"quota"`)))
+	harnesstest.Save(t, dir, "workspace.yaml", "id: s\nname: 'Named'\n")
+	harnesstest.Save(t, dir, "plan.md", "Go")
+	db, err := sql.Open("sqlite", filepath.Join(dir, "session.db"))
+	if err == nil {
+		_, err = db.ExecContext(t.Context(), `CREATE TABLE todos (title, status); INSERT INTO todos VALUES ('a', 'done'), ('b', 'blocked')`)
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	harnesstest.OnlySession(t, Transcripts(), home, harness.Session{Harness: "copilot", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
+	harnesstest.Expect(t, harnesstest.Read(t, Transcripts(), path), harnesstest.Sample{Want: "plan Go | plan [{a completed} {b pending}] | error quota"})
+}

@@ -1,0 +1,88 @@
+// Package gemini reads the sessions of Gemini CLI.
+//
+// An old transcript is one JSON document with a list of messages. A current one
+// is a log of the same messages, one a line, in which a message is written again
+// as its tool calls proceed, and other lines change the history: $set, $patch and
+// $rewindTo. Only a rewind takes anything back. What the others remove, as a
+// compaction does, was still said and done.
+package gemini
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"handoff/internal/harness"
+	"handoff/internal/harness/stored"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+// Transcripts returns the reader of Gemini CLI's sessions.
+func Transcripts() harness.TranscriptReader {
+	return stored.Format[record]{Harness: "gemini", Paths: paths, Decoder: newDecoder, Records: records, Rewind: "$rewindTo"}
+}
+
+// paths lists the files of main sessions, whose names end in the start of the id.
+func paths(env harness.Env, id string) []string {
+	home := filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), env.UserHome()), ".gemini")
+	all := harness.Glob(home, "tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json")
+	return slices.DeleteFunc(all, func(path string) bool { return !strings.Contains(filepath.Base(path), text.Head(id, 8)+".json") })
+}
+
+// records tells the two formats apart by the first line, which in a log is whole
+// and holds no messages.
+func records(r io.Reader, take func([]byte) error) (int, error) {
+	buffered := bufio.NewReader(r)
+	start, _ := buffered.Peek(buffered.Size())
+	first, _, _ := bytes.Cut(bytes.TrimLeft(start, "\uFEFF \t\r\n"), []byte("\n"))
+	if string(bytes.TrimSpace(first)) == "{" || bytes.Contains(first, []byte(`"messages":`)) && !bytes.HasPrefix(first, []byte(`{"$`)) {
+		return jsonl.Document(buffered, "messages", take)
+	}
+	return jsonl.Records(buffered, take)
+}
+
+// endsAsSubagent tells a subagent's document, whose kind follows its messages.
+func endsAsSubagent(path string) bool {
+	if filepath.Ext(path) != ".json" {
+		return false
+	}
+	file, err := jsonl.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, _ = file.Seek(-1<<10, io.SeekEnd) // a shorter file is read whole
+	end, _ := io.ReadAll(file)
+	return bytes.Contains(end, []byte("\n  \"kind\": \"subagent\""))
+}
+
+// folderOf returns the folder of the session at path, which stores only its hash.
+// It tries the one that is sought, and those that Gemini CLI has noted.
+func folderOf(path, hash, sought string) string {
+	matches := func(dir string) bool { return dir != "" && fmt.Sprintf("%x", sha256.Sum256([]byte(dir))) == hash }
+	project := filepath.Dir(filepath.Dir(path))
+	marked, _ := text.ReadFile(filepath.Join(project, ".project_root"), text.MB)
+	known := []string{strings.TrimSpace(marked)}
+	if sought != "" {
+		resolved, _ := filepath.EvalSymlinks(sought)
+		known = append(known, filepath.Clean(sought), resolved)
+	}
+	if known[0] == "" {
+		index, _ := text.ReadFile(filepath.Join(project, "..", "..", "projects.json"), text.MB)
+		known = slices.AppendSeq(known, maps.Keys(jsonl.As[struct {
+			Projects map[string]string `json:"projects"`
+		}]([]byte(index)).Projects))
+	}
+	if i := slices.IndexFunc(known, matches); i >= 0 {
+		return known[i]
+	}
+	return known[0] // on Windows its letter case differs from the hashed one's
+}

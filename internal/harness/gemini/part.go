@@ -1,0 +1,119 @@
+package gemini
+
+import (
+	"slices"
+	"strings"
+
+	"handoff/internal/jsonl"
+)
+
+// This file and tool.go are exported for Qwen Code, a fork that has kept the form
+// of messages and the tools.
+
+// A Part is one piece of a message in the form of the Gemini API.
+type Part struct {
+	Text     string        `json:"text"`
+	Thought  bool          `json:"thought"`
+	Media    *struct{}     `json:"inlineData"`
+	Call     *FunctionCall `json:"functionCall"`
+	Response *struct {
+		ID   string `json:"id"`
+		Body struct {
+			Output string `json:"output"`
+			Error  string `json:"error"`
+		} `json:"response"`
+	} `json:"functionResponse"`
+}
+
+// A FunctionCall is the model's use of a tool.
+type FunctionCall struct {
+	ID   string    `json:"id"`
+	Name string    `json:"name"`
+	Args jsonl.Raw `json:"args"`
+}
+
+// Parts is a message's content, stored as a string, a part, or a list of either.
+type Parts []Part
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (p *Parts) UnmarshalJSON(data []byte) error {
+	c := jsonl.NewCursor(data)
+	read := func() {
+		if c.Peek() == '"' {
+			*p = append(*p, Part{Text: c.Text()})
+		} else {
+			*p = append(*p, jsonl.As[Part](c.Value()))
+		}
+	}
+	if *p = nil; c.Peek() == '[' {
+		c.Elements(read)
+	} else {
+		read()
+	}
+	return nil
+}
+
+// Text returns the words in p, without thoughts.
+func (p Parts) Text() string {
+	var text strings.Builder
+	for _, part := range p {
+		if !part.Thought {
+			text.WriteString(part.Text)
+		}
+	}
+	return text.String()
+}
+
+// Typed returns the person's share of a user's message, which is often none.
+func (p Parts) Typed() string {
+	if slices.ContainsFunc(p, func(part Part) bool { return part.Response != nil }) {
+		return ""
+	}
+	var pieces []string
+	for _, part := range p {
+		words, _, pasted := strings.Cut(part.Text, "\n--- Content from referenced files ---")
+		if words = withoutContext(words); words != "" {
+			pieces = append(pieces, words)
+		}
+		if pasted {
+			break
+		}
+	}
+	if pieces == nil && slices.ContainsFunc(p, func(part Part) bool { return part.Media != nil }) {
+		return "[image]"
+	}
+	return strings.Join(pieces, "\n")
+}
+
+// withoutContext removes what the harness wrote around, or in place of, a prompt.
+func withoutContext(s string) string {
+	for _, element := range []string{"session_context", "hook_context", "system-reminder"} {
+		opening, closing := "<"+element+">", "</"+element+">"
+		for s = strings.TrimSpace(s); strings.HasPrefix(s, opening) && strings.Contains(s, closing); s = strings.TrimSpace(s) {
+			_, s, _ = strings.Cut(s, closing)
+		}
+		if i := strings.LastIndex(s, opening); i >= 0 && strings.HasSuffix(s, closing) {
+			s = strings.TrimSpace(s[:i])
+		}
+	}
+	for _, opening := range []string{
+		"System: Please continue.", "System: Potential loop detected", "[Function Response:", "This is the Gemini CLI. We are setting up",
+		"Here is the user's editor context", "Here is a summary of changes in the user's editor context", "I ran the following shell command:",
+	} {
+		if strings.HasPrefix(s, opening) {
+			return ""
+		}
+	}
+	return s
+}
+
+// Snapshot returns the summary in s, if s is what a compaction put in place of
+// the history.
+func Snapshot(s string) (summary string, ok bool) {
+	before, rest, found := strings.Cut(s, "<state_snapshot>")
+	if before = strings.TrimSpace(before); !found || before != "" && !strings.HasPrefix(before, "<scratchpad>") && !strings.HasPrefix(before, "```") {
+		return s, false
+	}
+	summary, _, _ = strings.Cut(rest, "</state_snapshot>")
+	return strings.TrimSpace(summary), true
+}

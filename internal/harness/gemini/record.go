@@ -1,0 +1,44 @@
+package gemini
+
+import (
+	"handoff/internal/harness/stored"
+	"handoff/internal/jsonl"
+)
+
+// A record is a message, facts about the session, or a change to the history.
+type record struct {
+	message `json:",inline"`
+
+	Session string      `json:"sessionId"`
+	Project string      `json:"projectHash"`
+	Kind    string      `json:"kind"`
+	Summary string      `json:"summary"`
+	Started stored.Time `json:"startTime"`
+
+	Set *struct {
+		Summary  string    `json:"summary"`
+		Messages []message `json:"messages"`
+	} `json:"$set"`
+	Patch    *struct{} `json:"$patch"`
+	RewindTo string    `json:"$rewindTo"`
+}
+
+type message struct {
+	ID       string      `json:"id"`
+	Time     stored.Time `json:"timestamp"`
+	Type     string      `json:"type"`
+	Model    string      `json:"model"`
+	Content  Parts       `json:"content"`
+	Display  Parts       `json:"displayContent"` // as it was typed
+	Thoughts []struct {
+		Subject     string `json:"subject"`
+		Description string `json:"description"`
+	} `json:"thoughts"`
+	Calls []struct {
+		FunctionCall `json:",inline"`
+		Time         stored.Time `json:"timestamp"`
+		Status       string      `json:"status"`
+		Result       Parts       `json:"result"`
+		Display      jsonl.Raw   `json:"resultDisplay"`
+	} `json:"toolCalls"`
+}

@@ -1,0 +1,100 @@
+package stored
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+	"handoff/internal/text"
+)
+
+const (
+	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	maxInput  = 4 << 10
+	maxOutput = 64 << 10
+	// maxOpen bounds the calls that await a result.
+	maxOpen = 256
+)
+
+// A Call is one use of a tool.
+type Call struct {
+	event.Event // what it is told as, without its outcome
+	Name        string
+	Input       jsonl.Raw
+	rewound     bool
+}
+
+// NewCall returns the call of a tool that has no meaning of its own.
+func NewCall(name string, input jsonl.Raw) *Call {
+	c := &Call{Name: name, Input: input}
+	c.Kind, c.Tool, c.Text = event.ToolCall, name, text.CutMiddle(string(input), maxInput)
+	return c
+}
+
+// Runs makes c a shell command.
+func (c *Call) Runs(line string) { c.Kind, c.Tool, c.Text = event.Command, "", line }
+
+// Edits makes c an edit of a file.
+func (c *Call) Edits(path string) { c.Kind, c.Tool, c.Text, c.Path = event.Edit, "", "", path }
+
+// Settle tells how a call ended. A command's exit code, if it has one, outranks
+// outcome, since most harnesses call any command that ran a success. The output
+// of an edit that was made is its diff.
+func (l *Log) Settle(c *Call, outcome event.Outcome, output string) {
+	e := c.Event
+	switch e.Outcome = outcome; {
+	case outcome == event.NotRun || e.Kind != event.Command:
+		e.ExitCode = nil
+	case e.ExitCode != nil && *e.ExitCode != 0:
+		e.Outcome = event.Failed
+	case e.ExitCode != nil:
+		e.Outcome = event.OK
+	}
+	if e.Kind != event.Edit || outcome != event.OK {
+		e.Output = text.CutMiddle(output, maxOutput)
+	} else if _, hunks, ok := strings.Cut("\n"+output, "\n@@"); ok {
+		e.Diff = text.CutMiddle("@@"+hunks, maxOutput)
+	}
+	l.Tell(e)
+}
+
+// Todos tells of the list in the input of a tool that writes it whole.
+func (l *Log) Todos(input jsonl.Raw) {
+	e := event.Event{Kind: event.Plan}
+	for _, todo := range jsonl.As[struct {
+		Todos []struct {
+			Content     string           `json:"content"`
+			Description string           `json:"description"`
+			Status      event.TodoStatus `json:"status"`
+		} `json:"todos"`
+	}](input).Todos {
+		if todo.Status == "cancelled" {
+			continue
+		}
+		if todo.Status != event.InProgress && todo.Status != event.Completed {
+			todo.Status = event.Pending
+		}
+		e.Todos = append(e.Todos, event.Todo{Text: cmp.Or(todo.Content, todo.Description), Status: todo.Status})
+	}
+	if !l.Subagent {
+		l.Tell(e)
+	}
+}
+
+// A Time is a record's stamp: RFC 3339, or seconds or milliseconds since 1970.
+// Anything else reads as zero.
+type Time struct{ time.Time }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		t.Time, _ = time.Parse(time.RFC3339, string(data[1:len(data)-1]))
+	} else if n := int64(jsonl.As[float64](data)); n > 1e11 {
+		t.Time = time.UnixMilli(n)
+	} else if n > 0 {
+		t.Time = time.Unix(n, 0)
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package stored
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+// WithDatabase calls use with one snapshot of a harness's SQLite database. It
+// changes nothing, and holds up no writer of a database in WAL mode.
+func WithDatabase(path string, use func(*sql.Tx) error) error {
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	// Even a read-only connection creates the log's files, unless it is told that
+	// nobody writes. With no log, nobody does.
+	mode := "immutable=1"
+	resolved, _ := filepath.EvalSymlinks(path)
+	for _, log := range []string{"-wal", "-journal"} {
+		if _, err := os.Stat(resolved + log); err == nil {
+			mode = "_pragma=busy_timeout(5000)"
+		}
+	}
+	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(resolved), RawQuery: "mode=ro&" + mode}
+	db, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	tx, err := db.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
+	if err == nil {
+		defer tx.Rollback() //nolint:errcheck // nothing was written
+		err = use(tx)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+// EachRow runs a query, and calls take after scanning each row into fields.
+func EachRow(tx *sql.Tx, query string, args, fields []any, take func() error) error {
+	rows, err := tx.QueryContext(context.Background(), query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if err := take(); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
