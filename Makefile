@@ -1,0 +1,38 @@
+# What a target needs is installed under .tools, never globally.
+
+LINTER := .tools/lint/bin/golangci-lint
+# The suite that needs every harness has a target of its own.
+PACKAGES = $(shell go list ./... | grep -v /e2e/conformance)
+
+export CGO_ENABLED := 0
+
+.PHONY: build test test-harnesses test-race lint bench agents
+
+build:
+	go build -o bin/handoff ./cmd/handoff
+
+test: agents
+	go test -timeout 20m $(PACKAGES)
+
+test-harnesses: agents
+	scripts/install-harnesses
+	go test -timeout 20m ./e2e/conformance
+
+test-race:
+	CGO_ENABLED=1 go test -race -timeout 20m ./cmd/... ./internal/...
+
+lint: $(LINTER)
+	go vet ./...
+	GOOS=darwin go build -o /dev/null ./cmd/handoff
+	GOOS=windows go build -o /dev/null ./cmd/handoff
+	$(LINTER) run
+	scripts/lint-js
+
+bench: agents
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
+
+agents:
+	@scripts/install-agents
+
+$(LINTER):
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/lint" --channel conda-forge 'golangci-lint>=2,<3'
