@@ -1,0 +1,74 @@
+package bench
+
+import (
+	"database/sql"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"handoff/e2e/rig"
+	"handoff/internal/home"
+)
+
+// scriptedRig returns handoff with one backend, which takes its prompt as its script.
+func scriptedRig(b *testing.B) *rig.Rig {
+	r := rig.New(b, nil).Handoff()
+	r.Config("backends:\n  agent: {type: scripted}\n")
+	return r
+}
+
+func homeOf(r *rig.Rig) home.Dir { return home.Dir(filepath.Join(r.Home, ".handoff")) }
+
+// fillHistory adds n ended runs to a scripted rig's new home: one for real, and copies of it.
+func fillHistory(b *testing.B, r *rig.Rig, n int) {
+	r.Run("handoff", "run", "--text", "say The parser now accepts trailing commas.")
+	db, err := sql.Open("sqlite", homeOf(r).Database()+"?_pragma=busy_timeout(60000)")
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer db.Close()
+	_, err = db.Exec(`
+		WITH RECURSIVE copy(i, name) AS (SELECT 2, 'hd-0101-2' UNION ALL SELECT i + 1, 'hd-0101-' || (i + 1) FROM copy WHERE i < ?)
+		INSERT INTO runs SELECT i, name, i, name, parent, i, backend, name, origin, cwd, status, busy, started_ms, ended_ms,
+			json_set(run, '$.id', name, '$.task', name), state FROM copy, runs WHERE n = 1;
+		INSERT INTO texts SELECT runs.n, prompt, result FROM runs, texts WHERE runs.n > 1 AND texts.n = 1`, n)
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// medians runs two things in turn, so that noise falls on both alike, and
+// returns the median time of each.
+func medians(rounds int, first, second func()) (a, b time.Duration) {
+	var times [2][]time.Duration
+	for range rounds {
+		for i, do := range []func(){first, second} {
+			start := time.Now()
+			do()
+			times[i] = append(times[i], time.Since(start))
+		}
+	}
+	slices.Sort(times[0])
+	slices.Sort(times[1])
+	return times[0][rounds/2], times[1][rounds/2]
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+// BenchmarkList compares `list` on a long history with `list` on 10 runs.
+func BenchmarkList(b *testing.B) {
+	for _, runs := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(runs), func(b *testing.B) {
+			short, long := scriptedRig(b), scriptedRig(b)
+			fillHistory(b, short, 10)
+			fillHistory(b, long, runs)
+			for b.Loop() {
+				base, took := medians(41, func() { short.Run("handoff", "list") }, func() { long.Run("handoff", "list") })
+				b.ReportMetric(milliseconds(took), "ms")
+				b.ReportMetric(float64(took)/float64(base), "×10runs")
+			}
+		})
+	}
+}

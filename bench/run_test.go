@@ -1,0 +1,130 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/store"
+)
+
+// BenchmarkOneReply compares a run of one reply with calling `claude -p` directly.
+func BenchmarkOneReply(b *testing.B) {
+	r := rig.New(b, nil).Both()
+	for b.Loop() {
+		direct, took := medians(41,
+			func() { r.Run("claude", "--model", "sonnet", "-p", "hello") },
+			func() { r.Run("handoff", "run", "--text", "hello") })
+		b.ReportMetric(milliseconds(took), "ms")
+		b.ReportMetric(float64(took)/float64(direct), "×claude")
+	}
+}
+
+// BenchmarkSupervisorMemory reports the supervisor's peak memory, from the first
+// event to the result file.
+func BenchmarkSupervisorMemory(b *testing.B) {
+	for _, events := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint(events), func(b *testing.B) {
+			r := scriptedRig(b)
+			for b.Loop() {
+				r.Run("handoff", "run", "--detach", "--text", fmt.Sprintf("run echo $PPID > pid\nchatter %d", events))
+				peak := 0.0
+				for status := supervisorFile(b, r, "status"); strings.Contains(status(), "VmHWM"); time.Sleep(5 * time.Millisecond) {
+					peak = max(peak, number(`VmHWM:\s+(\d+)`, status()))
+				}
+				b.ReportMetric(peak/1000, "MB")
+			}
+		})
+	}
+}
+
+// supervisorFile returns a reader of a file in /proc of the process in the file pid.
+func supervisorFile(b *testing.B, r *rig.Rig, name string) func() string {
+	rig.Eventually(b, "the supervisor's id", func() bool { return strings.HasSuffix(r.Read("pid"), "\n") })
+	path := "/proc/" + strings.TrimSpace(r.Read("pid")) + "/" + name
+	return func() string { return r.Read(path) }
+}
+
+func number(pattern, s string) float64 {
+	match := append(regexp.MustCompile(pattern).FindStringSubmatch(s), "0", "0")
+	n, _ := strconv.ParseFloat(match[1], 64)
+	return n
+}
+
+// BenchmarkFailover reports the time from real Claude Code's limit being served
+// to real Codex's first request.
+func BenchmarkFailover(b *testing.B) {
+	for b.Loop() {
+		r := rig.New(b, nil).Both()
+		r.Config(strings.Replace(r.Read(homeOf(r).Config()), "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", 1))
+		moments := make(chan time.Time, 100)
+		r.Model.Play(func(request model.Request) model.Reply {
+			if moments <- time.Now(); request.Credential == rig.ClaudeKey {
+				return model.Reply{Limit: time.Now().Add(time.Hour)}
+			}
+			return model.Reply{}
+		})
+		r.Run("handoff", "run", "--fallback", "codex", "--text", "hello")
+		limit, last := <-moments, time.Time{}
+		for len(moments) > 0 {
+			last = <-moments
+		}
+		b.ReportMetric(milliseconds(last.Sub(limit)), "ms")
+	}
+}
+
+// BenchmarkQueue holds runs behind max_parallel: 4, reports the share of one
+// processor that each uses while it waits, and then lets them all finish.
+func BenchmarkQueue(b *testing.B) {
+	const runs, idle = 200, 10 * time.Second
+	for b.Loop() {
+		r := scriptedRig(b)
+		r.Config("backends:\n  agent: {type: scripted, max_parallel: 4}\n")
+		r.Run("mkfifo", "gate")
+		r.Run("handoff", "run", "--text", "say The history exists now.")
+		var ids []string
+		for i := range runs {
+			r.Run("handoff", "run", "--detach", "--text", fmt.Sprintf("run test -e open || : < gate; echo %d >> done", i))
+			ids = append(ids, strconv.Itoa(i+2))
+		}
+		st, err := store.Open(homeOf(r))
+		if err != nil {
+			b.Fatal(err)
+		}
+		queued, _ := st.List(store.Filter{Status: store.Queued})
+		st.Close()
+		before := cpuTime(r, queued)
+		time.Sleep(idle)
+		b.ReportMetric(100*float64(cpuTime(r, queued)-before)/float64(idle)/float64(len(queued)), "%CPU/waiting")
+
+		start := time.Now()
+		r.Run("sh", "-c", "touch open; : > gate")
+		var ended []store.Run
+		if err := json.Unmarshal([]byte(r.Run("handoff", append([]string{"wait", "--json"}, ids...)...)), &ended); err != nil {
+			b.Fatal(err)
+		}
+		if done := strings.Fields(r.Read("done")); len(queued) != runs-4 || len(ended) != runs || len(done) != runs {
+			b.Fatalf("of %d runs, %d were queued, %d ended and %d did their work", runs, len(queued), len(ended), len(done))
+		}
+		b.ReportMetric(time.Since(start).Seconds(), "s/drain")
+	}
+}
+
+// cpuTime totals the time that the threads of the runs' supervisors have run.
+func cpuTime(r *rig.Rig, runs []*store.Run) (total time.Duration) {
+	for _, run := range runs {
+		dir := fmt.Sprintf("/proc/%d/task/", run.State.Supervisor.PID)
+		threads, _ := os.ReadDir(dir)
+		for _, thread := range threads {
+			total += time.Duration(number(`^(\d+)`, r.Read(dir+thread.Name()+"/schedstat")))
+		}
+	}
+	return total
+}
