@@ -69,7 +69,7 @@ func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) err
 	}
 	announcement := fmt.Sprintf("RESULT=%s\nRUN_ID=%s\n", r.ResultPath, r.ID)
 	fmt.Print(announcement)
-	if !isTerminal(os.Stdout) || !isTerminal(os.Stderr) {
+	if !sameStream(os.Stdout, os.Stderr) {
 		fmt.Fprint(os.Stderr, announcement)
 	}
 	if o.detach {

@@ -93,6 +93,7 @@ func (a *app) root() *cobra.Command {
 		a.doctorCommand(),
 		a.mcpCommand(),
 		a.envCommand(),
+		demoCommand(),
 	)
 	group("For other programs",
 		hookCommand(),

@@ -80,11 +80,7 @@ func (s *Supervisor) Announce(session string) {
 // Started records the agent's process, so that it can be stopped after a crash.
 func (s *Supervisor) Started(process proc.ID, argv []string) {
 	s.Update(func(r *store.Run) { r.State.Agent = process })
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = text.ShellQuote(arg)
-	}
-	s.progress(commandLine + text.Line(s.secrets.String("cd "+text.ShellQuote(s.Run().Cwd)+" && "+strings.Join(words, " ")), 4000))
+	s.progress(commandLine + text.Line(s.secrets.String("cd "+text.ShellQuote(s.Run().Cwd)+" && "+text.ShellLine(argv)), 4000))
 }
 
 // commandLine starts the line of progress that only --verbose shows.
