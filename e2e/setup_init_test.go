@@ -74,6 +74,28 @@ func TestCodexSeesTheSkills(t *testing.T) {
 	}
 }
 
+func TestCodexsSubagentLaunchesDeepSeek(t *testing.T) {
+	r := initRig(t)
+	r.Write("prompt.md", "the inner task")
+	r.Run("handoff", "init", "-y", "--allow-from-codex")
+	r.Model.Play(model.Rules(
+		model.On("the inner task", model.Reply{Say: "The inner answer."}),
+		func(req model.Request) (model.Reply, bool) {
+			command := firstMatch(`(?s)You only launch.*?(\S+ launch --backend deepseek) /absolute`, req.Text)
+			if command == "" || len(req.Results) > 0 {
+				return model.Reply{}, command != ""
+			}
+			return model.Reply{Shell: command + " prompt.md", Input: map[string]any{"yield_time_ms": 30000}}, true
+		},
+		model.On("delegate",
+			model.Reply{Tool: "spawn_agent", Input: map[string]any{"agent_type": "handoff-ds", "task_name": "ds", "fork_turns": "none", "message": "PROMPT_FILE=prompt.md"}},
+			model.Reply{Tool: "wait_agent", Input: map[string]any{"timeout_ms": 60000}})))
+	r.Run("codex", "exec", "-m", codexCodeMode, "-s", "workspace-write", "-c", "approval_policy=never", "delegate")
+	if runs := r.Run("handoff", "list", "--backend", "deepseek"); !strings.Contains(runs, "success") {
+		t.Errorf("the runs are %s, and Codex heard %q", runs, r.Model.Last().Results)
+	}
+}
+
 func TestLaunchAloneLeavesCodexsSandbox(t *testing.T) {
 	r := initRig(t)
 	r.Write("prompt.md", "the inner task")

@@ -91,6 +91,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(),
 		a.uninstallCommand(),
 		a.doctorCommand(),
+		a.skillsCommand(),
 		a.mcpCommand(),
 		a.envCommand(),
 		demoCommand(),
