@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"os"
@@ -52,17 +53,16 @@ func arguments(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 	if turn.Session == "" {
 		return args, nil
 	}
-	// Pi may know a folder of sessions that we do not.
-	session, err := transcripts{}.Find(turn.Getenv, turn.Session)
-	switch {
-	case err != nil && turn.Fork:
-		return append(args, "--fork", turn.Session), nil
-	case err != nil:
-		return append(args, "--session", turn.Session), nil
-	case turn.Fork:
-		return append(args, "--fork", session.Path), nil
+	flag := "--session"
+	if turn.Fork {
+		flag = "--fork"
 	}
-	return append(args, "--session", session.Path), turn.SameFolder(session)
+	// Pi may know a folder of sessions that we do not, and is then given the id.
+	session, _ := transcripts{}.Find(turn.Getenv, turn.Session)
+	if session.Path != "" && !turn.Fork {
+		err = turn.SameFolder(session)
+	}
+	return append(args, flag, cmp.Or(session.Path, turn.Session)), err
 }
 
 type opener struct{}
