@@ -94,6 +94,12 @@ func serves(args ...string) func(*plan) {
 	return func(p *plan) { p.args(args...) }
 }
 
+// Driver returns the plain client, for a harness that is declared elsewhere and
+// puts all its arguments in the turn.
+func Driver(title string) harness.Driver {
+	return declare(harness.Harness{Title: title}, agent{}).Driver
+}
+
 // declare gives h its driver.
 func declare(h harness.Harness, a agent) *harness.Harness {
 	a.title, a.startLimit = h.Title, harness.StartLimit

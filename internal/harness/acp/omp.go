@@ -12,6 +12,8 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/harness/pi"
+	"handoff/internal/harness/plugin"
 	"handoff/internal/jsonl"
 	"handoff/internal/jsonrpc"
 )
@@ -40,8 +42,12 @@ func OhMyPi() *harness.Harness {
 			p.promptLast()
 		}),
 		Folders: func(env harness.Env) harness.Folders {
-			return sharing(env, homeIn(env, "PI_CODING_AGENT_DIR", ".omp", "agent"), ".omp/skills", ".claude/skills")
+			folders := sharing(env, pi.OhMyPiDir(env), ".omp/skills", ".claude/skills")
+			folders.Files = []harness.File{plugin.File(plugin.Pi, "omp", filepath.Join(folders.Home, "extensions", "handoff.js"))}
+			return folders
 		},
+		Transcripts: pi.OhMyPiTranscripts(),
+		Hooks:       harness.PluginHooks{},
 	}, agent{
 		serve: func(p *plan) {
 			p.args("acp")

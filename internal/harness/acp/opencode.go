@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
+	"handoff/internal/harness/plugin"
 	"handoff/internal/jsonl"
 )
 
@@ -29,8 +30,10 @@ func OpenCode() *harness.Harness {
 		Folders: func(env harness.Env) harness.Folders {
 			folders := sharing(env, filepath.Join(homeIn(env, "XDG_CONFIG_HOME", ".config"), "opencode"), ".opencode/skills", ".claude/skills")
 			folders.Skills = append(folders.Skills, env.UserHome(".opencode", "skills"), env.UserHome(".claude", "skills"))
+			folders.Files = []harness.File{plugin.File(plugin.OpenCode, "opencode", filepath.Join(folders.Home, "plugins", "handoff.js"))}
 			return folders
 		},
+		Hooks: harness.PluginHooks{},
 	}, agent{serve: func(p *plan) {
 		p.args("acp")
 		if mode := configureOpenCode(p, object{}); mode != "" {
