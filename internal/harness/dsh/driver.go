@@ -1,10 +1,16 @@
 package dsh
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/harness/acp"
 )
 
 type driver struct{ startLimit time.Duration }
@@ -16,5 +22,59 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 			return "", err
 		}
 	}
+	switch found, err := d.hasACP(ctx, turn.Launch, watcher); {
+	case err != nil:
+		return "", err
+	case found:
+		return driveACP(ctx, turn, watcher)
+	}
 	return d.driveWeb(ctx, turn, watcher)
+}
+
+// hasACP reports whether dsh has a profile that serves ACP, by having it list
+// that profile's plugins.
+func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harness.Watcher) (bool, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	defer cancel()
+	var found atomic.Bool
+	process, err := harness.Start(ctx, launch, []string{"--profile", "acp", "--dump-config"}, tap{watcher, func(line []byte) bool {
+		if bytes.Contains(line, []byte("name:")) && bytes.Contains(line, []byte("@deepseek-ai/dsh-acp")) {
+			found.Store(true)
+		}
+		return false
+	}})
+	if err != nil {
+		return false, err
+	}
+	process.EndInput()
+	for range process.Lines { //nolint:revive // waiting for its end
+	}
+	process.Close()
+	if err = context.Cause(ctx); errors.Is(err, harness.ErrSilent) {
+		err = silent(process)
+	}
+	return found.Load(), err
+}
+
+// driveACP runs a turn through the ACP client. The patch carries its options.
+func driveACP(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+	args, err := arguments(turn, "acp", "")
+	if err != nil {
+		return "", err
+	}
+	turn.Args, turn.Model, turn.Effort, turn.SystemPrompt, turn.MCP = args, "", "", "", nil
+	return acp.Driver(title).Drive(ctx, turn, exitReader{watcher})
+}
+
+// An exitReader finds a command's failure in its output, since ACP has no field
+// for an exit code.
+type exitReader struct{ harness.Watcher }
+
+func (w exitReader) Emit(e event.Event) {
+	if e.Kind == event.Command && e.Outcome == event.Unknown {
+		if outcome, code := exitStatus(strings.TrimSpace(e.Output)); outcome == event.Failed {
+			e.Outcome, e.ExitCode = outcome, code
+		}
+	}
+	w.Watcher.Emit(e)
 }

@@ -3,6 +3,7 @@ package dsh
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,5 +47,29 @@ func TestAnotherAPI(t *testing.T) {
 	turn := harnesstest.StandIn(t, withoutACP+"echo dsh web: "+server.URL+"; sleep 600")
 	if _, err := (driver{time.Minute}).Drive(t.Context(), turn, new(rig.Watcher)); err == nil || !strings.Contains(err.Error(), "404") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The pinned DSH has no ACP, so this stand-in follows its documentation.
+func TestACPIsPreferred(t *testing.T) {
+	update := func(fields string) string {
+		return `echo '{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{` + fields + `}}}'` + "\n"
+	}
+	turn := harnesstest.StandIn(t, `case "$2 $3" in
+"acp --dump-config") echo "  name: '@deepseek-ai/dsh-acp'"; exit;;
+"acp --patch") grep -q '"model":"pro"' "$4" || exit;;
+*) exit;;
+esac
+read l; echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":1}}'
+read l; echo '{"jsonrpc":"2.0","id":2,"result":{"sessionId":"s"}}'; read l
+`+update(`"sessionUpdate":"tool_call","toolCallId":"c","kind":"execute","status":"completed","rawInput":{"command":"make"},`+
+		`"content":[{"type":"content","content":{"type":"text","text":"[exit code: 3]"}}]`)+
+		update(`"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"Done."}`)+
+		`echo '{"jsonrpc":"2.0","id":3,"result":{"stopReason":"end_turn"}}'; read l`)
+	turn.Model = "pro"
+	w := new(rig.Watcher)
+	answer, err := driver{time.Minute}.Drive(t.Context(), turn, w)
+	if got := harnesstest.Outline(w.Events(event.Command)); answer != "Done." || err != nil || !slices.Equal(got, []string{"command make failed 3"}) {
+		t.Errorf("got %q, %v, %q", answer, err, got)
 	}
 }

@@ -15,11 +15,13 @@ import (
 	"handoff/internal/harness"
 )
 
+const title = "DeepSeek Harness"
+
 // Harness declares DSH.
 func Harness() *harness.Harness {
 	return &harness.Harness{
 		Type:       "dsh",
-		Title:      "DeepSeek Harness",
+		Title:      title,
 		Command:    []string{"dsh"},
 		Install:    "npm install -g @deepseek-ai/dsh",
 		Login:      "Set DEEPSEEK_API_KEY, or enter a key in `dsh web`.",
