@@ -29,7 +29,7 @@ func TestPlugins(t *testing.T) {
 				model.Reply{Say: long("b", 12000), Shell: "echo two", Usage: model.Usage{Input: 125_000, Output: 10}},
 				model.Reply{Shell: "echo three"},
 				model.Reply{Say: "Done."},
-				model.Reply{Say: reminder(1)},
+				model.Reply{Say: reminder},
 			)
 			turn, w := x.turn("the long job", access.Workspace), new(rig.Watcher)
 			turn.MCP = nil
@@ -37,7 +37,7 @@ func TestPlugins(t *testing.T) {
 				t.Fatal(err)
 			}
 			s.expect(t, ticketWords, []int{1, 1, 0, 0, 0}[:len(c.reminded)]...)
-			s.expect(t, reminder(1), c.reminded...)
+			s.expect(t, reminder, c.reminded...)
 			if errs := w.Events(event.Error); len(errs) > 0 {
 				t.Errorf("errors: %+v", errs)
 			}

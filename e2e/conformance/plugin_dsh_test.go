@@ -29,12 +29,12 @@ func TestPluginOfDSH(t *testing.T) {
 	web := x.openDSH(t)
 
 	t.Run("in a goal", func(t *testing.T) {
-		s := x.inOrder(slices.Concat(filling("a"), []model.Reply{{Say: "No word of it."}, {Say: reminder(1)}, {Say: "The last round."}})...)
+		s := x.inOrder(slices.Concat(filling("a"), []model.Reply{{Say: "No word of it."}, {Say: reminder}, {Say: "The last round."}})...)
 		session := web.session(t, "session.create", object{"cwd": x.Dir})
 		web.call(t, "goal.create", object{"sessionId": session, "objective": "Count to four.", "maxGoalRounds": 4})
 		log := web.await(t, session, `"round-limit"`, 1)
 		s.expect(t, ticketWords, 1, 1, 0, 0, 0)
-		s.expect(t, reminder(1), 0, 0, 1, 2, 3) // the reminder, the steer, and the reply
+		s.expect(t, reminder, 0, 0, 1, 2, 3) // the reminder, the steer, and the reply
 		if turns := strings.Count(log, `"turn/end"`); turns != 4 || !strings.Contains(log, `"roundsStarted":4`) {
 			t.Errorf("four rounds took %d turns", turns)
 		}

@@ -11,11 +11,10 @@ import (
 	"handoff/internal/harness/all"
 )
 
-const ticketWords = "Finish the OSPREY parser"
-
-func reminder(count int) string {
-	return fmt.Sprintf("handoff: this session has been compacted automatically %d time(s).", count)
-}
+const (
+	ticketWords = "Finish the OSPREY parser"
+	reminder    = "handoff: this session has been compacted automatically 1 time(s)."
+)
 
 // withPlugin returns a harness in which `handoff init` has installed the plugin,
 // in a project with a pending ticket. Prepare changes the user's settings first.

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -25,26 +24,15 @@ type transcripts struct{}
 func homeOf(env harness.Env) string { return cmp.Or(env("DSH_HOME"), env.UserHome(".dsh")) }
 
 // files lists the transcripts, each of which lies in a folder named by its id.
-func files(env harness.Env) (paths []string) {
-	root := filepath.Join(homeOf(env), "sessions")
-	names, _ := fs.Glob(os.DirFS(root), "*/*/session.jsonl*")
-	for _, name := range names {
-		if ext := filepath.Ext(name); ext == ".jsonl" || ext == ".zstd" {
-			paths = append(paths, filepath.Join(root, name))
-		}
-	}
-	return paths
+func files(env harness.Env) []string {
+	return harness.Glob(filepath.Join(homeOf(env), "sessions"), "*/*/session.jsonl.zstd", "*/*/session.jsonl")
 }
 
-func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, _ error) {
+func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.Within(dir)
-	for _, path := range files(env) {
-		if s, ok := describe(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) }); ok {
-			sessions = append(sessions, s)
-		}
-	}
-	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return sessions, nil
+	return harness.List(files(env), func(path string) (harness.Session, bool) {
+		return describe(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
+	}), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {

@@ -38,8 +38,8 @@ func (d *decoder) take(m *message) {
 func (d *decoder) reply(m *message) {
 	for _, p := range m.Content {
 		switch {
-		case p.Type == "thinking" && strings.TrimSpace(p.Thinking) != "":
-			d.emit(event.Event{Kind: event.Reasoning, Text: p.Thinking})
+		case p.Type == "thinking" && strings.TrimSpace(p.Text) != "":
+			d.emit(event.Event{Kind: event.Reasoning, Text: p.Text})
 		case p.Type == "text" && strings.TrimSpace(p.Text) != "":
 			d.emit(event.Event{Kind: event.Message, Text: p.Text})
 		case p.Type == "toolCall":

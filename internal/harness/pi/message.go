@@ -10,24 +10,57 @@ import (
 
 // A message is one step of a conversation, the same live and stored.
 type message struct {
-	Role    string  `json:"role"`
-	Content content `json:"content"`
+	Role    string
+	Content content
 
 	// Of the user, in Oh My Pi, which also speaks in that role itself.
-	Attribution string `json:"attribution"`
-	Synthetic   bool   `json:"synthetic"`
+	Attribution string
+	Synthetic   bool
 
 	// Of the assistant.
-	Provider   string `json:"provider"`
-	Model      string `json:"model"`
-	StopReason string `json:"stopReason"`
-	Error      string `json:"errorMessage"`
-	Usage      usage  `json:"usage"`
+	Provider   string
+	Model      string
+	StopReason string
+	Error      string
+	Usage      usage
 
 	// Of a tool result.
-	CallID  string    `json:"toolCallId"`
-	IsError bool      `json:"isError"`
-	Details jsonl.Raw `json:"details"`
+	CallID  string
+	IsError bool
+	Details jsonl.Raw
+}
+
+func (m *message) parse(c *jsonl.Cursor) {
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "role":
+			m.Role = c.Text()
+		case "content":
+			m.Content.parse(c)
+		case "attribution":
+			m.Attribution = c.Text()
+		case "synthetic":
+			m.Synthetic = c.Bool()
+		case "provider":
+			m.Provider = c.Text()
+		case "model":
+			m.Model = c.Text()
+		case "stopReason":
+			m.StopReason = c.Text()
+		case "errorMessage":
+			m.Error = c.Text()
+		case "usage":
+			m.Usage = jsonl.As[usage](c.Value())
+		case "toolCallId":
+			m.CallID = c.Text()
+		case "isError":
+			m.IsError = c.Bool()
+		case "details":
+			m.Details = c.Value()
+		default:
+			c.Value()
+		}
+	})
 }
 
 // model returns the name that --model takes.
@@ -53,25 +86,43 @@ func (m *message) prompt() string {
 type content []part
 
 type part struct {
-	Type      string    `json:"type"`
-	Text      string    `json:"text"`
-	Thinking  string    `json:"thinking"`
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Arguments jsonl.Raw `json:"arguments"`
+	Type      string
+	Text      string
+	ID        string
+	Name      string
+	Arguments jsonl.Raw
 }
 
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return jsonl.Decode(data, (*[]part)(c))
+func (parts *content) parse(c *jsonl.Cursor) {
+	if c.Peek() == '"' {
+		*parts = content{{Type: "text", Text: c.Text()}}
+		return
 	}
-	*c = content{{Type: "text"}}
-	return jsonl.Decode(data, &(*c)[0].Text)
+	c.Elements(func() {
+		var p part
+		c.Fields(func(name []byte) {
+			switch string(name) {
+			case "type":
+				p.Type = c.Text()
+			case "text", "thinking":
+				p.Text = c.Text()
+			case "id":
+				p.ID = c.Text()
+			case "name":
+				p.Name = c.Text()
+			case "arguments":
+				p.Arguments = c.Value()
+			default:
+				c.Value()
+			}
+		})
+		*parts = append(*parts, p)
+	})
 }
 
-func (c content) text() string {
+func (parts content) text() string {
 	var texts []string
-	for _, p := range c {
+	for _, p := range parts {
 		if p.Type == "text" {
 			texts = append(texts, p.Text)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,26 +58,15 @@ func (t transcripts) roots(env harness.Env) []string {
 // files lists the transcripts of main sessions. Those of subagents lie deeper.
 func (t transcripts) files(env harness.Env) (paths []string) {
 	for _, root := range t.roots(env) {
-		for _, pattern := range []string{"*/*.jsonl", "*.jsonl"} {
-			names, _ := fs.Glob(os.DirFS(root), pattern)
-			for _, name := range names {
-				paths = append(paths, filepath.Join(root, name))
-			}
-		}
+		paths = append(paths, harness.Glob(root, "*/*.jsonl", "*.jsonl")...)
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-func (t transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, _ error) {
+func (t transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.Within(dir)
-	for _, path := range t.files(env) {
-		if s, ok := t.describe(path, within); ok {
-			sessions = append(sessions, s)
-		}
-	}
-	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return sessions, nil
+	return harness.List(t.files(env), func(path string) (harness.Session, bool) { return t.describe(path, within) }), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -108,7 +96,7 @@ func (t transcripts) describe(path string, wanted func(dir string) bool) (harnes
 	}
 	defer file.Close()
 	var a about
-	_, _ = scan(jsonl.Sip(io.LimitReader(file, headSize)), func(e *entry) bool {
+	scan(jsonl.Sip(io.LimitReader(file, headSize)), func(e *entry) bool {
 		a.note(e)
 		return e.Type == "title" || a.id != "" && wanted(a.dir) && a.prompt == ""
 	})
@@ -116,7 +104,7 @@ func (t transcripts) describe(path string, wanted func(dir string) bool) (harnes
 	if err != nil || a.id == "" || !wanted(a.dir) || a.ohMyPi != t.ohMyPi {
 		return s, false
 	}
-	_, _ = scan(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(e *entry) bool {
+	scan(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(e *entry) bool {
 		a.note(e)
 		return true
 	})

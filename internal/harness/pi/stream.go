@@ -90,7 +90,9 @@ func (s *stream) handle(ctx context.Context, line []byte) {
 			s.emit(event.Event{Kind: kind, Partial: true, Text: r.Update.Delta})
 		}
 	case "message_end":
-		s.message(new(jsonl.As[message](r.Message)))
+		var m message
+		m.parse(jsonl.NewCursor(r.Message))
+		s.message(&m)
 	case "tool_execution_start":
 		s.announce()
 		if i := s.find(r.CallID); i >= 0 {

@@ -12,45 +12,6 @@ import (
 	"handoff/internal/jsonl"
 )
 
-// An entry is one line of a transcript. Its type says which fields are set.
-type entry struct {
-	Type    string  `json:"type"`
-	ID      string  `json:"id"`
-	Time    stamp   `json:"timestamp"`
-	Message message `json:"message"`
-
-	Dir      string `json:"cwd"`      // session
-	Title    string `json:"title"`    // session, title
-	Name     string `json:"name"`     // session_info
-	Summary  string `json:"summary"`  // compaction
-	Provider string `json:"provider"` // model_change in Pi
-	ModelID  string `json:"modelId"`
-	Model    string `json:"model"` // model_change in Oh My Pi
-}
-
-// A stamp is a time, or zero where an entry has none that can be read.
-type stamp time.Time
-
-func (s *stamp) UnmarshalJSON(data []byte) error {
-	at, _ := time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
-	*s = stamp(at)
-	return nil
-}
-
-// scan passes each entry of r to take, until take returns false.
-func scan(r io.Reader, take func(*entry) bool) (skipped int, err error) {
-	return jsonl.Records(r, func(line []byte) error {
-		var e entry
-		if err := jsonl.Decode(line, &e); err != nil {
-			return err
-		}
-		if !take(&e) {
-			return jsonl.Stop
-		}
-		return nil
-	})
-}
-
 // Read implements harness.TranscriptReader.
 func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
 	file, err := jsonl.Open(s.Path)
@@ -70,8 +31,8 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 			emit(e)
 		}
 	}}
-	skipped, err = scan(io.NewSectionReader(file, 0, jsonl.MaxFile), func(e *entry) bool {
-		if at, live = time.Time(e.Time), !rewound[e.ID]; live || e.Type == "session_info" {
+	skipped, err = jsonl.ParseAhead(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
+		if at, live = e.Time, !rewound[e.ID]; live || e.Type == "session_info" {
 			a.note(e)
 		}
 		switch e.Type {
@@ -80,7 +41,6 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 		case "compaction":
 			d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
 		}
-		return true
 	})
 	d.flush()
 	a.complete(s)
@@ -92,16 +52,12 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 func rewoundEntries(r io.Reader) (map[string]bool, error) {
 	parents, last := map[string]string{}, ""
 	_, err := jsonl.Records(r, func(line []byte) error {
-		var link struct {
-			Type   string `json:"type"`
-			ID     string `json:"id"`
-			Parent string `json:"parentId"`
-		}
+		var link entry
 		// The links stand before the message, which is most of the file.
-		if head, _, ok := bytes.Cut(line, []byte(`,"message":{`)); ok && bytes.Contains(head, []byte(`"parentId"`)) && bytes.Count(line, []byte(`"parentId"`)) == 1 {
+		if head, _, ok := bytes.Cut(line, []byte(`,"message":{`)); ok && bytes.Contains(head, []byte(`"parentId"`)) && bytes.Count(line, []byte(`parentId"`)) == 1 {
 			line = append(bytes.Clone(head), '}')
 		}
-		if err := jsonl.Decode(line, &link); err != nil || link.ID == "" || link.Type == "session" {
+		if err := link.parse(line); err != nil || link.ID == "" || link.Type == "session" {
 			return err
 		}
 		// A lost record must not take all that came before it along.
@@ -135,11 +91,11 @@ func (a *about) note(e *entry) {
 	case "title":
 		a.ohMyPi, a.title = true, e.Title
 	case "session":
-		if !time.Time(e.Time).IsZero() && a.id == "" {
+		if !e.Time.IsZero() && a.id == "" {
 			a.id, a.dir, a.title = e.ID, e.Dir, cmp.Or(a.title, e.Title)
 		}
 	case "session_info":
-		a.title = e.Name
+		a.title = e.Title
 	case "model_change":
 		a.ohMyPi = a.ohMyPi || e.Model != ""
 		a.model = cmp.Or(e.Model, (&message{Provider: e.Provider, Model: e.ModelID}).model())

@@ -1,0 +1,71 @@
+package pi
+
+import (
+	"io"
+	"time"
+
+	"handoff/internal/jsonl"
+)
+
+// An entry is one line of a transcript. Its type says which fields are set.
+type entry struct {
+	Type, ID, Parent string
+	Time             time.Time
+	Message          message
+
+	Dir     string // session
+	Title   string // session, title, session_info
+	Summary string // compaction
+	// A model_change has the first two in Pi, and the last in Oh My Pi.
+	Provider, ModelID, Model string
+}
+
+func (e *entry) parse(line []byte) error {
+	*e = entry{}
+	c := jsonl.NewCursor(line)
+	if c.Peek() != '{' {
+		return jsonl.ErrDamaged
+	}
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "type":
+			e.Type = c.Text()
+		case "id":
+			e.ID = c.Text()
+		case "parentId":
+			e.Parent = c.Text()
+		case "timestamp":
+			e.Time, _ = time.Parse(time.RFC3339, c.Text())
+		case "message":
+			e.Message.parse(c)
+		case "cwd":
+			e.Dir = c.Text()
+		case "title", "name":
+			e.Title = c.Text()
+		case "summary":
+			e.Summary = c.Text()
+		case "provider":
+			e.Provider = c.Text()
+		case "modelId":
+			e.ModelID = c.Text()
+		case "model":
+			e.Model = c.Text()
+		default:
+			c.Value()
+		}
+	})
+	return c.Err()
+}
+
+// scan passes each entry of r to take, until take returns false.
+func scan(r io.Reader, take func(*entry) bool) {
+	// What could be read before a fault still describes the session.
+	_, _ = jsonl.Records(r, func(line []byte) error {
+		var e entry
+		err := e.parse(line)
+		if err == nil && !take(&e) {
+			return jsonl.Stop
+		}
+		return err
+	})
+}
