@@ -42,18 +42,6 @@ func (a *app) decideCommand(use, short, done string, allow bool) *cobra.Command 
 	}
 }
 
-// describeRequest shows a request whole, since the person decides by it.
-func describeRequest(request event.Request) string {
-	lines := []string{request.String()}
-	if request.Detail != "" {
-		lines = append(lines, request.Detail)
-	}
-	for i, option := range request.Options {
-		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, option))
-	}
-	return text.Plain(strings.Join(lines, "\n"))
-}
-
 // askOnTerminal puts the requests of r's dispatch to the person at the terminal,
 // if there is one, until stop is called. Another terminal may answer first.
 func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
@@ -76,7 +64,7 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 			case <-tick:
 				if now, err := run.Latest(st, r); err == nil {
 					if now.Pending != nil && (shown == nil || shown.ID != now.Pending.ID) {
-						fmt.Fprint(os.Stderr, "\n", describeRequest(now.Pending.Request), "\n", howToAnswer(now.Pending.Request))
+						fmt.Fprint(os.Stderr, "\n", text.Plain(now.Pending.Whole()), "\n", howToAnswer(now.Pending.Request))
 					}
 					shown = now.Pending
 				}

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/home"
 	"handoff/internal/store"
 	"handoff/internal/text"
+	"handoff/internal/tui"
 )
 
 // tableRows is how many runs the table shows unless it is told otherwise.
@@ -20,8 +21,9 @@ const tableRows = 100
 
 type listOptions struct {
 	store.Filter
-	search                             string
-	all, uuid, fullDir, follow, asJSON bool
+	viewOptions
+	search                     string
+	all, uuid, fullDir, follow bool
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -29,7 +31,7 @@ func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "list [RUN]",
 		Aliases:           []string{"ls"},
-		Short:             "List runs, newest first",
+		Short:             "List runs, newest first; on a terminal, watch and steer them",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.list(optional(args), o) },
@@ -45,7 +47,7 @@ func (a *app) listCommand() *cobra.Command {
 	flags.BoolVar(&o.uuid, "uuid", false, "show each run's session id")
 	flags.BoolVar(&o.fullDir, "cwd", false, "show each folder's whole path")
 	flags.BoolVar(&o.follow, "follow", false, "the same as tail")
-	jsonFlag(cmd, &o.asJSON)
+	viewFlags(cmd, &o.viewOptions)
 	return cmd
 }
 
@@ -58,11 +60,15 @@ func parseStatus(s string) (store.Status, error) {
 }
 
 func (a *app) list(selector string, o listOptions) error {
-	if o.follow {
-		return a.tail(selector, o.asJSON)
+	o.Words = strings.Fields(o.search)
+	switch {
+	case o.follow:
+		return a.tail(selector, o.viewOptions)
+	case o.fullScreen() && o.Limit == 0 && !o.all && !o.uuid && !o.fullDir:
+		return a.browse(selector, tui.Options{Filter: o.Filter})
 	}
 	abridged := o.Limit == 0 && !o.all && !o.asJSON
-	if o.Words = strings.Fields(o.search); abridged {
+	if abridged {
 		o.Limit = tableRows + 1
 	}
 	runs, err := a.listed(selector, o.Filter)

@@ -10,32 +10,35 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/run"
 	"handoff/internal/store"
+	"handoff/internal/tui"
 )
 
 func (a *app) tailCommand() *cobra.Command {
-	var asJSON bool
+	var o viewOptions
 	cmd := &cobra.Command{
 		Use:               "tail [RUN]",
 		Short:             "Follow a run's progress until it ends",
 		Long:              "Follow a run's progress until it ends. With --json, print its events, one on each line.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.tail(optional(args), asJSON) },
+		RunE:              func(_ *cobra.Command, args []string) error { return a.tail(optional(args), o) },
 	}
-	jsonFlag(cmd, &asJSON)
+	viewFlags(cmd, &o)
 	return cmd
 }
 
-func (a *app) tail(selector string, asJSON bool) error {
+func (a *app) tail(selector string, o viewOptions) error {
 	st, r, err := a.Find(selector)
 	switch none := selector == "" && errors.Is(err, store.ErrNoRun); {
-	case none && asJSON:
+	case none && o.asJSON:
 		return nil
 	case none:
 		return printText("(no runs)")
 	case err != nil:
 		return err
-	case asJSON:
+	case o.fullScreen():
+		return a.browse(r.ID, tui.Options{})
+	case o.asJSON:
 		lines := json.NewEncoder(os.Stdout)
 		_, err := run.FollowEvents(run.Interruptible(), st, r, func(_ *store.Run, e event.Event) error { return lines.Encode(e) })
 		return err

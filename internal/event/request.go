@@ -1,5 +1,10 @@
 package event
 
+import (
+	"fmt"
+	"strings"
+)
+
 // A Request is something that a harness wants the person to decide.
 type Request struct {
 	Kind    RequestKind `json:"kind"`
@@ -40,6 +45,18 @@ func (r Request) String() string {
 		return r.Tool + ": " + r.Text
 	}
 	return string(r.Kind) + ": " + r.Text
+}
+
+// Whole returns all of the request, for the person who decides it.
+func (r Request) Whole() string {
+	lines := []string{r.String()}
+	if r.Detail != "" {
+		lines = append(lines, r.Detail)
+	}
+	for i, option := range r.Options {
+		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, option))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // An Answer is the decision on a request.
