@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"math"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"handoff/e2e/model"
@@ -49,25 +47,9 @@ func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
 // continueInInterface gives a session one more turn in Claude Code's terminal UI.
 func continueInInterface(t *testing.T, r *rig.Rig, session string) {
 	t.Helper()
-	key := r.Env["ANTHROPIC_API_KEY"]
-	r.Write(filepath.Join(r.Env["HOME"], ".claude.json"), `{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["`+key[max(len(key)-20, 0):]+
-		`"]},"projects":{"`+r.Dir+`":{"hasTrustDialogAccepted":true}}}`)
-	socket := filepath.Join(r.Env["HOME"], "tmux")
-	tmux := func(args ...string) (string, error) {
-		out, err := r.Command("tmux", append([]string{"-S", socket}, args...)...).Output()
-		return string(out), err
-	}
-	t.Cleanup(func() { _, _ = tmux("kill-server") })
+	r.TrustFolder()
 	r.Model.Play(model.Rules(model.On("go", model.Reply{Say: "Done."}), model.On("onward", model.Reply{Say: "Continued."})))
-	if _, err := tmux("new-session", "-d", r.Command("claude").Path, "--resume", session, "onward"); err != nil {
-		t.Fatal(err)
-	}
-	rig.Eventually(t, "the answer", func() bool {
-		screen, _ := tmux("capture-pane", "-p")
-		return strings.Contains(screen, "Continued.")
-	})
-	rig.Eventually(t, "the interface to end", func() bool {
-		_, err := tmux("send-keys", "C-c")
-		return err != nil
-	})
+	pane := r.Pane(80, 24, "claude", "--resume", session, "onward")
+	pane.Await("Continued.")
+	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
 }

@@ -2,29 +2,22 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"handoff/e2e/model"
 	"handoff/e2e/rig"
 	"handoff/internal/access"
 	"handoff/internal/harness"
 	"handoff/internal/harness/codex"
-	"handoff/internal/proc"
 )
 
 func TestCodexOpensItsInterface(t *testing.T) {
-	tmux, err := exec.LookPath("tmux")
-	if err != nil {
-		t.Skip("tmux is not installed")
-	}
 	r := rig.New(t, model.Rules(model.On("--again", model.Reply{Shell: "touch touched"}, model.Reply{Say: "Tried."}))).Codex()
-	r.Write(codexConfig(r), "sandbox_mode = \"danger-full-access\"\n"+r.Read(codexConfig(r))+"[projects."+strconv.Quote(r.Dir)+"]\ntrust_level = \"trusted\"\n")
+	r.Write(codexConfig(r), "sandbox_mode = \"danger-full-access\"\n"+r.Read(codexConfig(r)))
+	r.TrustFolder()
 	r.Write(filepath.Join(r.Home, ".codex", "rules", "my.rules"), `prefix_rule(pattern=["touch"], decision="allow")`)
 	first, w := r.Turn("codex", "the word is plum"), new(rig.Watcher)
 	first.Model = codexCodeMode
@@ -37,15 +30,7 @@ func TestCodexOpensItsInterface(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	socket := filepath.Join(r.Home, "s")
-	r.Run(tmux, append([]string{"-S", socket, "new-session", "-d", "env", turn.Mark}, cmd.Args...)...)
-	defer proc.Stop(proc.ID{}, turn.Mark, time.Second)
-	var screen []byte
-	defer func() { t.Log(string(screen)) }()
-	rig.Eventually(t, "the answer", func() bool {
-		screen, _ = r.Command(tmux, "-S", socket, "capture-pane", "-p").CombinedOutput()
-		return strings.Contains(string(screen), "Tried.")
-	})
+	r.Pane(80, 24, cmd.Path, cmd.Args[1:]...).Await("Tried.")
 	informed := func(asked model.Request) bool {
 		return strings.Contains(asked.Text, "the word is plum") && strings.Contains(string(asked.Body), "Reads the plum note.")
 	}

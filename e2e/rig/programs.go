@@ -35,11 +35,7 @@ func (r *Rig) Install(name string) {
 		filepath.Join(tools, "harnesses", name, "node_modules", ".bin", name),
 	)
 	if program == "" {
-		stop := r.t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = r.t.Fatalf
-		}
-		stop("%s is not installed in .tools: run `make test-harnesses`", name)
+		r.missing(name + " is not installed in .tools: run `make test-harnesses`")
 	}
 	r.link(program)
 	system, _ := exec.LookPath("node")
@@ -51,6 +47,15 @@ func (r *Rig) Install(name string) {
 			r.link(interpreter)
 		}
 	}
+}
+
+// missing skips a test that lacks a program, or fails it under CI=true.
+func (r *Rig) missing(message string) {
+	r.t.Helper()
+	if os.Getenv("CI") == "true" {
+		r.t.Fatal(message)
+	}
+	r.t.Skip(message)
 }
 
 // existing returns the first of paths that exists, or nothing.

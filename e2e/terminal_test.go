@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/store"
+)
+
+func TestSteerFromTheTerminalInterface(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, model.Rules(
+		model.On("# Handoff", model.Reply{Say: "Taken **over**."}),
+		model.On("a note", model.Reply{Shell: "python3 -c 1; echo hello > note.txt"}, model.Reply{Say: "Noted 好 \x1b[2J."}),
+		model.On("forever", model.Reply{Hang: true}),
+	)).Both()
+	r.TrustFolder()
+	ui := r.Pane(80, 24, "handoff", "list")
+	ui.Await("No runs yet")
+
+	r.Run("handoff", "run", "--detach", "--access", "ask", "--worktree", "--text", "Write a note")
+	ui.Await("y approve")
+	ui.Press("Enter")
+	ui.Await("asks for command")
+	ui.Press("y")
+	ui.Await("Approve this request?")
+	ui.Press("Enter")
+	ui.Await("Observed by handoff")
+	holds(t, "the result", ui.Screen(), `Noted 好 \x1b[2J.`)
+	ui.Press("5")
+	ui.Await("+hello")
+	ui.Press("c")
+	ui.Await("Copied")
+	rig.Eventually(t, "the clipboard", func() bool { return strings.Contains(ui.Tmux("list-buffers"), r.Show().SessionID) })
+	ui.Press("a", "Enter")
+	ui.Await("Applied 1 file")
+	holds(t, "the applied file", r.Read("note.txt"), "hello")
+
+	ui.Press("s")
+	ui.Await("What the person said")
+	ui.Press("Enter")
+	ui.Await("Taken over.")
+	ui.Press("6")
+	ui.Await("takeover active")
+
+	ui.Press("f")
+	ui.Type("forever")
+	ui.Press("Enter")
+	ui.Await("x cancel")
+	ui.Tmux("resize-window", "-x", "120", "-y", "30")
+	ui.Press("x", "Enter")
+	ui.Await("INTERRUPTED")
+	ui.Press("Escape")
+	ui.Await("FOLDER")
+	ui.Press("q")
+	rig.Eventually(t, "the interface to end", ui.Ended)
+	if run := r.Show(); run.Status != store.Interrupted || run.Backend != "codex" {
+		t.Errorf("the last run is %+v", run)
+	}
+}
+
+func TestApproveOnTheTerminal(t *testing.T) {
+	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
+		r.Model.Play(model.Rules(model.On("files", model.Reply{Shell: "echo 1 > yes.txt"}, model.Reply{Shell: "echo 2 > no.txt"}, model.Reply{Say: "Did what I could."})))
+		pane := r.Pane(120, 40, "handoff", "run", "--backend", backend, "--access", "ask", "--text", "two files")
+		pane.Await("Allow?")
+		pane.Press("y", "Enter")
+		rig.Eventually(t, "the second request", func() bool { return strings.Count(pane.Screen(), "Allow?") == 2 })
+		pane.Press("Enter")
+		rig.Eventually(t, "the run to end", pane.Ended)
+		if run := r.Show(); r.Read("yes.txt") == "" || r.Read("no.txt") != "" || len(run.Denied) != 1 || run.Status != store.Success {
+			t.Errorf("the run is %+v", run)
+		}
+	})
+}
+
+// What the person says in a harness's own interface belongs to the task too.
+func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "Briefed."}), model.On("use tabs", model.Reply{Say: "Tabs it is."}))).Both()
+	r.TrustFolder()
+	r.Run("handoff", "run", "--backend", "codex", "--text", "Keep the old name")
+
+	pane := r.Pane(120, 40, "handoff", "switch", "opus", "--open")
+	pane.Await("Briefed.")
+	pane.Type("use tabs")
+	pane.Await("use tabs")
+	rig.Eventually(t, "the answer", func() bool { pane.Press("Enter"); return strings.Contains(pane.Screen(), "Tabs it is.") })
+	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
+
+	r.Run("handoff", "switch", "codex")
+	holds(t, "the next brief", r.Model.Last().Text, "Keep the old name", "use tabs")
+	if back := r.Show(); back.Task != r.Show("1").ID || back.SessionID != r.Show("1").SessionID {
+		t.Errorf("the task came back as %+v", back)
+	}
+	reopened := r.Pane(120, 40, "handoff", "open", "--backend", "opus")
+	reopened.Await("Tabs it is.")
+}
