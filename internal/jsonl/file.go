@@ -30,8 +30,8 @@ func WithFile(path string, use func(io.Reader) error) error {
 	return nil
 }
 
-// Sip reads r a little at a time, for a reader that will soon have had enough.
-func Sip(r io.Reader) io.Reader { return sips{r} }
+// Sipping reads r a little at a time, for a reader that will soon have had enough.
+func Sipping(r io.Reader) io.Reader { return sips{r} }
 
 type sips struct{ io.Reader }
 

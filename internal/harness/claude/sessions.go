@@ -159,7 +159,7 @@ func describe(path string) (harness.Session, about) {
 		return err
 	}
 	read := 0
-	_, _ = jsonl.Records(jsonl.Sip(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
+	_, _ = jsonl.Records(jsonl.Sipping(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
 		// Snapshots of files can fill megabytes before the first message.
 		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
 			return jsonl.Stop

@@ -80,7 +80,7 @@ func lineage(path string) (parts []part, missing string) {
 // firstRecord returns a transcript's session_meta. Reading it reports any fault.
 func firstRecord(path string) (meta payload) {
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sip(r), func(r *record) bool {
+		_, err := scan(jsonl.Sipping(r), func(r *record) bool {
 			meta = r.Payload
 			return false
 		})

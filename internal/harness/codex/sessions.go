@@ -108,7 +108,7 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 	})
 	// What could be read before a fault still describes the session.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sip(io.LimitReader(r, headLimit)), func(r *record) bool {
+		_, err := scan(jsonl.Sipping(io.LimitReader(r, headLimit)), func(r *record) bool {
 			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
 				return false
 			}

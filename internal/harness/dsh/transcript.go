@@ -55,7 +55,7 @@ func describe(path string, wanted func(*decoder) bool) (harness.Session, bool) {
 	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
 	// What could be read before a fault still describes the session.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sip(io.LimitReader(r, headSize)), func(r *record) bool {
+		_, err := scan(jsonl.Sipping(io.LimitReader(r, headSize)), func(r *record) bool {
 			d.take(r)
 			return d.session.ID != "" && wanted(d) && r.Type != "step/end"
 		})

@@ -96,7 +96,7 @@ func (t transcripts) describe(path string, wanted func(dir string) bool) (harnes
 	}
 	defer file.Close()
 	var a about
-	scan(jsonl.Sip(io.LimitReader(file, headSize)), func(e *entry) bool {
+	scan(jsonl.Sipping(io.LimitReader(file, headSize)), func(e *entry) bool {
 		a.note(e)
 		return e.Type == "title" || a.id != "" && wanted(a.dir) && a.prompt == ""
 	})

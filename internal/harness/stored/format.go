@@ -92,7 +92,7 @@ func (f Format[R]) describe(path, dir string) *Log {
 	}
 	defer file.Close()
 	d, size := f.Decoder(log), 0
-	_, _ = f.records(jsonl.Sip(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
+	_, _ = f.records(jsonl.Sipping(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
 		err := take(log, d, record)
 		if size += len(record); log.Title != "" && log.Model != "" || log.ID != "" && size > headSize || log.ID == "" && log.position > maxStrangers {
 			return jsonl.Stop
