@@ -1,0 +1,191 @@
+package grok
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/harness/acp"
+	"handoff/internal/harness/stored"
+	"handoff/internal/jsonl"
+)
+
+type record struct {
+	Time   stored.Time `json:"timestamp"` // in whole seconds
+	Params struct {
+		Session string    `json:"sessionId"`
+		Update  jsonl.Raw `json:"update"`
+		Meta    struct {
+			Time stored.Time `json:"agentTimestampMs"`
+		} `json:"_meta"`
+	} `json:"params"`
+}
+
+// An update holds what Grok adds to the protocol.
+type update struct {
+	Type    string    `json:"sessionUpdate"`
+	Status  string    `json:"status"`
+	Content jsonl.Raw `json:"content"`
+	Meta    struct {
+		Model  string `json:"modelId"`
+		Prompt *int   `json:"promptIndex"`
+		Host   bool   `json:"hostTurn"` // a built-in command, or Grok's answer to one
+	} `json:"_meta"`
+	RewindTo int    `json:"target_prompt_index"`
+	Stop     string `json:"stop_reason"`
+	Result   string `json:"agent_result"`
+	Child    string `json:"child_session_id"`
+	Report   string `json:"output"`
+}
+
+type block struct {
+	Text string `json:"text"`
+	Meta struct {
+		Shell string `json:"bash_command"` // the person's own
+	} `json:"_meta"`
+}
+
+// A turn is a prompt's number, which a rewind frees, and its first record.
+type turn struct{ index, position int }
+
+type decoder struct {
+	*stored.Log
+	updates acp.Decoder
+	summary summary
+
+	turns     []turn // those that no rewind has undone so far
+	rewound   bool   // whether what updates holds back was
+	refused   bool   // the record in hand ends a call that never ran
+	automatic bool   // a compaction that Grok began by itself is under way
+	nested    bool   // it is read as another session's subagent
+}
+
+func newDecoder(log *stored.Log, nested bool) *decoder {
+	d := &decoder{Log: log, nested: nested, summary: summaryOf(log.Path)}
+	d.Dir, d.Unlisted = cmp.Or(d.summary.Info.Dir, d.Dir), strings.HasPrefix(d.summary.Kind, "subagent")
+	d.updates = acp.Decoder{Emit: d.pass, Dir: d.Dir}
+	return d
+}
+
+func (d *decoder) End() {
+	d.flush()
+	d.Name(d.summary.Title)
+	d.Model = cmp.Or(d.summary.Model, d.Model)
+}
+
+// flush emits what updates holds back, as part of the branch on which it came.
+func (d *decoder) flush() {
+	now := d.Rewound
+	d.Rewound = d.rewound
+	d.updates.Flush()
+	d.Rewound, d.rewound = now, now
+}
+
+func (d *decoder) pass(e event.Event) {
+	if d.refused && e.Outcome == event.Failed {
+		e.Outcome = event.NotRun
+	}
+	switch {
+	case e.Kind == event.Usage:
+	case e.Kind == event.Prompt && d.Unlisted: // another agent wrote it
+		d.Report(e.Text)
+	default:
+		d.Tell(e)
+	}
+}
+
+func (d *decoder) Take(r *record) {
+	u, at := jsonl.As[update](r.Params.Update), cmp.Or(r.Params.Meta.Time, r.Time).Time
+	if u.Type == "" || d.ID == "" && at.IsZero() { // the protocol's own messages have no time
+		return
+	}
+	if d.Rewound != d.rewound {
+		d.flush()
+	}
+	d.At(at)
+	// A fork begins with a copy of its parent's records.
+	d.ID, d.Model = cmp.Or(d.summary.Info.ID, r.Params.Session, d.ID), cmp.Or(u.Meta.Model, d.Model)
+	if d.refused = u.Status == "failed" && refusal(u.Content); d.own(&u) {
+		return
+	}
+	if d.updates.Add(r.Params.Update, at) != nil {
+		d.Skipped++
+	}
+}
+
+// own takes the updates that are not for the protocol's decoder.
+func (d *decoder) own(u *update) bool {
+	switch u.Type {
+	case "user_message_chunk":
+		d.number(u.Meta.Prompt)
+		said := jsonl.As[block](u.Content)
+		return u.Meta.Host || said.Meta.Shell != "" || strings.HasPrefix(said.Text, "<system-reminder>")
+	case "rewind_marker":
+		for len(d.turns) > 0 && d.turns[len(d.turns)-1].index >= u.RewindTo {
+			last := d.turns[len(d.turns)-1]
+			d.Undo(last.position, d.Position())
+			d.turns = d.turns[:len(d.turns)-1]
+		}
+	case "auto_compact_started", "auto_compact_failed", "auto_compact_cancelled":
+		d.automatic = u.Type == "auto_compact_started"
+	case "auto_compact_completed": // /compact sends this too, with no start
+		e := event.Event{Kind: event.Compaction, Trigger: event.Manual}
+		if d.flush(); d.automatic {
+			e.Trigger, d.automatic = event.Auto, false
+		}
+		d.Tell(e)
+	case "turn_completed":
+		if d.flush(); u.Stop == "error" || u.Stop == "rate_limit" {
+			d.Say(event.Error, cmp.Or(u.Result, u.Stop))
+		}
+	case "subagent_finished":
+		d.subagent(u.Child)
+		d.Report(u.Report)
+	default:
+		return u.Meta.Host
+	}
+	return true
+}
+
+// number notes the start of a turn. A prompt may come in several chunks.
+func (d *decoder) number(index *int) {
+	if n := len(d.turns); index != nil && (n == 0 || d.turns[n-1].index != *index) {
+		d.flush()
+		d.turns = append(d.turns, turn{*index, d.Position()})
+	}
+}
+
+// subagent tells the work of a session that is stored beside this one. One that
+// has a folder of its own to work in is stored elsewhere, and edited only that.
+func (d *decoder) subagent(id string) {
+	if d.Skimming || d.nested || !filepath.IsLocal(id) {
+		return
+	}
+	child := harness.Session{Path: filepath.Join(d.Path, "..", "..", id, transcriptName)}
+	if _, err := os.Stat(child.Path); err != nil {
+		return
+	}
+	format := transcripts()
+	format.Decoder = func(log *stored.Log) stored.Decoder[record] { return newDecoder(log, true) }
+	skipped, err := format.Read(&child, d.Delegated)
+	if d.Skipped += skipped; err != nil {
+		d.Skipped++
+	}
+}
+
+// refusal reports whether a failed call's content says that it never ran.
+func refusal(content jsonl.Raw) bool {
+	for _, part := range jsonl.As[[]struct {
+		Block block `json:"content"`
+	}](content) {
+		said := part.Block.Text
+		if strings.HasPrefix(said, "User rejected") || strings.HasPrefix(said, "User cancelled") ||
+			strings.HasPrefix(said, "Tool `") && strings.Contains(said, "` was not executed") {
+			return true
+		}
+	}
+	return false
+}
