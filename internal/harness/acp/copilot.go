@@ -10,6 +10,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
+	"handoff/internal/harness/copilot"
 	"handoff/internal/jsonl"
 )
 
@@ -31,6 +32,7 @@ func Copilot() *harness.Harness {
 			access.Full:      unconfined(),
 		},
 		Effort: true, MCP: true,
+		Transcripts: copilot.Transcripts(),
 		Opener: opener(func(p *plan) {
 			configureCopilot(p)
 			p.flag("--resume", p.Session)

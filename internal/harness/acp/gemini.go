@@ -13,6 +13,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/harness/gemini"
 	"handoff/internal/jsonl"
 	"handoff/internal/text"
 )
@@ -30,7 +31,8 @@ func Gemini() *harness.Harness {
 			access.Workspace: {Summary: "Its edit tools stay in the folder, but its shell is unconfined unless you turned its sandbox on."},
 			access.Full:      {Summary: "Its shell runs unasked and unconfined, except what its own settings deny; its edit tools still stay in the folder."},
 		},
-		MCP: true,
+		MCP:         true,
+		Transcripts: gemini.Transcripts(),
 		Opener: opener(func(p *plan) {
 			configureGemini(p, byAccess(p.Access, "default", "default", "auto_edit", "yolo"))
 			p.flag("--resume", p.Session)

@@ -10,12 +10,14 @@ import (
 	"handoff/internal/jsonrpc"
 )
 
-// Grok declares Grok.
+// Grok declares Grok. Package grok, which needs the Decoder, adds its transcripts.
 func Grok() *harness.Harness {
 	return declare(harness.Harness{
 		Type: "grok", Title: "Grok", Command: []string{"grok"},
-		Install: "npm install -g @xai-official/grok",
-		Login:   "Run `grok login`, or check the key that the backend uses.",
+		Install:    "npm install -g @xai-official/grok",
+		Login:      "Run `grok login`, or check the key that the backend uses.",
+		Exported:   []string{"GROK_SESSION_ID"},
+		SessionVar: "GROK_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "Its edits, subagents and MCP tools are refused, and its shell runs only plain reading commands; your hooks still run."},
 			access.Ask:       {Summary: "Edits and commands wait for you, unless your Grok rules allow them or Grok thinks them safe, as it does `touch`."},

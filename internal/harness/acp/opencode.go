@@ -8,6 +8,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
+	"handoff/internal/harness/opencode"
 	"handoff/internal/harness/plugin"
 	"handoff/internal/jsonl"
 )
@@ -26,7 +27,8 @@ func OpenCode() *harness.Harness {
 			access.Full:      unconfined(),
 		},
 		Forks: true, Effort: true, MCP: true,
-		Opener: opener(openOpenCode),
+		Transcripts: opencode.Transcripts(),
+		Opener:      opener(openOpenCode),
 		Folders: func(env harness.Env) harness.Folders {
 			folders := sharing(env, filepath.Join(homeIn(env, "XDG_CONFIG_HOME", ".config"), "opencode"), ".opencode/skills", ".claude/skills")
 			folders.Skills = append(folders.Skills, env.UserHome(".opencode", "skills"), env.UserHome(".claude", "skills"))

@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
+	"handoff/internal/harness/qwen"
 )
 
 // Qwen declares Qwen Code.
@@ -23,8 +24,9 @@ func Qwen() *harness.Harness {
 			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Qwen Code rules allow more, but its shell is unconfined unless you turned its sandbox on."},
 			access.Full:      unconfined(),
 		},
-		MCP:    true,
-		Opener: opener(openQwen),
+		MCP:         true,
+		Transcripts: qwen.Transcripts(),
+		Opener:      opener(openQwen),
 		Folders: func(env harness.Env) harness.Folders {
 			return sharing(env, homeIn(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
 		},

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
 	"handoff/internal/harness/dsh"
+	"handoff/internal/harness/grok"
 	"handoff/internal/harness/pi"
 	"handoff/internal/harness/scripted"
 )
@@ -26,7 +27,7 @@ var Harnesses = sync.OnceValue(func() []*harness.Harness {
 		dsh.Harness(),
 		acp.OpenCode(),
 		acp.OhMyPi(),
-		acp.Grok(),
+		grok.Harness(),
 		acp.Gemini(),
 		acp.Qwen(),
 		acp.Copilot(),
