@@ -1,12 +1,13 @@
 # What a target needs is installed under .tools, never globally.
 
 LINTER := .tools/lint/bin/golangci-lint
+RELEASER := .tools/release/bin/goreleaser
 # The suite that needs every harness has a target of its own.
 PACKAGES = $(shell go list ./... | grep -v /e2e/conformance)
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-harnesses test-race lint bench agents
+.PHONY: build test test-harnesses test-race lint bench release agents
 
 build:
 	go build -o bin/handoff ./cmd/handoff
@@ -31,8 +32,15 @@ lint: $(LINTER)
 bench: agents
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
 
+# Builds the archives and the .deb of every platform into dist, and publishes nothing.
+release: $(RELEASER)
+	$(RELEASER) release --snapshot --clean
+
 agents:
 	@scripts/install-agents
 
 $(LINTER):
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/lint" --channel conda-forge 'golangci-lint>=2,<3'
+
+$(RELEASER):
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/release" --channel conda-forge 'goreleaser>=2,<3'

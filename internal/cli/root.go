@@ -33,6 +33,13 @@ func Main(args []string) int {
 	return code
 }
 
+// Commands returns the tree of commands, for describing it.
+func Commands() *cobra.Command {
+	root := new(app).root()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
