@@ -35,8 +35,10 @@ type agent struct {
 	login string
 	// runningUsage marks token counts that add up over the life of the process.
 	runningUsage bool
-	// settle returns what finds the exit code of a command that ended without one.
-	settle func(turn harness.Turn) func(session string, command *event.Event)
+	// notices marks an agent that slips "Info: …" and "Warning: …" in as the model's text.
+	notices bool
+	// settle completes a command that ended without an exit code.
+	settle func(env harness.Env, session string, command *event.Event)
 	// failure returns the model's error in a turn that claims to have ended well.
 	failure func(end ending) error
 

@@ -45,32 +45,6 @@ type rawInput struct {
 	CamelPath string    `json:"filePath"`
 }
 
-// rawOutput holds every agent's place for an exit code. The protocol has none,
-// and most call a command completed whatever it returned.
-type rawOutput struct {
-	exit
-	Details  exit   `json:"details"`  // Oh My Pi, OpenClaw
-	Contents []exit `json:"contents"` // Copilot
-	Metadata struct {
-		Exit  *int   `json:"exit"`
-		Todos []todo `json:"todos"`
-	} `json:"metadata"` // OpenCode
-	Message string `json:"message"`
-}
-
-type exit struct {
-	Camel *int `json:"exitCode"`
-	Snake *int `json:"exit_code"`
-}
-
-func (o rawOutput) exitCode() *int {
-	code := o.Metadata.Exit
-	for _, e := range append(o.Contents, o.exit, o.Details) {
-		code = cmp.Or(code, e.Camel, e.Snake)
-	}
-	return code
-}
-
 // A call is all that has been reported about one tool call.
 type call struct {
 	report
@@ -150,18 +124,6 @@ func (c *call) diff(path string) string {
 	return hunks.String()
 }
 
-func (c *call) output() string {
-	var parts []string
-	for _, part := range c.Content {
-		// Oh My Pi echoes the command, and repeats the output without its last newline.
-		line := part.Block.Text
-		if line != "" && line != "$ "+c.command() && !slices.ContainsFunc(parts, func(seen string) bool { return strings.TrimSpace(seen) == line }) {
-			parts = append(parts, line)
-		}
-	}
-	return cmp.Or(strings.Join(parts, "\n"), jsonl.As[string](c.RawOutput), jsonl.As[rawOutput](c.RawOutput).Message)
-}
-
 // event describes what c sets out to do.
 func (c *call) event() event.Event {
 	if line := c.command(); line != "" {
@@ -177,7 +139,11 @@ func (c *call) event() event.Event {
 func (c *call) events() []event.Event {
 	e := c.event()
 	e.Outcome, e.ExitCode = c.outcome(e.Kind)
-	if e.Kind != event.Edit {
+	switch e.Kind {
+	case event.Command:
+		e.Output = c.printed()
+		return []event.Event{e}
+	case event.ToolCall:
 		e.Output = c.output()
 		return []event.Event{e}
 	}
@@ -187,27 +153,4 @@ func (c *call) events() []event.Event {
 		edits = append(edits, e)
 	}
 	return edits
-}
-
-func (c *call) outcome(kind event.Kind) (event.Outcome, *int) {
-	switch code := jsonl.As[rawOutput](c.RawOutput).exitCode(); {
-	case c.refused, c.Status == "failed" && strings.HasPrefix(c.output(), ompDenial):
-		return event.NotRun, nil
-	case c.Status != "completed" && c.Status != "failed":
-		return event.Unknown, nil
-	case kind == event.Command && code != nil && (*code != 0 || c.Status == "completed"):
-		return byExit(*code), code
-	case c.Status == "failed":
-		return event.Failed, nil
-	case kind == event.Command:
-		return event.Unknown, nil
-	}
-	return event.OK, nil
-}
-
-func byExit(code int) event.Outcome {
-	if code == 0 {
-		return event.OK
-	}
-	return event.Failed
 }

@@ -17,7 +17,6 @@ type client struct {
 	turn    harness.Turn
 	watcher harness.Watcher
 	peer    *jsonrpc.Peer
-	settle  func(session string, command *event.Event)
 
 	mu             sync.Mutex
 	session, model string
@@ -31,14 +30,6 @@ type client struct {
 	refusal   string       // what to tell the agent of a refusal that it has not got past
 	counted   event.Tokens // the running total of tokens
 	cost      float64      // the running total of the session, in dollars
-}
-
-func newClient(a agent, turn harness.Turn, watcher harness.Watcher) *client {
-	c := &client{agent: a, turn: turn, watcher: watcher, decoders: map[string]*Decoder{}}
-	if a.settle != nil {
-		c.settle = a.settle(turn)
-	}
-	return c
 }
 
 // begin is called before each prompt.
@@ -56,7 +47,7 @@ func (c *client) decoder(session, parentCall string) *Decoder {
 		key = cmp.Or(session, key)
 	}
 	if c.decoders[key] == nil {
-		c.decoders[key] = &Decoder{Dir: c.turn.Dir, Live: true, Emit: func(e event.Event) {
+		c.decoders[key] = &Decoder{Dir: c.turn.Dir, Live: true, notices: c.notices, Emit: func(e event.Event) {
 			e.Subagent = key != ""
 			c.emit(e)
 		}}
@@ -96,7 +87,7 @@ func (c *client) emit(e event.Event) {
 		return
 	}
 	if e.Kind == event.Command && !e.Partial && e.Outcome == event.Unknown && c.settle != nil {
-		c.settle(c.session, &e)
+		c.settle(c.turn.Getenv, c.session, &e)
 	}
 	if c.announce(); !e.Subagent && e.Kind != event.Usage {
 		c.follow(e)
@@ -110,10 +101,8 @@ func (c *client) follow(e event.Event) {
 	case e.Kind != event.Message:
 		c.lastChunk = ""
 	case e.Partial:
-		if c.lastChunk = e.Text; e.Text != cancelNotice {
-			c.refusal = ""
-		}
-	case e.Text != cancelNotice:
+		c.lastChunk, c.refusal = e.Text, ""
+	default:
 		c.answer = e.Text
 	}
 }

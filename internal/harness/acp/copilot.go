@@ -2,7 +2,6 @@ package acp
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"maps"
 	"path/filepath"
@@ -13,9 +12,6 @@ import (
 	"handoff/internal/harness/copilot"
 	"handoff/internal/jsonl"
 )
-
-// cancelNotice is what Copilot says, as if the model had, when a refusal ends its turn.
-const cancelNotice = "Info: Operation cancelled by user"
 
 // Copilot declares GitHub Copilot CLI.
 func Copilot() *harness.Harness {
@@ -49,6 +45,7 @@ func Copilot() *harness.Harness {
 			p.MCP, p.Effort = nil, ""
 		},
 		runningUsage: true,
+		notices:      true,
 		failure:      copilotFailure,
 	})
 }
@@ -113,5 +110,5 @@ func copilotFailure(end ending) error {
 	if last.Type == "assistant.message" {
 		return nil
 	}
-	return modelFailure(last.Data.Status, cmp.Or(message, end.lastChunk))
+	return modelFailure(last.Data.Status, message)
 }

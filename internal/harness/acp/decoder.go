@@ -40,6 +40,7 @@ type Decoder struct {
 	// Live asks for partial events too.
 	Live bool
 
+	notices bool // as in agent
 	now     time.Time
 	kind    event.Kind // of the text that is being joined
 	message string     // its id, where the agent gives one
@@ -99,7 +100,11 @@ func (d *Decoder) emit(e event.Event) {
 
 func (d *Decoder) chunk(kind event.Kind, u update) {
 	piece := jsonl.As[block](u.Content).Text
-	if piece == "" {
+	switch notice := d.notices && kind == event.Message && d.kind != kind; {
+	case piece == "", notice && strings.HasPrefix(piece, "Info: "):
+		return
+	case notice && strings.HasPrefix(piece, "Warning: "):
+		d.emit(event.Event{Kind: event.Error, Text: piece})
 		return
 	}
 	if kind != d.kind || u.MessageID != d.message {
@@ -168,7 +173,7 @@ func (d *Decoder) end(c *call) {
 	for _, e := range c.events() {
 		d.emit(e)
 	}
-	if list := jsonl.As[rawOutput](c.RawOutput).Metadata.Todos; list != nil { // OpenCode
+	if list := member[[]todo](member[jsonl.Raw](c.RawOutput, "metadata"), "todos"); list != nil { // OpenCode
 		d.plan(list)
 	}
 }

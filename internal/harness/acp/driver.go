@@ -45,7 +45,7 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 		return "", err
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, kill) })()
-	c := newClient(a, turn, watcher)
+	c := &client{agent: a, turn: turn, watcher: watcher, decoders: map[string]*Decoder{}}
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{Notification: c.notified, Request: c.requested})
 	served := make(chan struct{})
 	go func() {

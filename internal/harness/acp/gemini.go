@@ -1,12 +1,8 @@
 package acp
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,8 +10,6 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/gemini"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
 )
 
 // Gemini declares Gemini CLI.
@@ -35,6 +29,7 @@ func Gemini() *harness.Harness {
 		Transcripts: gemini.Transcripts(),
 		Opener: opener(func(p *plan) {
 			configureGemini(p, byAccess(p.Access, "default", "default", "auto_edit", "yolo"))
+			p.sessionOrPrompt()
 			p.flag("--resume", p.Session)
 			p.flag("--prompt-interactive", p.Prompt)
 		}),
@@ -44,9 +39,7 @@ func Gemini() *harness.Harness {
 			p.args("--acp")
 			configureGemini(p, "default")
 		},
-		settle: func(turn harness.Turn) func(string, *event.Event) {
-			return (&geminiLog{home: geminiHome(turn.Getenv)}).settle
-		},
+		settle: settleGemini,
 	})
 }
 
@@ -77,94 +70,23 @@ func configureGemini(p *plan, mode string) {
 	}
 }
 
-// A geminiLog follows a session's transcript, which is the only place where Gemini
-// gives a command's exit code.
-type geminiLog struct {
-	home    string
-	offset  int64
-	results map[string]string // what the model was told, by call id
-}
-
 // geminiLag is how long the transcript may take to catch up with the protocol.
 const geminiLag = 2 * time.Second
 
-func (l *geminiLog) settle(session string, command *event.Event) {
-	for deadline := time.Now().Add(geminiLag); ; time.Sleep(10 * time.Millisecond) {
-		l.catchUp(session)
-		if result, ok := l.results[command.ID]; ok {
-			readGeminiResult(result, command)
-			return
-		}
-		if time.Now().After(deadline) {
-			return
-		}
-	}
-}
-
-func (l *geminiLog) catchUp(session string) {
-	if l.results == nil {
-		l.results = map[string]string{}
-	}
-	paths, _ := filepath.Glob(filepath.Join(l.home, "tmp", "*", "chats", "session-*-"+text.Head(session, 8)+".jsonl"))
-	if len(paths) == 0 {
-		return
-	}
-	file, err := os.Open(paths[0])
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	fresh, _ := io.ReadAll(io.NewSectionReader(file, l.offset, 1<<62))
-	fresh = fresh[:bytes.LastIndexByte(fresh, '\n')+1]
-	l.offset += int64(len(fresh))
-	for line := range bytes.Lines(fresh) {
-		for _, c := range jsonl.As[geminiRecord](line).Calls {
-			for _, part := range c.Result {
-				if strings.HasPrefix(c.Name, "run_shell") && part.Function.Response.Output != "" {
-					l.results[c.ID] = part.Function.Response.Output
+// settleGemini takes a command's end from the transcript, which is the only place
+// where Gemini gives an exit code.
+func settleGemini(env harness.Env, id string, command *event.Event) {
+	reader, found := gemini.Transcripts(), false
+	for deadline := time.Now().Add(geminiLag); !found && time.Now().Before(deadline); {
+		if session, err := reader.Find(env, id); err == nil {
+			_, _ = reader.Read(&session, func(e event.Event) { // what cannot be read stays unknown
+				if e.ID == command.ID && (e.Outcome != event.Unknown || e.Output != "") {
+					command.Outcome, command.ExitCode, command.Output, found = e.Outcome, e.ExitCode, e.Output, true
 				}
-			}
+			})
 		}
-	}
-}
-
-type geminiRecord struct {
-	Calls []struct {
-		ID     string `json:"id"`
-		Name   string `json:"name"`
-		Result []struct {
-			Function struct {
-				Response struct {
-					Output string `json:"output"`
-				} `json:"response"`
-			} `json:"functionResponse"`
-		} `json:"result"`
-	} `json:"toolCalls"`
-}
-
-// readGeminiResult reads the output and the lines that follow it, among which a
-// code of zero is left out.
-func readGeminiResult(result string, command *event.Event) {
-	result = strings.TrimSuffix(strings.TrimPrefix(result, "<untrusted_context>\n"), "\n</untrusted_context>")
-	output, ended := strings.CutPrefix(result, "Output: ")
-	if command.Output = output; !ended {
-		return // it was cancelled, or left in the background
-	}
-	cut := func(label string) (value string, found bool) {
-		i := strings.LastIndex(command.Output, "\n")
-		if value, found = strings.CutPrefix(command.Output[i+1:], label); found && i >= 0 {
-			command.Output = command.Output[:i]
+		if !found {
+			time.Sleep(20 * time.Millisecond)
 		}
-		return value, found
-	}
-	cut("Process Group PGID: ")
-	cut("Background PIDs: ")
-	_, killed := cut("Signal: ")
-	code := 0
-	if value, found := cut("Exit Code: "); found {
-		code, _ = strconv.Atoi(value)
-	}
-	if command.Outcome, command.ExitCode = byExit(code), &code; killed && code == 0 {
-		command.Outcome, command.ExitCode = event.Failed, nil
 	}
 }

@@ -54,7 +54,6 @@ func OhMyPi() *harness.Harness {
 			configureOmp(p, "allow") // ACP has a gate of its own for the shell
 			p.flag("--extension", p.file("ending.js", ompExtension))
 		},
-		settle:  func(harness.Turn) func(string, *event.Event) { return settleOmp },
 		failure: ompFailure,
 	})
 }
@@ -106,15 +105,6 @@ func (c *client) ompApproval(message string) jsonrpc.Reply {
 
 // ompDenial begins the result of a call that ompApproval refused.
 const ompDenial = "Tool call denied by user"
-
-// settleOmp supplies the zero that Oh My Pi leaves out. Only a command that it
-// waited for has a wall time.
-func settleOmp(_ string, command *event.Event) {
-	lines := strings.Split(strings.TrimSpace(command.Output), "\n")
-	if strings.HasPrefix(lines[len(lines)-1], "Wall time: ") {
-		command.Outcome, command.ExitCode = event.OK, new(0)
-	}
-}
 
 func ompFailure(end ending) error {
 	record, _ := os.ReadFile(filepath.Join(end.Scratch, "ending.json"))

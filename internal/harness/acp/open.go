@@ -28,6 +28,13 @@ func (p *plan) promptLast() {
 	}
 }
 
+// sessionOrPrompt refuses both at once, for an interface that would drop the prompt.
+func (p *plan) sessionOrPrompt() {
+	if p.Session != "" && p.Prompt != "" {
+		p.fail(errors.New("this harness's interface drops a prompt when it resumes a session\nSend the prompt as a run, and then use `handoff open` without one."))
+	}
+}
+
 // resumes is the opener of an agent of which only its way to resume is known.
 func resumes(args ...string) opener {
 	return func(p *plan) {

@@ -105,6 +105,7 @@ func openOpenCode(p *plan) {
 		config["mcp"] = servers
 	}
 	p.flag("--agent", configureOpenCode(p, config))
+	p.sessionOrPrompt()
 	p.flag("--session", p.Session)
 	p.flag("--model", p.Model)
 	p.flag("--prompt", p.Prompt)

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -152,18 +153,16 @@ func (c *client) trusts(names ...string) bool {
 }
 
 // inside reports whether path, which need not exist, is below dir once links are
-// followed.
+// followed. A link that leads nowhere is not.
 func inside(dir, path string) bool {
-	relative, err := filepath.Rel(followLinks(dir), followLinks(path))
-	return err == nil && filepath.IsLocal(relative)
-}
-
-func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+	for {
+		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
+			break
+		}
+		path = filepath.Dir(path)
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(followLinks(parent), filepath.Base(path))
-	}
-	return path
+	dir, err1 := filepath.EvalSymlinks(dir)
+	path, err2 := filepath.EvalSymlinks(path)
+	relative, err3 := filepath.Rel(dir, path)
+	return cmp.Or(err1, err2, err3) == nil && filepath.IsLocal(relative)
 }

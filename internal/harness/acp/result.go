@@ -1,0 +1,84 @@
+package acp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/jsonl"
+)
+
+// This file reads how a call ended. The protocol has no place for an exit code,
+// and most agents call a command completed whatever it returned. Every known place
+// is tried for every agent, so that one which is derived from another works too.
+
+func (c *call) outcome(kind event.Kind) (event.Outcome, *int) {
+	switch code := c.exitCode(); {
+	case c.refused, c.Status == "failed" && strings.HasPrefix(c.output(), ompDenial):
+		return event.NotRun, nil
+	case c.Status != "completed" && c.Status != "failed":
+		return event.Unknown, nil
+	case kind == event.Command && code != nil && (*code != 0 || c.Status == "completed"):
+		if *code != 0 {
+			return event.Failed, code
+		}
+		return event.OK, code
+	case c.Status == "failed":
+		return event.Failed, nil
+	case kind == event.Command:
+		return event.Unknown, nil
+	}
+	return event.OK, nil
+}
+
+func (c *call) exitCode() *int {
+	result := jsonl.As[map[string]jsonl.Raw](c.RawOutput)
+	code := cmp.Or(
+		jsonl.As[*int](result["exitCode"]),          // Qwen Code
+		jsonl.As[*int](result["exit_code"]),         // Grok
+		member[*int](result["metadata"], "exit"),    // OpenCode
+		member[*int](result["details"], "exitCode"), // Oh My Pi, OpenClaw
+	)
+	for _, part := range jsonl.As[[]jsonl.Raw](result["contents"]) { // Copilot
+		code = cmp.Or(code, member[*int](part, "exitCode"))
+	}
+	if code == nil && member[float64](result["details"], "wallTimeMs") > 0 {
+		return new(0) // Oh My Pi leaves it out, but times only a command that it waited for
+	}
+	return code
+}
+
+// member returns what fits a T of one member of a JSON object.
+func member[T any](object jsonl.Raw, name string) T {
+	return jsonl.As[T](jsonl.As[map[string]jsonl.Raw](object)[name])
+}
+
+// output returns the text of c's result.
+func (c *call) output() string {
+	var parts []string
+	for _, part := range c.Content {
+		// Oh My Pi echoes the command, and repeats the output without its last newline.
+		line := part.Block.Text
+		if line != "" && line != "$ "+c.command() && !slices.ContainsFunc(parts, func(seen string) bool { return strings.TrimSpace(seen) == line }) {
+			parts = append(parts, line)
+		}
+	}
+	return cmp.Or(strings.Join(parts, "\n"), jsonl.As[string](c.RawOutput), member[string](c.RawOutput, "message"))
+}
+
+// printed returns a command's own output, without the agent's notes on it.
+func (c *call) printed() string {
+	if member[string](c.RawOutput, "type") == "shell_result" { // Qwen Code
+		return member[string](c.RawOutput, "output")
+	}
+	notes := []string{"<shellId: ", "Command exited with code ", "(Command exited with code ", "Wall time: "}
+	output := c.output()
+	for {
+		start := strings.LastIndexByte(output, '\n') + 1
+		if !slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(output[start:], note) }) {
+			return output
+		}
+		output = strings.TrimRight(output[:start], "\n")
+	}
+}
