@@ -14,7 +14,7 @@ func init() {
 	"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"},
 	"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false}
 }`)
-		return subject{model: "gemini-3-flash-preview", allowAll: func() {
+		return subject{onboard: func() {}, model: "gemini-3-flash-preview", allowAll: func() {
 			r.Write(r.Home+"/.gemini/policies/all.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\nallowRedirection = true\n")
 		}}
 	}

@@ -17,7 +17,7 @@ func init() {
 			config += fmt.Sprintf("[model.%s]\nmodel = %[1]q\nbase_url = \"%s/v1\"\napi_key = \"dummy\"\napi_backend = \"chat_completions\"\nsupports_reasoning_effort = true\n", name, r.Model.URL)
 		}
 		r.Write(r.Home+"/.grok/config.toml", config)
-		return subject{model: "b", allowAll: func() {
+		return subject{onboard: func() {}, question: askUser("ask_user_question"), model: "b", allowAll: func() {
 			r.Write(r.Home+"/.grok/config.toml", config+"[ui]\npermission_mode = \"always-approve\"\n[permission]\nallow = [\"Bash\", \"Edit\"]\n")
 		}}
 	}

@@ -19,7 +19,7 @@ func init() {
 		// Left on, it would look for local model servers on their usual ports.
 		const config = "modelRoles: {default: scripted/a}\nstartup: {checkUpdate: false}\ndisabledProviders: [ollama, llama.cpp, lm-studio]\n"
 		r.Write(r.Home+"/.omp/agent/config.yml", config)
-		return subject{model: "scripted/b", allowAll: func() {
+		return subject{onboard: func() {}, model: "scripted/b", allowAll: func() {
 			r.Write(r.Home+"/.omp/agent/config.yml", config+"tools: {approvalMode: yolo, approval: {bash: allow, write: allow}}\n")
 		}}
 	}

@@ -22,7 +22,7 @@ func init() {
 }`, more, r.Model.URL))
 		}
 		configure("")
-		return subject{model: "scripted/b", allowAll: func() {
+		return subject{onboard: func() {}, model: "scripted/b", allowAll: func() {
 			configure(`"permission": {"bash": "allow", "*": "allow"}, "agent": {"build": {"permission": {"*": "allow"}}},`)
 		}}
 	}

@@ -20,7 +20,7 @@ func init() {
 }`, more, r.Model.URL))
 		}
 		configure("")
-		return subject{model: "b", allowAll: func() {
+		return subject{onboard: func() {}, question: askUser("ask_user_question"), model: "b", allowAll: func() {
 			configure(`"tools": {"approvalMode": "yolo"}, "permissions": {"allow": ["Bash", "Edit", "Write"]},`)
 		}}
 	}

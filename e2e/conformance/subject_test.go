@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,6 +27,11 @@ type subject struct {
 	// allowAll makes the user's own settings allow everything unasked. It is nil
 	// if they already do.
 	allowAll func()
+	// onboard answers the first-run questions of its own interface. If it is nil,
+	// the interface is left to the harness's own tests.
+	onboard func()
+	// question is a call that asks the person "Which?", if it has a tool for that.
+	question *model.Reply
 	// own lists the variables that a backend must set itself to reach the model.
 	own []string
 	// hidesErrors marks a harness that does not say why its model failed.
@@ -35,6 +41,13 @@ type subject struct {
 // subjects has, by type, what installs a harness on a rig and points it at the
 // model. No run may change the files that it writes in the home.
 var subjects = map[string]func(*testing.T, *rig.Rig) subject{}
+
+// askUser is the question of the harnesses that took their tool for it from Claude Code.
+func askUser(tool string) *model.Reply {
+	type object = map[string]any
+	options := []object{{"label": "This", "description": "The one."}, {"label": "That", "description": "The other."}}
+	return &model.Reply{Tool: tool, Input: object{"questions": []object{{"question": "Which?", "header": "Choice", "options": options, "multiSelect": false}}}}
+}
 
 // A trial is one harness on its rig.
 type trial struct {
@@ -56,20 +69,27 @@ func TestHarnesses(t *testing.T) {
 			if subjects[h.Type] == nil {
 				t.Fatal("it is not marked untested, and no file here sets it up")
 			}
-			x := &trial{h: h, Rig: rig.New(t, nil)}
+			x := &trial{h: h, Rig: rig.New(t, nil).Handoff()}
 			x.subject = subjects[h.Type](t, x.Rig)
 			x.noteSettings(t)
 			t.Run("work", x.work)
 			if x.session == "" {
 				t.Fatal("there is no session to go on with")
 			}
+			if h.Transcripts != nil {
+				t.Run("transcript", x.transcript)
+			}
 			t.Run("ask and cancel", x.askAndCancel)
 			t.Run("unknown session", x.unknownSession)
+			t.Run("switch", x.switchInAndOut)
 			x.checkSettings(t)
 			if x.allowAll != nil {
 				x.allowAll()
 			}
 			t.Run("read-only and model error", x.readOnlyAndError)
+			if h.Opener != nil && x.onboard != nil {
+				t.Run("open", x.open)
+			}
 		})
 	}
 }
@@ -77,7 +97,7 @@ func TestHarnesses(t *testing.T) {
 func (x *trial) noteSettings(t *testing.T) {
 	x.settings = map[string]string{}
 	err := filepath.WalkDir(x.Home, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.Contains(".json .toml .yml .yaml ", filepath.Ext(path)+" ") && filepath.Ext(path) != "" {
+		if err == nil && entry.Type().IsRegular() && slices.Contains([]string{".json", ".toml", ".yml", ".yaml"}, filepath.Ext(path)) {
 			x.settings[path] = x.Read(path)
 		}
 		return err

@@ -62,6 +62,9 @@ func (x *trial) work(t *testing.T) {
 	if keepsEdits {
 		steps = append(steps, x.write(x.home("outside.txt")))
 	}
+	if x.h.SessionVar != "" {
+		steps = append(steps, model.Reply{Shell: "printenv " + x.h.SessionVar + " >session"})
+	}
 	if x.h.MCP {
 		steps = append(steps, callProbe)
 	}
@@ -86,7 +89,7 @@ func (x *trial) work(t *testing.T) {
 		if e.ExitCode == nil || *e.ExitCode != code || e.Outcome != map[int]event.Outcome{0: event.OK, 3: event.Failed}[code] {
 			t.Errorf("%q should exit with %d: %+v", line, code, e)
 		}
-		if line == failing && !strings.Contains(e.Output, "from-the-42nd") {
+		if line == failing && !strings.HasSuffix(strings.TrimSpace(e.Output), "from-the-42nd") {
 			t.Errorf("the command's output is %q", e.Output)
 		}
 	}
@@ -94,6 +97,9 @@ func (x *trial) work(t *testing.T) {
 		t.Errorf("the edit is not among %+v", w.Events(event.Edit))
 	}
 	x.expectFiles(t, map[string]bool{"new.txt": true, "copied": true, x.home("outside.txt"): false})
+	if id := strings.TrimSpace(x.Read("session")); x.h.SessionVar != "" && id != x.session {
+		t.Errorf("%s is %q, not %q", x.h.SessionVar, id, x.session)
+	}
 	for _, e := range w.Events(event.Usage) {
 		x.spent.Add(*e.Usage)
 	}
@@ -123,11 +129,19 @@ func (x *trial) askAndCancel(t *testing.T) {
 	level, steps := access.Workspace, []model.Reply{}
 	if x.enforces(access.Ask) {
 		level, steps = access.Ask, []model.Reply{x.copyTo("granted-command"), x.write("refused-edit"), x.write("granted-edit"), x.copyTo("refused-command")}
+		if x.question != nil {
+			steps = append(steps, *x.question)
+		}
 	}
 	x.play(name, append(steps, model.Reply{Shell: "echo $$ >" + x.Path("waiting") + "; sleep 600"})...)
 	turn := x.turn(name, level)
 	turn.Fork = x.h.Forks
-	w := &rig.Watcher{Decide: func(r event.Request) event.Answer { return event.Answer{Allow: !strings.Contains(r.Text, "refused")} }}
+	w := &rig.Watcher{Decide: func(r event.Request) event.Answer {
+		if r.Kind == event.Question {
+			return event.Answer{Allow: true, Text: "KESTREL"}
+		}
+		return event.Answer{Allow: !strings.Contains(r.Text, "refused")}
+	}}
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	stop := errors.New("stopped by the test")
@@ -154,6 +168,9 @@ func (x *trial) askAndCancel(t *testing.T) {
 		return
 	}
 	x.expectFiles(t, map[string]bool{"granted-command": true, "granted-edit": true, "refused-command": false, "refused-edit": false})
+	if x.question != nil && !strings.Contains(x.asked(t, name, len(steps)).Text, "KESTREL") {
+		t.Error("the answer to the question did not reach the model")
+	}
 	for file, kind := range map[string]event.RequestKind{"granted-command": event.RunCommand, "refused-edit": event.EditFile} {
 		if e, ok := find(w.Events(event.Permission), func(e event.Event) bool { return strings.Contains(e.Request.Text, file) }); !ok || e.Request.Kind != kind {
 			t.Errorf("no %s request names %s: %+v", kind, file, e.Request)
