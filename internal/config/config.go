@@ -1,4 +1,4 @@
-// Package config reads the user's config.yaml.
+// Package config reads and edits the user's config.yaml.
 //
 // Each file is parsed into a tree whose nodes remember their file and line and
 // whose scalars are the text as written. Includes are merged as trees, and only
@@ -7,6 +7,9 @@
 // A backend's strings are filled in twice: ${VAR} at Load, and placeholders such
 // as {model} at Expand. Both work from the text as written, so what one of them
 // inserts is never read as a variable or a placeholder.
+//
+// An edit splices a file's text, so that all else in it stays as it was typed,
+// and is saved only if loading the result shows that change and no other.
 package config
 
 import (
@@ -27,6 +30,8 @@ type Config struct {
 	Language     text.Language // of tickets and reminders; the locale's unless set
 	Reminder     Reminder
 	Warnings     []string // each names its file and line
+
+	root *node // what it was made from
 }
 
 // A Backend is a named harness with a model and an environment.
@@ -36,6 +41,7 @@ type Backend struct {
 	Description string
 	Model       string
 	ProModel    string
+	Account     string       // of its new tasks; empty for the one in use
 	Access      access.Level // empty if not set
 	Command     []string     // empty for the harness's own
 	Args        []string

@@ -28,8 +28,10 @@ type Defaults struct {
 // A loader reads one config with its includes.
 type loader struct {
 	Defaults
-	reading  []string         // the chain of includes that led here
-	read     map[string]*node // each file is read once, however often it is included
+	reading  []string          // the chain of includes that led here
+	read     map[string]*node  // each file is read once, however often it is included
+	paths    []string          // of the files that were read
+	edited   map[string]string // by path, what to read in place of a file
 	warnings []string
 	// skipped is the first thing passed over that may have been meant to give
 	// backends. Work must not go to the built-in ones because of a typo.
@@ -39,7 +41,11 @@ type loader struct {
 // Load reads the config at path, which need not exist. A mistake is an error
 // that names its file and line; what can be passed over is a warning.
 func Load(path string, d Defaults) (*Config, error) {
-	l := &loader{Defaults: d, read: map[string]*node{}}
+	return (&loader{Defaults: d}).load(path)
+}
+
+func (l *loader) load(path string) (*Config, error) {
+	l.read = map[string]*node{}
 	root, err := l.file(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		root, err = &node{kind: mapping}, nil
@@ -49,7 +55,7 @@ func Load(path string, d Defaults) (*Config, error) {
 	}
 	c := &Config{Path: path, BuiltIn: root.get("backends") == nil, Language: text.Locale()}
 	if c.BuiltIn {
-		builtIn, err := parse(path, string(d.YAML))
+		builtIn, err := parse(path, string(l.YAML))
 		if err != nil {
 			return nil, fmt.Errorf("built-in config: %w", err)
 		}
@@ -61,7 +67,7 @@ func Load(path string, d Defaults) (*Config, error) {
 	if c.BuiltIn && l.skipped != nil {
 		return nil, fmt.Errorf("%w, and there are no backends\nCorrect that line, or add `backends:`.", l.skipped)
 	}
-	c.Warnings = l.warnings
+	c.Warnings, c.root = l.warnings, root
 	return c, nil
 }
 
@@ -82,8 +88,9 @@ var errCycle = errors.New("it includes this file")
 
 // file returns a file's settings laid over those of its includes.
 func (l *loader) file(path string) (*node, error) {
+	source, edited := l.edited[path]
 	identity, err := filepath.EvalSymlinks(path)
-	if err != nil {
+	if err != nil && !edited {
 		return nil, err
 	}
 	if slices.Contains(l.reading, identity) {
@@ -95,9 +102,10 @@ func (l *loader) file(path string) (*node, error) {
 	l.reading = append(l.reading, identity)
 	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
 
-	source, err := text.ReadFile(path, maxFile)
-	if err != nil {
-		return nil, err
+	if l.paths = append(l.paths, path); !edited {
+		if source, err = text.ReadFile(path, maxFile); err != nil {
+			return nil, err
+		}
 	}
 	own, err := parse(path, source)
 	if err != nil {

@@ -16,9 +16,7 @@ import (
 // However the includes are nested, the result is that of applying each file's
 // settings in turn, includes first.
 func TestMergeIsAssignmentInOrder(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
-	}
+	seedRapid()
 	dir := t.TempDir()
 	letter, word := rapid.StringMatching("[a-d]"), rapid.StringMatching("[a-z0-9]{1,4}")
 	rapid.Check(t, func(t *rapid.T) {
@@ -64,4 +62,11 @@ func TestMergeIsAssignmentInOrder(t *testing.T) {
 			}
 		}
 	})
+}
+
+// seedRapid makes property tests repeat themselves, unless a seed is given.
+func seedRapid() {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
+	}
 }

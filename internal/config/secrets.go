@@ -58,7 +58,7 @@ func (c *Config) Secrets() []string {
 func (b Backend) Secrets() []string {
 	var secrets []string
 	for name, value := range b.Env {
-		if isCredential(name) {
+		if IsCredential(name) {
 			secrets = append(secrets, strings.TrimSpace(value))
 		}
 	}
@@ -82,7 +82,7 @@ func (b Backend) SecretVars() []string {
 func (b Backend) secretPieces() []piece {
 	var pieces []piece
 	for at, t := range b.templates {
-		pieces = append(pieces, t.secrets(isCredential(at.key))...)
+		pieces = append(pieces, t.secrets(IsCredential(at.key))...)
 	}
 	return pieces
 }
@@ -95,13 +95,13 @@ func (t template) secrets(credential bool) []piece {
 		case "", "HOME", "USER", "LOGNAME", "USERNAME", "USERPROFILE", "APPDATA", "PATH", "PWD", "TMPDIR", "XDG_CONFIG_HOME":
 			return true
 		}
-		return !credential && !isCredential(p.variable)
+		return !credential && !IsCredential(p.variable)
 	})
 }
 
-// isCredential judges a variable by the words of its name: API_KEY is one, and
+// IsCredential judges a variable by the words of its name: API_KEY is one, and
 // API_KEY_FILE and MAX_OUTPUT_TOKENS are not.
-func isCredential(name string) bool {
+func IsCredential(name string) bool {
 	words := strings.Split(strings.ToUpper(name), "_")
 	switch words[len(words)-1] {
 	case "FILE", "PATH", "DIR", "HOME", "SOCK", "URL", "HELPER", "MS", "LIMIT", "TYPE", "MODE", "METHOD":

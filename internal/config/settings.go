@@ -90,6 +90,8 @@ func (l *loader) backend(entry *node) (Backend, error) {
 			b.Model, err = n.value()
 		case "pro_model":
 			b.ProModel, err = n.value()
+		case "account":
+			b.Account, err = n.value()
 		case "access":
 			err = n.set(func(s string) (err error) { b.Access, err = access.Parse(s); return err })
 		case "max_parallel":
