@@ -50,6 +50,10 @@ type Harness struct {
 	Opener      Opener
 	Transcripts TranscriptReader
 	Hooks       Hooks
+	Models      ModelLister
+	LoggedIn    LoginReader
+	Accounts    *Accounts
+	Endpoint    *Endpoint
 	// Folders names its settings and skill folders, and what init installs there.
 	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn

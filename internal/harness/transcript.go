@@ -15,6 +15,7 @@ type Session struct {
 	Dir       string    `json:"cwd"`
 	Title     string    `json:"title"` // its own, else the start of the first prompt
 	Model     string    `json:"model"`
+	Account   string    `json:"account,omitempty"` // in whose folder it lies; a reader leaves it empty
 	UpdatedAt time.Time `json:"updated_at"`
 }
 

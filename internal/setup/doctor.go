@@ -9,17 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/harness"
 	"handoff/internal/home"
 	"handoff/internal/task"
 	"handoff/internal/text"
 )
-
-// versionLimit is how long a harness may take to print its version.
-const versionLimit = 20 * time.Second
 
 // A Status grades a finding.
 type Status string
@@ -126,7 +121,7 @@ func checkBackend(ctx context.Context, s *task.Service, b task.Backend) Finding 
 		return failed(check, Warning, err, "Edit the backend in "+home.Tilde(s.Home.Config())+".")
 	}
 	if !b.Harness.Internal {
-		version, err := versionOf(ctx, launch)
+		version, err := launch.Version(ctx)
 		if err != nil {
 			return Finding{check, Warning, fmt.Sprintf("%s does not start: %v", launch.Command[0], err), "Reinstall it, or correct the backend's `command:`."}
 		}
@@ -136,25 +131,4 @@ func checkBackend(ctx context.Context, s *task.Service, b task.Backend) Finding 
 		return Finding{check, OK, detail + ", token set", ""}
 	}
 	return Finding{check, OK, detail + ", its own login", ""}
-}
-
-func versionOf(ctx context.Context, launch harness.Launch) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, versionLimit)
-	defer cancel()
-	var out strings.Builder
-	cmd := launch.Cmd("--version")
-	cmd.Stdout = &out
-	if err := cmd.Start(); err != nil {
-		return "", err
-	}
-	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
-	if err := cmd.Wait(); err != nil {
-		return "", cmp.Or(ctx.Err(), err)
-	}
-	for word := range strings.FieldsSeq(out.String()) {
-		if word = strings.TrimPrefix(word, "v"); strings.Contains(word, ".") && '0' <= word[0] && word[0] <= '9' {
-			return text.Line(word, 40), nil
-		}
-	}
-	return "unknown", nil
 }

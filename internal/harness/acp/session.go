@@ -33,20 +33,9 @@ func (g greeting) offers(capability string) bool {
 func (c *client) open(ctx context.Context, p *plan) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.startLimit, harness.ErrSilent)
 	defer cancel()
-	var hello greeting
-	err := c.peer.Call(ctx, "initialize", object{
-		"protocolVersion":    protocolVersion,
-		"clientInfo":         object{"name": "handoff", "version": "1"},
-		"clientCapabilities": object{"elicitation": object{"form": object{}}},
-	}, &hello)
+	hello, err := c.greet(ctx)
 	if err != nil {
 		return err
-	}
-	if hello.Version != protocolVersion {
-		return &event.Failure{
-			Kind: event.Other, Message: fmt.Sprintf("%s speaks version %d of ACP, not %d", c.title, hello.Version, protocolVersion),
-			Next: "Update " + c.title + " and handoff.",
-		}
 	}
 	opened, err := c.openSession(ctx, p, hello)
 	if err != nil {
@@ -64,6 +53,21 @@ func (c *client) open(ctx context.Context, p *plan) error {
 		return err
 	}
 	return c.chooseEffort(ctx, &opened, p.Effort)
+}
+
+func (c *client) greet(ctx context.Context) (hello greeting, err error) {
+	err = c.peer.Call(ctx, "initialize", object{
+		"protocolVersion":    protocolVersion,
+		"clientInfo":         object{"name": "handoff", "version": "1"},
+		"clientCapabilities": object{"elicitation": object{"form": object{}}},
+	}, &hello)
+	if err == nil && hello.Version != protocolVersion {
+		err = &event.Failure{
+			Kind: event.Other, Message: fmt.Sprintf("%s speaks version %d of ACP, not %d", c.title, hello.Version, protocolVersion),
+			Next: "Update " + c.title + " and handoff.",
+		}
+	}
+	return hello, err
 }
 
 func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (opened settings, err error) {

@@ -98,6 +98,7 @@ type rateLimits struct {
 
 type rateWindow struct {
 	UsedPercent float64 `json:"usedPercent"`
+	Minutes     int64   `json:"windowDurationMins"`
 	ResetsAt    int64   `json:"resetsAt"`
 }
 

@@ -35,21 +35,29 @@ func (r *refusal) Error() string { return r.Message }
 
 // call calls a method, and returns the session that its answer names, if any.
 func (a api) call(ctx context.Context, method string, payload object) (session string, err error) {
+	var value struct {
+		Session string `json:"sessionId"`
+	}
+	err = a.fetch(ctx, method, payload, &value)
+	return value.Session, err
+}
+
+// fetch calls a method, and decodes its answer into what value points to.
+func (a api) fetch(ctx context.Context, method string, payload object, value any) error {
 	var reply struct {
 		Result struct {
 			OK    bool    `json:"ok"`
 			Error refusal `json:"error"`
-			Value struct {
-				Session string `json:"sessionId"`
-			} `json:"value"`
+			Value any     `json:"value"`
 		} `json:"result"`
 	}
-	err = a.post(ctx, method, object{"type": "client-request", "rpcId": uuid.NewString(), "method": method, "payload": payload}, &reply)
+	reply.Result.Value = value
+	err := a.post(ctx, method, object{"type": "client-request", "rpcId": uuid.NewString(), "method": method, "payload": payload}, &reply)
 	if err == nil && !reply.Result.OK {
 		reply.Result.Error.Message = cmp.Or(reply.Result.Error.Message, "DSH refused "+method)
 		err = &reply.Result.Error
 	}
-	return reply.Result.Value.Session, err
+	return err
 }
 
 // respond answers a request that came as a frame.

@@ -39,6 +39,7 @@ func Harness() *harness.Harness {
 		Driver:      driver{startLimit: harness.StartLimit},
 		Opener:      opener{},
 		Transcripts: transcripts{},
+		Models:      models,
 		Folders:     folders,
 		Hooks:       harness.PluginHooks{},
 	}

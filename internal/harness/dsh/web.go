@@ -27,11 +27,11 @@ func (t tap) Log(line []byte) {
 	}
 }
 
-// driveWeb runs a turn through the web API.
-func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+// startWeb starts the web server, whose address the channel delivers.
+func startWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (*harness.Process, <-chan string, error) {
 	args, err := arguments(turn, "web", "")
 	if err != nil {
-		return "", err
+		return nil, nil, err
 	}
 	ready := make(chan string, 1)
 	process, err := harness.Start(ctx, turn.Launch, append(args, "--host", "127.0.0.1", "--port", "0", "--no-open"), tap{watcher, func(line []byte) bool {
@@ -44,6 +44,12 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 		}
 		return true
 	}})
+	return process, ready, err
+}
+
+// driveWeb runs a turn through the web API.
+func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
+	process, ready, err := startWeb(ctx, turn, watcher)
 	if err != nil {
 		return "", err
 	}

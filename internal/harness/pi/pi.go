@@ -39,6 +39,8 @@ func Harness() *harness.Harness {
 		Driver:      driver{startLimit: harness.StartLimit},
 		Opener:      opener{},
 		Transcripts: transcripts{},
+		Models:      models,
+		LoggedIn:    loggedIn,
 		Folders:     folders,
 		Hooks:       harness.PluginHooks{},
 	}

@@ -1,0 +1,115 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// inquire puts control requests to a Claude Code that has no prompt, hooks or MCP
+// servers and stores no session. It returns their answers by subtype.
+func inquire(ctx context.Context, launch harness.Launch, subtypes ...string) (map[string]jsonl.Raw, error) {
+	args, err := options(harness.Turn{Launch: launch, Access: access.ReadOnly})
+	if err != nil {
+		return nil, err
+	}
+	args = slices.Concat([]string{"-p"}, args, []string{"--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--no-session-persistence"})
+	var requests []any
+	for _, subtype := range subtypes {
+		requests = append(requests, object{"type": "control_request", "request_id": subtype, "request": object{"subtype": subtype}})
+	}
+	answers := map[string]jsonl.Raw{}
+	return answers, harness.Inquire(ctx, launch, args, requests, func(line []byte) (bool, error) {
+		reply := jsonl.As[struct {
+			Response struct {
+				ID     string    `json:"request_id"`
+				Answer jsonl.Raw `json:"response"`
+			} `json:"response"`
+		}](line).Response
+		if reply.ID != "" {
+			answers[reply.ID] = reply.Answer // nothing, from a version that does not know the request
+		}
+		return len(answers) == len(subtypes), nil
+	})
+}
+
+func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
+	answers, err := inquire(ctx, launch, "initialize", "get_settings")
+	if err != nil {
+		return nil, err
+	}
+	offered := jsonl.As[struct {
+		Models []struct {
+			ID      string   `json:"value"`
+			Name    string   `json:"displayName"`
+			Efforts []string `json:"supportedEffortLevels"`
+		} `json:"models"`
+	}](answers["initialize"]).Models
+	chosen := jsonl.As[struct {
+		Settings struct {
+			Model string `json:"model"`
+		} `json:"effective"`
+	}](answers["get_settings"]).Settings.Model
+	chosen = cmp.Or(launch.Own["ANTHROPIC_MODEL"], chosen, "default")
+	var list []harness.Model
+	for _, m := range offered {
+		list = append(list, harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == chosen, Efforts: m.Efforts})
+	}
+	return list, nil
+}
+
+func accounts() *harness.Accounts {
+	return &harness.Accounts{
+		Home:      "CLAUDE_CONFIG_DIR",
+		Keys:      []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
+		Overrides: []string{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_SECURESTORAGE_CONFIG_DIR"},
+		LogIn:     []string{"auth", "login"},
+		LogOut:    []string{"auth", "logout"},
+		Usage:     limits,
+	}
+}
+
+func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error) {
+	var out bytes.Buffer
+	err := launch.Run(ctx, harness.Streams{Out: &out}, "auth", "status") // it exits 1 when logged out
+	status := jsonl.As[struct {
+		In     *bool  `json:"loggedIn"`
+		Method string `json:"authMethod"`
+	}](out.Bytes())
+	if status.In == nil {
+		return harness.Login{}, fmt.Errorf("claude auth status: %w", cmp.Or(err, errors.New("unexpected output")))
+	}
+	return harness.Login{In: *status.In, Method: status.Method}, nil
+}
+
+func limits(ctx context.Context, launch harness.Launch) (harness.Limits, error) {
+	answers, err := inquire(ctx, launch, "get_usage")
+	usage := jsonl.As[struct {
+		Windows struct {
+			FiveHour usageWindow `json:"five_hour"`
+			SevenDay usageWindow `json:"seven_day"`
+		} `json:"rate_limits"`
+	}](answers["get_usage"]).Windows
+	return harness.Limits{FiveHour: usage.FiveHour.window(), SevenDay: usage.SevenDay.window()}, err
+}
+
+type usageWindow struct {
+	Percent  *float64 `json:"utilization"`
+	ResetsAt string   `json:"resets_at"`
+}
+
+func (w usageWindow) window() *harness.Window {
+	if w.Percent == nil {
+		return nil
+	}
+	at, _ := time.Parse(time.RFC3339, w.ResetsAt) // a window that has not begun has none
+	return &harness.Window{UsedPercent: *w.Percent, ResetsAt: at}
+}

@@ -1,0 +1,107 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"handoff/internal/harness"
+	"handoff/internal/jsonrpc"
+)
+
+func models(ctx context.Context, launch harness.Launch) (list []harness.Model, err error) {
+	err = consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+		var user struct {
+			Config struct {
+				Model string `json:"model"`
+			} `json:"config"`
+		}
+		if err := peer.Call(ctx, "config/read", object{}, &user); err != nil {
+			return err
+		}
+		for params := (object{}); ; {
+			var page struct {
+				Models []struct {
+					ID      string `json:"model"`
+					Name    string `json:"displayName"`
+					Default bool   `json:"isDefault"`
+					Efforts []struct {
+						Level string `json:"reasoningEffort"`
+					} `json:"supportedReasoningEfforts"`
+				} `json:"data"`
+				Next string `json:"nextCursor"`
+			}
+			err := peer.Call(ctx, "model/list", params, &page)
+			for _, m := range page.Models {
+				model := harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == user.Config.Model || user.Config.Model == "" && m.Default}
+				for _, effort := range m.Efforts {
+					model.Efforts = append(model.Efforts, effort.Level)
+				}
+				list = append(list, model)
+			}
+			if params["cursor"] = page.Next; err != nil || page.Next == "" {
+				return err
+			}
+		}
+	})
+	return list, err
+}
+
+func accounts() *harness.Accounts {
+	return &harness.Accounts{
+		Home:         "CODEX_HOME",
+		Keys:         []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
+		Overrides:    []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_SQLITE_HOME"},
+		LogIn:        []string{"login", "--device-auth"},
+		LogInWithKey: []string{"login", "--with-api-key"},
+		LogOut:       []string{"logout"},
+		Usage:        limits,
+	}
+}
+
+func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error) {
+	var reply struct {
+		Account struct {
+			Type string `json:"type"`
+		} `json:"account"`
+		Needed bool `json:"requiresOpenaiAuth"`
+	}
+	err := consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+		return peer.Call(ctx, "account/read", object{}, &reply)
+	})
+	switch kind := reply.Account.Type; {
+	case kind == "" && !reply.Needed:
+		return harness.Login{In: true, Method: "its provider needs none"}, err
+	case launch.Getenv("CODEX_API_KEY") != "":
+		return harness.Login{In: true, Method: "CODEX_API_KEY"}, err
+	default:
+		return harness.Login{In: kind != "", Method: cmp.Or(map[string]string{"apiKey": "API key", "chatgpt": "ChatGPT"}[kind], kind)}, err
+	}
+}
+
+// limits tells the windows by their lengths, since a plan may have only the weekly one.
+func limits(ctx context.Context, launch harness.Launch) (known harness.Limits, err error) {
+	var reply struct {
+		Limits rateLimits `json:"rateLimits"`
+	}
+	err = consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+		return peer.Call(ctx, "account/rateLimits/read", nil, &reply)
+	})
+	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && mentions(refused.Message, "authentication required") {
+		return known, nil // only a ChatGPT login has limits
+	}
+	for _, w := range []rateWindow{reply.Limits.Primary, reply.Limits.Secondary} {
+		window := &harness.Window{UsedPercent: w.UsedPercent}
+		if w.ResetsAt > 0 {
+			window.ResetsAt = time.Unix(w.ResetsAt, 0)
+		}
+		switch (time.Duration(w.Minutes) * time.Minute).Round(time.Hour) {
+		case 5 * time.Hour:
+			known.FiveHour = window
+		case 7 * 24 * time.Hour:
+			known.SevenDay = window
+		}
+	}
+	return known, err
+}

@@ -1,0 +1,53 @@
+package dsh
+
+import (
+	"context"
+	"errors"
+
+	"handoff/internal/access"
+	"handoff/internal/harness"
+)
+
+// models asks the web API, which every version has, and which needs no session.
+func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
+	process, ready, err := startWeb(ctx, harness.Turn{Launch: launch, Access: access.ReadOnly}, harness.Unwatched)
+	if err != nil {
+		return nil, err
+	}
+	defer process.Close()
+	defer process.Stop()
+	for {
+		select {
+		case url := <-ready:
+			return catalog(ctx, newAPI(url))
+		case _, open := <-process.Lines:
+			if !open {
+				return nil, process.Exit()
+			}
+		}
+	}
+}
+
+func catalog(ctx context.Context, a api) (list []harness.Model, err error) {
+	type named struct {
+		ID   string `json:"id"`
+		Name string `json:"name"`
+	}
+	var host struct {
+		Provider string `json:"provider"`
+		Model    string `json:"model"`
+	}
+	var offered struct {
+		Providers []struct {
+			ID     string  `json:"id"`
+			Models []named `json:"models"`
+		} `json:"groups"`
+	}
+	err = errors.Join(a.fetch(ctx, "host.describe", object{}, &host), a.fetch(ctx, "llm.models", object{}, &offered))
+	for _, provider := range offered.Providers {
+		for _, m := range provider.Models {
+			list = append(list, harness.Model{ID: provider.ID + "/" + m.ID, Name: m.Name, Default: provider.ID == host.Provider && m.ID == host.Model})
+		}
+	}
+	return list, err
+}
