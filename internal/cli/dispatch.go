@@ -31,6 +31,7 @@ func sessionFlags(cmd *cobra.Command, req *task.Request) {
 	flags.BoolVar(&req.Pro, "pro", false, "use the backend's pro_model")
 	flags.StringVar(&req.Model, "model", "", "use this `MODEL` instead of the backend's")
 	flags.StringVar(&req.Effort, "effort", "", "the reasoning `LEVEL`, where the harness has one")
+	flags.StringVar(&req.Account, "account", "", "the `ACCOUNT` for a new task, instead of the one in use")
 	flags.Var(parsed[access.Level]{&req.Access, "LEVEL", access.Parse}, "access", "read-only, workspace (the default), ask or full")
 	completeFlag(cmd, "access", access.Levels)
 }

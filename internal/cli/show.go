@@ -65,6 +65,7 @@ func facts(r *store.Run) [][]string {
 		{"Continued by", r.ContinuedBy},
 		{"Backend", r.Backend},
 		{"Harness", r.Harness},
+		{"Account", r.Account},
 		{"Model", strings.TrimSpace(r.Model + " " + r.Effort)},
 		{"Access", string(r.Access)},
 		{"Session", r.SessionID},

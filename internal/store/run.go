@@ -86,11 +86,12 @@ type Run struct {
 
 // Options are the choices that a follow-up on the same backend keeps.
 type Options struct {
-	Model  string          `json:"model"`
-	Pro    bool            `json:"pro,omitempty"`
-	Effort string          `json:"effort,omitempty"`
-	Access access.Level    `json:"access"`
-	Mode   checkpoint.Mode `json:"mode,omitempty"` // of the switch that brought the task to the backend
+	Model   string          `json:"model"`
+	Pro     bool            `json:"pro,omitempty"`
+	Effort  string          `json:"effort,omitempty"`
+	Account string          `json:"account,omitempty"` // empty if the harness has none
+	Access  access.Level    `json:"access"`
+	Mode    checkpoint.Mode `json:"mode,omitempty"` // of the switch that brought the task to the backend
 }
 
 // Pending is a request that waits for the person.
@@ -129,6 +130,7 @@ type Origin struct {
 	Session string `json:"session_id"`
 	Backend string `json:"backend"` // empty if no backend has its harness
 	Model   string `json:"model"`
+	Account string `json:"account,omitempty"` // empty if unknown
 	// ReadAt is when it was checkpointed. It may have gone on since.
 	ReadAt time.Time `json:"read_at"`
 }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -61,12 +62,13 @@ func (v *supervision) seeThrough(ctx context.Context) (answer string, err error)
 
 // rememberQuota notes when the current backend's quota returns, or that it has.
 func (v *supervision) rememberQuota(cause error) {
-	backend := v.supervisor.Run().Backend
-	known, err := v.store.Reset(backend)
+	r := v.supervisor.Run()
+	spent := quota(r.Backend, r.Account)
+	known, err := v.store.Reset(spent)
 	if cause == nil && !known.IsZero() {
-		err = v.store.SetReset(backend, time.Time{})
+		err = v.store.SetReset(spent, time.Time{})
 	} else if cause != nil && run.Classify(cause).ResetAt.After(time.Now()) {
-		err = v.store.SetReset(backend, run.Classify(cause).ResetAt)
+		err = v.store.SetReset(spent, run.Classify(cause).ResetAt)
 	}
 	if err != nil {
 		v.Warn(err.Error())
@@ -109,7 +111,7 @@ func (v *supervision) failOver(current string, failure event.Failure) (retry, bo
 		if at, out := v.out[backend]; out {
 			return at, nil
 		}
-		return v.store.Reset(backend)
+		return v.resets(v.store, new(v.supervisor.Run()), current)(backend)
 	})
 	if err != nil || backend == "" || !at.IsZero() && (!v.WaitForReset || v.waits == maxWaits) {
 		return retry{}, false
@@ -134,7 +136,7 @@ func (v *supervision) goOn(answer string, cause error, next retry) error {
 	}
 	r := &store.Run{Task: ended.Task, Cwd: ended.Cwd, Worktree: ended.Worktree, Parent: ended.Parent, Title: next.reason}
 	r.Options = history(t).through(ended.ID).standInOptions(b, ended.Options)
-	if err := v.name(r, b, ""); err != nil {
+	if err := cmp.Or(v.settleAccount(r, b, ""), v.name(r, b, "")); err != nil {
 		return err
 	}
 	// A brief may shorten the request, and a session that failed at once may not hold it.

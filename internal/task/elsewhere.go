@@ -17,13 +17,13 @@ func (s *Service) Elsewhere(h *harness.Harness) (Backend, bool) {
 	var candidates []Backend
 	for _, b := range backends {
 		for _, name := range b.Fallback {
-			if next, err := s.Backend(name); err == nil && b.sharesLogin(h) {
+			if next, err := s.Backend(name); err == nil && s.sharesLogin(b, h) {
 				candidates = append(candidates, next)
 			}
 		}
 	}
 	for _, b := range append(candidates, backends...) {
-		if !b.sharesLogin(h) && b.Usable() == nil {
+		if !s.sharesLogin(b, h) && b.Usable() == nil {
 			return b, true
 		}
 	}
@@ -32,11 +32,14 @@ func (s *Service) Elsewhere(h *harness.Harness) (Backend, bool) {
 
 // sharesLogin reports whether b may spend what this process's session of h does:
 // it has the same harness, and neither another folder nor another credential.
-func (b Backend) sharesLogin(h *harness.Harness) bool {
+func (s *Service) sharesLogin(b Backend, h *harness.Harness) bool {
 	if b.Harness != h {
 		return false
 	}
 	own := b.Expand(config.Placeholders{Model: b.Model}).Env
+	if id, _ := s.AccountOf(b); id != "" && !b.sets(h.Accounts.Home) {
+		own[h.Accounts.Home] = harness.Launch{Env: s.inAccount(userEnviron(), b, id)}.Getenv(h.Accounts.Home)
+	}
 	env := func(name string) string {
 		if value, ok := own[name]; ok {
 			return value

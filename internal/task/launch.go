@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -25,7 +24,12 @@ const unattended = "You are working unattended, and nobody can answer you. Finis
 // Launch returns how to start a backend's harness in a folder, outside any run.
 // Its environment is set even if the harness is not installed.
 func (s *Service) Launch(b Backend, dir string) (harness.Launch, error) {
-	turn, err := s.turn(b, &store.Run{Cwd: dir, UUID: uuid.NewString(), Options: store.Options{Model: b.Model}}, seat{}, "")
+	return s.LaunchOn(b, "", dir)
+}
+
+// LaunchOn is Launch on the account with an id, rather than on the default one.
+func (s *Service) LaunchOn(b Backend, account, dir string) (harness.Launch, error) {
+	turn, err := s.turn(b, &store.Run{Cwd: dir, UUID: uuid.NewString(), Options: store.Options{Model: b.Model, Account: account}}, seat{}, "")
 	return turn.Launch, err
 }
 
@@ -56,7 +60,7 @@ func (s *Service) launch(b Backend, r *store.Run) (harness.Launch, error) {
 	if err != nil {
 		return harness.Launch{}, err
 	}
-	env := append(environment(c, b), run.Mark(r), "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
+	env := append(s.inAccount(environment(c, b), b, r.Account), run.Mark(r), "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
 	if r.ID != "" {
 		env = append(env, callerFromEnv().child(r).environ()...)
 	}
@@ -75,7 +79,7 @@ func environment(c *config.Config, b Backend) []string {
 		names = append(names, without(other.SecretVars(), b.SecretVars())...)
 	}
 	values := without(c.Secrets(), b.Secrets())
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := slices.DeleteFunc(userEnviron(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		return slices.Contains(names, name) || len(value) >= shortestSecret && slices.Contains(values, value)
 	})

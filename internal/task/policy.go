@@ -84,7 +84,7 @@ func (s *Service) planCheck(d *draft, o *order) error {
 func (s *Service) standIn(name string, d *draft) (Backend, error) {
 	b, err := s.Backend(name)
 	if err == nil {
-		err = s.settle(&store.Run{Cwd: d.run.Cwd, Options: store.Options{Access: d.run.Access}}, b, Request{})
+		err = s.settle(&store.Run{Task: d.run.Task, Cwd: d.run.Cwd, Options: store.Options{Access: d.run.Access}}, b, Request{})
 	}
 	if err == nil {
 		err = b.Usable()
@@ -103,20 +103,21 @@ func (s *Service) skipSpent(d *draft, o *order) error {
 	if err != nil {
 		return err
 	}
-	name, at, err := soonest(o.Line, st.Reset)
+	resets := s.resets(st, d.run, d.backend.Name)
+	name, at, err := soonest(o.Line, resets)
 	if err != nil || !at.IsZero() && !o.WaitForReset {
 		return err // all are spent, as far as is remembered: the first may as well try
 	}
 	if o.NotBefore = at; name == d.backend.Name {
 		return nil
 	}
-	until, _ := st.Reset(d.backend.Name)
+	until, _ := resets(d.backend.Name)
 	s.warnf("%s is at its limit until %s, so %s does the work", d.backend.Name, until.Format(time.DateTime), name)
 	if d.backend, err = s.Backend(name); err != nil {
 		return err
 	}
 	d.run.Options = d.task.standInOptions(d.backend, d.run.Options)
-	return nil
+	return s.settleAccount(d.run, d.backend, "")
 }
 
 // soonest returns the first of the backends that are free now, with the zero

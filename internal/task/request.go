@@ -96,6 +96,9 @@ func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
 	if err := b.CheckToken(); err != nil {
 		return Refusal{err}
 	}
+	if err := s.settleAccount(r, b, req.Account); err != nil {
+		return err
+	}
 	r.Cwd, err = folder(cmp.Or(req.Dir, r.Cwd))
 	return err
 }

@@ -31,7 +31,7 @@ func (s *Service) seat(earlier history, r *store.Run, b Backend) (seat, error) {
 	}
 	if origin := first.State.Origin; origin.Backend == b.Name && b.Harness.Transcripts != nil {
 		// The harness cannot resume a transcript that was copied from elsewhere or has expired.
-		launch, _ := s.Launch(b, r.Cwd)
+		launch, _ := s.LaunchOn(b, origin.Account, r.Cwd)
 		if _, err := b.Harness.Transcripts.Find(launch.Getenv, origin.Session); err == nil {
 			return seat{session: origin.Session}, nil
 		}

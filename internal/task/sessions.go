@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/account"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
@@ -15,15 +16,24 @@ import (
 type shelf struct {
 	harness *harness.Harness
 	env     harness.Env
+	account string // empty if it is no account's
 }
 
-// shelves returns the user's own place for each harness, and those to which
-// backends move it. A broken config hides only the latter.
+// shelves returns the user's own place for each harness, its accounts' folders, and
+// those to which backends move it. A broken config hides only the last.
 func (s *Service) shelves() []shelf {
 	var shelves []shelf
 	for _, h := range all.Harnesses() {
-		if h.Transcripts != nil {
-			shelves = append(shelves, shelf{h, os.Getenv})
+		switch {
+		case h.Transcripts == nil:
+		case h.Accounts == nil:
+			shelves = append(shelves, shelf{h, userGetenv, ""})
+		default:
+			shelves = append(shelves, shelf{h, userGetenv, account.Default})
+			for _, id := range s.Accounts().Homes(h.Type) {
+				launch := harness.Launch{Env: append(os.Environ(), h.Accounts.Home+"="+s.Accounts().Home(h.Type, id))}
+				shelves = append(shelves, shelf{h, launch.Getenv, id})
+			}
 		}
 	}
 	backends, _ := s.Backends()
@@ -34,7 +44,7 @@ func (s *Service) shelves() []shelf {
 		}
 		if moves && b.Harness.Transcripts != nil {
 			launch, _ := s.Launch(b, ".")
-			shelves = append(shelves, shelf{b.Harness, launch.Getenv})
+			shelves = append(shelves, shelf{b.Harness, launch.Getenv, ""})
 		}
 	}
 	return shelves
@@ -52,6 +62,7 @@ func (s *Service) Sessions(dir string, words []string) []harness.Session {
 			s.warnf("some sessions of %s cannot be listed: %v", shelf.harness.Title, err)
 		}
 		for _, session := range found {
+			session.Account = shelf.account
 			key := [2]string{session.Path, session.ID}
 			if !seen[key] && shelf.mentions(session, words) {
 				seen[key], sessions = true, append(sessions, session)
@@ -91,6 +102,7 @@ func (s *Service) findSession(harnessType, id string) (harness.Session, bool) {
 	for _, shelf := range s.shelves() {
 		if harnessType == "" || harnessType == shelf.harness.Type {
 			if session, err := shelf.harness.Transcripts.Find(shelf.env, id); err == nil {
+				session.Account = shelf.account
 				return session, true
 			}
 		}

@@ -103,6 +103,9 @@ func (s *Service) firstAfter(from *reading, b Backend) *store.Run {
 		r.Cwd = ""
 	}
 	r.State.Origin = store.Origin{Harness: from.from.Harness, Session: from.from.SessionID, Backend: from.from.Backend, Model: from.from.Model, ReadAt: from.at}
+	if session, ok := s.findSession(from.from.Harness, from.from.SessionID); ok {
+		r.State.Origin.Account = session.Account
+	}
 	if from.checkpoint != nil {
 		r.State.Origin.ReadAt = from.checkpoint.CreatedAt
 	}

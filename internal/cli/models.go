@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/run"
+	"handoff/internal/task"
+)
+
+func (a *app) modelsCommand() *cobra.Command {
+	var asJSON bool
+	var filter string
+	cmd := &cobra.Command{
+		Use:               "models [BACKEND] [FILTER...]",
+		Short:             "List the models that a backend's harness offers, and choose one",
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: a.completeBackends,
+		RunE: func(_ *cobra.Command, args []string) error {
+			words := append(args[min(len(args), 1):], filter)
+			return a.models(optional(args), strings.TrimSpace(strings.Join(words, " ")), asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&filter, "filter", "", "only models whose id or name holds these `WORDS`")
+	jsonFlag(cmd, &asJSON)
+	cmd.AddCommand(a.modelsUseCommand())
+	return cmd
+}
+
+func (a *app) models(backend, filter string, asJSON bool) error {
+	models, err := a.manager().Models(run.Interruptible(), backend, filter)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSONList(models)
+	case len(models) == 0:
+		return printText("(no models)")
+	}
+	rows := [][]string{{"", "MODEL", "NAME", "EFFORT"}}
+	for _, m := range models {
+		rows = append(rows, []string{star(m.Default), m.ID, m.Name, strings.Join(m.Efforts, ", ")})
+	}
+	return printTable(rows)
+}
+
+// star marks the row that new tasks get.
+func star(chosen bool) string {
+	if chosen {
+		return "*"
+	}
+	return ""
+}
+
+func (a *app) modelsUseCommand() *cobra.Command {
+	var reset bool
+	cmd := &cobra.Command{
+		Use:               "use BACKEND (MODEL | --reset)",
+		Short:             "Save the model of a backend's new tasks",
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: a.completeBackends,
+		RunE: func(_ *cobra.Command, args []string) error {
+			backend, model := args[0], strings.TrimSpace(optional(args[1:]))
+			switch {
+			case reset != (model == ""):
+				return task.Refuse("give either a model or --reset\nSee `handoff models %s`.", backend)
+			case reset:
+				return done(a.manager().UseModel(backend, ""), "New tasks on %s use the harness's own model.", backend)
+			}
+			return done(a.manager().UseModel(backend, model), "New tasks on %s use %s.", backend, model)
+		},
+	}
+	cmd.Flags().BoolVar(&reset, "reset", false, "leave the choice to the harness again")
+	return cmd
+}

@@ -1,0 +1,130 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/harness/all"
+	"handoff/internal/task"
+)
+
+// A Backend is what is known of a backend. Its JSON is printed by --json.
+type Backend struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Harness     string `json:"harness"`
+	Title       string `json:"title"`
+	Model       string `json:"model"`
+	ProModel    string `json:"pro_model"`
+	Account     string `json:"account"` // of its new tasks
+	Default     bool   `json:"default"`
+	Configured  bool   `json:"configured"` // false for an installed harness that the config leaves out
+	Untested    bool   `json:"untested"`
+
+	Installed bool   `json:"installed"`
+	Version   string `json:"version"` // empty if unknown
+	Login
+	Problem string `json:"problem"` // why it cannot work or could not be asked
+
+	Capabilities []string                     `json:"capabilities"`
+	Access       map[access.Level]Confinement `json:"access"` // the levels that it can enforce
+
+	backend task.Backend
+}
+
+// A Login says whether a harness has credentials. They are not tried.
+type Login struct {
+	LoggedIn *bool  `json:"logged_in"` // nil if unknown
+	Method   string `json:"login_method"`
+}
+
+// A Confinement says what an access level really prevents.
+type Confinement struct {
+	Sandboxed bool   `json:"sandboxed"`
+	Summary   string `json:"summary"`
+}
+
+// Backends describes the config's backends, and then the installed harnesses that
+// it leaves out.
+func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
+	configured, err := m.service.Backends()
+	if err != nil {
+		return nil, err
+	}
+	first, _ := m.service.Backend("") // none may be usable
+	var list []Backend
+	for _, b := range configured {
+		list = append(list, Backend{Configured: true, Default: b.Name == first.Name, backend: b})
+	}
+	for _, h := range all.Harnesses() {
+		covers := func(b task.Backend) bool { return b.Name == h.Type || b.Type == h.Type && !b.HasOwnKey() }
+		if !h.Internal && !slices.ContainsFunc(configured, covers) && plain(h).Usable() == nil {
+			list = append(list, Backend{backend: plain(h)})
+		}
+	}
+	each(list, func(b *Backend) { m.describe(ctx, b) })
+	return list, context.Cause(ctx)
+}
+
+func (m Manager) describe(ctx context.Context, d *Backend) {
+	b, h := d.backend, d.backend.Harness
+	d.Name, d.Description, d.Model, d.ProModel = b.Name, b.Description, b.Model, b.ProModel
+	d.Harness, d.Title, d.Untested, d.Capabilities = h.Type, h.Title, h.Untested, capabilities(h)
+	d.Access = map[access.Level]Confinement{}
+	for level, confinement := range h.Access {
+		d.Access[level] = Confinement(confinement)
+	}
+	var badAccount, badVersion, badLogin error
+	d.Account, badAccount = m.service.AccountOf(b)
+	launch, missing := m.service.Launch(b, ".")
+	if d.Installed = missing == nil; d.Installed && !h.Internal {
+		d.Version, badVersion = launch.Version(ctx)
+	}
+	switch {
+	case b.HasOwnKey():
+		d.Login = Login{new(b.CheckToken() == nil && hasKey(b, launch)), "its own key"}
+	case d.Installed && badAccount == nil && badVersion == nil:
+		d.Login, badLogin = m.login(ctx, b, d.Account)
+	}
+	if err := cmp.Or(missing, b.CheckToken(), badAccount, badVersion, badLogin); err != nil {
+		d.Problem = event.Explain(err)
+	}
+}
+
+func hasKey(b task.Backend, launch harness.Launch) bool {
+	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.Keys, func(name string) bool { return launch.Own[name] != "" })
+}
+
+func (m Manager) login(ctx context.Context, b task.Backend, account string) (Login, error) {
+	if b.Harness.LoggedIn == nil {
+		return Login{}, nil
+	}
+	login, err := ask(ctx, m, b, account, askLimit, b.Harness.LoggedIn)
+	switch {
+	case err != nil:
+		return Login{}, err
+	case !login.In:
+		return Login{LoggedIn: new(false)}, nil
+	}
+	return Login{new(true), login.Method}, nil
+}
+
+func capabilities(h *harness.Harness) []string {
+	names := []string{}
+	for _, c := range []struct {
+		name string
+		has  bool
+	}{
+		{"run", h.Driver != nil}, {"open", h.Opener != nil}, {"fork", h.Forks}, {"models", h.Models != nil}, {"effort", h.Effort},
+		{"mcp", h.MCP}, {"transcripts", h.Transcripts != nil}, {"hooks", h.Hooks != nil}, {"accounts", h.Accounts != nil},
+	} {
+		if c.has {
+			names = append(names, c.name)
+		}
+	}
+	return names
+}

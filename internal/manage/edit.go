@@ -1,0 +1,105 @@
+package manage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"handoff/internal/config"
+	"handoff/internal/harness"
+	"handoff/internal/harness/all"
+	"handoff/internal/run"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// A NewBackend is a backend to be added. Without a type it has the config's default.
+type NewBackend struct {
+	config.Backend
+	// URL is another server that speaks the harness's protocol, and KeyVariable the
+	// variable of the user's that holds the key.
+	URL, KeyVariable string
+}
+
+// AddBackend appends a backend to the config.
+func (m Manager) AddBackend(b NewBackend) error {
+	if err := task.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	h, err := lookUp(cmp.Or(b.Type, all.Defaults().Type))
+	if err != nil {
+		return err
+	}
+	if b.Type = h.Type; len(h.Command)+len(b.Command) == 0 && !h.Internal {
+		return task.Refuse("type %s needs a command\nGive it after --.", h.Type)
+	}
+	if err := b.route(h); err != nil {
+		return err
+	}
+	if _, err := m.service.AccountOf(task.Backend{Backend: b.Backend, Harness: h}); err != nil {
+		return err
+	}
+	return m.editor().Add(b.Backend)
+}
+
+// route turns the URL and the key's variable into the harness's own variables.
+func (b *NewBackend) route(h *harness.Harness) error {
+	name := strings.Trim(b.KeyVariable, "${}")
+	switch {
+	case b.URL == "" && name == "":
+		return nil
+	case h.Endpoint == nil:
+		return task.Refuse("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
+	case name != strings.ToUpper(name) || strings.ContainsAny(name, "-. "):
+		return task.Refuse("--key-env takes the name of a variable, such as KIMI_API_KEY, and not the key\nKeep the key in that variable.")
+	case b.URL != "" && (!strings.HasPrefix(b.URL, "http://") && !strings.HasPrefix(b.URL, "https://") || strings.ContainsAny(b.URL, "@ ")):
+		return task.Refuse("--url must begin with http:// or https://, and hold no password\nGive the key with --key-env.")
+	}
+	env := map[string]string{}
+	if b.URL != "" {
+		env[h.Endpoint.URL] = b.URL
+		env[h.Endpoint.Key] = "none" // or the harness would send the user's login there
+	}
+	if name != "" {
+		env[h.Endpoint.Key] = "${" + name + "}"
+	}
+	maps.Copy(env, b.Env)
+	b.Env = env
+	return nil
+}
+
+// RemoveBackend takes a backend out of the config.
+func (m Manager) RemoveBackend(name string) error {
+	if err := task.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	b, err := m.service.Backend(cmp.Or(name, " "))
+	if err != nil {
+		return err
+	}
+	if err := m.idle("backend "+b.Name, func(r *store.Run) bool { return r.Backend == b.Name }); err != nil {
+		return err
+	}
+	return m.editor().Remove(b.Name)
+}
+
+func (m Manager) editor() config.Editor {
+	first, _ := m.service.Backend("") // with none usable, the order stays
+	return config.Editor{Path: m.service.Home.Config(), Defaults: all.Defaults(), First: first.Name}
+}
+
+// idle refuses to change something that a run in progress uses.
+func (m Manager) idle(what string, uses func(*store.Run) bool) error {
+	st, err := m.service.Store()
+	if err != nil {
+		return err
+	}
+	_ = run.Sweep(st) // a run that cannot be ended counts as in progress
+	runs, err := st.Live()
+	if i := slices.IndexFunc(runs, uses); i >= 0 {
+		return fmt.Errorf("%s is in use by %s, which is still %s\nWait for it with `handoff wait %[2]s`, or stop it with `handoff cancel %[2]s`.", what, runs[i].ID, runs[i].Status)
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package manage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"handoff/internal/harness"
+	"handoff/internal/task"
+)
+
+// Models returns the models that a backend's harness offers and whose id or name
+// holds every word of filter. The default is the one that a new task gets.
+func (m Manager) Models(ctx context.Context, backend, filter string) ([]harness.Model, error) {
+	b, err := m.service.Backend(backend)
+	if err != nil {
+		return nil, err
+	}
+	if b.Harness.Models == nil {
+		return nil, fmt.Errorf("%s offers no list of models\nSee its own settings.", b.Harness.Title)
+	}
+	account, err := m.service.AccountOf(b)
+	if err != nil {
+		return nil, err
+	}
+	models, err := ask(ctx, m, b, account, harness.StartLimit, b.Harness.Models)
+	if err != nil {
+		return nil, fmt.Errorf("list the models of %s: %w", b.Name, err)
+	}
+	if b.Model != "" {
+		chosen := slices.IndexFunc(models, func(model harness.Model) bool { return model.ID == b.Model })
+		if chosen < 0 {
+			chosen = slices.IndexFunc(models, func(model harness.Model) bool { return strings.HasSuffix(model.ID, "/"+b.Model) })
+		}
+		for i := range models {
+			models[i].Default = i == chosen
+		}
+		if chosen < 0 && filter == "" {
+			m.service.Warn(fmt.Sprintf("%s uses %s, which %s does not list", b.Name, b.Model, b.Harness.Title))
+		}
+	}
+	words := strings.Fields(strings.ToLower(filter))
+	return slices.DeleteFunc(models, func(model harness.Model) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(model.ID+" "+model.Name), word) })
+	}), nil
+}
+
+// UseModel saves the model of a backend's new tasks; "" leaves it to the harness.
+// A harness may take more models than it lists, so the name is not checked.
+func (m Manager) UseModel(backend, model string) error {
+	if err := task.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	b, err := m.service.Backend(backend)
+	switch model = strings.TrimSpace(model); {
+	case err != nil:
+		return err
+	case model != "" && b.Harness.FixedModel:
+		return task.Refuse("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
+	case model == "" && b.Model == "":
+		return nil
+	}
+	return m.editor().SetModel(b.Backend, model)
+}
