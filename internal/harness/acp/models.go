@@ -22,7 +22,7 @@ func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness
 		return nil, err
 	}
 	defer process.Close()
-	c := newClient(a, p.Turn, harness.Unwatched)
+	c := &client{agent: a, turn: p.Turn, watcher: harness.Unwatched, decoders: map[string]*Decoder{}}
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{})
 	go c.peer.Serve(ctx, process.Lines)
 
