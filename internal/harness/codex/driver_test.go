@@ -73,7 +73,7 @@ func TestRequestsAreAnswered(t *testing.T) {
 
 func TestResetTime(t *testing.T) {
 	now := time.Date(2026, 8, 1, 9, 0, 0, 0, time.FixedZone("east", 8*3600))
-	limits := rateLimits{Primary: rateWindow{100, now.Unix() + 60}, Secondary: rateWindow{40, now.Unix() + 9000}}
+	limits := rateLimits{Primary: rateWindow{100, 300, now.Unix() + 60}, Secondary: rateWindow{40, 10080, now.Unix() + 9000}}
 	for _, c := range []struct {
 		message     string
 		known, want time.Time
