@@ -90,10 +90,17 @@ func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 	rig.Eventually(t, "the answer", func() bool { pane.Press("Enter"); return strings.Contains(pane.Screen(), "Tabs it is.") })
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
 
+	for _, source := range []string{".", "1"} {
+		holds(t, "the brief from "+source, r.Run("handoff", "switch", "codex", "--from", source, "--dry-run"), "use tabs")
+	}
 	r.Run("handoff", "switch", "codex")
 	holds(t, "the next brief", r.Model.Last().Text, "Keep the old name", "use tabs")
 	if back := r.Show(); back.Task != r.Show("1").ID || back.SessionID != r.Show("1").SessionID {
 		t.Errorf("the task came back as %+v", back)
+	}
+	report := r.Run("handoff", "brief", "1", "--json")
+	if strings.Count(report, "Keep the old name") != 1 || strings.Count(report, "use tabs") != 1 {
+		t.Errorf("each instruction should be read once:\n%s", report)
 	}
 	reopened := r.Pane(120, 40, "handoff", "open", "--backend", "opus")
 	reopened.Await("Tabs it is.")

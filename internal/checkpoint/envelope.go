@@ -52,3 +52,10 @@ func wordsIn(brief string) []string {
 	}
 	return append(promptLabel().Split(section(WordsHeading), -1), section(NoteHeading))
 }
+
+// BriefIn returns the id of the checkpoint that the first brief in a prompt was
+// made from, or "".
+func BriefIn(prompt string) string {
+	_, id, _, _, _ := cutBrief(prompt)
+	return id
+}

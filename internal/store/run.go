@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"handoff/internal/access"
@@ -120,8 +121,10 @@ type State struct {
 	NewSession bool `json:"new_session,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
-	// Origin is the session, begun outside handoff, that the task's first run took over.
+	// Origin is the session, begun outside handoff, that the run took over.
 	Origin Origin `json:"origin,omitzero"`
+	// EarlierOrigins passed the work on to Origin with no run between them, oldest first.
+	EarlierOrigins []Origin `json:"earlier_origins,omitempty"`
 }
 
 // An Origin is a session that was begun outside handoff.
@@ -133,6 +136,14 @@ type Origin struct {
 	Account string `json:"account,omitempty"` // empty if unknown
 	// ReadAt is when it was checkpointed. It may have gone on since.
 	ReadAt time.Time `json:"read_at"`
+}
+
+// Origins returns the sessions that the run took over, oldest first.
+func (r *Run) Origins() []Origin {
+	if r.State.Origin == (Origin{}) {
+		return nil
+	}
+	return append(slices.Clip(r.State.EarlierOrigins), r.State.Origin)
 }
 
 // Ended reports whether the run is over.

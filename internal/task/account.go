@@ -75,14 +75,8 @@ func (s *Service) account(r *store.Run, b Backend, asked string) (string, error)
 // b's harness. Either may be "".
 func (s *Service) accountsOfTask(r *store.Run, b Backend) (bound, nearby string, err error) {
 	var t history
-	origin := r.State.Origin
 	if id := cmp.Or(r.State.ForkOf, r.Task); id != "" {
-		if t, err = s.taskOf(id, ""); t != nil {
-			origin = t[0].State.Origin
-		}
-	}
-	if origin.Backend == b.Name {
-		bound = origin.Account
+		t, err = s.taskOf(id, "")
 	}
 	for _, earlier := range t {
 		if earlier.Backend == b.Name {
@@ -91,6 +85,9 @@ func (s *Service) accountsOfTask(r *store.Run, b Backend) (bound, nearby string,
 		if other, err := s.Backend(earlier.Backend); err == nil && other.Harness == b.Harness && other.UsesLogin() {
 			nearby = cmp.Or(earlier.Account, account.Default)
 		}
+	}
+	if origin, ok := append(t, r).originOn(b.Name); ok {
+		bound = cmp.Or(origin.Account, bound)
 	}
 	return bound, nearby, err
 }

@@ -71,7 +71,7 @@ func (s *Service) followUp(selector, backend string) (history, Backend, error) {
 		return nil, Backend{}, err
 	}
 	b, err := s.Backend(cmp.Or(backend, t.last().Backend))
-	if err == nil && t.lastOn(b.Name) == nil && t[0].State.Origin.Backend != b.Name {
+	if _, tookOver := t.originOn(b.Name); err == nil && t.lastOn(b.Name) == nil && !tookOver {
 		err = Refuse("task %s is on %s, not %s\nTo move it, run `handoff switch %[3]s --from %[1]s`.", t.last().Task, t.last().Backend, b.Name)
 	}
 	return t, b, err

@@ -63,7 +63,7 @@ func (t history) next(b Backend) *store.Run {
 	r := &store.Run{Task: t.last().Task, Cwd: t.last().Cwd, Options: store.Options{Access: t.last().Access}}
 	if own := t.lastOn(b.Name); own != nil {
 		r.Options = own.Options
-	} else if origin := t[0].State.Origin; origin.Backend == b.Name {
+	} else if origin, ok := t.originOn(b.Name); ok {
 		r.Model = origin.Model
 	}
 	return r

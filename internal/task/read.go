@@ -119,6 +119,11 @@ func (s *Service) readTask(builder *checkpoint.Builder, t history) error {
 		if i++; i > 1 && r.Status == store.Interrupted && r.State.Began.IsZero() {
 			continue // withdrawn while it was queued
 		}
+		if i > 1 && r.Origins() != nil {
+			if err := s.inherit(builder, r.Checkpoint); err != nil {
+				return err
+			}
+		}
 		session = r.SessionID
 		builder.Begin(sourceOf(r))
 		if err := readRun(st, r, withoutUpkeep(r, builder.Add)); err != nil {
@@ -137,10 +142,15 @@ func (s *Service) readBeginning(builder *checkpoint.Builder, first *store.Run) e
 		}
 		return s.readTask(builder, parent.through(first.State.ForkOf))
 	}
-	if first.Checkpoint == "" {
+	return s.inherit(builder, first.Checkpoint)
+}
+
+// inherit feeds a builder the stored checkpoint with an id, unless that is "".
+func (s *Service) inherit(builder *checkpoint.Builder, id string) error {
+	if id == "" {
 		return nil
 	}
-	c, err := s.Checkpoints().Load(first.Checkpoint)
+	c, err := s.Checkpoints().Load(id)
 	if err == nil {
 		builder.Inherit(c)
 	}
@@ -174,9 +184,10 @@ func (s *Service) outside(t history) []stretch {
 			stretches = append(stretches, s.between(t, session, from, since)...)
 		}
 	}
-	origin := t[0].State.Origin
-	look(checkpoint.Source{Backend: origin.Backend, Harness: origin.Harness, Model: origin.Model, SessionID: origin.Session, Dir: t[0].Cwd}, origin.ReadAt)
 	for _, r := range t {
+		for _, o := range r.Origins() {
+			look(checkpoint.Source{Backend: o.Backend, Harness: o.Harness, Model: o.Model, SessionID: o.Session, Dir: r.Cwd}, o.ReadAt)
+		}
 		if r.Ended() {
 			look(sourceOf(r), *r.EndedAt)
 		}

@@ -1,6 +1,8 @@
 package task
 
 import (
+	"slices"
+
 	"handoff/internal/event"
 	"handoff/internal/store"
 )
@@ -18,23 +20,23 @@ func (s *Service) seat(earlier history, r *store.Run, b Backend) (seat, error) {
 	if r.State.NewSession {
 		return seat{}, nil
 	}
-	if own := earlier.inSession(b.Name); own != nil {
-		return seat{session: own.SessionID, spent: own.Spent()}, nil
-	}
-	first := append(earlier[:len(earlier):len(earlier)], r)[0]
-	if first.State.ForkOf != "" && first.Backend == b.Name {
-		_, original, err := s.Find(first.State.ForkOf)
-		if err != nil {
-			return seat{}, err
-		}
-		return seat{session: original.SessionID, fork: true, spent: original.Spent()}, nil
-	}
-	if origin := first.State.Origin; origin.Backend == b.Name && b.Harness.Transcripts != nil {
+	t := append(slices.Clip(earlier), r)
+	if origin, ok := t.originOn(b.Name); ok && b.Harness.Transcripts != nil {
 		// The harness cannot resume a transcript that was copied from elsewhere or has expired.
 		launch, _ := s.LaunchOn(b, origin.Account, r.Cwd)
 		if _, err := b.Harness.Transcripts.Find(launch.Getenv, origin.Session); err == nil {
 			return seat{session: origin.Session}, nil
 		}
+	}
+	if own := earlier.inSession(b.Name); own != nil {
+		return seat{session: own.SessionID, spent: own.Spent()}, nil
+	}
+	if first := t[0]; first.State.ForkOf != "" && first.Backend == b.Name {
+		_, original, err := s.Find(first.State.ForkOf)
+		if err != nil {
+			return seat{}, err
+		}
+		return seat{session: original.SessionID, fork: true, spent: original.Spent()}, nil
 	}
 	return seat{}, nil
 }

@@ -60,17 +60,18 @@ func (s *Service) draftSwitch(req Request) (*draft, error) {
 		return nil, err
 	}
 	src, err := s.source(req.From.Source)
+	if err != nil {
+		return nil, err
+	}
+	src, briefed, err := s.join(src)
 	if err == nil {
 		err = src.task.idle()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if src.task != nil {
-		src.session = nil // the task holds all of the session, and more
-	}
-	d := &draft{Request: req, backend: b, task: src.task}
-	if d.from, err = s.read(src, nil); err != nil {
+	d := &draft{Request: req, backend: b, task: src.task, run: new(store.Run)}
+	if d.from, err = s.readJoined(src); err != nil {
 		return nil, err
 	}
 	if src.task != nil {
@@ -78,8 +79,15 @@ func (s *Service) draftSwitch(req Request) (*draft, error) {
 		if d.run.Mode == checkpoint.Review || src.task.lastOn(b.Name) == nil {
 			d.run.Access = src.task.workingAccess()
 		}
-	} else {
-		d.run = s.firstAfter(d.from, b)
+	}
+	if src.task == nil || src.session != nil {
+		s.takeOver(d.run, d.from, briefed)
+		if origin, ok := (history{d.run}).originOn(b.Name); ok {
+			d.run.Model = origin.Model
+		}
+	}
+	if src.task == nil {
+		d.run.Cwd = s.folderOf(d.from)
 	}
 	d.setMode()
 	return d, nil
@@ -95,22 +103,11 @@ func (d *draft) setMode() {
 	}
 }
 
-// firstAfter returns the first run of a task that takes over an outside session.
-func (s *Service) firstAfter(from *reading, b Backend) *store.Run {
-	r := &store.Run{Cwd: from.from.Dir}
-	if _, err := os.Stat(r.Cwd); err != nil {
-		s.warnf("the session's folder %q is not here, so the work goes on in this one", r.Cwd)
-		r.Cwd = ""
+// folderOf returns the folder of a session outside handoff, or "" if it is gone.
+func (s *Service) folderOf(r *reading) string {
+	if _, err := os.Stat(r.from.Dir); err != nil {
+		s.warnf("the session's folder %q is not here, so the work goes on in this one", r.from.Dir)
+		return ""
 	}
-	r.State.Origin = store.Origin{Harness: from.from.Harness, Session: from.from.SessionID, Backend: from.from.Backend, Model: from.from.Model, ReadAt: from.at}
-	if session, ok := s.findSession(from.from.Harness, from.from.SessionID); ok {
-		r.State.Origin.Account = session.Account
-	}
-	if from.checkpoint != nil {
-		r.State.Origin.ReadAt = from.checkpoint.CreatedAt
-	}
-	if b.Name == from.from.Backend {
-		r.Model = from.from.Model
-	}
-	return r
+	return r.from.Dir
 }
