@@ -32,7 +32,7 @@ func fillHistory(b *testing.B, r *rig.Rig, n int) {
 	_, err = db.Exec(`
 		WITH RECURSIVE copy(i, name) AS (SELECT 2, 'hd-0101-2' UNION ALL SELECT i + 1, 'hd-0101-' || (i + 1) FROM copy WHERE i < ?)
 		INSERT INTO runs SELECT i, name, i, name, parent, i, backend, name, origin, cwd, status, busy, started_ms, ended_ms,
-			json_set(run, '$.id', name, '$.task', name), state FROM copy, runs WHERE n = 1;
+			json_set(run, '$.id', name, '$.task', name), state, beside FROM copy, runs WHERE n = 1;
 		INSERT INTO texts SELECT runs.n, prompt, result FROM runs, texts WHERE runs.n > 1 AND texts.n = 1`, n)
 	if err != nil {
 		b.Fatal(err)

@@ -44,6 +44,13 @@ func (s *Store) Task(id string) ([]*Run, error) {
 	return s.runs(s.db, "task = ? ORDER BY place, n", id)
 }
 
+// Delegated returns the runs that a task's agents dispatched, and its side tasks.
+func (s *Store) Delegated(task string) ([]*Run, error) {
+	return s.runs(s.db, `n IN (
+		SELECT child.n FROM runs own, runs child WHERE own.task = ?1 AND child.parent != '' AND child.parent = own.id UNION
+		SELECT side.n FROM runs own, runs side WHERE own.task = ?1 AND side.beside != '' AND side.beside = own.id) ORDER BY n`, task)
+}
+
 // Attempts returns the runs of r's dispatch, in order.
 func (s *Store) Attempts(r *Run) ([]*Run, error) {
 	return s.runs(s.db, "task = ? AND place = (SELECT place FROM runs WHERE id = ?) ORDER BY n", r.Task, r.ID)

@@ -53,6 +53,7 @@ type Run struct {
 	Cwd       string `json:"cwd"`
 	Worktree  string `json:"worktree,omitempty"`
 	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
+	Beside    string `json:"beside,omitempty"` // the run after which the person asked for this side task
 
 	PromptPath string `json:"prompt_path"`
 	ResultPath string `json:"result_path"`

@@ -25,6 +25,7 @@ import (
 // step never changes.
 var migrations = []func(*Store, *sql.Tx) error{
 	(*Store).createSchema,
+	(*Store).indexDelegated,
 }
 
 const schema = `
@@ -59,6 +60,14 @@ CREATE TABLE resets (quota TEXT PRIMARY KEY, at_ms INTEGER NOT NULL);
 
 func (s *Store) createSchema(tx *sql.Tx) error {
 	_, err := tx.Exec(schema)
+	return err
+}
+
+func (s *Store) indexDelegated(tx *sql.Tx) error {
+	_, err := tx.Exec(`
+		ALTER TABLE runs ADD COLUMN beside TEXT NOT NULL DEFAULT '';
+		CREATE INDEX runs_by_parent ON runs (parent) WHERE parent != '';
+		CREATE INDEX runs_by_beside ON runs (beside) WHERE beside != ''`)
 	return err
 }
 

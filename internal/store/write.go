@@ -48,12 +48,12 @@ func (s *Store) DeleteTask(task string) error {
 func (s *Store) insert(tx *sql.Tx, r *Run, prompt string) error {
 	s.complete(r)
 	_, err := tx.Exec(`
-		INSERT INTO runs (id, place, task, parent, number, backend, session_id, origin, cwd, status, busy, started_ms, run, state)
-		VALUES (?1, 0, ?2, ?3, ?4, ?5, '', ?6, '', '', 0, ?7, '', '');
+		INSERT INTO runs (id, place, task, parent, number, backend, session_id, origin, cwd, status, busy, started_ms, run, state, beside)
+		VALUES (?1, 0, ?2, ?3, ?4, ?5, '', ?6, '', '', 0, ?7, '', '', ?10);
 		UPDATE runs SET place = (SELECT n FROM runs WHERE id = ?8) WHERE id = ?1;
 		INSERT INTO texts (n, prompt) SELECT n, ?9 FROM runs WHERE id = ?1;
 		DELETE FROM reservations WHERE id = ?1`,
-		r.ID, r.Task, r.Parent, r.Number, r.Backend, r.State.Origin.Session, r.StartedAt.UnixMilli(), r.First(), prompt)
+		r.ID, r.Task, r.Parent, r.Number, r.Backend, r.State.Origin.Session, r.StartedAt.UnixMilli(), r.First(), prompt, r.Beside)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (s *Service) vet(d *draft) (*order, error) {
 	case d.Dir != "" && d.task.worktree() != nil:
 		return nil, Refuse("task %s works in its worktree\nLeave --cwd out, or `handoff apply` and `handoff discard` it first.", d.run.Task)
 	}
-	d.run.Parent = caller.run
+	d.run.Parent, d.run.Beside = caller.run, d.beside
 	if err := s.settle(d.run, d.backend, d.Request); err != nil {
 		return nil, err
 	}

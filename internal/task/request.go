@@ -35,6 +35,8 @@ type Request struct {
 	// Worktree keeps the task's changes apart from the user's files.
 	Worktree bool
 	Policy
+
+	beside string // the run that a side task was asked for after
 }
 
 func checkPrompt(prompt string, b Backend) error {
