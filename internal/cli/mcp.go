@@ -14,8 +14,8 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "mcp", Short: "Work with MCP servers"}
-	cmd.AddCommand(a.mcpServeCommand())
+	cmd := &cobra.Command{Use: "mcp", Short: "Give MCP servers to every harness"}
+	cmd.AddCommand(append(a.serverCommands(), a.mcpServeCommand())...)
 	return cmd
 }
 

@@ -41,6 +41,8 @@ type Harness struct {
 	MaxPrompt int
 	// Forks, Effort and MCP say whether Driver honours those fields of a Turn.
 	Forks, Effort, MCP bool
+	// OpensWithoutMCP marks a harness whose Opener ignores the MCP servers that Driver honours.
+	OpensWithoutMCP bool
 	// FixedModel marks a harness whose model only its own settings choose.
 	FixedModel bool
 	// SlashCommands lists the commands of its own that Driver honours as a prompt.

@@ -72,6 +72,8 @@ type Run struct {
 	Unattributed []string `json:"unattributed_files,omitempty"`
 	Denied       []string `json:"denied"`
 
+	Servers []event.Server `json:"mcp_servers,omitempty"` // the user's, as the session got them
+
 	Pending      *Pending  `json:"pending,omitempty"`
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
 

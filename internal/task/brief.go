@@ -8,6 +8,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
+	"handoff/internal/mcplist"
 	"handoff/internal/store"
 )
 
@@ -132,6 +133,6 @@ func (s *Service) offerCheckpoint(turn *harness.Turn, b Backend, id string) erro
 	self, err := os.Executable()
 	// Some harnesses give a server none of their environment.
 	args := []string{"mcp", "serve", "--checkpoint", id, "--home", string(s.Home)}
-	turn.MCP = append(turn.MCP, harness.MCPServer{Name: "handoff", Command: self, Args: args, Trusted: true})
+	turn.MCP = append(turn.MCP, harness.MCPServer{Name: mcplist.Own, Command: self, Args: args, Trusted: true})
 	return err
 }

@@ -49,6 +49,7 @@ func (s *Service) interactive(b Backend, r *store.Run, at seat, prompt string) (
 	if err != nil {
 		return nil, err
 	}
+	s.offerServers(&turn, b, b.Harness.MCP && !b.Harness.OpensWithoutMCP)
 	if inUse := b.Harness.InUse; at.session != "" && b.Harness.Forks && inUse != nil && inUse(turn.Getenv, at.session) {
 		s.warnf("session %s is open elsewhere, so this is a fork of it", at.session)
 		turn.Fork = true

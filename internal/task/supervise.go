@@ -93,6 +93,9 @@ func (v *supervision) drive(ctx context.Context, b Backend, turn harness.Turn) (
 			&event.Failure{Kind: event.Timeout, Message: fmt.Sprintf("the agent was stopped after %v", v.Timeout)})
 		defer cancel()
 	}
+	if servers := v.offerServers(&turn, b, b.Harness.MCP); servers != nil {
+		v.supervisor.Update(func(r *store.Run) { r.Servers = servers })
+	}
 	v.supervisor.Announce(turn.Session)
 	answer, err := v.supervisor.Drive(ctx, b.Harness.Driver, turn)
 	if errors.Is(err, harness.ErrSessionInUse) && b.Harness.Forks {

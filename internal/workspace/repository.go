@@ -41,6 +41,21 @@ func locate(dir string) (r *repository, within string, err error) {
 	}
 }
 
+// Project returns the top of the project that holds dir: its repository's first
+// working tree, which all the others share, or else dir itself.
+func Project(dir string) string {
+	r, _, _ := locate(dir) // a folder that cannot be read is no repository
+	if r != nil && filepath.Base(r.store) == ".git" {
+		dir = filepath.Dir(r.store)
+	} else if r != nil {
+		dir = r.root
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
+}
+
 // open returns the repository whose top is root, or nil if there is none or git
 // is not installed.
 func open(root string) (*repository, error) {

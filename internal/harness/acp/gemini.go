@@ -25,7 +25,7 @@ func Gemini() *harness.Harness {
 			access.Workspace: {Summary: "Its edit tools stay in the folder, but its shell is unconfined unless you turned its sandbox on."},
 			access.Full:      {Summary: "Its shell runs unasked and unconfined, except what its own settings deny; its edit tools still stay in the folder."},
 		},
-		MCP:         true,
+		MCP: true, OpensWithoutMCP: true,
 		Transcripts: gemini.Transcripts(),
 		Opener: opener(func(p *plan) {
 			configureGemini(p, byAccess(p.Access, "default", "default", "auto_edit", "yolo"))

@@ -24,7 +24,7 @@ func Grok() *harness.Harness {
 			access.Workspace: {Summary: "Its edit tools stay in the folder unless your Grok rules allow more, but its shell is unconfined unless you turned its sandbox on."},
 			access.Full:      unconfined(),
 		},
-		Effort: true, MCP: true,
+		Effort: true, MCP: true, OpensWithoutMCP: true,
 		Opener: opener(openGrok),
 		Folders: func(env harness.Env) harness.Folders {
 			folders := sharing(env, homeIn(env, "GROK_HOME", ".grok"))

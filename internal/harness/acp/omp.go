@@ -33,7 +33,7 @@ func OhMyPi() *harness.Harness {
 			access.Workspace: {Summary: "Nothing is confined: it is the same as full."},
 			access.Full:      unconfined(),
 		},
-		Forks: true, Effort: true, MCP: true,
+		Forks: true, Effort: true, MCP: true, OpensWithoutMCP: true,
 		Opener: opener(func(p *plan) {
 			configureOmp(p, "prompt")
 			p.flag("--resume", p.Session)

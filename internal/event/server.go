@@ -1,0 +1,22 @@
+package event
+
+// A Server is what is known of one of the user's MCP servers in one session.
+type Server struct {
+	Name    string       `json:"name"`
+	Entry   string       `json:"entry"` // the id of the entry that it came from
+	Status  ServerStatus `json:"status"`
+	Tools   []string     `json:"tools,omitempty"`   // where the harness reports them
+	Problem string       `json:"problem,omitempty"` // why it failed, where the harness says
+}
+
+// A ServerStatus is how far an MCP server is known to have come.
+type ServerStatus string
+
+// The statuses of an MCP server.
+const (
+	Configured   ServerStatus = "configured"  // no session is known to have had it
+	Unsupported  ServerStatus = "unsupported" // the harness cannot be given it
+	Passed       ServerStatus = "passed"      // the session was given it, and has said no more
+	Connected    ServerStatus = "connected"
+	ServerFailed ServerStatus = "failed"
+)
