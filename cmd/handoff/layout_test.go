@@ -20,14 +20,14 @@ import (
 var layers = []string{
 	"cli",
 	"tui web hook mcpserver codexui acpserver demo",
-	"task setup",
+	"task setup manage",
 	"run brief",
 	"harness/all",
 	"harness/*",
 	"harness",
 	"store",
-	"checkpoint config ticket reminder workspace",
-	"event access redact jsonl jsonrpc proc atomicfile home text parallel",
+	"checkpoint config ticket reminder workspace account mcplist",
+	"event access redact jsonl jsonrpc proc atomicfile home text parallel statefile",
 }
 
 func layerOf(pkg string) int {
