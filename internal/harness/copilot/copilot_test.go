@@ -35,6 +35,7 @@ func TestRead(t *testing.T) {
 	asks := line("user.message", `"content":"a","transformedContent":"<now/> a"`)
 	harnesstest.Samples(t, Transcripts(), "events.jsonl", map[string]harnesstest.Sample{
 		"nobody's prompts":     {File: session(asks, line("user.message", `"content":"b","source":"skill-x"`), line("user.message", `"content":"c","isAutopilotContinuation":true`)), Want: "prompt a"},
+		"an added note":        {File: session(line("user.message", `"content":"a\n\n<system-reminder>\nx\n</system-reminder>"`)), Want: "prompt a"},
 		"a torn start":         {File: `{"type":"session.st` + "\n" + asks, Want: "prompt a", Skipped: 1},
 		"an old exit code":     {File: session(uses("bash", build, "<a>\n<exited with exit code 2>")), Want: "command make failed 2"},
 		"no exit code":         {File: session(uses("bash", build, "<html>")), Want: "command make unknown"},

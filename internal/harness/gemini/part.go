@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/harness/stored"
 	"handoff/internal/jsonl"
 )
 
@@ -87,15 +88,7 @@ func (p Parts) Typed() string {
 
 // withoutContext removes what the harness wrote around, or in place of, a prompt.
 func withoutContext(s string) string {
-	for _, element := range []string{"session_context", "hook_context", "system-reminder"} {
-		opening, closing := "<"+element+">", "</"+element+">"
-		for s = strings.TrimSpace(s); strings.HasPrefix(s, opening) && strings.Contains(s, closing); s = strings.TrimSpace(s) {
-			_, s, _ = strings.Cut(s, closing)
-		}
-		if i := strings.LastIndex(s, opening); i >= 0 && strings.HasSuffix(s, closing) {
-			s = strings.TrimSpace(s[:i])
-		}
-	}
+	s = stored.Without(stored.Without(stored.Without(s, "system-reminder"), "hook_context"), "session_context")
 	for _, opening := range []string{
 		"System: Please continue.", "System: Potential loop detected", "[Function Response:", "This is the Gemini CLI. We are setting up",
 		"Here is the user's editor context", "Here is a summary of changes in the user's editor context", "I ran the following shell command:",

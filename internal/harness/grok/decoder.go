@@ -121,8 +121,7 @@ func (d *decoder) own(u *update) bool {
 	switch u.Type {
 	case "user_message_chunk":
 		d.number(u.Meta.Prompt)
-		said := jsonl.As[block](u.Content)
-		return u.Meta.Host || said.Meta.Shell != "" || strings.HasPrefix(said.Text, "<system-reminder>")
+		return u.Meta.Host || jsonl.As[block](u.Content).Meta.Shell != ""
 	case "rewind_marker":
 		for len(d.turns) > 0 && d.turns[len(d.turns)-1].index >= u.RewindTo {
 			last := d.turns[len(d.turns)-1]

@@ -37,7 +37,7 @@ func TestRead(t *testing.T) {
 		"chunks":           {File: asks(0, "a") + asks(0, "b") + asks(1, "c") + says("d") + says("e"), Want: "prompt ab | prompt c | message de"},
 		"a rewind":         {File: asks(0, "a") + says("b") + asks(1, "x") + builds() + says("y") + rewind(1) + asks(1, "c"), Want: "prompt a | message b | command make failed 2 | prompt c"},
 		"one within one":   {File: asks(0, "x") + asks(1, "y") + rewind(1) + asks(1, "z") + rewind(0), Want: ""},
-		"nobody's prompts": {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + asks(0, "<system-reminder>x") + asks(1, "a"), Want: "prompt a"},
+		"nobody's prompts": {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + asks(0, "<system-reminder>x</system-reminder>") + asks(1, "a"), Want: "prompt a"},
 		"a refused edit":   {File: refusedEdit, Want: "edit /app/a not_run"},
 		"a torn line":      {File: `{"timestamp":17` + asks(0, "a"), Want: "prompt a", Skipped: 1},
 	})

@@ -50,13 +50,33 @@ func (l *Log) Tell(e event.Event) {
 	if l.Rewound && e.Kind != event.Command && e.Kind != event.Edit && e.Kind != event.Compaction {
 		return
 	}
-	if e.Kind == event.Prompt && l.Title == "" {
-		l.Name(e.Text)
+	if e.Kind == event.Prompt {
+		// Harnesses add their notes in this form, and so does our ACP driver.
+		if e.Text = Without(e.Text, "system-reminder"); e.Text == "" {
+			return
+		}
+		l.Title = cmp.Or(l.Title, harness.Title(e.Text))
 	}
 	// The person's answer is theirs even when a subagent asked for it.
 	e.ID, e.Time, e.Subagent = "", cmp.Or(e.Time, l.now), (e.Subagent || l.Subagent) && !e.Reply
 	e.Path = harness.Resolve(l.Dir, e.Path)
 	l.emit(e)
+}
+
+// Without returns a prompt without the elements of a name that begin or end it.
+func Without(prompt, element string) string {
+	opening, closing := "<"+element+">", "</"+element+">"
+	for {
+		prompt = strings.TrimSpace(prompt)
+		switch {
+		case strings.HasPrefix(prompt, opening) && strings.Contains(prompt, closing):
+			_, prompt, _ = strings.Cut(prompt, closing)
+		case strings.HasSuffix(prompt, closing) && strings.LastIndex(prompt, opening) >= 0:
+			prompt = prompt[:strings.LastIndex(prompt, opening)]
+		default:
+			return prompt
+		}
+	}
 }
 
 // Say tells of text, unless it is blank.
