@@ -47,6 +47,7 @@ func setUp(env *testscript.Env) error {
 	env.Setenv("HOME", home)
 	env.Setenv("TASKS", filepath.Join(home, ".handoff", "tasks"))
 	env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	watchForRaces(env)
 	cmd := exec.Command("/bin/sh", "-ec", `
 		mkdir -p project bin home/.handoff; chmod -R +x bin
 		test -e home/.handoff/config.yaml || printf %s "$1" > home/.handoff/config.yaml
@@ -54,6 +55,20 @@ func setUp(env *testscript.Env) error {
 		cd project; git init -qb main; git add -A; git commit -q --allow-empty -m start`, "sh", defaultConfig)
 	cmd.Dir, cmd.Env = env.WorkDir, env.Vars
 	return cmd.Run()
+}
+
+// watchForRaces fails a scenario in which the race detector reported on any of
+// its processes. A supervisor has no standard error, and nobody sees its exit code.
+func watchForRaces(env *testscript.Env) {
+	log := filepath.Join(env.WorkDir, "race")
+	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+log)
+	env.Defer(func() {
+		reports, _ := filepath.Glob(log + ".*")
+		for _, path := range reports {
+			report, _ := os.ReadFile(path)
+			env.T().(testing.TB).Errorf("%s", report)
+		}
+	})
 }
 
 // capture NAME [PATTERN] sets a variable from the last standard output: to the
