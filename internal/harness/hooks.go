@@ -65,7 +65,7 @@ const (
 type HookAnswer struct {
 	Context string `json:"context,omitempty"` // for the model's next request
 	Steer   string `json:"steer,omitempty"`   // for the model, which is to go on with its turn
-	Notice  string `json:"notice,omitempty"`  // for the person
+	Notice  string `json:"notice,omitempty"`  // for the person; one plain line
 }
 
 // PluginHooks is the Hooks of a harness for which handoff ships a plugin. The

@@ -29,16 +29,23 @@ type call struct {
 // answer may return an error together with what could be answered all the same.
 func (c call) answer() (answer harness.HookAnswer, err error) {
 	if c.Session != "" {
-		answer, err = stateFolder(c.service, c.config).update(c.harness.Type, c.Session, c.remind)
+		answer, err = stateFolder(c.service, c.config).update(c.harness.Type, c.Session, c.apply)
 	}
-	switch {
-	case c.dispatched:
-	case c.Event == harness.Started && c.Heard && c.Origin == harness.MainSession:
+	if c.Event == harness.Started && c.Heard && c.Origin == harness.MainSession && !c.dispatched {
 		answer.Context = strings.TrimSpace(answer.Context + "\n\n" + c.announcement())
-	case c.Event == harness.Limited:
-		answer.Notice = c.wayOut()
 	}
 	return answer, err
+}
+
+// apply changes a session's state, and says what follows from that. The way out
+// of a limit is given again at the next prompt, since a harness may show nothing
+// that a hook says about a failed turn.
+func (c call) apply(s *state) harness.HookAnswer {
+	answer := c.remind(&s.State)
+	if !c.dispatched && (c.Event == harness.Limited || c.Event == harness.Prompted && s.Limited) {
+		answer.Notice, s.Limited = c.wayOut(), c.Event == harness.Limited
+	}
+	return answer
 }
 
 // remind feeds the fact to the reminder's rules.
@@ -69,9 +76,9 @@ func (c call) announcement() string {
 // wayOut gives the command that continues the session on another login.
 func (c call) wayOut() string {
 	backend, ok := c.service.Elsewhere(c.harness)
-	if !ok || c.Session == "" {
+	if !ok {
 		return ""
 	}
 	command := fmt.Sprintf("handoff switch %s --from %s", text.ShellQuote(backend.Name), text.ShellQuote(c.Session))
-	return text.Line(c.config.Language.Pick("To continue this session elsewhere, run: ", "要在别处继续本会话，请运行：")+command, 1000)
+	return text.Line(c.config.Language.Pick("This session hit a usage limit. To continue it elsewhere: ", "本会话触及了用量上限。要在别处继续，请运行：")+command, 1000)
 }

@@ -30,9 +30,12 @@ const (
 // A folder holds one small file for each session that has had something to remember.
 type folder string
 
-type stateFile struct {
+// A state is what is remembered of a session between its hooks.
+type state struct {
 	Version int `json:"version"`
 	reminder.State
+	// Limited says that its last turn hit a usage limit.
+	Limited bool `json:"limited,omitzero"`
 }
 
 func stateFolder(s *task.Service, c *config.Config) folder {
@@ -50,7 +53,7 @@ func (f folder) path(harnessType, session string) string {
 // update applies a rule to a session's state, and returns its answer once the
 // state is saved, so that nothing is said twice. Most facts change nothing, and
 // cost one read.
-func (f folder) update(harnessType, session string, rule func(*reminder.State) harness.HookAnswer) (harness.HookAnswer, error) {
+func (f folder) update(harnessType, session string, rule func(*state) harness.HookAnswer) (harness.HookAnswer, error) {
 	path := f.path(harnessType, session)
 	before, err := load(path)
 	after := before
@@ -62,12 +65,12 @@ func (f folder) update(harnessType, session string, rule func(*reminder.State) h
 	}
 	var answer harness.HookAnswer
 	err = atomicfile.Locked(string(f), func() error {
-		state, err := load(path)
+		s, err := load(path)
 		if err != nil {
 			return err
 		}
-		answer = rule(&state)
-		data, err := jsonl.Encode(stateFile{stateVersion, state})
+		answer, s.Version = rule(&s), stateVersion
+		data, err := jsonl.Encode(s)
 		if err != nil {
 			return err
 		}
@@ -80,16 +83,16 @@ func (f folder) update(harnessType, session string, rule func(*reminder.State) h
 }
 
 // load starts afresh where a file is missing or damaged.
-func load(path string) (reminder.State, error) {
-	var file stateFile
+func load(path string) (state, error) {
+	var file state
 	data, err := text.ReadBytes(path, text.MB)
 	switch sound := err == nil && jsonl.Decode(data, &file) == nil && file.Valid(); {
 	case file.Version > stateVersion:
-		return reminder.State{}, fmt.Errorf("%s was written by a newer handoff", path)
+		return state{}, fmt.Errorf("%s was written by a newer handoff", path)
 	case sound:
-		return file.State, nil
+		return file, nil
 	}
-	return reminder.State{}, nil
+	return state{}, nil
 }
 
 // Prune removes the reminder's state of sessions that have not changed it since

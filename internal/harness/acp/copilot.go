@@ -35,8 +35,11 @@ func Copilot() *harness.Harness {
 			p.flag("--interactive", p.Prompt)
 			p.args(strings.Fields(byAccess(p.Access, "", "", "--allow-tool=write", "--allow-all"))...)
 		}),
+		Hooks: copilotHooks{},
 		Folders: func(env harness.Env) harness.Folders {
-			return sharing(env, copilotHome(env), ".github/skills", ".claude/skills")
+			folders := sharing(env, copilotHome(env), ".github/skills", ".claude/skills")
+			folders.Files = []harness.File{{Path: filepath.Join(folders.Home, "hooks", "handoff.json"), What: "hooks", Text: copilotHookFile}}
+			return folders
 		},
 	}, agent{
 		serve: func(p *plan) {

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strconv"
 
 	"handoff/internal/access"
@@ -27,8 +28,14 @@ func Qwen() *harness.Harness {
 		MCP:         true,
 		Transcripts: qwen.Transcripts(),
 		Opener:      opener(openQwen),
+		Hooks:       qwenHooks{},
 		Folders: func(env harness.Env) harness.Folders {
-			return sharing(env, homeIn(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
+			folders := sharing(env, homeIn(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
+			folders.Hooks = &harness.HookSettings{
+				Path:   filepath.Join(folders.Home, "settings.json"),
+				Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
+			}
+			return folders
 		},
 	}, agent{serve: func(p *plan) {
 		p.args("--acp")

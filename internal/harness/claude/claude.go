@@ -45,7 +45,7 @@ func Harness() *harness.Harness {
 		Driver:      driver{},
 		Opener:      driver{},
 		Transcripts: transcripts{},
-		Hooks:       harness.CommandHooks{},
+		Hooks:       hooks{},
 		Models:      models,
 		LoggedIn:    loggedIn,
 		Accounts:    accounts(),

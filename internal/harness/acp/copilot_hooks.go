@@ -1,0 +1,24 @@
+package acp
+
+import (
+	"fmt"
+
+	"handoff/internal/harness"
+	"handoff/internal/jsonl"
+)
+
+// copilotHooks reads Claude Code's form, but Copilot takes context only at the
+// top level of an answer.
+type copilotHooks struct{ harness.CommandHooks }
+
+// Encode implements harness.Hooks.
+func (copilotHooks) Encode(_ harness.Fact, answer harness.HookAnswer) ([]byte, error) {
+	return jsonl.Encode(map[string]string{"additionalContext": answer.Context})
+}
+
+// copilotHookFile registers only a session's start. No hook of Copilot's says
+// that a compaction succeeded, so it can have no reminder.
+func copilotHookFile(program string) string {
+	command, _ := jsonl.Encode(map[string]string{"type": "command", "command": harness.HookCommand(program, "copilot")}) // strings always encode
+	return fmt.Sprintf(`{"version": 1, "hooks": {"SessionStart": [{"hooks": [%s]}]}}`+"\n", command[:len(command)-1])
+}
