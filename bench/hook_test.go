@@ -1,0 +1,82 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"handoff/e2e/rig"
+)
+
+// BenchmarkPromptHook times a prompt hook in a session that has been compacted,
+// and an empty Go program, in turn. It reports the ratio of their medians.
+func BenchmarkPromptHook(b *testing.B) {
+	r := rig.New(b, nil).Handoff()
+	r.Write("empty.go", "package main\n\nfunc main() {}\n")
+	empty := filepath.Join(r.Bin, "empty")
+	if out, err := exec.Command("go", "build", "-o", empty, r.Path("empty.go")).CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, out)
+	}
+	r.Write("transcript.jsonl", "")
+	if err := os.Truncate(r.Path("transcript.jsonl"), 1<<30); err != nil {
+		b.Fatal(err)
+	}
+	timed := func(fields, program string, args ...string) (time.Duration, string) {
+		cmd := r.Command(program, args...)
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,"transcript_path":%q,%s}`, r.Dir, r.Path("transcript.jsonl"), fields))
+		start := time.Now()
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			b.Fatal(err)
+		}
+		return time.Since(start), string(out)
+	}
+	timed(`"hook_event_name":"PreCompact","trigger":"auto"`, "handoff", "hook", "claude")
+	if _, out := timed(`"hook_event_name":"SessionStart","source":"compact"`, "handoff", "hook", "claude"); !strings.Contains(out, "compacted automatically") {
+		b.Fatalf("the hook does not work: %q", out)
+	}
+
+	const prompt = `"hook_event_name":"UserPromptSubmit","prompt":"Go on."`
+	var hooks, empties []time.Duration
+	for b.Loop() {
+		hook, _ := timed(prompt, "handoff", "hook", "claude")
+		nothing, _ := timed(prompt, empty)
+		hooks, empties = append(hooks, hook), append(empties, nothing)
+	}
+	median := func(times []time.Duration) float64 {
+		slices.Sort(times)
+		return times[len(times)/2].Seconds() * 1000
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(hooks), "hook-ms")
+	b.ReportMetric(median(empties), "empty-ms")
+	b.ReportMetric(median(hooks)/median(empties), "x-empty")
+}
+
+// Go initialises every linked package before main, so each hook pays for them all.
+func TestInitialisationIsCheap(t *testing.T) {
+	const limit = 5000
+	r := rig.New(t, nil).Handoff()
+	r.Env["GODEBUG"] = "inittrace=1"
+	trace, err := r.Command("handoff", "--version").CombinedOutput()
+	if err != nil {
+		t.Fatal(err)
+	}
+	total, costly := 0, ""
+	for _, match := range regexp.MustCompile(`(?m)^init .* (\d+) allocs$`).FindAllStringSubmatch(string(trace), -1) {
+		n, _ := strconv.Atoi(match[1])
+		if total += n; n >= 100 {
+			costly += match[0] + "\n"
+		}
+	}
+	if t.Logf("%d allocations, mostly:\n%s", total, costly); total == 0 || total >= limit {
+		t.Errorf("initialisation takes %d allocations, want under %d", total, limit)
+	}
+}
