@@ -85,9 +85,7 @@ func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 
 	pane := r.Pane(120, 40, "handoff", "switch", "opus", "--open")
 	pane.Await("Briefed.")
-	pane.Type("use tabs")
-	pane.Await("use tabs")
-	rig.Eventually(t, "the answer", func() bool { pane.Press("Enter"); return strings.Contains(pane.Screen(), "Tabs it is.") })
+	pane.Enter("use tabs", func() bool { return strings.Contains(pane.Screen(), "Tabs it is.") })
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
 
 	for _, source := range []string{".", "1"} {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/proc"
+	"handoff/internal/text"
 )
 
 // A Pane is a program on a terminal, in a tmux server of its own.
@@ -30,7 +31,8 @@ func (r *Rig) Pane(width, height int, name string, args ...string) *Pane {
 	id := rand.Text()[:6]
 	p, mark := &Pane{r: r, socket: filepath.Join(r.Home, id)}, "PANE="+id
 	p.Tmux(slices.Concat([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";", "set", "-g", "set-clipboard", "on", ";",
-		"new-session", "-d", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height), "env", mark, r.find(name)}, args)...)
+		"new-session", "-d", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height), "env", mark, r.find(name)}, args,
+		[]string{";", "pipe-pane", "cat > " + text.ShellQuote(p.socket+".out")})...)
 	pid, _ := strconv.Atoi(strings.TrimSpace(p.Tmux("display", "-p", "#{pid}")))
 	server := proc.Identify(pid)
 	p.Close = func() { proc.Stop(server, mark, time.Second) }
@@ -61,16 +63,42 @@ func (p *Pane) Press(keys ...string) { p.Tmux(append([]string{"send-keys"}, keys
 // Type types a text.
 func (p *Pane) Type(text string) { p.Tmux("send-keys", "-l", text) }
 
+// Output returns all that the program has written to its terminal.
+func (p *Pane) Output() string { return p.r.Read(p.socket + ".out") }
+
 // Await waits for the screen to show a text.
 func (p *Pane) Await(text string) {
 	p.r.t.Helper()
-	var screen string
+	p.until(strconv.Quote(text), func() bool { return strings.Contains(p.Screen(), text) })
+}
+
+// Enter types a line, and presses Enter until that has had its effect. An agent
+// takes an Enter that comes too soon for part of a paste.
+func (p *Pane) Enter(line string, done func() bool) {
+	p.r.t.Helper()
+	p.Type(line)
+	p.Await(line)
+	p.until("the effect of "+line, func() bool {
+		time.Sleep(200 * time.Millisecond)
+		if done() {
+			return true
+		}
+		p.Press("Enter")
+		return false
+	})
+}
+
+// until waits for a condition, and logs the screen if it never holds.
+func (p *Pane) until(what string, holds func() bool) {
+	p.r.t.Helper()
+	held := false
 	defer func() {
-		if !strings.Contains(screen, text) {
-			p.r.t.Log(screen)
+		if !held {
+			p.r.t.Log(p.Screen())
 		}
 	}()
-	Eventually(p.r.t, strconv.Quote(text), func() bool { screen = p.Screen(); return strings.Contains(screen, text) })
+	Eventually(p.r.t, what, holds)
+	held = true
 }
 
 // Ended reports whether the program has ended.
