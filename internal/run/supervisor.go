@@ -20,6 +20,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/atomicfile"
+	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/proc"
 	"handoff/internal/redact"
@@ -42,10 +43,11 @@ type Supervisor struct {
 	journal journal
 }
 
-// Begin stores r as queued and takes charge of it. The context that it returns
-// ends when the run is cancelled or can no longer be recorded. The caller must
-// call End, and secrets are scrubbed from all that is written until then.
-func Begin(ctx context.Context, st *store.Store, r *store.Run, prompt string, secrets []string) (*Supervisor, context.Context, error) {
+// Begin stores r as queued and takes charge of it; said is the part of its prompt
+// that the person wrote. The context that it returns ends when the run is
+// cancelled or can no longer be recorded. The caller must call End, and secrets
+// are scrubbed from all that is written until then.
+func Begin(ctx context.Context, st *store.Store, r *store.Run, prompt, said string, secrets []string) (*Supervisor, context.Context, error) {
 	hold, err := Take(st.Home, r.ID)
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +55,12 @@ func Begin(ctx context.Context, st *store.Store, r *store.Run, prompt string, se
 	ctx, abort := context.WithCancelCause(ctx)
 	s := &Supervisor{store: st, hold: hold, secrets: redact.Known(secrets), abort: abort, wake: make(chan struct{}, 1), run: r}
 	go s.listen(ctx, proc.Bell())
-	if prompt, err = s.prepare(r, prompt); err == nil {
+	// The person's words come first, so that no crash leaves a run without them.
+	if prompt, err = s.prepare(r, prompt); err == nil && said != "" {
+		s.Emit(event.Event{Kind: event.Prompt, Text: said})
+		err = context.Cause(ctx)
+	}
+	if err == nil {
 		err = st.Insert(r, prompt)
 	}
 	if err != nil {

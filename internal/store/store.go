@@ -81,11 +81,11 @@ type Store struct {
 // summarizers read the logs of a home that handoff-cli left.
 func Open(dir home.Dir, summarizers ...event.Summarizer) (*Store, error) {
 	if err := errors.Join(os.MkdirAll(dir.Runs(), 0o700), os.MkdirAll(dir.Tasks(), 0o700)); err != nil {
-		return nil, fmt.Errorf("create the home: %w", err)
+		return nil, unwritable(err)
 	}
 	lock := flock.New(dir.Join("runs", "open.lock"))
 	if err := lock.Lock(); err != nil {
-		return nil, fmt.Errorf("open the home: %w", err)
+		return nil, unwritable(err)
 	}
 	defer lock.Close()
 
@@ -185,10 +185,16 @@ func (s *Store) explain(err error) error {
 	switch failure.Code() & 0xff {
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 		return s.damaged(err)
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		return unwritable(fmt.Errorf("%s: %w", s.Home.Database(), err))
 	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("write %s: %w\nThe disk may be full: free some space and try again. Earlier runs are intact.", s.Home.Database(), err)
 	}
 	return fmt.Errorf("%s: %w", s.Home.Database(), err)
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("the home cannot be written: %w\nCheck its permissions and its disk, or set HANDOFF_HOME to another folder.", err)
 }
 
 func (s *Store) damaged(err error) error {

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
+	"handoff/internal/jsonl"
 	"handoff/internal/store"
 )
 
@@ -65,6 +66,11 @@ func (s *Service) transcriptSource(name string) (source, error) {
 			}
 		}
 	}
+	f, err := jsonl.Open(path) // which knows why no reader could look inside
+	if err != nil {
+		return source{}, err
+	}
+	f.Close()
 	return source{}, fmt.Errorf("%s yields nothing: it is no transcript of a harness that handoff can read\nFor a pasted chat, use --context.", name)
 }
 

@@ -58,9 +58,7 @@ func (v *supervision) begin(ctx context.Context, in io.Reader) (context.Context,
 	}
 	var err error
 	v.store, v.order.Run.State = st, v.State
-	if v.supervisor, ctx, err = run.Begin(ctx, st, v.order.Run, v.Prompt, c.Secrets()); err == nil && v.Said != "" {
-		v.supervisor.Emit(event.Event{Kind: event.Prompt, Text: v.Said})
-	}
+	v.supervisor, ctx, err = run.Begin(ctx, st, v.order.Run, v.Prompt, v.Said, c.Secrets())
 	return ctx, err
 }
 

@@ -26,6 +26,9 @@ func (e *ConflictError) Error() string {
 // they have changed since, and returns it. It changes all of the files or none; a
 // conflict is a *ConflictError. If it is killed, applying again finishes the job.
 func (w Worktree) Apply(objects string) ([]Change, error) {
+	if _, err := os.Stat(w.Origin); err != nil {
+		return nil, fmt.Errorf("%w\nThe work is still in %s.", err, w.Path)
+	}
 	objects, err := prepare(objects)
 	if err != nil {
 		return nil, err
