@@ -75,7 +75,7 @@ func (r *Rig) Getenv(name string) string { return r.Env[name] }
 // killed when the test ends.
 func (r *Rig) Command(name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.t.Context(), r.find(name), args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Environ(), time.Second
+	cmd.Dir, cmd.Env, cmd.WaitDelay = r.Dir, r.Environ(), 20*time.Second
 	return cmd
 }
 
