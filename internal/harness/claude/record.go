@@ -129,7 +129,7 @@ func (c content) has(kind string) bool {
 // A detail is the structured form of a tool's result. Each tool gives its fields
 // types of its own, so they are decoded only once the tool is known.
 type detail struct {
-	Patch, Task, Plan, Answers, Status, AgentID, Background, Meaning jsonl.Raw
+	Patch, Type, Content, Task, Plan, Answers, Status, AgentID, Background, Meaning jsonl.Raw
 }
 
 func (d *detail) UnmarshalJSON(data []byte) error {
@@ -142,6 +142,10 @@ func (d *detail) parse(c *jsonl.Cursor) {
 		switch value := c.Value(); string(name) {
 		case "structuredPatch":
 			d.Patch = value
+		case "type":
+			d.Type = value
+		case "content":
+			d.Content = value
 		case "task":
 			d.Task = value
 		case "plan":

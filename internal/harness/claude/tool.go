@@ -123,6 +123,10 @@ const withheld = "is disabled for this session"
 
 // diff returns an edit's result as unified hunks.
 func (d *detail) diff() string {
+	if string(d.Type) == `"create"` { // it has no patch
+		added := strings.TrimSuffix(jsonl.As[string](d.Content), "\n")
+		return text.CutMiddle(fmt.Sprintf("@@ -0,0 +1,%d @@\n+%s\n", strings.Count(added, "\n")+1, strings.ReplaceAll(added, "\n", "\n+")), maxOutput)
+	}
 	var b strings.Builder
 	for _, h := range jsonl.As[[]struct {
 		OldStart int      `json:"oldStart"`
