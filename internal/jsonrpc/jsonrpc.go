@@ -47,6 +47,12 @@ var ErrClosed = errors.New("the connection ended")
 // it does when the connection ends. An *Error is sent as it is.
 type Reply func(ctx context.Context) (result any, err error)
 
+// Followed is a result after which more is said. Then is called once Result is sent.
+type Followed struct {
+	Result any
+	Then   func()
+}
+
 // Options say how a Peer speaks and what it does with what it hears. The
 // functions are called one at a time, in the order of the messages, and must not
 // wait for a Call. Any of them may be nil.
@@ -197,6 +203,10 @@ func (p *Peer) replyTo(m incoming) Reply {
 
 func (p *Peer) answer(ctx context.Context, id Raw, reply Reply) {
 	result, err := reply(ctx)
+	if followed, ok := result.(Followed); ok && err == nil {
+		result = followed.Result
+		defer followed.Then()
+	}
 	if result == nil {
 		result = Raw("null")
 	}

@@ -7,15 +7,12 @@
 package mcpserver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/jsonl"
@@ -38,42 +35,7 @@ const instructions = "Read-only history of the task that you were handed. Use th
 
 // Serve answers a client until in ends or ctx does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	var mu sync.Mutex
-	send := func(message any) error {
-		line, err := jsonl.Encode(message)
-		if err != nil {
-			return err
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		_, err = out.Write(line)
-		return err
-	}
-	peer := jsonrpc.New(send, jsonrpc.Options{Request: o.request, Malformed: func([]byte, error) bool { return true }})
-
-	lines := make(chan []byte)
-	var readErr error
-	go func() {
-		defer close(lines)
-		for line, err := range jsonl.Lines(in) {
-			if err != nil && !errors.Is(err, jsonl.ErrLongLine) {
-				readErr = err
-				return
-			}
-			lines <- bytes.Clone(line)
-		}
-	}()
-	served := make(chan struct{})
-	go func() {
-		defer close(served)
-		peer.Serve(ctx, lines)
-	}()
-	select {
-	case <-served:
-		return readErr
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return jsonrpc.Writing(out, jsonrpc.Options{Request: o.request, Malformed: func([]byte, error) bool { return true }}).ServeLines(ctx, in)
 }
 
 type object = map[string]any
