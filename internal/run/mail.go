@@ -81,12 +81,13 @@ func Decide(st *store.Store, r *store.Run, answer event.Answer) error {
 	return err
 }
 
-// Ask puts a request to the person if the run's access is Ask, and else refuses it.
+// Ask puts a request to the person if the run's access is Ask, or if it is a question
+// and the run is attended. It refuses any other.
 func (s *Supervisor) Ask(ctx context.Context, request event.Request) (event.Answer, error) {
 	request.Text, request.Detail = s.secrets.String(request.Text), s.secrets.String(request.Detail)
 	asked := event.Event{Kind: event.Permission, ID: uuid.NewString(), Request: &request, Outcome: event.NotRun}
 	answer := event.Answer{Text: "Nobody is here to decide this. Go on without it, and say so in your answer."}
-	if s.Run().Access == access.Ask {
+	if r := s.Run(); r.Access == access.Ask || r.State.Attended && request.Kind == event.Question {
 		var err error
 		if answer, err = s.awaitAnswer(ctx, asked); err != nil {
 			return event.Answer{}, err

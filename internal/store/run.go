@@ -122,6 +122,8 @@ type State struct {
 	Worktree *workspace.Worktree `json:"worktree,omitempty"`
 	// NewSession keeps the run out of the session that its task has on its backend.
 	NewSession bool `json:"new_session,omitempty"`
+	// Attended means that a person watches the run, and is put its questions at any access.
+	Attended bool `json:"attended,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
 	// Origin is the session, begun outside handoff, that the run took over.

@@ -26,6 +26,9 @@ func (s *Service) dispatch(d *draft) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.run.State.Attended = d.attended; d.Vetted != nil {
+		d.Vetted()
+	}
 	supervisor, err := s.spawn()
 	if err != nil {
 		return nil, err

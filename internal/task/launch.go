@@ -43,7 +43,7 @@ func (s *Service) turn(b Backend, r *store.Run, at seat, prompt string) (harness
 		Model: r.Model, ProModel: b.ProModel, Effort: r.Effort, Access: r.Access}
 	if own := cmp.Or(b.SystemPrompt, c.SystemPrompt); own != nil {
 		turn.SystemPrompt = *own
-	} else if r.ID != "" && r.Access != access.Ask {
+	} else if r.ID != "" && r.Access != access.Ask && !r.State.Attended {
 		turn.SystemPrompt = unattended
 	}
 	b.Backend = b.Expand(config.Placeholders{Model: r.Model, Cwd: r.Cwd, SessionID: at.session, SystemPrompt: turn.SystemPrompt})

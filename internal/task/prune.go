@@ -38,7 +38,7 @@ func (s *Service) Prune(before time.Time, dry bool) ([]*store.Run, error) {
 	if dry {
 		return pruned, nil
 	}
-	return pruned, s.pruneCheckpoints(before)
+	return pruned, errors.Join(s.pruneCheckpoints(before), s.pruneWindows(st, before))
 }
 
 // unapplied reports whether a task's worktree may hold work that exists nowhere else.

@@ -34,6 +34,10 @@ type Request struct {
 	Reference brief.Reference
 	// Worktree keeps the task's changes apart from the user's files.
 	Worktree bool
+	// Vetted, if it is set, is called once the request is found sound, before its run begins.
+	Vetted func()
+	// attended marks a request from a window, where a person can answer questions.
+	attended bool
 	Policy
 
 	beside string // the run that a side task was asked for after
