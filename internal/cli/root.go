@@ -108,6 +108,8 @@ func (a *app) root() *cobra.Command {
 	)
 	group("For other programs",
 		hookCommand(),
+		a.codexCommand(),
+		a.serveCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")
 	root.AddCommand(a.superviseCommand())

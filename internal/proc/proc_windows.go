@@ -64,3 +64,6 @@ func table() []entry {
 	}
 	return entries
 }
+
+// Privately calls create. Here a file has the permissions of its folder.
+func Privately(create func()) { create() }

@@ -36,3 +36,10 @@ func Bell() <-chan os.Signal {
 // The only failure of a signal to our own processes is that one has gone.
 func terminate(pid int) { _ = syscall.Kill(pid, syscall.SIGTERM) }
 func kill(pid int)      { _ = syscall.Kill(pid, syscall.SIGKILL) }
+
+// Privately calls create with files made for their owner alone. That holds for the
+// whole process meanwhile.
+func Privately(create func()) {
+	defer syscall.Umask(syscall.Umask(0o177))
+	create()
+}
