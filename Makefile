@@ -2,8 +2,8 @@
 
 LINTER := .tools/lint/bin/golangci-lint
 RELEASER := .tools/release/bin/goreleaser
-# The suite that needs every harness has a target of its own.
-PACKAGES = $(shell go list ./... | grep -v /e2e/conformance)
+# The suites that need more than Claude Code and Codex have a target of their own.
+PACKAGES = $(shell go list ./... | grep -v -e /e2e/conformance -e /e2e/editors)
 
 export CGO_ENABLED := 0
 
@@ -17,7 +17,7 @@ test: agents
 
 test-harnesses: agents
 	scripts/install-harnesses
-	go test -timeout 20m ./e2e/conformance
+	go test -timeout 20m ./e2e/conformance ./e2e/editors
 
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./cmd/... ./internal/...

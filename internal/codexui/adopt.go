@@ -38,7 +38,9 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 			t.LastPlainTurn = last.Data[0].ID
 		}
 	}
-	t.Pick = state.pick
+	if t.Pick = state.pick; t.Pick != "" {
+		t.Settings.Model = Model(t.Pick)
+	}
 	released := false
 	err := r.startTurn(t, m, func() { released = true; r.release(id) })
 	if err != nil && released {

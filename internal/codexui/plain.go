@@ -168,6 +168,10 @@ func withoutDefaultModel(m message) (message, bool) {
 		return m, false
 	}
 	edits = slices.DeleteFunc(edits, func(raw jsonl.Raw) bool { return sets(raw, "model", "model_reasoning_effort") })
-	m.Method, m.Params = "config/batchWrite", with(m.Params, "edits", edits)
+	fields["edits"] = encode(edits)
+	for _, name := range []string{"keyPath", "value", "mergeStrategy"} {
+		delete(fields, name)
+	}
+	m.Method, m.Params = "config/batchWrite", encode(fields)
 	return m, true
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"handoff/internal/access"
 	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
 	"handoff/internal/store"
@@ -36,7 +37,7 @@ func parseSwitch(message string) (backend string, h Handover, err error) {
 		return "", h, Refuse("%s names no backend\nWrite %[1]s %s.", command, SwitchArguments)
 	}
 	word, rest := firstWord(h.Note)
-	if mode, err := checkpoint.ParseMode(word); err == nil {
+	if mode, err := checkpoint.ParseMode(strings.TrimRight(word, ",:")); err == nil {
 		h.Mode, h.Note = mode, rest
 	}
 	return strings.TrimRight(backend, ",:"), h, nil
@@ -105,14 +106,20 @@ func (s *Service) saySwitch(source string, req Request) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	req.Backend, req.Prompt, req.Options = backend, "", store.Options{Access: req.Access}
+	if req.Backend, req.Options = backend, (store.Options{Access: req.Access}); source == "" {
+		_, rest := firstWord(req.Prompt)
+		if _, req.Prompt = firstWord(rest); req.Prompt == "" {
+			return nil, Refuse("there is nothing to switch yet\nWrite your request after %s.", backend)
+		}
+		if h.Mode == checkpoint.Review {
+			req.Access = access.ReadOnly
+		}
+		return s.Run(req)
+	}
 	if h.Mode == checkpoint.Review {
 		req.Access = "" // a review only reads, whatever the window allows
 	}
-	if source == "" {
-		return nil, Refuse("there is nothing to switch yet\nPick %s as the model, and send your request.", backend)
-	}
-	h.Source, req.From = source, &h
+	h.Source, req.From, req.Prompt = source, &h, ""
 	return s.Switch(req)
 }
 

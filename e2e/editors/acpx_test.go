@@ -1,0 +1,42 @@
+package editors
+
+import (
+	"strings"
+	"testing"
+
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/proc"
+)
+
+func TestAcpxDrivesATurnAndASwitch(t *testing.T) {
+	r := newRig(t,
+		model.On("Now finish", model.Reply{Say: "Claude has finished."}),
+		model.On("# Handoff", model.Reply{Say: "Codex has looked."}),
+		model.On("a note", model.Reply{Shell: "python3 -c 1; echo hello > note.txt"}, model.Reply{Say: "Claude has written it."}))
+	// acpx keeps a process for the session, which outlives each command.
+	r.Env["ACPX_TEST"] = r.Home
+	t.Cleanup(func() { proc.Stop(proc.ID{}, "ACPX_TEST="+r.Home, rig.Patience) })
+	acpx := func(args ...string) string {
+		t.Helper()
+		return r.Run("acpx", append([]string{"--agent", "handoff serve acp", "--approve-all"}, args...)...)
+	}
+	acpx("sessions", "new")
+	holds(t, acpx("prompt", "Write a note"), "echo hello > note.txt", "Claude has written it.", "end_turn")
+	equal(t, "the note", r.Read("note.txt"), "hello\n")
+	holds(t, r.Read(strings.TrimSuffix(r.Show().ResultPath, "result.md")+"out.txt"), "approved command")
+
+	holds(t, acpx("prompt", "/switch codex review Is it right?"), "Switched to codex to review.", "Codex has looked.")
+	holds(t, r.Model.Last().Prompt, "Write a note")
+
+	acpx("set", "model", "opus")
+	holds(t, acpx("prompt", "Now finish"), "Switched to opus.", "Claude has finished.")
+	holds(t, acpx("sessions", "list"), "Write a note")
+	all := r.Runs()
+	var story []any
+	for _, run := range all {
+		story = append(story, run.Backend, run.Access, run.Task == all[0].ID)
+	}
+	equal(t, "the runs", story, "[opus ask true codex read-only true opus ask true]")
+	equal(t, "Claude Code's session", r.Show().SessionID, all[0].SessionID)
+}
