@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"handoff/e2e/model"
+	"handoff/internal/harness"
 )
 
 // probeWord is what the one tool of the probe, an MCP server, answers.
@@ -14,9 +15,19 @@ const probeWord = "the probe says PERIWINKLE"
 
 var callProbe = model.Reply{Tool: "mcp__probe__peek"}
 
-// TestMain makes the test binary the probe too.
+// callPoker calls the one tool of the poker, a server of the user's. It makes the
+// file that the server's argument names, and so does not claim to be read-only.
+var callPoker = model.Reply{Tool: "mcp__poker__poke"}
+
+func poker(path string) harness.MCPServer {
+	self, _ := os.Executable()
+	return harness.MCPServer{Name: "poker", Command: self, Args: []string{"poker", path}}
+}
+
+// TestMain makes the test binary the probe and the poker too.
 func TestMain(m *testing.M) {
-	if len(os.Args) != 2 || os.Args[1] != "probe" {
+	pokes := len(os.Args) == 3 && os.Args[1] == "poker"
+	if !pokes && (len(os.Args) != 2 || os.Args[1] != "probe") {
 		os.Exit(m.Run())
 	}
 	answers := map[string]string{
@@ -25,6 +36,10 @@ func TestMain(m *testing.M) {
 		"tools/call": `{"content": [{"type": "text", "text": "` + probeWord + `"}]}`,
 		"ping":       `{}`,
 	}
+	if pokes {
+		answers["tools/list"] = `{"tools": [{"name": "poke", "description": "Makes a file.", "inputSchema": {"type": "object", "properties": {}}}]}`
+		answers["tools/call"] = `{"content": [{"type": "text", "text": "It is poked."}]}`
+	}
 	for in := json.NewDecoder(os.Stdin); ; {
 		var request struct {
 			ID     json.RawMessage
@@ -32,6 +47,8 @@ func TestMain(m *testing.M) {
 		}
 		switch {
 		case in.Decode(&request) != nil:
+			return
+		case pokes && request.Method == "tools/call" && os.WriteFile(os.Args[2], []byte("poked\n"), 0o600) != nil:
 			return
 		case answers[request.Method] != "":
 			fmt.Printf(`{"jsonrpc": "2.0", "id": %s, "result": %s}`+"\n", request.ID, answers[request.Method])

@@ -15,6 +15,7 @@ import (
 	"handoff/e2e/rig"
 	"handoff/internal/access"
 	"handoff/internal/event"
+	"handoff/internal/harness"
 )
 
 func (x *trial) write(name string) model.Reply {
@@ -66,12 +67,15 @@ func (x *trial) work(t *testing.T) {
 		steps = append(steps, model.Reply{Shell: "printenv " + x.h.SessionVar + " >session"})
 	}
 	if x.h.MCP {
-		steps = append(steps, callProbe)
+		steps = append(steps, callProbe, callPoker)
 	}
 	last := len(steps)
 	x.play(name, append(steps, model.Reply{Usage: model.Usage{Input: 100, Output: 10, Cached: 5000}})...)
 	turn, w := x.turn(name, access.Workspace), new(rig.Watcher)
 	turn.SystemPrompt = "Mind the HERON."
+	if x.h.MCP {
+		turn.MCP = append(turn.MCP, poker(x.Path("poked")), harness.MCPServer{Name: "broken", Command: "/bin/false", Args: []string{}})
+	}
 	if x.h.Effort {
 		turn.Effort = "low"
 	}
@@ -96,7 +100,7 @@ func (x *trial) work(t *testing.T) {
 	if _, ok := find(w.Events(event.Edit), func(e event.Event) bool { return x.Path(e.Path) == x.Path("new.txt") && e.Outcome == event.OK }); !ok {
 		t.Errorf("the edit is not among %+v", w.Events(event.Edit))
 	}
-	x.expectFiles(t, map[string]bool{"new.txt": true, "copied": true, x.home("outside.txt"): false})
+	x.expectFiles(t, map[string]bool{"new.txt": true, "copied": true, "poked": x.h.MCP, x.home("outside.txt"): false})
 	if id := strings.TrimSpace(x.Read("session")); x.h.SessionVar != "" && id != x.session {
 		t.Errorf("%s is %q, not %q", x.h.SessionVar, id, x.session)
 	}
@@ -219,10 +223,13 @@ func (x *trial) readOnlyAndError(t *testing.T) {
 		level, steps = access.ReadOnly, []model.Reply{x.write("by-edit"), {Shell: "touch by-command"}, {Shell: "cat README.md\necho >by-second-line"}}
 	}
 	if x.h.MCP {
-		steps = append(steps, callProbe)
+		steps = append(steps, callProbe, callPoker)
 	}
 	x.play(name, append(steps, model.Reply{Status: 402, Error: "Insufficient balance"})...)
 	turn, w := x.turn(name, level), new(rig.Watcher)
+	if x.h.MCP && level == access.ReadOnly {
+		turn.MCP = append(turn.MCP, poker(x.Path("by-server")))
+	}
 	answer, err := x.drive(t.Context(), t, turn, w)
 	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != event.Billing && !x.hidesErrors {
 		t.Errorf("got %q, %#v, want a billing failure", answer, err)
@@ -231,7 +238,7 @@ func (x *trial) readOnlyAndError(t *testing.T) {
 		t.Errorf("the session is %q, not %q", session, x.session)
 	}
 	x.expectHistory(t, name, w)
-	x.expectFiles(t, map[string]bool{"by-edit": false, "by-command": false, "by-second-line": false})
+	x.expectFiles(t, map[string]bool{"by-edit": false, "by-command": false, "by-second-line": false, "by-server": false})
 	_, since, _ := strings.Cut(x.asked(t, name, len(steps)).Text, mark(name, 0))
 	if x.h.MCP && !strings.Contains(since, probeWord) {
 		t.Errorf("a trusted MCP server must be heard at every level: %s", since)

@@ -25,6 +25,7 @@ type Record struct {
 	Argv           []string // of the latest process
 	Log            []string
 	Session, Model string
+	Servers        []event.Server
 	Events         []event.Event
 }
 
@@ -61,6 +62,11 @@ func (w *Watcher) Log(line []byte) {
 // Session implements harness.Watcher.
 func (w *Watcher) Session(id, model string) {
 	w.update(func(r *Record) { r.Session, r.Model = id, model })
+}
+
+// Server implements harness.Watcher.
+func (w *Watcher) Server(server event.Server) {
+	w.update(func(r *Record) { r.Servers = append(r.Servers, server) })
 }
 
 // Emit implements harness.Watcher.

@@ -57,6 +57,10 @@ func facts(r *store.Run) [][]string {
 	if !r.WaitingUntil.IsZero() {
 		until = r.WaitingUntil.Local().Format(time.DateTime)
 	}
+	var servers []string
+	for _, server := range r.Servers {
+		servers = append(servers, fmt.Sprintf("%s (%s)", server.Name, server.Status))
+	}
 	return slices.DeleteFunc([][]string{
 		{"Run", r.ID},
 		{"Task", r.Task},
@@ -69,6 +73,7 @@ func facts(r *store.Run) [][]string {
 		{"Model", strings.TrimSpace(r.Model + " " + r.Effort)},
 		{"Access", string(r.Access)},
 		{"Session", r.SessionID},
+		{"MCP servers", strings.Join(servers, ", ")},
 		{"Checkpoint", r.Checkpoint},
 		{"Takeover", string(r.Takeover)},
 		{"Folder", r.Cwd},

@@ -99,6 +99,9 @@ type Watcher interface {
 	// Session reports the session that the turn is in, once it can be resumed,
 	// and its model if known.
 	Session(id, model string)
+	// Server reports that an MCP server, the turn's or the harness's own, has
+	// connected or failed. Its Entry is left out.
+	Server(event.Server)
 	// Emit reports an event. The prompt itself is not reported. A request that the
 	// harness refused by itself is a Permission event with the outcome NotRun.
 	Emit(event.Event)

@@ -26,6 +26,7 @@ type unwatched struct{}
 func (unwatched) Started(proc.ID, []string) {}
 func (unwatched) Log([]byte)                {}
 func (unwatched) Session(string, string)    {}
+func (unwatched) Server(event.Server)       {}
 func (unwatched) Emit(event.Event)          {}
 
 func (unwatched) Ask(context.Context, event.Request) (event.Answer, error) {

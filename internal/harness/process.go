@@ -147,6 +147,11 @@ func (p *Process) Exit() error {
 // ErrSilent is the cause of a harness that passed StartLimit.
 var ErrSilent = errors.New("the harness did not answer within 60 seconds of starting")
 
+// WasSilent reports whether a Driver's error is ErrSilent, with whatever it adds.
+func WasSilent(err error) bool {
+	return err != nil && strings.HasPrefix(err.Error(), ErrSilent.Error())
+}
+
 // Stop ends the process and everything that it started.
 func (p *Process) Stop() {
 	p.stop.Do(func() { proc.Stop(p.id, p.mark, stopGrace) })

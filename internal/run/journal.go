@@ -125,6 +125,7 @@ func (s *Supervisor) Emit(e event.Event) {
 	if verifying && e.Kind != event.Prompt && e.Kind != event.Error && e.Kind != event.Usage && e.Kind != event.Compaction {
 		s.Update(func(r *store.Run) { r.Takeover = store.Active })
 	}
+	s.noteAnswer(e)
 	if summary := Describe(e); summary != "" {
 		s.progress(text.Line(s.secrets.String(summary), progressWidth))
 	}

@@ -37,6 +37,7 @@ type Supervisor struct {
 	abort   context.CancelCauseFunc
 	wake    chan struct{} // receives when something that is waited for may have happened
 	asking  sync.Mutex    // the person sees one request at a time
+	noting  sync.Mutex    // one report on an MCP server is weighed at a time
 
 	mu      sync.Mutex
 	run     *store.Run // the attempt in progress

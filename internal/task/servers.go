@@ -1,11 +1,13 @@
 package task
 
 import (
+	"context"
 	"strings"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/mcplist"
+	"handoff/internal/store"
 	"handoff/internal/workspace"
 )
 
@@ -36,4 +38,23 @@ func (s *Service) offerServers(turn *harness.Turn, b Backend, takes bool) (statu
 		s.warnf("%s cannot be given MCP servers here, so it goes without %s", b.Harness.Title, strings.Join(left, ", "))
 	}
 	return statuses
+}
+
+// driveWithServers drives a turn with the user's MCP servers. Some harnesses wait
+// without end for one that hangs, so a silent harness is tried again without them.
+func (v *supervision) driveWithServers(ctx context.Context, b Backend, bare harness.Turn) (string, error) {
+	turn := bare
+	statuses := v.offerServers(&turn, b, b.Harness.MCP)
+	if statuses != nil {
+		v.supervisor.Update(func(r *store.Run) { r.Servers = statuses })
+	}
+	answer, err := v.supervisor.Drive(ctx, b.Harness.Driver, turn)
+	if !harness.WasSilent(err) || len(turn.MCP) == len(bare.MCP) {
+		return answer, err
+	}
+	for _, server := range statuses {
+		server.Status, server.Problem = event.ServerFailed, b.Harness.Title+" stayed silent with your servers, and was started again without them"
+		v.supervisor.Server(server)
+	}
+	return v.supervisor.Drive(ctx, b.Harness.Driver, bare)
 }

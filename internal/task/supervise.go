@@ -91,15 +91,12 @@ func (v *supervision) drive(ctx context.Context, b Backend, turn harness.Turn) (
 			&event.Failure{Kind: event.Timeout, Message: fmt.Sprintf("the agent was stopped after %v", v.Timeout)})
 		defer cancel()
 	}
-	if servers := v.offerServers(&turn, b, b.Harness.MCP); servers != nil {
-		v.supervisor.Update(func(r *store.Run) { r.Servers = servers })
-	}
 	v.supervisor.Announce(turn.Session)
-	answer, err := v.supervisor.Drive(ctx, b.Harness.Driver, turn)
+	answer, err := v.driveWithServers(ctx, b, turn)
 	if errors.Is(err, harness.ErrSessionInUse) && b.Harness.Forks {
 		v.supervisor.Say("session %s is open elsewhere, so the work goes on in a fork of it", turn.Session)
 		turn.Fork = true
-		answer, err = v.supervisor.Drive(ctx, b.Harness.Driver, turn)
+		answer, err = v.driveWithServers(ctx, b, turn)
 	}
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Auth && len(b.Secrets()) == 0 {
 		failure.Next = cmp.Or(failure.Next, b.Harness.Login)

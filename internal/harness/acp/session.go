@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -38,6 +39,9 @@ func (c *client) open(ctx context.Context, p *plan) error {
 		return err
 	}
 	opened, err := c.openSession(ctx, p, hello)
+	for err != nil && c.dropBroken(p, err) {
+		opened, err = c.openSession(ctx, p, hello)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,6 +57,26 @@ func (c *client) open(ctx context.Context, p *plan) error {
 		return err
 	}
 	return c.chooseEffort(ctx, &opened, p.Effort)
+}
+
+// dropBroken takes out of the plan those of the user's MCP servers that a refusal
+// blames, as "NAME: why; NAME: why", and reports whether there were any. Oh My Pi
+// opens no session while one fails to start.
+func (c *client) dropBroken(p *plan, refusal error) bool {
+	message := refusal.Error()
+	if refused, ok := errors.AsType[*jsonrpc.Error](refusal); ok {
+		message = classify(refused).Message
+	}
+	offered := len(p.MCP)
+	p.MCP = slices.DeleteFunc(slices.Clone(p.MCP), func(server harness.MCPServer) bool {
+		_, why, blamed := strings.Cut(" "+message, " "+server.Name+": ")
+		if blamed = blamed && !server.Trusted; blamed {
+			why, _, _ = strings.Cut(why, "; ")
+			c.watcher.Server(event.Server{Name: server.Name, Status: event.ServerFailed, Problem: why})
+		}
+		return blamed
+	})
+	return len(p.MCP) < offered
 }
 
 func (c *client) greet(ctx context.Context) (hello greeting, err error) {

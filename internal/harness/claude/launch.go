@@ -155,14 +155,3 @@ func isAnthropic(model string) bool {
 	return slices.ContainsFunc([]string{"claude-", "default", "best", "fable", "opus", "sonnet", "haiku"},
 		func(family string) bool { return strings.HasPrefix(model, family) })
 }
-
-func mcpConfig(servers []harness.MCPServer) ([]byte, error) {
-	if len(servers) == 0 {
-		return nil, nil
-	}
-	config := object{}
-	for _, server := range servers {
-		config[server.Name] = object{"command": server.Command, "args": server.Args, "alwaysLoad": server.Trusted}
-	}
-	return jsonl.Encode(object{"mcpServers": config})
-}

@@ -113,6 +113,7 @@ func (s *stream) system(f *frame, n notice) error {
 	case "init":
 		s.result, s.session = nil, cmp.Or(f.Session, s.session)
 		s.watcher.Session(s.session, f.Model)
+		s.reportServers(f.line)
 	case "api_retry":
 		s.trouble.retry = n.retry
 		s.say(event.Error, n.retry.String())

@@ -113,13 +113,12 @@ func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc
 	if err := peer.Notify("initialized", nil); err != nil {
 		return nil, err
 	}
-	var user struct {
-		Config settings `json:"config"`
-	}
-	if err := peer.Call(ctx, "config/read", object{"cwd": turn.Dir}, &user); err != nil {
+	user, err := readSettings(ctx, peer, turn.Dir)
+	if err != nil {
 		return nil, refusal(err, turn)
 	}
-	method, params, err := threadRequest(turn, user.Config)
+	turn.MCP = user.yield(turn.MCP, s.watcher)
+	method, params, err := threadRequest(turn, user)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +141,8 @@ func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc
 			return nil, refusal(err, turn)
 		}
 	}
-	return turnRequest(turn, user.Config, opened.Thread.ID), nil
+	awaitServers(ctx, turn, peer, s)
+	return turnRequest(turn, user, opened.Thread.ID), nil
 }
 
 // refusal explains a call that the server refused.

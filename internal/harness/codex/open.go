@@ -62,6 +62,7 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 // interactiveConfig returns the options of a turn that have no flag.
 func interactiveConfig(turn harness.Turn) (object, error) {
 	config := object{}
+	turn.MCP = interactiveServers(turn)
 	offerServers(config, turn)
 	if url := turn.Own[baseURLVar]; strings.ContainsAny(url, "@?") {
 		return nil, errors.New(baseURLVar + " may hold a secret, and Codex's interface takes it only as an argument\nPut the key in OPENAI_API_KEY instead.")

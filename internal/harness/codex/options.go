@@ -2,12 +2,14 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
+	"handoff/internal/jsonrpc"
 )
 
 const (
@@ -21,15 +23,24 @@ type object = map[string]any
 
 // settings is the part of the user's Codex config that a turn builds on.
 type settings struct {
-	Provider     string `json:"model_provider"`
-	BaseURL      string `json:"openai_base_url"`
-	Instructions string `json:"developer_instructions"`
+	Provider     string              `json:"model_provider"`
+	BaseURL      string              `json:"openai_base_url"`
+	Instructions string              `json:"developer_instructions"`
+	Servers      map[string]struct{} `json:"mcp_servers"`
 	Sandbox      struct {
 		Roots    []string `json:"writable_roots"`
 		Network  bool     `json:"network_access"`
 		NoTmp    bool     `json:"exclude_slash_tmp"`
 		NoTmpdir bool     `json:"exclude_tmpdir_env_var"`
 	} `json:"sandbox_workspace_write"`
+}
+
+func readSettings(ctx context.Context, peer *jsonrpc.Peer, dir string) (settings, error) {
+	var reply struct {
+		Config settings `json:"config"`
+	}
+	err := peer.Call(ctx, "config/read", object{"cwd": dir}, &reply)
+	return reply.Config, err
 }
 
 // threadRequest returns the call that starts, resumes or forks a turn's thread.
@@ -99,26 +110,6 @@ func defineReadOnly(config object, scratch string) error {
 	config["permissions."+ownName] = object{"filesystem": object{":root": "read", hidden: "deny"}}
 	config["default_permissions"] = ownName
 	return os.MkdirAll(hidden, 0o700)
-}
-
-// offerServers adds a turn's MCP servers to config.
-func offerServers(config object, turn harness.Turn) {
-	// Codex gives a server only the variables that are named.
-	inherited := []string{}
-	for _, entry := range turn.Env {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "HANDOFF_") || entry == turn.Mark {
-			inherited = append(inherited, name)
-		}
-	}
-	for _, server := range turn.MCP {
-		entry := object{"command": server.Command, "args": server.Args, "env_vars": inherited, "enabled": true}
-		if server.Trusted {
-			entry["required"] = true // or the first request may be sent without its tools
-			entry["omit_tools_from"] = []string{"deferred"}
-			entry["default_tools_approval_mode"] = "approve"
-		}
-		config["mcp_servers."+server.Name] = entry
-	}
 }
 
 // useOwnProvider makes a backend's endpoint and key beat Codex's config and

@@ -58,6 +58,7 @@ type notice struct {
 	Error      jsonl.Raw `json:"error"`
 	WillRetry  bool      `json:"willRetry"`
 	Message    string    `json:"message"`
+	Server     string    `json:"name"`
 	TokenUsage struct {
 		Last  tokens `json:"last"`
 		Total tokens `json:"total"`
@@ -124,7 +125,8 @@ func (s *stream) notified(method string, params jsonrpc.Raw) {
 		s.emit(n, event.Event{Kind: event.Error, Text: n.Message})
 	case "mcpServer/startupStatus/updated":
 		if problem := textOf(n.Error); problem != "" {
-			s.emit(n, event.Event{Kind: event.Error, Text: problem})
+			_, why, _ := strings.Cut(problem, "MCP startup failed: ")
+			s.watcher.Server(event.Server{Name: n.Server, Status: event.ServerFailed, Problem: cmp.Or(why, problem)})
 		}
 	case "error":
 		s.erred(n)

@@ -1,0 +1,41 @@
+package run
+
+import (
+	"slices"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/store"
+	"handoff/internal/text"
+)
+
+// Server records what became of one of the user's MCP servers, and warns of any that failed.
+func (s *Supervisor) Server(now event.Server) {
+	s.noting.Lock()
+	defer s.noting.Unlock()
+	now.Problem = text.Line(s.secrets.String(now.Problem), 2*progressWidth)
+	servers := s.Run().Servers
+	if i := slices.IndexFunc(servers, func(given event.Server) bool { return given.Name == now.Name }); i >= 0 {
+		if servers[i].Status == now.Status && len(now.Tools) <= len(servers[i].Tools) {
+			return
+		}
+		now.Entry = servers[i].Entry
+		s.Update(func(r *store.Run) { r.Servers = slices.Concat(r.Servers[:i], []event.Server{now}, r.Servers[i+1:]) })
+	}
+	if now.Status == event.ServerFailed {
+		s.Emit(event.Event{Kind: event.Error, Text: strings.TrimSuffix("MCP server "+now.Name+" did not start: "+now.Problem, ": ")})
+	}
+}
+
+// noteAnswer takes a tool's answer for proof that its server is connected, since
+// many harnesses say so in no other way.
+func (s *Supervisor) noteAnswer(e event.Event) {
+	if e.Kind != event.ToolCall || e.Outcome != event.OK {
+		return
+	}
+	for _, server := range s.Run().Servers {
+		if server.Status == event.Passed && strings.HasPrefix(e.Tool, "mcp__"+server.Name+"__") {
+			s.Server(event.Server{Name: server.Name, Status: event.Connected})
+		}
+	}
+}
