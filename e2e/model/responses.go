@@ -123,9 +123,10 @@ func responsesCall(offered []string, reply Reply) object {
 	}
 	call := object{"id": newID("fc"), "call_id": newID("call"), "name": name}
 	if i := find(name); i >= 0 {
-		if cut := strings.LastIndex(offered[i], "__"); cut >= 0 {
-			call["namespace"], call["name"] = offered[i][:cut], offered[i][cut+2:]
-		}
+		name = offered[i] // else it may be an MCP tool that Codex keeps out of the list
+	}
+	if cut := strings.LastIndex(name, "__"); cut >= 0 {
+		call["namespace"], call["name"] = name[:cut], name[cut+2:]
 	}
 	if source, freeForm := input.(string); freeForm {
 		return with(call, object{"type": "custom_tool_call", "input": source})
