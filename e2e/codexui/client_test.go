@@ -131,4 +131,3 @@ func (c *client) leave() {
 		c.Fatalf("the server ended with %d: %s", code, stderr)
 	}
 }
-

@@ -3,7 +3,6 @@ package rig
 import (
 	"crypto/rand"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -25,9 +24,7 @@ type Pane struct {
 // Pane starts a program of the rig's PATH on a terminal of a size.
 func (r *Rig) Pane(width, height int, name string, args ...string) *Pane {
 	r.t.Helper()
-	if _, err := exec.LookPath("tmux"); err != nil {
-		r.missing("tmux is not installed")
-	}
+	r.System("tmux")
 	id := rand.Text()[:6]
 	p, mark := &Pane{r: r, socket: filepath.Join(r.Home, id)}, "PANE="+id
 	p.Tmux(slices.Concat([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";", "set", "-g", "set-clipboard", "on", ";",

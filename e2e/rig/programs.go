@@ -49,6 +49,16 @@ func (r *Rig) Install(name string) {
 	}
 }
 
+// System returns the path of a program of the machine's, which is no agent.
+func (r *Rig) System(name string) string {
+	r.t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		r.missing(name + " is not installed")
+	}
+	return path
+}
+
 // missing skips a test that lacks a program, or fails it under CI=true.
 func (r *Rig) missing(message string) {
 	r.t.Helper()

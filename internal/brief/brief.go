@@ -47,8 +47,8 @@ type Options struct {
 
 // A Brief is a rendered checkpoint.
 type Brief struct {
-	Text  string                  // all that is to be sent
-	Sizes map[checkpoint.Part]int // the bytes that each part takes in it
+	Text  string                     // all that is to be sent
+	Parts map[checkpoint.Part]string // what each part puts into it
 }
 
 // Render returns the brief of c. It fails only for a budget out of range.
@@ -69,12 +69,12 @@ func Render(c *checkpoint.Checkpoint, o Options) (Brief, error) {
 	d.spend(o.Budget-len(frame), view.Mode)
 
 	var b strings.Builder
-	sizes := map[checkpoint.Part]int{}
+	parts := map[checkpoint.Part]string{}
 	for _, s := range d.sections() {
-		s.write(&b, sizes)
+		s.write(&b, parts)
 	}
 	brief := checkpoint.Enclose(c.ID, intro+b.String()+ending(&view, o, d.leftOut(false)))
-	return Brief{brief + o.Reference.Attach(o.Prompt), sizes}, nil
+	return Brief{brief + o.Reference.Attach(o.Prompt), parts}, nil
 }
 
 // ParseBudget reads a size such as 16KB, 4k or 5000. An empty one is the default.

@@ -72,8 +72,8 @@ func TestModesAndOmittedParts(t *testing.T) {
 			}
 		}
 	}
-	if b, _ := Render(c, Options{}); len(b.Sizes) != len(checkpoint.Parts()) {
-		t.Errorf("sizes are %v", b.Sizes)
+	if b, _ := Render(c, Options{}); len(b.Parts) != len(checkpoint.Parts()) {
+		t.Errorf("the parts are %q", b.Parts)
 	}
 }
 

@@ -37,18 +37,23 @@ func (s *section) frame() (above, below string) {
 	return "\n" + s.heading + "\n" + checkpoint.Fence + "\n", checkpoint.Fence + "\n"
 }
 
-func (s *section) write(b *strings.Builder, sizes map[checkpoint.Part]int) {
+func (s *section) write(b *strings.Builder, parts map[checkpoint.Part]string) {
 	if !s.opened {
 		return
 	}
 	above, below := s.frame()
 	b.WriteString(above)
+	lines := map[checkpoint.Part][]string{}
 	for _, it := range s.items {
 		if it.shown != "" {
-			b.WriteString(it.label + it.shown + "\n")
-			if it.part != "" {
-				sizes[it.part] += len(it.label) + len(it.shown) + 1
-			}
+			line := it.label + it.shown + "\n"
+			b.WriteString(line)
+			lines[it.part] = append(lines[it.part], line)
+		}
+	}
+	for part, own := range lines {
+		if part != "" {
+			parts[part] += strings.Join(own, "")
 		}
 	}
 	b.WriteString(below)

@@ -84,6 +84,7 @@ func (a *app) root() *cobra.Command {
 		a.discardCommand(),
 		a.pruneCommand(),
 		a.usageCommand(),
+		a.webCommand(),
 	)
 	group("Switch",
 		a.sessionsCommand(),

@@ -73,3 +73,12 @@ func Tilde(path string) string {
 	}
 	return path
 }
+
+// Untilde spells out the ~ with which Tilde, or a person, began a path.
+func Untilde(path string) string {
+	user, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(path, "~"); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return user + rest
+	}
+	return path
+}

@@ -134,7 +134,7 @@ func (v *supervision) goOn(answer string, cause error, next retry) error {
 	if err != nil {
 		return err
 	}
-	r := &store.Run{Task: ended.Task, Cwd: ended.Cwd, Worktree: ended.Worktree, Parent: ended.Parent, Title: next.reason}
+	r := &store.Run{Task: ended.Task, Cwd: ended.Cwd, Worktree: ended.Worktree, Parent: ended.Parent, Beside: ended.Beside, Title: next.reason}
 	r.State.Attended = ended.State.Attended
 	r.Options = history(t).through(ended.ID).standInOptions(b, ended.Options)
 	if err := cmp.Or(v.settleAccount(r, b, ""), v.name(r, b, "")); err != nil {

@@ -70,9 +70,9 @@ func folder(dir string) (string, error) {
 	return dir, nil
 }
 
-// settle completes the folder and options of r, a run on b: with what req asks
-// for, else what r kept of its task, else what the backend says.
-func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
+// choose gives r, a run on b, the options that req asks for, else those that r kept
+// of its task, else the backend's.
+func choose(r *store.Run, b Backend, req Request) {
 	switch {
 	case req.Model != "":
 		r.Model, r.Pro = req.Model, false
@@ -81,7 +81,12 @@ func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
 	}
 	r.Model, r.Effort = cmp.Or(r.Model, b.Model), cmp.Or(req.Effort, r.Effort)
 	r.Access = cmp.Or(req.Access, r.Access, b.Access, access.Workspace)
+}
 
+// settle completes the folder and options of r, a run on b, and refuses those that
+// cannot be had.
+func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
+	choose(r, b, req)
 	limit := callerFromEnv().access
 	if req.Ceiling != "" && limit.Exceeds(req.Ceiling) {
 		limit = req.Ceiling

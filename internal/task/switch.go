@@ -20,17 +20,25 @@ func (s *Service) Switch(req Request) (*store.Run, error) {
 	return s.dispatch(d)
 }
 
-// PreviewSwitch returns what Switch would send, and changes nothing.
-func (s *Service) PreviewSwitch(req Request) (brief.Brief, error) {
+// A Preview is what a switch would send, and the options that its run would have.
+type Preview struct {
+	brief.Brief
+	store.Options
+}
+
+// PreviewSwitch returns what Switch would do, and changes nothing.
+func (s *Service) PreviewSwitch(req Request) (Preview, error) {
 	d, err := s.draftSwitch(req)
 	if err != nil {
-		return brief.Brief{}, err
+		return Preview{}, err
 	}
 	if d.run.Cwd, err = folder(cmp.Or(req.Dir, d.run.Cwd)); err != nil {
-		return brief.Brief{}, err
+		return Preview{}, err
 	}
+	choose(d.run, d.backend, req)
+	d.run.Account, _ = s.account(d.run, d.backend, req.Account) // the switch itself refuses a wrong one
 	briefing, err := s.briefDraft(d)
-	return briefing.Brief, err
+	return Preview{briefing.Brief, d.run.Options}, err
 }
 
 // OpenSwitch returns the target's own interface, started on the brief. That is

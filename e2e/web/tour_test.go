@@ -1,0 +1,148 @@
+package web
+
+import (
+	"database/sql"
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"handoff/e2e/browser"
+	"handoff/e2e/model"
+	"handoff/e2e/rig"
+	"handoff/internal/home"
+)
+
+var pictures = flag.String("pictures", "", "save a picture of each screen in this `folder`")
+
+const (
+	before = "def total(prices):\n    return sum(round(price * 1.19, 2) for price in prices)\n"
+	after  = "def total(prices):\n    return round(sum(prices) * 1.19, 2)\n"
+)
+
+// shop returns a project in which Claude Code has found a fault, with some history around it.
+func shop(t *testing.T) *rig.Rig {
+	r := rig.New(t, nil).Both()
+	moved := filepath.Join(r.Home, "shop")
+	if err := os.Rename(r.Dir, moved); err != nil {
+		t.Fatal(err)
+	}
+	r.Dir = moved
+	r.Write("cart.py", before)
+	r.Write("test.sh", "grep -q 'round(sum' cart.py && echo '12 passed' && exit\necho 'FAIL test_total: want 35.69, got 35.70'\necho '11 passed, 1 failed'; exit 1\n")
+	r.Run("git", "add", ".")
+	r.Run("git", "commit", "-qm", "Add the cart")
+	patch := "*** Begin Patch\n*** Update File: cart.py\n@@\n def total(prices):\n-" + strings.Split(before, "\n")[1] + "\n+" + strings.Split(after, "\n")[1] + "\n*** End Patch\n"
+	usage := model.Usage{Input: 2100, Output: 260, Cached: 9400}
+	r.Model.Play(model.Rules(
+		model.On("# Handoff", model.Reply{Tool: "apply_patch", Input: patch, Usage: usage}, model.Reply{Shell: "sh test.sh", Usage: usage},
+			model.Reply{Say: "`total` now rounds once, after the tax. All 12 tests pass.", Usage: usage}),
+		model.On("off by a cent", model.Reply{Shell: "sh test.sh", Usage: usage},
+			model.Reply{Say: "Each price is rounded **before** they are added up, so the errors pile up.", Usage: usage}),
+		model.On("release branch", model.Reply{Say: "I will push it first.", Shell: "git push origin main:release"}),
+	))
+
+	r.Config(r.Read(config(r)) + "  deepseek:\n    type: scripted\n    env: {SCRIPT: say Done.}\n")
+	for _, prompt := range []string{"Translate the receipt template", "Document the discount rules", "Speed up the product search"} {
+		r.Run("handoff", "run", "--backend", "deepseek", "--text", prompt)
+	}
+	r.Run("handoff", "run", "--backend", "codex", "--text", "Review the payment webhook")
+	r.Run("handoff", "run", "--backend", "opus", "--access", "ask", "--detach", "--text", "Prepare the release branch")
+	stopAtEnd(t, r, r.Show().ID)
+	r.Run("handoff", "run", "--backend", "opus", "--text", "The cart total is off by a cent. Find out why.")
+	r.Run("claude", "-p", "Plan the gift card feature")
+	r.Run("handoff", "ticket", "create", "--summary", "The cause of the rounding fault is known", "--next", "Round once in `total`", "--next", "Add a test for discounts")
+	r.Run("handoff", "mcp", "add", "catalogue", "--", "cat")
+	r.Run("handoff", "accounts", "add", "Work", "--harness", "codex")
+	r.Write(filepath.Join(r.Home, ".claude", "skills", "changelog", "SKILL.md"), "---\nname: changelog\ndescription: Writes the changelog's entry for a change.\n---\n")
+
+	// The first runs move to earlier days, for the chart.
+	db, err := sql.Open("sqlite", home.Dir(filepath.Dir(config(r))).Database()+"?_pragma=busy_timeout(60000)")
+	if err == nil {
+		defer db.Close()
+		_, err = db.Exec(`UPDATE runs SET run = json_set(run, '$.usage.input_tokens', 9000 * n,
+			'$.started_at', strftime('%FT%TZ', 'now', (n / 2 * 3 - 7) || ' days')) WHERE n <= 4`)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// TestEveryScreenFits visits each screen in a wide window and a narrow one.
+func TestEveryScreenFits(t *testing.T) {
+	t.Parallel()
+	r := shop(t)
+	p := open(t, r)
+	look := func(name string, words ...string) {
+		t.Helper()
+		p.Await(words...)
+		for _, size := range [][2]int64{{380, 740}, {1280, 800}} {
+			p.Resize(size[0], size[1])
+			if wide := p.Eval(`[...document.querySelectorAll("html, .top, .scroller, .dock, dialog, dialog .body")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName + "." + e.className)`); wide != "" {
+				t.Errorf("at a width of %d, %s overflows in %s", size[0], name, wide)
+			}
+			portray(p, name, size[0] < 800)
+		}
+	}
+
+	look("start", "What should an agent do?", "Needs you")
+	p.Click("Access")
+	look("picker", "read-only")
+	p.Press(kb.Escape)
+	p.Click("Prepare the release branch")
+	look("request", "opus wants to run a command", "git push")
+	p.Click("The cart total", "Switch")
+	look("switch", "All that codex is sent", "want 35.69")
+	p.Click("Switch to codex")
+	p.Await("All 12 tests pass", "1 file changed")
+	p.Until(`!document.querySelector(".task .spinner")`)
+	look("task", "exit 0")
+	p.Click("Open the checkpoint")
+	look("checkpoint", "The agent has answered", "errors pile up")
+	p.Click("Close", "Changes")
+	look("changes", "round(sum(prices)")
+	p.Click("Close", "Sessions")
+	look("sessions", "gift card")
+	p.Click("Plan the gift card")
+	look("session", "Becomes a new task")
+	p.Click("Tickets")
+	look("tickets", "Add a test for discounts")
+	p.Click("Usage", "7 days")
+	p.Until(`document.querySelectorAll(".chart .day").length === 7`)
+	look("usage", "Cache read", "not reported")
+	if days := p.Eval(`document.querySelectorAll(".chart .day:not(:empty)").length`); days != "3" {
+		t.Errorf("the chart has bars on %s days, want 3", days)
+	}
+	p.Click("Settings")
+	look("backends", "its own key")
+	p.Click("Accounts")
+	look("accounts", "handoff accounts login work")
+	p.Click("MCP servers")
+	look("servers", "catalogue")
+	p.Click("Skills")
+	look("skills", "changelog's entry")
+
+	p.Resize(380, 740)
+	p.Click("Menu", "The cart total")
+	p.Await("All 12 tests pass")
+	if strings.Contains(p.Text(), "New task") {
+		t.Error("the drawer stays open over the task that was chosen in it")
+	}
+}
+
+func portray(p *browser.Page, name string, narrow bool) {
+	if *pictures == "" {
+		return
+	}
+	if narrow {
+		name += "-narrow"
+	}
+	for _, theme := range []string{"dark", "light"} {
+		p.Eval(`(document.documentElement.style.colorScheme = "` + theme + `", new Promise((painted) => setTimeout(painted, 100)))`)
+		p.Picture(filepath.Join(*pictures, name+"-"+theme+".png"))
+	}
+}

@@ -1,0 +1,244 @@
+// What the API answers, as far as the page reads it. The Go types are the source.
+
+type Status = "queued" | "running" | "waiting" | "success" | "error" | "interrupted";
+type Outcome = "ok" | "failed" | "not_run" | "unknown";
+type Markdown = (string | { tag: keyof HTMLElementTagNameMap; href?: string; start?: number; children?: Markdown })[];
+
+interface Tokens {
+	input_tokens: number;
+	output_tokens: number;
+	cache_read_input_tokens: number;
+	cache_creation_input_tokens: number;
+	cost_usd: number;
+}
+
+interface RunOptions {
+	model: string;
+	account?: string;
+	access: string;
+}
+
+interface Run extends RunOptions {
+	id: string;
+	task: string;
+	title: string;
+	backend: string;
+	cwd: string;
+	mode?: string;
+	parent?: string;
+	beside?: string;
+	lead?: string;
+	started_at: string;
+	ended_at: string | null;
+	waiting_until?: string;
+	status: Status;
+	error_kind: string;
+	error?: string;
+	usage: Tokens;
+	changed_files: string[];
+	checkpoint?: string;
+	takeover?: "created" | "verifying" | "active" | "failed";
+	pending?: AgentRequest & { id: string };
+	answer?: Markdown;
+}
+
+interface AgentRequest {
+	kind: "command" | "edit" | "tool" | "question" | "plan";
+	tool?: string;
+	text: string;
+	detail?: string;
+	options?: string[];
+	markdown?: Markdown;
+}
+
+interface Todo {
+	text: string;
+	status: "pending" | "in_progress" | "completed";
+}
+
+interface AgentEvent {
+	kind: "prompt" | "message" | "reasoning" | "command" | "edit" | "tool_call" | "plan" | "compaction" | "permission" | "error";
+	partial?: boolean;
+	id?: string;
+	subagent?: boolean;
+	text?: string;
+	markdown?: Markdown;
+	tool?: string;
+	output?: string;
+	outcome?: Outcome;
+	exit_code?: number | null;
+	path?: string;
+	diff?: string;
+	todos?: Todo[];
+	trigger?: string;
+	request?: AgentRequest;
+}
+
+interface Conversation {
+	runs: Run[];
+	delegated: Run[];
+	folder: string;
+	origin: string;
+	busy: string;
+	worktree: boolean;
+}
+
+interface Update {
+	task?: Conversation;
+	reset: boolean;
+	excerpts: { run: string; events: AgentEvent[] }[];
+	earlier: { run: string; offset: number } | null;
+}
+
+interface Outline {
+	id: string;
+	title: string;
+	cwd: string;
+	backend: string;
+	status: Status;
+	asking: boolean;
+	updated_at: string;
+}
+
+interface Choices {
+	backends: BackendChoice[];
+	default: string;
+	cwd: string;
+	problem?: string;
+}
+
+interface BackendChoice extends RunOptions {
+	name: string;
+	description: string;
+	title: string;
+	fixed_model: boolean;
+	lists_models: boolean;
+	levels: { name: string; summary: string }[];
+	accounts: { id: string; name: string }[];
+	slash_commands: { name: string; summary: string; argument?: string; upkeep?: boolean }[];
+	problem: string;
+}
+
+interface Model {
+	id: string;
+	name: string;
+}
+
+interface Reference {
+	title: string;
+	messages: { role: string; text: string }[];
+	dropped: number;
+}
+
+interface Preview {
+	text: string;
+	parts: Record<string, string | undefined>;
+	options: RunOptions;
+}
+
+interface Checkpoint {
+	title: string;
+	source: { backend?: string; harness?: string; model?: string; cwd?: string };
+	task: string;
+	mode: string;
+	omit: string[] | null;
+	note: string;
+	conversation: { role: string; text?: string; markdown?: Markdown }[];
+	plan: Markdown | null;
+	todos: Todo[] | null;
+	files: { path: string }[] | null;
+	evidence: { command: string; outcome: Outcome; exit_code: number | null; lines?: string[]; output?: string }[] | null;
+	workspace?: { head?: string; branch?: string; files?: { path: string; status: string }[] };
+}
+
+interface Session {
+	harness: string;
+	session_id: string;
+	cwd: string;
+	title: string;
+	updated_at: string;
+	task: string;
+}
+
+interface Ticket {
+	path: string;
+	project: string;
+	description: string;
+	updated_at: string;
+	stale: boolean;
+	start_prompt: string;
+	next: string[];
+	markdown: Markdown;
+}
+
+interface Usage extends Tokens {
+	day: string;
+	backend: string;
+	runs: number;
+}
+
+interface Harness {
+	type: string;
+	title: string;
+	fixed_model: boolean;
+	endpoint: boolean;
+	accounts: boolean;
+	mcp: boolean;
+	skills: boolean;
+}
+
+interface Login {
+	logged_in: boolean | null;
+	login_method: string;
+	problem: string;
+}
+
+interface Backend extends Login {
+	name: string;
+	description: string;
+	harness: string;
+	title: string;
+	model: string;
+	version: string;
+	default: boolean;
+	configured: boolean;
+	installed: boolean;
+	capabilities: string[];
+}
+
+interface Quota {
+	used_percent: number;
+	resets_at?: string;
+}
+
+interface Account extends Login {
+	harness: string;
+	id: string;
+	name: string;
+	home: string;
+	in_use: boolean;
+	five_hour: Quota | null;
+	seven_day: Quota | null;
+}
+
+interface McpServer {
+	name: string;
+	harness: string;
+	project: string;
+	command: string;
+	args: string[];
+	enabled: boolean;
+	exception: boolean;
+	overridden: boolean;
+	statuses: { harness: string; status: string; tools: string[]; problem: string }[];
+}
+
+interface Skill {
+	name: string;
+	description: string;
+	folder: string;
+	scope: "global" | "project";
+	harnesses: string[];
+	enabled: boolean;
+	linked: boolean;
+}

@@ -1,0 +1,55 @@
+// Calls the server. Addresses are relative, and so carry the token of the page's own.
+
+import { toast } from "./ui/notice.js";
+
+export const unreachable = "handoff web does not answer. Runs go on without it.\nStart it again, and open its new link.";
+
+/** What reading has warned of. The config's warnings come with every answer. @type {Set<string>} */
+const warned = new Set();
+
+/**
+ * Builds a path in which each value stays one piece of text.
+ * @param {TemplateStringsArray} parts
+ * @param {...(string | number | boolean)} values
+ */
+export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+/**
+ * Returns the data of an answer, or throws its error.
+ * @param {"GET" | "POST" | "PUT" | "DELETE"} method
+ * @param {string} route
+ * @param {{body?: object, signal?: AbortSignal, reads?: boolean}} [options] `reads` marks a POST that changes nothing.
+ * @returns {Promise<any>}
+ */
+export async function call(method, route, { body, signal, reads = method === "GET" } = {}) {
+	const response = await fetch(`api/${route}`, { method, body: body && JSON.stringify(body), signal }).catch((cause) => {
+		throw signal?.aborted ? cause : new Error(unreachable, { cause });
+	});
+	if (response.headers.get("Content-Type") !== "application/json") throw new Error(await response.text());
+	const { data, error, warnings = [] } = await response.json();
+	if (error) throw new Error(error);
+	for (const warning of warnings) {
+		if (!reads || !warned.has(warning)) toast(warning, "warn");
+		warned.add(warning);
+	}
+	return data;
+}
+
+/** @param {string} route @param {AbortSignal} [signal] */
+export const get = (route, signal) => call("GET", route, { signal });
+
+/** @param {string} route @param {object} [body] */
+export const post = (route, body) => call("POST", route, { body });
+
+/**
+ * Returns a function that starts work after a pause in the calls, and abandons the work before.
+ * @param {(signal: AbortSignal) => void} work
+ */
+export function latest(work, pause = 200) {
+	let previous = new AbortController();
+	return () => {
+		previous.abort();
+		const { signal } = (previous = new AbortController());
+		setTimeout(() => signal.aborted || work(signal), pause);
+	};
+}

@@ -1,0 +1,55 @@
+// Shows the page that the address names, beside the sidebar.
+
+import { refreshChoices } from "./choices.js";
+import { sidebar } from "./sidebar.js";
+import { h } from "./ui/dom.js";
+import { notice } from "./ui/notice.js";
+import { page } from "./ui/page.js";
+
+/**
+ * A view returns a page for the rest of the address. The signal ends when the person leaves it.
+ * @typedef {(argument: string, signal: AbortSignal) => HTMLElement} View
+ */
+
+/** @type {Map<string, () => Promise<{default: View}>>} */
+const views = new Map(Object.entries({
+	"": () => import("./pages/start.js"),
+	task: () => import("./task/conversation.js"),
+	sessions: () => import("./pages/sessions.js"),
+	tickets: () => import("./pages/tickets.js"),
+	usage: () => import("./pages/usage.js"),
+	settings: () => import("./settings/settings.js"),
+}));
+
+const main = h("main", { tabIndex: -1 });
+let visit = new AbortController();
+
+async function route() {
+	visit.abort();
+	const { signal } = (visit = new AbortController());
+	const [, name = "", argument = ""] = location.hash.split("/");
+	let content;
+	try {
+		const [view] = await Promise.all([views.get(name)?.(), refreshChoices()]);
+		if (signal.aborted) return;
+		content = view?.default(decodeURIComponent(argument), signal) ?? page("Not found", notice("There is no such page."));
+	} catch (error) {
+		content = page("Not available", notice(error));
+	}
+	for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+	if (!main.isConnected) document.body.append(h("button", { className: "skip button", onclick: focusPage }, "Skip to the page"), sidebar(), main);
+	main.replaceChildren(content);
+	focusPage();
+}
+
+function focusPage() {
+	const field = matchMedia("(pointer: coarse)").matches ? null : main.querySelector("textarea"); // no keyboard should slide in unasked
+	(field ?? main).focus();
+}
+
+addEventListener("hashchange", route);
+// A file dropped beside its target would take the place of the page.
+for (const type of /** @type {const} */ (["dragover", "drop"])) {
+	addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+}
+route();

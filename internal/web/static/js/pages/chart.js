@@ -1,0 +1,39 @@
+// A bar for each day, stacked by backend.
+
+import { colourOf } from "../choices.js";
+import { h } from "../ui/dom.js";
+import { day } from "../ui/format.js";
+
+/** @typedef {{of: (row: Usage) => number, format: (amount: number) => string}} Measure */
+
+/** @param {Usage[]} rows @param {Measure["of"]} of */
+export const total = (rows, of) => rows.reduce((sum, row) => sum + of(row), 0);
+
+/** The least round number that holds an amount, and whose half is round too. @param {number} amount */
+function ceiling(amount) {
+	const unit = 10 ** Math.floor(Math.log10(amount || 1));
+	return unit * ([2, 4, 6, 8].find((n) => n * unit >= amount) ?? 10);
+}
+
+/** @param {Usage[]} rows @param {string[]} backends @param {number} length In days, up to today. @param {Measure} measure */
+export function chart(rows, backends, length, { of, format }) {
+	const days = Array.from({ length }, (_, i) => {
+		const date = new Date();
+		date.setDate(date.getDate() + i + 1 - length);
+		const key = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((n) => String(n).padStart(2, "0")).join("-");
+		return { name: day(date), own: backends.flatMap((backend) => rows.filter((row) => row.day === key && row.backend === backend)) };
+	});
+	const top = ceiling(Math.max(...days.map(({ own }) => total(own, of))));
+	const bars = days.map(({ name, own }) => {
+		const title = [name, ...own.map((row) => `${row.backend}: ${format(of(row))}`)].join("\n");
+		return h("div", { className: "day", title, role: "img", ariaLabel: title, ariaHidden: own.length > 0 ? null : "true" }, ...own.map((row) => {
+			const piece = h("div");
+			Object.assign(piece.style, { height: `${(100 * of(row)) / top}%`, background: colourOf(row.backend) });
+			return piece;
+		}));
+	});
+	return h("div", "chart",
+		h("div", "amounts", ...[top, top / 2, 0].map((amount) => h("span", "", format(amount)))),
+		h("div", "days", ...bars),
+		h("div", "dates", ...[0, length >> 1, length - 1].map((i) => h("span", "", days[i].name))));
+}

@@ -1,0 +1,54 @@
+// The MCP servers that handoff gives to the sessions that it starts.
+
+import { call, get, path, post } from "../api.js";
+import { button, iconButton, toggle } from "../ui/button.js";
+import { confirmFirst, field, openForm } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { plural } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { empty, intro, loaded } from "../ui/page.js";
+import { badge } from "../ui/status.js";
+import { scopeFields } from "./fields.js";
+
+/** @type {import("./settings.js").Tab} */
+export function servers(harnesses, signal) {
+	const list = loaded(async () => {
+		/** @type {McpServer[]} */
+		const all = await get("servers", signal);
+		if (all.length === 0) return [empty("tool", "No MCP servers", "Add one here, and every harness that takes MCP servers gets it. Their own settings are left alone.")];
+		return [h("div", "card rows", ...all.map((server) => row(server, list.reload)))];
+	});
+	const taking = harnesses.filter((harness) => harness.mcp);
+	return [intro("A change applies to the runs that begin after it.", button("primary", () => add(taking, list.reload), icon("plus"), "Add a server")), list.element];
+}
+
+/** @param {McpServer} server @param {() => Promise<void>} reload */
+function row(server, reload) {
+	const { name, harness, project, statuses } = server;
+	const scope = { harness, project };
+	const where = `${harness || "every harness"} in ${project || "every project"}`;
+	const remove = () => confirmFirst(`Remove ${name}?`, `Its entry for ${where} is taken out.`, "Remove", () => call("DELETE", path`servers/${name}`, { body: scope }).then(reload));
+	return h("div", "row",
+		h("div", "",
+			h("strong", "name", name, server.exception && badge("exception"), server.overridden && badge("overridden here", "warn")),
+			h("div", "facts", h("code", "", [server.command, ...server.args].join(" ")), h("span", "", where)),
+			h("div", "controls", ...statuses.map(({ harness: type, status, tools }) => Object.assign(
+				badge(`${type}: ${status}${tools.length > 0 ? `, ${plural(tools.length, "tool")}` : ""}`, status === "connected" ? "good" : status === "failed" ? "bad" : ""), { title: tools.join("\n") }))),
+			...statuses.map((status) => status.problem && h("p", "advice", `${status.harness}: ${status.problem}`))),
+		h("div", "controls",
+			toggle(name, server.enabled, (enabled) => call("PUT", path`servers/${name}`, { body: { ...scope, enabled } }).then(reload)),
+			iconButton("trash", `Remove ${name}`, remove)));
+}
+
+/** @param {Harness[]} harnesses @param {() => Promise<void>} reload */
+function add(harnesses, reload) {
+	const { element, scope } = scopeFields(harnesses, "Every harness");
+	/** @param {Record<string, string>} values */
+	function submit({ name, program, args }) {
+		const command = [program, ...args.split("\n")].map((word) => word.trim()).filter(Boolean);
+		return post("servers", { ...scope(), name, command }).then(reload);
+	}
+	openForm({ title: "Add an MCP server", action: "Add", submit },
+		h("div", "pair", field("Name", h("input", { name: "name", required: true })), field("Program", h("input", { name: "program", required: true, placeholder: "npx" }))),
+		field("Arguments", h("textarea", { name: "args", rows: 3 }), "One on each line, with no quotes."), element);
+}

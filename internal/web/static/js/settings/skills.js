@@ -1,0 +1,63 @@
+// The skills in every harness's folders, and the place to drop a new one.
+
+import { call, get, path, post } from "../api.js";
+import { button, toggle } from "../ui/button.js";
+import { fill, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { notice, words } from "../ui/notice.js";
+import { empty, intro, loaded } from "../ui/page.js";
+import { badge } from "../ui/status.js";
+import { scopeFields } from "./fields.js";
+import { chosenFiles, droppedFiles, encode } from "./upload.js";
+
+/** @type {import("./settings.js").Tab} */
+export function skills(harnesses, signal) {
+	let limits = { max_files: 0, max_size: 0 };
+	const list = loaded(async () => {
+		/** @type {typeof limits & {skills: Skill[]}} */
+		const answer = await get("skills", signal);
+		limits = answer;
+		zone.hidden = false;
+		if (answer.skills.length === 0) return [empty("plan", "No skills yet", "Skills in any harness's own folders are listed here too.")];
+		const names = Array.from(new Set(answer.skills.map((skill) => skill.name)));
+		return [h("div", "card rows", ...names.map((name) => row(answer.skills.filter((skill) => skill.name === name), list.reload)))];
+	});
+	const { element: whom, scope } = scopeFields(harnesses.filter((harness) => harness.skills), "Every installed harness");
+	const outcome = h("div", "problem");
+
+	/** @param {AsyncIterable<import("./upload.js").Upload> | Iterable<import("./upload.js").Upload>} files */
+	async function install(files) {
+		try {
+			/** @type {Skill[]} */
+			const added = await post("skills", { ...scope(), files: await encode(files, limits) });
+			fill(outcome, notice(`Installed ${added[0].name} for ${added.flatMap((skill) => skill.harnesses).join(", ")}.`, "good"));
+			await list.reload();
+		} catch (error) {
+			fill(outcome, notice(error));
+		}
+	}
+
+	const [file, folder] = [{ accept: ".md,.markdown" }, { webkitdirectory: true }].map((kind) => {
+		const input = h("input", { type: "file", hidden: true, ...kind });
+		input.addEventListener("change", () => install(chosenFiles(input)));
+		return input;
+	});
+	const zone = h("div", { className: "dropzone", hidden: true }, icon("upload"), h("p", "", ...words("Drop a Markdown file, or a folder that has a `SKILL.md`")),
+		h("div", "controls", button("", () => file.click(), "Choose a file"), button("", () => folder.click(), "Choose a folder"), file, folder), whom);
+	for (const type of ["dragover", "dragleave", "drop"]) zone.addEventListener(type, () => zone.classList.toggle("over", type === "dragover"));
+	zone.addEventListener("drop", ({ dataTransfer }) => dataTransfer && install(droppedFiles(dataTransfer)));
+	return [intro("Turning a skill off moves it to where no harness looks."), zone, outcome, list.element];
+}
+
+/** @param {Skill[]} copies Of one skill. @param {() => Promise<void>} reload */
+function row(copies, reload) {
+	const { name, description } = copies[0];
+	const on = copies.some((copy) => copy.enabled);
+	const linked = copies.every((copy) => copy.linked);
+	return h("div", "row",
+		h("div", "",
+			h("strong", "name", name, copies.some((copy) => copy.scope === "project") && badge("project"), linked && badge("linked, so read-only")),
+			h("p", "summary", description || "It has no description, so agents cannot tell when to use it."),
+			h("div", "facts", ...copies.map((copy) => h("span", { title: copy.harnesses.join(", ") }, copy.folder, on && !copy.enabled && " (off)")))),
+		Object.assign(toggle(name, on, (enabled) => call("PUT", path`skills/${name}`, { body: { enabled } }).then(reload)), { disabled: linked }));
+}

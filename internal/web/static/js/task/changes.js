@@ -1,0 +1,51 @@
+// What a task has changed, as git has it, and what to do with its worktree.
+
+import { get, path, post } from "../api.js";
+import { button } from "../ui/button.js";
+import { confirmFirst, openDialog } from "../ui/dialog.js";
+import { diffStat, diffView } from "../ui/diff.js";
+import { h } from "../ui/dom.js";
+import { plural } from "../ui/format.js";
+import { notice, toast } from "../ui/notice.js";
+import { empty, loaded } from "../ui/page.js";
+import { badge } from "../ui/status.js";
+import { step } from "./event.js";
+
+/** More files than this begin folded. */
+const unfoldedFiles = 10;
+
+/** @param {string} task @param {boolean} worktree @param {string} busy Why the worktree must be left alone. */
+export function openChanges(task, worktree, busy) {
+	async function apply() {
+		const applied = await post(path`tasks/${task}/apply`);
+		toast(`Applied the changes to ${plural(applied.length, "file")}.`);
+		dialog.close();
+	}
+	async function discard() {
+		await post(path`tasks/${task}/discard`);
+		dialog.close();
+	}
+	const actions = [
+		button("", () => confirmFirst("Discard the worktree?", "Whatever has not been applied is lost.", "Discard", discard), "Discard"),
+		button("primary", apply, "Apply to your files"),
+	].map((action) => Object.assign(action, { disabled: Boolean(busy) }));
+	const dialog = openDialog("Changes", "large", h("div", "body", loaded(() => files(task)).element),
+		worktree && h("footer", "", h("p", "hint", busy || "These are in the task's worktree."), ...actions));
+}
+
+/** @param {string} task */
+async function files(task) {
+	/** @type {{changes: {path: string, kind: string}[], patch: string, cut: boolean}} */
+	const { changes, patch, cut } = await get(path`tasks/${task}/diff`);
+	if (changes.length === 0) return [empty("diff", "No changes", "The files are as they were when the task began.")];
+	const kinds = new Map(changes.map((change) => [change.path, change.kind]));
+	return [
+		cut && notice(`This is only the start of the changes to ${plural(changes.length, "file")}.\nSee them all with \`handoff diff ${task}\`.`, "warn"),
+		h("div", "events", ...patch.split(/^(?=diff --git )/m).map((file) => {
+			const name = /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1] ?? "";
+			const kind = kinds.get(name);
+			const body = /^@@/m.test(file) ? diffView(file) : null; // else it is binary, empty or only renamed
+			return h("div", "event edit", step("edit", [h("code", "what", name), kind && badge(kind), body && diffStat(file)], body, changes.length <= unfoldedFiles));
+		})),
+	];
+}

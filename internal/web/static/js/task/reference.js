@@ -1,0 +1,35 @@
+// The dialog in which a chat from elsewhere becomes the draft's one reference.
+
+import { call, latest } from "../api.js";
+import { field, openForm } from "../ui/dialog.js";
+import { fill, h } from "../ui/dom.js";
+import { plural } from "../ui/format.js";
+import { notice } from "../ui/notice.js";
+
+/** @param {string} pasted @param {(attachment: import("./draft.js").Attachment) => void} attach */
+export function openReference(pasted, attach) {
+	const preview = h("div", "chat");
+	/** @param {AbortSignal} [signal] @returns {Promise<Reference>} */
+	const read = (signal) => call("POST", "references", { body: { text: chat.value }, signal, reads: true });
+	const refresh = latest(async (signal) => {
+		if (!chat.value.trim()) return fill(preview);
+		const shown = await read(signal).then(messages, (error) => [notice(error)]);
+		return signal.aborted || fill(preview, ...shown);
+	});
+	const chat = h("textarea", { value: pasted, rows: 7, required: true, placeholder: "Paste a conversation, or its export as JSON", oninput: refresh });
+	async function submit() {
+		const reference = await read();
+		attach({ text: chat.value, label: `${reference.title || "Pasted chat"} · ${plural(reference.messages.length, "message")}` });
+	}
+	openForm({ title: "Attach a chat", action: "Attach", submit },
+		field("The chat", chat, "Secrets are taken out, and the agent is told that it is history. Nothing goes to an agent until you send your message."), preview);
+	refresh();
+}
+
+/** @param {Reference} reference */
+function messages({ messages: kept, dropped }) {
+	return [
+		h("h3", "", `The agent gets ${plural(kept.length, "message")}${dropped ? `, and not the other ${dropped}` : ""}`),
+		...kept.map(({ role, text }) => h("p", "", role && h("strong", "", `${role}: `), text)),
+	];
+}

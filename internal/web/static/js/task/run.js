@@ -1,0 +1,53 @@
+// What stands around a run's events: the marker of a switch, the ending, and delegated tasks.
+
+import { path, post } from "../api.js";
+import { backendTag } from "../choices.js";
+import { button } from "../ui/button.js";
+import { h } from "../ui/dom.js";
+import { cost, count, duration, plural, tokens, when } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { prose } from "../ui/markdown.js";
+import { notice } from "../ui/notice.js";
+import { badge, statusMark } from "../ui/status.js";
+import { openCheckpoint, takeoverBadge } from "./checkpoint.js";
+import { requestCard } from "./request.js";
+
+/** @param {Run} run @param {string} from The backend that worked before it, if that is known. */
+export function marker(run, from) {
+	const reason = run.lead && h("p", "hint", run.title);
+	if (!run.checkpoint) return h("div", "marker", h("div", "rule", h("span", "pill", "Another attempt")), reason);
+	const switched = from && from !== run.backend;
+	return h("div", "marker", h("div", "rule",
+		Object.assign(button("pill", () => openCheckpoint(run),
+			switched ? backendTag(from) : "Briefed", icon("right"), h("span", "unseen", " to "), backendTag(run.backend),
+			run.mode && run.mode !== "continue" && badge(run.mode, "accent"), takeoverBadge(run)), { title: "Open the checkpoint" })), reason);
+}
+
+/** @param {Run} run */
+export function ending(run) {
+	const used = tokens(run.usage);
+	const facts = [
+		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, run.usage.cost_usd > 0 && cost(run.usage.cost_usd),
+	].map((fact) => fact && h("span", "", fact));
+	return h("div", `ending ${run.status}`, failure(run), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
+		h("span", "state", statusMark(run.status, false), state(run)), backendTag(run.backend), ...facts,
+		run.changed_files.length > 0 && h("span", { title: run.changed_files.join("\n") }, `${plural(run.changed_files.length, "file")} changed`),
+		run.status === "queued" && button("quiet small", () => post(path`runs/${run.id}/cancel`), "Withdraw")));
+}
+
+/** @param {Run} run */
+function state(run) {
+	if (run.status === "waiting" && run.waiting_until) return `Waiting for its quota until ${when(run.waiting_until)}`;
+	return { queued: "Queued", running: "Working", waiting: "Waiting", success: "Done", error: `Failed (${run.error_kind})`, interrupted: "Stopped" }[run.status];
+}
+
+/** @param {Run} run */
+const failure = (run) => run.status === "error" && run.error && notice(run.error);
+
+/** @param {Run} run Of another task. */
+export function delegatedCard(run) {
+	return h("div", "card delegated",
+		h("a", { className: "line", href: path`#/task/${run.task}` }, icon("branch"), h("span", "", run.beside ? "Side task" : "Delegated"),
+			backendTag(run.backend), h("strong", "what", run.title), statusMark(run.status, Boolean(run.pending))),
+		run.pending && requestCard(run, run.pending), failure(run), run.answer && prose(run.answer));
+}

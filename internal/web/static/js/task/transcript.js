@@ -1,0 +1,113 @@
+// A task's runs, one after another, from the earliest that has been read to the latest.
+
+import { arrange, h, keyed } from "../ui/dom.js";
+import { eventView } from "./event.js";
+import { requestCard } from "./request.js";
+import { delegatedCard, ending, marker } from "./run.js";
+
+export class Transcript {
+	element = h("div", "transcript");
+	/** Where what has been read begins, unless that is the start of the task. @type {Update["earlier"]} */
+	earlier = null;
+	/** How many events have come since the last reset. */
+	added = 0;
+
+	/** @type {Conversation | undefined} */
+	#task;
+	/** @type {Map<string, Section>} */
+	#sections = new Map();
+	#first = "";
+
+	/** @param {Update} update */
+	apply(update) {
+		// Coming back to a task in which nothing has happened keeps the reader's place.
+		if (update.reset && this.#task && !this.#task.busy && JSON.stringify(update.task?.runs) === JSON.stringify(this.#task.runs)) update = { ...update, reset: false, excerpts: [] };
+		this.#task = update.task ?? this.#task;
+		if (update.reset) {
+			for (const section of this.#sections.values()) section.clear();
+			[this.earlier, this.#first, this.added] = [update.earlier, update.excerpts[0].run, 0];
+		}
+		for (const { run, events } of update.excerpts) {
+			for (const event of events) this.#section(run).add(event);
+			this.added += events.filter((event) => !event.partial).length;
+		}
+		if (update.task || update.reset) this.#arrange();
+	}
+
+	/** @param {Update} page The one that ends at `earlier`. */
+	prepend(page) {
+		for (const { run, events } of page.excerpts) this.#section(run).prepend(events);
+		[this.earlier, this.#first] = [page.earlier, page.excerpts[0].run];
+		this.#arrange();
+	}
+
+	/** @param {string} run */
+	#section(run) {
+		const section = this.#sections.get(run) ?? new Section(this.#task?.runs.find(({ id }) => id === run)?.cwd ?? "");
+		this.#sections.set(run, section);
+		return section;
+	}
+
+	#arrange() {
+		if (!this.#task) return;
+		const { runs, delegated, origin } = this.#task;
+		const read = runs.findIndex((run) => run.id === this.#first);
+		arrange(this.element, runs.flatMap((run, i) => {
+			if (i < read && run.ended_at) return [];
+			const section = this.#section(run.id);
+			const from = i >= read && this.earlier?.run !== run.id ? (runs[i - 1]?.backend ?? origin) : null;
+			section.describe(run, from, delegated.filter((other) => (other.beside ?? other.parent) === run.id));
+			return [section.element];
+		}));
+	}
+}
+
+/** One run: how it began, its events, what it waits for, how it ended, and the tasks that it led to. */
+class Section {
+	#marker = h("div");
+	#events = h("div", "events");
+	#request = h("div");
+	#ending = h("div");
+	#delegated = h("div", "stack");
+	element = h("section", "run", this.#marker, this.#events, this.#request, this.#ending, this.#delegated);
+	/** The previews that await their whole event, by what they are of. @type {Map<string, HTMLElement>} */
+	#previews = new Map();
+	#folder;
+
+	/** @param {string} folder The run's. */
+	constructor(folder) {
+		this.#folder = folder;
+	}
+
+	/** @param {Run} run @param {string | null} from The backend before it; null while its start is unread. @param {Run[]} delegated */
+	describe(run, from, delegated) {
+		this.element.classList.toggle("ended", Boolean(run.ended_at));
+		keyed(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover]] : [], () => marker(run, from ?? ""));
+		keyed(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
+		keyed(this.#ending, run.pending ? [] : [run], ending);
+		keyed(this.#delegated, delegated, delegatedCard);
+	}
+
+	clear() {
+		this.#events.replaceChildren();
+		this.#previews.clear();
+	}
+
+	/** @param {AgentEvent[]} events */
+	prepend(events) {
+		this.#events.prepend(...events.map((event) => eventView(event, this.#folder)));
+	}
+
+	/** Does what event.Fold does on the server, across updates. @param {AgentEvent} event */
+	add(event) {
+		const streams = event.kind === "message" || event.kind === "reasoning";
+		const subject = streams || !event.id ? `${event.kind} ${event.subagent}` : `${event.kind === "permission"} ${event.id}`;
+		const preview = this.#previews.get(subject);
+		if (preview && streams && event.partial) return preview.querySelector(".streaming")?.append(event.text ?? "");
+		const view = eventView(event, this.#folder);
+		if (preview) preview.replaceWith(view);
+		else this.#events.append(view);
+		if (event.partial) this.#previews.set(subject, view);
+		else this.#previews.delete(subject);
+	}
+}

@@ -1,0 +1,50 @@
+// Modal dialogs.
+
+import { button, iconButton } from "./button.js";
+import { fill, h } from "./dom.js";
+import { notice, words } from "./notice.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+/** @param {string} title @param {string} className @param {...Child} content */
+export function openDialog(title, className, ...content) {
+	const dialog = h("dialog", { className, ariaLabel: title, onclose: () => dialog.remove() });
+	document.body.append(fill(dialog, h("header", "", h("h2", "", title), iconButton("close", "Close", () => dialog.close())), ...content));
+	dialog.showModal();
+	return dialog;
+}
+
+/**
+ * Opens a form. It closes once submit succeeds, and else stays as it was typed, with the error.
+ * @param {{title: string, action: string, className?: string, danger?: boolean, submit: (values: Record<string, string>) => unknown}} options
+ * @param {...Child} fields
+ */
+export function openForm({ title, action, className = "", danger, submit }, ...fields) {
+	const problem = h("div", "problem");
+	const confirm = h("button", `button ${danger ? "danger" : "primary"}`, action);
+	const form = h("form", "", h("div", "body", ...fields), h("footer", "", problem, button("", () => dialog.close(), "Cancel"), confirm));
+	form.addEventListener("submit", async (event) => {
+		event.preventDefault();
+		if (confirm.ariaBusy) return;
+		confirm.ariaBusy = "true";
+		try {
+			await submit(Object.fromEntries(Array.from(new FormData(form), ([name, value]) => [name, String(value)])));
+			dialog.close();
+		} catch (error) {
+			fill(problem, notice(error));
+		}
+		confirm.ariaBusy = null;
+	});
+	const dialog = openDialog(title, className, form);
+	/** @type {HTMLElement | null} */ (form.querySelector("input, textarea, select, button"))?.focus();
+	return { dialog, confirm };
+}
+
+/** Asks before something that cannot be undone. @param {string} title @param {string} consequence @param {string} action @param {() => unknown} submit */
+export const confirmFirst = (title, consequence, action, submit) => openForm({ title, action, danger: true, submit }, h("p", "", ...words(consequence)));
+
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control, hint = "") => h("label", "field", h("span", "", label), control, hint && h("small", "", ...words(hint)));
+
+/** @param {string} name @param {[value: string, label: string][]} options */
+export const select = (name, options) => h("select", { name }, ...options.map(([value, label]) => h("option", { value }, label)));

@@ -1,0 +1,43 @@
+// Numbers and times for people.
+
+/** @param {number} n */
+export const count = (n) => new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(n).replace("K", "k");
+
+/** @param {number} dollars */
+export const cost = (dollars) => `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+
+/** @param {number} n @param {string} noun */
+export const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+/** The size of a text as it is sent. @param {string} text */
+export function size(text) {
+	const bytes = new Blob([text]).size;
+	return bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} KB`;
+}
+
+/** All tokens, those of the cache included. @param {Tokens} t */
+export const tokens = (t) => t.input_tokens + t.output_tokens + t.cache_read_input_tokens + t.cache_creation_input_tokens;
+
+/** @param {string | Date} time */
+export const day = (time) => new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+
+/** @param {string} time */
+export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {string} time */
+export function ago(time) {
+	const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+	if (minutes < 1) return "now";
+	if (minutes < 60) return `${minutes}m ago`;
+	return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : day(time);
+}
+
+/** @param {string} from @param {string} to */
+export function duration(from, to) {
+	const seconds = Math.max(1, Math.round((Date.parse(to) - Date.parse(from)) / 1000));
+	if (seconds < 60) return `${seconds}s`;
+	return seconds < 3600 ? `${Math.floor(seconds / 60)}m ${seconds % 60}s` : `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+}
+
+/** @param {string} folder */
+export const folderName = (folder) => folder.split(/[\\/]/).at(-1) || folder;

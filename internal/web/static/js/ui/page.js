@@ -1,0 +1,52 @@
+// The frame of a page, and its states of loading and of having nothing to show.
+
+import { iconButton } from "./button.js";
+import { fill, h } from "./dom.js";
+import { icon } from "./icons.js";
+import { notice, words } from "./notice.js";
+import { spinner } from "./status.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+/** @param {string} title */
+export function setTitle(title) {
+	document.title = `${title} · handoff`;
+}
+
+/** @param {...Child} content */
+export const topBar = (...content) => h("header", "top", iconButton("menu", "Menu", openDrawer, "narrow-only"), ...content);
+
+function openDrawer() {
+	document.body.classList.add("drawer");
+	/** @type {HTMLElement | null} */ (document.querySelector(".new-task"))?.focus();
+}
+
+/** @param {string} title @param {...Child} content */
+export function page(title, ...content) {
+	setTitle(title);
+	return h("div", "page", topBar(h("h1", "", title)), h("div", "scroller", h("div", "column wide", ...content)));
+}
+
+/** What a page is for, beside its controls. @param {string} text @param {...Child} controls */
+export const intro = (text, ...controls) => h("div", "intro", h("p", "", ...words(text)), h("div", "controls", ...controls));
+
+/** @param {string} shape @param {string} heading @param {string} advice */
+export const empty = (shape, heading, advice) => h("div", "empty", icon(shape), h("h2", "", heading), h("p", "", ...words(advice)));
+
+/**
+ * Returns a place that shows what load returns, or its error, and a way to load it again.
+ * @param {() => Promise<Child[]>} load
+ */
+export function loaded(load) {
+	const element = h("div", "loaded", h("div", "loading", spinner()));
+	let turns = 0;
+	async function reload() {
+		const turn = ++turns;
+		element.ariaBusy = "true";
+		const content = await load().catch((error) => [notice(error)]);
+		if (turn !== turns) return;
+		fill(element, ...content).ariaBusy = null;
+	}
+	queueMicrotask(reload); // load may name what this returns
+	return { element, reload };
+}

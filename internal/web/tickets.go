@@ -1,0 +1,44 @@
+package web
+
+import (
+	"time"
+
+	"handoff/internal/redact"
+	"handoff/internal/ticket"
+)
+
+type shownTicket struct {
+	Path        string    `json:"path"`
+	Project     string    `json:"project"`
+	Description string    `json:"description"`
+	UpdatedAt   time.Time `json:"updated_at"`
+	Stale       bool      `json:"stale"`
+	Prompt      string    `json:"start_prompt"`
+	Next        []string  `json:"next"`
+	Markdown    []any     `json:"markdown"`
+}
+
+func listTickets(c call) (any, error) {
+	tickets, problems := ticket.Find(".", false)
+	for _, problem := range problems {
+		c.Warn(problem.Error())
+	}
+	shown, redactor := []shownTicket{}, redact.New(c.Settings().Secrets())
+	for _, t := range tickets {
+		source := redactor.String(t.Body)
+		body := ticket.ParseBody(source)
+		shown = append(shown, shownTicket{
+			Path: t.Path, Project: t.Project, Description: redactor.String(t.Description()), UpdatedAt: t.UpdatedAt(),
+			Stale: t.Stale(time.Now()), Prompt: body.Prompt(), Next: append([]string{}, body.Items(ticket.Next)...), Markdown: markdown(source),
+		})
+	}
+	return shown, nil
+}
+
+func consumeTicket(c call, body struct{ Path string }) (any, error) {
+	t, drift, err := c.ConsumeTicket(body.Path)
+	if err != nil {
+		return nil, err
+	}
+	return map[string]any{"path": t.Path, "drift": drift}, nil
+}

@@ -1,0 +1,22 @@
+package web
+
+import (
+	"strconv"
+	"time"
+
+	"handoff/internal/task"
+)
+
+// listUsage covers whole local days, today being the last.
+func listUsage(c call) (any, error) {
+	days, err := strconv.ParseUint(c.query("days"), 10, 16)
+	if err != nil {
+		return nil, task.Refuse("days is no number of days: %q", c.query("days"))
+	}
+	st, err := c.Store()
+	if err != nil {
+		return nil, err
+	}
+	year, month, day := time.Now().Date()
+	return st.Usage(time.Date(year, month, day+1-int(days), 0, 0, 0, 0, time.Local))
+}
