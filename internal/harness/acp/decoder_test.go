@@ -97,3 +97,24 @@ func TestCopilotAnswerMayBeginWithError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func FuzzStream(f *testing.F) {
+	f.Add(`{"sessionUpdate":"agent_message_chunk","messageId":"1","content":{"text":"a"}}
+		{"sessionUpdate":"tool_call","toolCallId":"c","kind":"execute","rawInput":{"command":["sh","-c","make"]}}
+		{"sessionUpdate":"tool_call_update","toolCallId":"c","status":"completed","rawOutput":{"metadata":{"exit":2}}}
+		{"sessionUpdate":"tool_call","toolCallId":"d","kind":"edit","content":[{"type":"diff","path":"f","oldText":"a\n","newText":"b\n"}]}
+		{"sessionUpdate":"plan","entries":[{"content":"a","status":"pending"}]}`)
+	f.Fuzz(func(t *testing.T, updates string) {
+		d := Decoder{Dir: "/app", Live: true, Emit: func(e event.Event) {
+			if e.Kind == "" || e.Outcome == event.OK && e.ExitCode != nil && *e.ExitCode != 0 {
+				t.Errorf("event %+v", e)
+			}
+		}}
+		for line := range strings.Lines(updates) {
+			_ = d.Add(jsonl.Raw(line), time.Time{}) // what is no update is refused
+		}
+		if d.Flush(); len(d.calls) > 0 {
+			t.Errorf("%d calls were never reported", len(d.calls))
+		}
+	})
+}
