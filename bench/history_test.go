@@ -10,6 +10,7 @@ import (
 
 	"handoff/e2e/rig"
 	"handoff/internal/home"
+	"handoff/internal/store"
 )
 
 // scriptedRig returns handoff with one backend, which takes its prompt as its script.
@@ -20,6 +21,14 @@ func scriptedRig(b *testing.B) *rig.Rig {
 }
 
 func homeOf(r *rig.Rig) home.Dir { return home.Dir(filepath.Join(r.Home, ".handoff")) }
+
+func openStore(b *testing.B, r *rig.Rig) *store.Store {
+	st, err := store.Open(homeOf(r))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return st
+}
 
 // fillHistory adds n ended runs to a scripted rig's new home: one for real, and copies of it.
 func fillHistory(b *testing.B, r *rig.Rig, n int) {

@@ -6,11 +6,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"handoff/e2e/rig"
 )
@@ -24,40 +22,34 @@ func BenchmarkPromptHook(b *testing.B) {
 	if out, err := exec.Command("go", "build", "-o", empty, r.Path("empty.go")).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
-	r.Write("transcript.jsonl", "")
-	if err := os.Truncate(r.Path("transcript.jsonl"), 1<<30); err != nil {
-		b.Fatal(err)
-	}
-	timed := func(fields, program string, args ...string) (time.Duration, string) {
+	hook := func(fields, program string, args ...string) string {
 		cmd := r.Command(program, args...)
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,"transcript_path":%q,%s}`, r.Dir, r.Path("transcript.jsonl"), fields))
-		start := time.Now()
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			b.Fatal(err)
 		}
-		return time.Since(start), string(out)
+		return string(out)
 	}
-	timed(`"hook_event_name":"PreCompact","trigger":"auto"`, "handoff", "hook", "claude")
-	if _, out := timed(`"hook_event_name":"SessionStart","source":"compact"`, "handoff", "hook", "claude"); !strings.Contains(out, "compacted automatically") {
+	hook(`"hook_event_name":"PreCompact","trigger":"auto"`, "handoff", "hook", "claude")
+	if out := hook(`"hook_event_name":"SessionStart","source":"compact"`, "handoff", "hook", "claude"); !strings.Contains(out, "compacted automatically") {
 		b.Fatalf("the hook does not work: %q", out)
 	}
 
 	const prompt = `"hook_event_name":"UserPromptSubmit","prompt":"Go on."`
-	var hooks, empties []time.Duration
-	for b.Loop() {
-		hook, _ := timed(prompt, "handoff", "hook", "claude")
-		nothing, _ := timed(prompt, empty)
-		hooks, empties = append(hooks, hook), append(empties, nothing)
+	for _, size := range []int64{100, 1000} {
+		b.Run(fmt.Sprint(size, "MB"), func(b *testing.B) {
+			r.Write("transcript.jsonl", "")
+			if err := os.Truncate(r.Path("transcript.jsonl"), size*1e6); err != nil {
+				b.Fatal(err)
+			}
+			for b.Loop() {
+				base, took := medians(401, func() { hook(prompt, empty) }, func() { hook(prompt, "handoff", "hook", "claude") })
+				b.ReportMetric(milliseconds(took), "ms")
+				b.ReportMetric(float64(took)/float64(base), "×empty")
+			}
+		})
 	}
-	median := func(times []time.Duration) float64 {
-		slices.Sort(times)
-		return times[len(times)/2].Seconds() * 1000
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(hooks), "hook-ms")
-	b.ReportMetric(median(empties), "empty-ms")
-	b.ReportMetric(median(hooks)/median(empties), "x-empty")
 }
 
 // Go initialises every linked package before main, so each hook pays for them all.

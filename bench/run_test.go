@@ -35,21 +35,23 @@ func BenchmarkSupervisorMemory(b *testing.B) {
 			r := scriptedRig(b)
 			for b.Loop() {
 				r.Run("handoff", "run", "--detach", "--text", fmt.Sprintf("run echo $PPID > pid\nchatter %d", events))
-				peak := 0.0
-				for status := supervisorFile(b, r, "status"); strings.Contains(status(), "VmHWM"); time.Sleep(5 * time.Millisecond) {
-					peak = max(peak, number(`VmHWM:\s+(\d+)`, status()))
-				}
-				b.ReportMetric(peak/1000, "MB")
+				rig.Eventually(b, "the supervisor's id", func() bool { return strings.HasSuffix(r.Read("pid"), "\n") })
+				b.ReportMetric(peakMemory(r, int(number(`(\d+)`, r.Read("pid")))), "MB")
 			}
 		})
 	}
 }
 
-// supervisorFile returns a reader of a file in /proc of the process in the file pid.
-func supervisorFile(b *testing.B, r *rig.Rig, name string) func() string {
-	rig.Eventually(b, "the supervisor's id", func() bool { return strings.HasSuffix(r.Read("pid"), "\n") })
-	path := "/proc/" + strings.TrimSpace(r.Read("pid")) + "/" + name
-	return func() string { return r.Read(path) }
+// peakMemory waits for a process to end, and returns the most that it held, in MB.
+func peakMemory(r *rig.Rig, pid int) (peak float64) {
+	for {
+		kB := number(`VmHWM:\s+(\d+)`, r.Read(fmt.Sprintf("/proc/%d/status", pid)))
+		if kB == 0 {
+			return peak
+		}
+		peak = kB * 1024 / 1e6
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func number(pattern, s string) float64 {
@@ -59,7 +61,7 @@ func number(pattern, s string) float64 {
 }
 
 // BenchmarkFailover reports the time from real Claude Code's limit being served
-// to real Codex's first request.
+// until real Codex is started, and until its first request.
 func BenchmarkFailover(b *testing.B) {
 	for b.Loop() {
 		r := rig.New(b, nil).Both()
@@ -76,14 +78,26 @@ func BenchmarkFailover(b *testing.B) {
 		for len(moments) > 0 {
 			last = <-moments
 		}
-		b.ReportMetric(milliseconds(last.Sub(limit)), "ms")
+		st := openStore(b, r)
+		next, err := st.Find("2")
+		if st.Close(); err != nil {
+			b.Fatal(err)
+		}
+		b.ReportMetric(milliseconds(next.State.Began.Sub(limit)), "ms/start")
+		b.ReportMetric(milliseconds(last.Sub(limit)), "ms/request")
 	}
 }
 
 // BenchmarkQueue holds runs behind max_parallel: 4, reports the share of one
 // processor that each uses while it waits, and then lets them all finish.
 func BenchmarkQueue(b *testing.B) {
-	const runs, idle = 200, 10 * time.Second
+	for _, runs := range []int{200, 2000} {
+		b.Run(fmt.Sprint(runs), func(b *testing.B) { queue(b, runs) })
+	}
+}
+
+func queue(b *testing.B, runs int) {
+	const idle = 10 * time.Second
 	for b.Loop() {
 		r := scriptedRig(b)
 		r.Config("backends:\n  agent: {type: scripted, max_parallel: 4}\n")
@@ -94,15 +108,13 @@ func BenchmarkQueue(b *testing.B) {
 			r.Run("handoff", "run", "--detach", "--text", fmt.Sprintf("run test -e open || : < gate; echo %d >> done", i))
 			ids = append(ids, strconv.Itoa(i+2))
 		}
-		st, err := store.Open(homeOf(r))
-		if err != nil {
-			b.Fatal(err)
-		}
+		st := openStore(b, r)
 		queued, _ := st.List(store.Filter{Status: store.Queued})
 		st.Close()
 		before := cpuTime(r, queued)
 		time.Sleep(idle)
 		b.ReportMetric(100*float64(cpuTime(r, queued)-before)/float64(idle)/float64(len(queued)), "%CPU/waiting")
+		b.ReportMetric(number(`Pss:\s+(\d+)`, r.Read(fmt.Sprintf("/proc/%d/smaps_rollup", queued[0].State.Supervisor.PID)))*1024/1e6, "MB/waiting")
 
 		start := time.Now()
 		r.Run("sh", "-c", "touch open; : > gate")
