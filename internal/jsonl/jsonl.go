@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -93,8 +95,18 @@ func DecodeLoosely(data []byte, v any) bool {
 	if !Raw(data).IsValid(lenient()) {
 		return false
 	}
-	_ = json.Unmarshal(data, v, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true))
+	_ = json.Unmarshal(data, v, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true), json.WithUnmarshalers(json.UnmarshalFunc(optionalInt)))
 	return true
+}
+
+// optionalInt leaves nil what is no whole number. The decoder would make that a
+// zero, which as an exit code means success.
+func optionalInt(data []byte, p **int) error {
+	*p = nil
+	if n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && n == float64(int(n)) {
+		*p = new(int(n))
+	}
+	return nil
 }
 
 // As returns as much of raw as fits a T.

@@ -46,3 +46,14 @@ func TestDecodeKeepsARecordWithALoneSurrogate(t *testing.T) {
 		t.Errorf("got %q, %v", v.Text, err)
 	}
 }
+
+func TestAnExitCodeOfAnotherTypeIsNeverZero(t *testing.T) {
+	for code, want := range map[string]int{`3`: 3, `3.0`: 3, `"3"`: 3, `"SIGKILL"`: -1, `{}`: -1, `null`: -1, `0.5`: -1} {
+		got := As[struct {
+			Code *int `json:"code"`
+		}](Raw(`{"code":` + code + `}`)).Code
+		if (got == nil) != (want < 0) || got != nil && *got != want {
+			t.Errorf("%s was read as %v", code, got)
+		}
+	}
+}
