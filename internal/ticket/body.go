@@ -80,11 +80,12 @@ func trimBlank(s string) string {
 }
 
 // contained returns Markdown that cannot end its section or swallow the next.
-func contained(source string) string {
+// Headings above a level are lowered.
+func contained(source string, level int) string {
 	var b strings.Builder
 	var fences text.Fences
 	for line := range strings.Lines(source) {
-		if depth, title := heading(line); !fences.Code(line) && depth > 0 && depth < 3 {
+		if depth, title := heading(line); !fences.Code(line) && depth > 0 && depth < level {
 			line = "### " + title + "\n"
 		}
 		b.WriteString(line)
@@ -111,10 +112,10 @@ func (b Body) Text(kind Kind) string {
 func (b Body) String() string {
 	var out strings.Builder
 	for _, s := range b {
-		content := s.Text
+		content := contained(s.Text, 1) // the title keeps its level
 		if s.Heading != "" {
 			out.WriteString("\n## " + s.Heading + "\n")
-			content = contained(content)
+			content = contained(s.Text, 3)
 		}
 		if content != "" {
 			out.WriteString("\n" + content + "\n")

@@ -37,9 +37,9 @@ func (d *Draft) Add(kind Kind, s string) {
 		s = d.markUp(kind, strings.TrimSpace(s))
 	}
 	if i := d.body.index(kind); i >= 0 {
-		d.body[i].Text = join(d.body[i].Text, contained(s))
+		d.body[i].Text = join(d.body[i].Text, contained(s, 3))
 	} else {
-		d.body = append(d.body, Section{Kind: kind, Heading: kind.heading(d.Language), Text: contained(s)})
+		d.body = append(d.body, Section{Kind: kind, Heading: kind.heading(d.Language), Text: contained(s, 3)})
 	}
 }
 

@@ -86,7 +86,7 @@ func checkPrompt(body Body, report func(string, ...any)) {
 	if !read {
 		report("Start here has no line that reads the ticket")
 	}
-	if path, _ := consumed(body.Prompt()); path == "" {
+	if consumed(body.Prompt()) == "" {
 		report("Start here has no `%s PATH` line", consumeCommand)
 	}
 }

@@ -86,7 +86,7 @@ func FuzzTicket(f *testing.F) {
 		if ticket.front, ticket.Body = splitFront(source); ticket.String() != source {
 			t.Fatalf("split into %q", ticket)
 		}
-		ticket.Problems()
+		_ = ticket.Problems()
 		ticket.Drift(workspace.State{Root: "/a"})
 		if ticket.front != nil {
 			ticket.front.set("status", string(Archived))

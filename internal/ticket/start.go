@@ -57,17 +57,17 @@ func (b Body) Prompt() string {
 	return trimBlank(code.String())
 }
 
-// consumed returns the path on a start prompt's consume line, if it has that line.
-func consumed(prompt string) (path string, ok bool) {
+// consumed returns the path on a start prompt's consume line, or "".
+func consumed(prompt string) (path string) {
 	for line := range strings.Lines(prompt) {
 		for _, command := range []string{consumeCommand, rpivCommand} {
 			if _, rest, ok := strings.Cut(strings.Join(strings.Fields(line), " "), command); ok {
 				path, _, _ = strings.Cut(strings.TrimSpace(rest), " ")
-				return strings.Trim(path, "`'\"."), true
+				return strings.Trim(path, "`'\".")
 			}
 		}
 	}
-	return "", false
+	return ""
 }
 
 // adopt fits the text of a start section that was written before the ticket had
@@ -75,7 +75,7 @@ func consumed(prompt string) (path string, ok bool) {
 func adopt(section, path string, read []string, lang text.Language) string {
 	prompt := Body{{Kind: Start, Text: section}}.Prompt()
 	fitted := prompt
-	if old, _ := consumed(prompt); old != "" && !strings.HasPrefix(old, "<") {
+	if old := consumed(prompt); old != "" && !strings.HasPrefix(old, "<") {
 		fitted = strings.NewReplacer(" "+old, " "+Word(path), "`"+old, "`"+Word(path), "'"+old+"'", Word(path), `"`+old+`"`, Word(path)).Replace(prompt)
 	}
 	for _, file := range read {
