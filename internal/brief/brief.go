@@ -131,7 +131,7 @@ func agentName(s checkpoint.Source) string {
 func ending(c *checkpoint.Checkpoint, o Options, leftOut []string) string {
 	s := "\n## Left out\n"
 	if len(leftOut) > 0 {
-		s += "For room: " + strings.Join(leftOut, ", ") + ". "
+		s += "Not shown: " + strings.Join(leftOut, ", ") + ". "
 	}
 	if len(c.Omit) > 0 {
 		var parts []string

@@ -99,7 +99,8 @@ func finish(st *store.Store, r *store.Run, answer string, cause error) error {
 		if err != nil {
 			return err
 		}
-		res.attempts = append(attempts[:len(attempts)-1], r)
+		attempts[len(attempts)-1] = r
+		res.attempts = attempts
 		res.include(res.attempts)
 	}
 	written := res.String()

@@ -162,7 +162,8 @@ func (m *model) View() tea.View {
 		foot = foot[:min(len(foot), m.height/3)]
 	}
 	foot = append(foot, m.theme.faint().Render(keys))
-	lines = append(append(lines, make([]string, m.height)...)[:m.height-len(foot)], foot...)
+	lines = append(lines, make([]string, m.height)...)
+	lines = append(lines[:m.height-len(foot)], foot...)
 	for i, line := range lines {
 		lines[i] = clip(line, m.width)
 	}
