@@ -27,6 +27,9 @@ type Accounts struct {
 type Login struct {
 	In     bool
 	Method string // a few words, such as "API key"
+	// AtRisk marks a stored login that the harness deletes as soon as another begins,
+	// even if that one then fails.
+	AtRisk bool
 }
 
 // A LoginReader asks a harness whether it is logged in.

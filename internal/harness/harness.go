@@ -41,6 +41,8 @@ type Harness struct {
 	MaxPrompt int
 	// Forks, Effort and MCP say whether Driver honours those fields of a Turn.
 	Forks, Effort, MCP bool
+	// Efforts lists the reasoning levels of a harness that would pass over any other.
+	Efforts []string
 	// OpensWithoutMCP marks a harness whose Opener ignores the MCP servers that Driver honours.
 	OpensWithoutMCP bool
 	// FixedModel marks a harness whose model only its own settings choose.

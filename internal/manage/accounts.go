@@ -131,6 +131,13 @@ func (m Manager) findAccount(harnessType, name string, kept bool) (account.Accou
 	if err != nil {
 		return account.Account{}, err
 	}
+	// Every harness has a default account, but one that is not installed is not meant.
+	meant := slices.DeleteFunc(slices.Clone(found), func(a account.Account) bool {
+		return a.ID == account.Default && m.program(all.Lookup(a.Harness)).Usable() != nil
+	})
+	if len(meant) == 1 {
+		return meant[0], nil
+	}
 	if len(found) > 1 {
 		return account.Account{}, task.Refuse("%s and %s both have an account %s\nChoose with --harness.", found[0].Harness, found[1].Harness, found[0].ID)
 	}

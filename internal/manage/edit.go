@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"handoff/internal/config"
 	"handoff/internal/harness"
@@ -28,6 +29,10 @@ func (m Manager) AddBackend(b NewBackend) error {
 	if err := task.PersonOnly("change backends"); err != nil {
 		return err
 	}
+	// The name becomes a skill's, and an argument of `models`.
+	if b.Name == "" || b.Name == "use" || b.Name[0] == '-' || b.Name[0] == '.' || strings.ContainsFunc(b.Name, outsideName) {
+		return task.Refuse("%q cannot name a backend\nUse letters and digits, joined by - or _.", b.Name)
+	}
 	h, err := lookUp(cmp.Or(b.Type, all.Defaults().Type))
 	if err != nil {
 		return err
@@ -42,6 +47,10 @@ func (m Manager) AddBackend(b NewBackend) error {
 		return err
 	}
 	return m.editor().Add(b.Backend)
+}
+
+func outsideName(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 }
 
 // route turns the URL and the key's variable into the harness's own variables.
@@ -82,7 +91,14 @@ func (m Manager) RemoveBackend(name string) error {
 	if err := m.idle("backend "+b.Name, func(r *store.Run) bool { return r.Backend == b.Name }); err != nil {
 		return err
 	}
-	return m.editor().Remove(b.Name)
+	editor := m.editor()
+	if err := editor.Remove(b.Name); err != nil || editor.First != b.Name {
+		return err
+	}
+	if next, err := m.service.Fresh(func(string) {}).Backend(""); err == nil {
+		m.service.Warn("the default backend is now " + next.Name)
+	}
+	return nil
 }
 
 func (m Manager) editor() config.Editor {

@@ -30,6 +30,8 @@ func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bo
 		if args = h.Accounts.LogInWithKey; args == nil {
 			return task.Refuse("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
 		}
+	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.AtRisk { // the login itself explains a harness that cannot be asked
+		return fmt.Errorf("account %s is logged in, and would lose that even if the new login failed\nTo replace it, first run `handoff accounts logout %[1]s --harness %s`.", a.ID, a.Harness)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, LoginLimit, errors.New("it timed out after five minutes"))
 	defer cancel()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"handoff/internal/config"
@@ -51,7 +52,8 @@ func checkCommand(command, secrets []string) error {
 	case strings.Contains(command[0], "://"):
 		return errors.New("handoff passes on only servers that speak on standard input and output\nAdd a remote one in each harness's own settings.")
 	}
-	words := strings.Fields(line) // a shell's script is searched too
+	// A shell's script and JSON are searched too.
+	words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("{},;", r) })
 	for i, word := range words {
 		if setsVariable(words[:i], word) {
 			return errors.New("the command sets an environment variable, and handoff stores no such value\n" + advice)
@@ -81,12 +83,11 @@ func setsVariable(before []string, word string) bool {
 		slices.Contains([]string{"env", "export", "-e", "--env"}, filepath.Base(before[len(before)-1]))
 }
 
-// givesCredential reports whether word is a URL with a credential, or an option or
-// a header that is named like one and has a value.
+// givesCredential reports whether word is a URL with a credential, or an option, a
+// header or a JSON field that is named like one and has a value.
 func givesCredential(word string, after []string) bool {
-	word = strings.Trim(word, `"'{`)
 	if scheme := strings.Index(word, "://"); scheme >= 0 {
-		if u, err := url.Parse("url" + word[scheme:]); err == nil {
+		if u, err := url.Parse("url" + strings.TrimRight(word[scheme:], `"'`)); err == nil {
 			_, found := u.User.Password()
 			for name := range u.Query() {
 				found = found || namesCredential(name)
@@ -94,19 +95,18 @@ func givesCredential(word string, after []string) bool {
 			return found
 		}
 	}
-	name, value := word, ""
-	if end := strings.IndexAny(word, "=:"); end >= 0 {
-		name, value = word[:end], word[end+1:]
-	} else if !strings.HasPrefix(word, "-") {
-		return false
+	name, value, assigns := strings.Cut(strings.TrimLeft(word, `"'`), "=")
+	if field, rest, found := strings.Cut(name, ":"); found && (rest == "" || strings.HasSuffix(field, `"`)) { // else it is an image's tag
+		name, value, assigns = field, rest, true
 	}
 	if value == "" && len(after) > 0 && !strings.HasPrefix(after[0], "-") {
 		value = after[0]
 	}
-	if name == "--header" {
-		return givesCredential(value, after)
+	if name == "--header" || name == "-H" {
+		name, _, _ = strings.Cut(value, ":")
+		return namesCredential(name)
 	}
-	return value != "" && namesCredential(name)
+	return (assigns || strings.HasPrefix(name, "-")) && value != "" && namesCredential(name)
 }
 
 // namesCredential judges an option or a header as config judges a variable. A package

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -79,7 +80,7 @@ func choose(r *store.Run, b Backend, req Request) {
 	case req.Pro:
 		r.Model, r.Pro = cmp.Or(b.ProModel, b.Model), true
 	}
-	r.Model, r.Effort = cmp.Or(r.Model, b.Model), cmp.Or(req.Effort, r.Effort)
+	r.Model, r.Effort = cmp.Or(r.Model, b.Model), cmp.Or(strings.ToLower(req.Effort), r.Effort)
 	r.Access = cmp.Or(req.Access, r.Access, b.Access, access.Workspace)
 }
 
@@ -103,6 +104,9 @@ func (s *Service) settle(r *store.Run, b Backend, req Request) (err error) {
 	}
 	if r.Effort != "" && !b.Harness.Effort {
 		return Refuse("%s has no reasoning level to set\nLeave --effort out.", b.Harness.Title)
+	}
+	if known := b.Harness.Efforts; req.Effort != "" && known != nil && !slices.Contains(known, r.Effort) {
+		return Refuse("%s has no reasoning level %q\nUse one of %s.", b.Harness.Title, req.Effort, strings.Join(known, ", "))
 	}
 	if err := b.CheckToken(); err != nil {
 		return Refusal{err}

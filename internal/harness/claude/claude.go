@@ -42,6 +42,7 @@ func Harness() *harness.Harness {
 			{Name: "init", Summary: "Write a CLAUDE.md for this project", Argument: "what to cover"},
 		},
 		Forks: true, Effort: true, MCP: true,
+		Efforts:     []string{"low", "medium", "high", "xhigh", "max"},
 		Driver:      driver{},
 		Opener:      driver{},
 		Transcripts: transcripts{},

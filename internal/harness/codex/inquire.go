@@ -70,13 +70,20 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 	err := consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		return peer.Call(ctx, "account/read", object{}, &reply)
 	})
+	// Codex describes a ChatGPT login only while it can reach its maker.
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && launch.Run(ctx, harness.Streams{}, "login", "status") == nil {
+		return harness.Login{In: true, AtRisk: true}, nil
+	}
 	switch kind := reply.Account.Type; {
+	case err != nil:
+		return harness.Login{}, err
 	case kind == "" && !reply.Needed:
-		return harness.Login{In: true, Method: "its provider needs none"}, err
+		return harness.Login{In: true, Method: "its provider needs none"}, nil
 	case launch.Getenv("CODEX_API_KEY") != "":
-		return harness.Login{In: true, Method: "CODEX_API_KEY"}, err
+		return harness.Login{In: true, Method: "CODEX_API_KEY", AtRisk: kind != ""}, nil
 	default:
-		return harness.Login{In: kind != "", Method: cmp.Or(map[string]string{"apiKey": "API key", "chatgpt": "ChatGPT"}[kind], kind)}, err
+		method := cmp.Or(map[string]string{"apiKey": "API key", "chatgpt": "ChatGPT"}[kind], kind)
+		return harness.Login{In: kind != "", Method: method, AtRisk: kind != ""}, nil
 	}
 }
 

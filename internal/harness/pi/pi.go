@@ -35,6 +35,7 @@ func Harness() *harness.Harness {
 		},
 		Forks:       true,
 		Effort:      true,
+		Efforts:     []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"},
 		MCP:         true,
 		Driver:      driver{startLimit: harness.StartLimit},
 		Opener:      opener{},
