@@ -5,26 +5,35 @@ import (
 
 	"handoff/e2e/rig"
 	"handoff/e2e/wire"
+	"handoff/internal/proc"
+	"handoff/internal/store"
 )
 
 // BenchmarkRelay compares a plain Codex turn through `handoff serve codex` with one
 // straight from `codex app-server`. The model answers at once, so nothing hides the cost.
+// The relay's own processor time bounds that cost more steadily than the two medians do.
 func BenchmarkRelay(b *testing.B) {
-	turns := func(name string, args ...string) func() {
-		c := wire.Start(b, rig.New(b, nil).Both().Command(name, args...), nil)
+	const rounds = 101
+	r := rig.New(b, nil).Both()
+	connect := func(name string, args ...string) (*wire.Client, func()) {
+		c := wire.Start(b, r.Command(name, args...), nil)
 		c.Call("initialize", wire.Object{"clientInfo": wire.Object{"name": "bench", "version": "1"}})
 		thread := c.Call("thread/start", wire.Object{}).Text("result.thread.id")
-		return func() {
+		return c, func() {
 			c.Call("turn/start", wire.Object{"threadId": thread, "input": []wire.Object{{"type": "text", "text": "hello"}}})
 			if end := c.Await(`"turn/completed"`); end.Text("params.turn.status") != "completed" {
 				b.Fatal(end.Line)
 			}
 		}
 	}
-	direct, relayed := turns("codex", "app-server"), turns("handoff", "serve", "codex")
+	_, direct := connect("codex", "app-server")
+	server, relayed := connect("handoff", "serve", "codex")
+	relay := []*store.Run{{State: store.State{Supervisor: proc.Identify(server.Cmd.Process.Pid)}}}
 	for b.Loop() {
-		base, took := medians(201, direct, relayed)
+		before := cpuTime(r, relay)
+		base, took := medians(rounds, direct, relayed)
 		b.ReportMetric(milliseconds(took), "ms")
 		b.ReportMetric(float64(took)/float64(base), "×codex")
+		b.ReportMetric(100*float64(cpuTime(r, relay)-before)/rounds/float64(base), "%CPU/turn")
 	}
 }

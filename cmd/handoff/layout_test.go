@@ -78,7 +78,7 @@ func TestImportsPointDown(t *testing.T) {
 // that are named after them, may know a harness by name.
 func TestHarnessNamesStayInTheirPackages(t *testing.T) {
 	eachSource(t, func(pkg, name string, file *ast.File) {
-		if strings.HasPrefix(pkg, "harness") || pkg == "codexui" || slices.Contains([]string{"serve.go", "codex.go"}, filepath.Base(name)) {
+		if strings.HasPrefix(pkg, "harness") || pkg == "codexui" || pkg == "cli" && slices.Contains([]string{"serve.go", "codex.go"}, filepath.Base(name)) {
 			return
 		}
 		ast.Inspect(file, func(node ast.Node) bool {

@@ -28,11 +28,9 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	configFile := filepath.Join(r.Home, ".codex", "config.toml")
 	r.Write(configFile, strings.Replace(r.Read(configFile), "model = ", "# so that no newer one is advertised: ", 1))
 	ui := r.Pane(120, 50, "handoff", "codex", "--backend", "opus")
-	idle := func() {
-		rig.Eventually(t, "the turn to end", func() bool { return !strings.Contains(ui.Screen(), "esc to interrupt") })
-	}
 	send := func(text string) {
-		idle()
+		turns := len(r.Runs())
+		rig.Eventually(t, "the turn to end", func() bool { return strings.Count(ui.Screen(), "Worked for") == turns })
 		ui.Type(text)
 		ui.Await("› " + text)
 		// Keys that follow each other closely are taken for a paste, in which Enter is a new line.

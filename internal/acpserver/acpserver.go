@@ -17,7 +17,7 @@ import (
 )
 
 // door is the name under which this package keeps its windows.
-const door = "acp"
+const door = "editor"
 
 // notFound is the protocol's error code for a session that does not exist.
 const notFound = -32002

@@ -109,7 +109,7 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 	}
 	switch {
 	case cancelled.Err() != nil || connected.Err() != nil || turn.Last.Status == store.Interrupted:
-		return object{"stopReason": "cancelled"}, nil
+		return object{"stopReason": "cancelled"}, nil //nolint:nilerr // the protocol has no error for it
 	case err != nil:
 		return nil, err
 	case turn.Last.Status == store.Error:

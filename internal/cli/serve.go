@@ -89,6 +89,6 @@ func afterDashes(cmd *cobra.Command, args []string) error {
 // terminal for long enough to stop its runs.
 func serving() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, _ := signal.NotifyContext(run.Interruptible(), syscall.SIGHUP) //nolint:govet // it lasts as long as the process
+	ctx, _ := signal.NotifyContext(run.Interruptible(), syscall.SIGHUP)
 	return ctx
 }

@@ -120,12 +120,7 @@ func toolCall(it object, e event.Event) {
 
 func steps(todos []event.Todo) (plan []object) {
 	for _, todo := range todos {
-		status := "pending"
-		if todo.Status == event.InProgress {
-			status = "inProgress"
-		} else if todo.Status == event.Completed {
-			status = "completed"
-		}
+		status := cmp.Or(map[event.TodoStatus]string{event.InProgress: "inProgress", event.Completed: "completed"}[todo.Status], "pending")
 		plan = append(plan, object{"step": text.Plain(todo.Text), "status": status})
 	}
 	return plan

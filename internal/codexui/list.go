@@ -51,9 +51,10 @@ func (l listing) matches(t *thread) bool {
 // rank returns a number by which a thread's place in the list ascends.
 func (l listing) rank(s summary) int64 {
 	at := s.CreatedAt
-	if l.SortKey == "updated_at" {
+	switch l.SortKey {
+	case "updated_at":
 		at = s.UpdatedAt
-	} else if l.SortKey == "recency_at" {
+	case "recency_at":
 		at = cmp.Or(s.RecencyAt, s.UpdatedAt)
 	}
 	if l.Direction == "asc" {

@@ -44,7 +44,7 @@ func (s *Service) windowFile(door, id string) string { return s.Home.Join("windo
 // Window returns a front door's window with an id, or nil if it has none.
 func (s *Service) Window(door, id string) (*Window, error) {
 	if uuid.Validate(id) != nil && store.Number(id) == 0 || !filepath.IsLocal(id) || filepath.Base(id) != id {
-		return nil, nil //nolint:nilerr // no window has such a name
+		return nil, nil // no window has such a name
 	}
 	path := s.windowFile(door, id)
 	data, err := os.ReadFile(path)
