@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -104,6 +105,14 @@ func (s *Service) settleAccount(r *store.Run, b Backend, asked string) (err erro
 		s.warnf("%s has a key of its own, which it uses in place of account %s's login", b.Name, r.Account)
 	}
 	return nil
+}
+
+// loginAdvice returns the next step after b's harness has refused an account's login.
+func loginAdvice(b Backend, id string) string {
+	if id == "" || id == account.Default {
+		return b.Harness.Login
+	}
+	return fmt.Sprintf("Run `handoff accounts login %s --harness %s`.", id, b.Type)
 }
 
 // inAccount moves b's harness, in env, to the folder of an account.
