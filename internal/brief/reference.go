@@ -34,19 +34,6 @@ type Message struct {
 	Text string `json:"text"`
 }
 
-// ReadReference reads a file as ParseReference does.
-func ReadReference(path string, r *redact.Redactor) (Reference, error) {
-	s, err := text.ReadFile(path, MaxReferenceFile)
-	if err != nil {
-		return Reference{}, err
-	}
-	reference, err := ParseReference(s, r)
-	if err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return reference, err
-}
-
 // ParseReference reads a pasted chat, a JSON list of messages or a ChatGPT
 // export, of which it takes the newest conversation. It keeps the first message
 // and the latest ones.
