@@ -111,7 +111,7 @@ func (p *Page) Until(expression string) string {
 			return value
 		}
 	}
-	p.t.Fatalf("gave up waiting for %s\nThe page shows:\n%s", expression, p.Text())
+	p.t.Fatalf("gave up waiting for %s\nThe page shows:\n%s", strings.NewReplacer(control, "", front, "").Replace(expression), p.Text())
 	return ""
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -8,10 +9,12 @@ import (
 
 	"handoff/e2e/browser"
 	"handoff/e2e/rig"
+	"handoff/internal/store"
 )
 
 // open starts `handoff web`, and opens its link.
 func open(t *testing.T, r *rig.Rig) *browser.Page {
+	stopRunsAtEnd(t, r)
 	p := browser.New(t, r)
 	p.Open(browser.Serve(t, r).Link)
 	return p
@@ -19,20 +22,33 @@ func open(t *testing.T, r *rig.Rig) *browser.Page {
 
 func config(r *rig.Rig) string { return filepath.Join(r.Home, ".handoff", "config.yaml") }
 
-// scripted returns handoff with two backends that take their prompts as their scripts.
+// scripted returns handoff with two backends that take their prompts as their scripts, and one that fails.
 func scripted(t *testing.T) *rig.Rig {
 	r := rig.New(t, nil).Handoff()
-	r.Config("backends:\n  agent: {type: scripted}\n  helper: {type: scripted}\n")
+	r.Config("backends:\n  agent: {type: scripted}\n  helper: {type: scripted}\n  locked: {type: scripted, env: {SCRIPT: fail auth The key is wrong}}\n")
 	return r
 }
 
-// stopAtEnd keeps a run from outliving its test.
-func stopAtEnd(t *testing.T, r *rig.Rig, id string) {
-	t.Cleanup(func() {
-		cmd := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id)
+// stopRunsAtEnd keeps a rig's runs from outliving the test.
+func stopRunsAtEnd(t *testing.T, r *rig.Rig) {
+	handoff := func(args ...string) []byte {
+		cmd := exec.Command(filepath.Join(r.Bin, "handoff"), args...) // the rig's own end with the test
 		cmd.Env = r.Environ()
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("cancel %s: %v\n%s", id, err, out)
+		out, err := cmd.Output()
+		if err != nil {
+			t.Errorf("handoff %s: %v", args, err)
+		}
+		return out
+	}
+	t.Cleanup(func() {
+		var runs []store.Run
+		if err := json.Unmarshal(handoff("list", "--json"), &runs); err != nil {
+			t.Error(err)
+		}
+		for _, run := range runs {
+			if !run.Ended() {
+				handoff("cancel", run.ID)
+			}
 		}
 	})
 }
@@ -50,4 +66,6 @@ func once(t *testing.T, text string, words ...string) {
 	}
 }
 
-func transcript(p *browser.Page) string { return p.Eval(`document.querySelector(".transcript").innerText`) }
+func transcript(p *browser.Page) string {
+	return p.Eval(`document.querySelector(".transcript").innerText`)
+}

@@ -51,7 +51,6 @@ func shop(t *testing.T) *rig.Rig {
 	}
 	r.Run("handoff", "run", "--backend", "codex", "--text", "Review the payment webhook")
 	r.Run("handoff", "run", "--backend", "opus", "--access", "ask", "--detach", "--text", "Prepare the release branch")
-	stopAtEnd(t, r, r.Show().ID)
 	r.Run("handoff", "run", "--backend", "opus", "--text", "The cart total is off by a cent. Find out why.")
 	r.Run("claude", "-p", "Plan the gift card feature")
 	r.Run("handoff", "ticket", "create", "--summary", "The cause of the rounding fault is known", "--next", "Round once in `total`", "--next", "Add a test for discounts")
@@ -64,7 +63,7 @@ func shop(t *testing.T) *rig.Rig {
 	if err == nil {
 		defer db.Close()
 		_, err = db.Exec(`UPDATE runs SET run = json_set(run, '$.usage.input_tokens', 9000 * n,
-			'$.started_at', strftime('%FT%TZ', 'now', (n / 2 * 3 - 7) || ' days')) WHERE n <= 4`)
+			'$.started_at', strftime('%FT%TZ', 'now', (n / 2 * 2 - 5) || ' days')) WHERE n <= 4`)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -114,9 +113,7 @@ func TestEveryScreenFits(t *testing.T) {
 	p.Click("Usage", "7 days")
 	p.Until(`document.querySelectorAll(".chart .day").length === 7`)
 	look("usage", "Cache read", "not reported")
-	if days := p.Eval(`document.querySelectorAll(".chart .day:not(:empty)").length`); days != "3" {
-		t.Errorf("the chart has bars on %s days, want 3", days)
-	}
+	once(t, p.Eval(`[...document.querySelectorAll(".chart .day")].map((day) => day.title)`), "deepseek: 9k", "deepseek: 45k")
 	p.Click("Settings")
 	look("backends", "its own key")
 	p.Click("Accounts")

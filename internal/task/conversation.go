@@ -56,9 +56,6 @@ func (s *Service) mention(message string) (b Backend, request string, ok bool) {
 // Busy returns why a task with these runs cannot be switched now, or nil.
 func Busy(runs []*store.Run) error { return history(runs).idle() }
 
-// HasWorktree reports whether a task with these runs has changes to apply or discard.
-func HasWorktree(runs []*store.Run) bool { return history(runs).worktree() != nil }
-
 // An Outline is a task in a list.
 type Outline struct {
 	ID        string       `json:"id"`

@@ -26,7 +26,7 @@ func (s *Service) dispatch(d *draft) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.run.State.Attended = d.attended; d.Vetted != nil {
+	if d.run.State.Attended = d.Attended; d.Vetted != nil {
 		d.Vetted()
 	}
 	supervisor, err := s.spawn()

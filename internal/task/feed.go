@@ -40,8 +40,9 @@ type Page struct {
 // An Update is what has happened in a task since the last one.
 type Update struct {
 	// Runs is the task's runs and Delegated the tasks that they led to. Both are nil
-	// unless one of them has changed.
+	// unless one of them, or Worktree, has changed.
 	Runs, Delegated []*store.Run
+	Worktree        bool // whether the task has one to apply or discard
 	Page
 	// Reset means that Page is the end of the task, in place of all earlier pages.
 	Reset bool
@@ -53,6 +54,7 @@ type Feed struct {
 	store           *store.Store
 	task            string
 	runs, delegated []*store.Run
+	worktree        bool
 	offsets         map[string]int64 // how far each run has been read; atEnd once it is over
 }
 
@@ -82,8 +84,10 @@ func (f *Feed) Next() (u Update, err error) {
 	if err != nil {
 		return u, err
 	}
-	if !reflect.DeepEqual(runs, f.runs) || !reflect.DeepEqual(delegated, f.delegated) {
-		f.runs, f.delegated, u.Runs, u.Delegated = runs, delegated, runs, delegated
+	u.Worktree = history(runs).worktree() != nil
+	if u.Worktree != f.worktree || !reflect.DeepEqual(runs, f.runs) || !reflect.DeepEqual(delegated, f.delegated) {
+		u.Runs, u.Delegated = runs, delegated
+		f.runs, f.delegated, f.worktree = runs, delegated, u.Worktree
 	}
 	if f.offsets != nil {
 		if u.Excerpts, err = f.catchUp(); !errors.Is(err, run.ErrFarBehind) {

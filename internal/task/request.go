@@ -37,8 +37,8 @@ type Request struct {
 	Worktree bool
 	// Vetted, if it is set, is called once the request is found sound, before its run begins.
 	Vetted func()
-	// attended marks a request from a window, where a person can answer questions.
-	attended bool
+	// Attended marks a request from a window or a page, where a person can answer questions.
+	Attended bool
 	Policy
 
 	beside string // the run that a side task was asked for after

@@ -69,7 +69,7 @@ func (s *Service) Say(w *Window, req Request) (*Turn, error) {
 }
 
 func (s *Service) say(w *Window, req Request) (r *store.Run, err error) {
-	req = Request{Prompt: req.Prompt, Vetted: req.Vetted, Backend: w.Pick, Dir: w.Dir, attended: true,
+	req = Request{Prompt: req.Prompt, Vetted: req.Vetted, Backend: w.Pick, Dir: w.Dir, Attended: true,
 		Options: store.Options{Model: req.Model, Effort: req.Effort, Access: w.Access}}
 	var t history
 	if w.Task != "" {

@@ -127,7 +127,6 @@ interface Model {
 interface Reference {
 	title: string;
 	messages: { role: string; text: string }[];
-	dropped: number;
 }
 
 interface Preview {

@@ -3,6 +3,7 @@ package web
 import (
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/yuin/goldmark/v2/ast"
@@ -13,8 +14,13 @@ import (
 	"handoff/internal/text"
 )
 
-// maxNesting bounds the tree. A text that goes deeper is shown as it was written.
-const maxNesting = 40
+// A short text can ask for a huge tree: a table's short rows are padded, and one
+// destination serves many links. Past these bounds it is shown as it was written.
+const (
+	maxNesting      = 40
+	maxCells        = 20_000
+	maxDestinations = 2 * maxShown // in bytes
+)
 
 // An element is a node of rendered Markdown. Its children are elements and strings.
 type element struct {
@@ -31,17 +37,34 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 // markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
 // stays text, an image is only a link, and a link must lead to the web.
 func markdown(source string) []any {
-	c := converter{source: []byte(text.Plain(source))}
-	nodes := c.children(markdownParser().Parse(c.source), 0)
-	if c.tooDeep {
-		return []any{element{Tag: "pre", Children: []any{string(c.source)}}}
+	if source = text.Plain(source); mostCells(source) <= maxCells {
+		c := converter{source: []byte(source)}
+		if nodes := c.children(markdownParser().Parse(c.source), 0); !c.tooDeep && c.destinations <= maxDestinations {
+			return nodes
+		}
 	}
-	return nodes
+	return []any{element{Tag: "pre", Children: []any{source}}}
+}
+
+// mostCells returns how many cells a text's tables can have at most.
+func mostCells(source string) (cells int) {
+	columns := 0
+	for line := range strings.Lines(source) {
+		switch {
+		case strings.Trim(line, " \t\n") == "":
+			columns = 0
+		case strings.Trim(line, " \t\n>|:-") == "": // it may be the rule under a table's heading
+			columns = max(columns, strings.Count(line, "|")+1)
+		}
+		cells += columns
+	}
+	return cells
 }
 
 type converter struct {
-	source  []byte
-	tooDeep bool
+	source       []byte
+	tooDeep      bool
+	destinations int // their bytes so far
 }
 
 func (c *converter) children(parent ast.Node, depth int) (nodes []any) {
@@ -72,11 +95,11 @@ func (c *converter) convert(node ast.Node, children []any) []any {
 	case *ast.CodeSpan:
 		return tag("code", n.Value.Value(c.source))
 	case *ast.Link:
-		return link(n.Destination.Value(c.source), children)
+		return c.link(n.Destination.Value(c.source), children)
 	case *ast.Image:
-		return link(n.Destination.Value(c.source), append([]any{"Image: "}, children...))
+		return c.link(n.Destination.Value(c.source), append([]any{"Image: "}, children...))
 	case *ast.AutoLink:
-		return link(n.Destination.Value(c.source), []any{n.Label.Value(c.source)})
+		return c.link(n.Destination.Value(c.source), []any{n.Label.Value(c.source)})
 	case *ast.Heading:
 		return tag("h"+strconv.Itoa(min(n.Level+1, 6)), children...) // h1 is the page's
 	case *ast.List:
@@ -87,7 +110,7 @@ func (c *converter) convert(node ast.Node, children []any) []any {
 	case *ast.ListItem:
 		return tag("li", append(checkbox(n), children...)...)
 	case *gfm.TableHeader:
-		return tag("thead", children...)
+		return tag("thead", tag("tr", children...)...)
 	}
 	if name := plainTag(node.Kind()); name != "" {
 		return tag(name, children...)
@@ -113,7 +136,10 @@ func checkbox(item *ast.ListItem) []any {
 }
 
 // link spells out a destination that it will not follow, such as a file's path.
-func link(destination string, label []any) []any {
+func (c *converter) link(destination string, label []any) []any {
+	if c.destinations += len(destination); c.destinations > maxDestinations {
+		return nil
+	}
 	if u, err := url.Parse(destination); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
 		return []any{element{Tag: "a", Href: destination, Children: label}}
 	}

@@ -103,5 +103,8 @@ func listSessions(c call) (any, error) {
 	for i := range sessions {
 		sessions[i].Dir = home.Tilde(sessions[i].Dir)
 	}
+	if len(sessions) == listedSessions {
+		c.Warn("only the newest sessions are listed: a search finds the older ones")
+	}
 	return sessions, err
 }

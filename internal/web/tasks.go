@@ -41,7 +41,7 @@ type message struct {
 }
 
 func (m message) request(c call) (req task.Request, err error) {
-	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Untilde(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree}
+	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Untilde(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
 	req.Model, req.Account = m.Model, m.Account
 	if m.Access != "" {
 		req.Access, err = access.Parse(m.Access)

@@ -61,7 +61,7 @@ type shownEvent struct {
 func newUpdate(u task.Update) update {
 	shown := update{Reset: u.Reset, Earlier: u.Earlier, Excerpts: []excerpt{}}
 	if u.Runs != nil {
-		shown.Task = newConversation(u.Runs, u.Delegated)
+		shown.Task = newConversation(u)
 	}
 	for _, part := range u.Excerpts {
 		events := []shownEvent{}
@@ -75,16 +75,16 @@ func newUpdate(u task.Update) update {
 	return shown
 }
 
-func newConversation(runs, delegated []*store.Run) *conversation {
-	origin := runs[0].State.Origin
-	c := &conversation{Delegated: []shownRun{}, Folder: home.Tilde(runs[0].Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: task.HasWorktree(runs)}
-	if err := task.Busy(runs); err != nil {
+func newConversation(u task.Update) *conversation {
+	origin, last := u.Runs[0].State.Origin, u.Runs[len(u.Runs)-1]
+	c := &conversation{Delegated: []shownRun{}, Folder: home.Tilde(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
+	if err := task.Busy(u.Runs); err != nil {
 		c.Busy, _, _ = strings.Cut(err.Error(), "\n")
 	}
-	for _, r := range runs {
+	for _, r := range u.Runs {
 		c.Runs = append(c.Runs, showRun(r))
 	}
-	for _, r := range delegated {
+	for _, r := range u.Delegated {
 		if shown := showRun(r); r.ContinuedBy == "" {
 			answer, _ := run.Answer(r) // it may have none yet
 			shown.Answer = markdown(text.CutMiddle(answer, maxSideAnswer))

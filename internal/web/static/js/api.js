@@ -4,7 +4,7 @@ import { toast } from "./ui/notice.js";
 
 export const unreachable = "handoff web does not answer. Runs go on without it.\nStart it again, and open its new link.";
 
-/** What reading has warned of. The config's warnings come with every answer. @type {Set<string>} */
+/** @type {Set<string>} */
 const warned = new Set();
 
 /**
@@ -18,21 +18,29 @@ export const path = (parts, ...values) => String.raw(parts, ...values.map(encode
  * Returns the data of an answer, or throws its error.
  * @param {"GET" | "POST" | "PUT" | "DELETE"} method
  * @param {string} route
- * @param {{body?: object, signal?: AbortSignal, reads?: boolean}} [options] `reads` marks a POST that changes nothing.
+ * @param {{body?: object, signal?: AbortSignal, warn?: (warning: string) => void}} [options] Without `warn`, a warning is a toast.
  * @returns {Promise<any>}
  */
-export async function call(method, route, { body, signal, reads = method === "GET" } = {}) {
+export async function call(method, route, { body, signal, warn = method === "GET" ? warnOnce : warnNow } = {}) {
 	const response = await fetch(`api/${route}`, { method, body: body && JSON.stringify(body), signal }).catch((cause) => {
 		throw signal?.aborted ? cause : new Error(unreachable, { cause });
 	});
 	if (response.headers.get("Content-Type") !== "application/json") throw new Error(await response.text());
 	const { data, error, warnings = [] } = await response.json();
 	if (error) throw new Error(error);
-	for (const warning of warnings) {
-		if (!reads || !warned.has(warning)) toast(warning, "warn");
-		warned.add(warning);
-	}
+	for (const warning of warnings) warn(warning);
 	return data;
+}
+
+/** @param {string} warning */
+function warnNow(warning) {
+	warned.add(warning);
+	toast(warning, "warn");
+}
+
+/** The config's warnings come with every answer. @param {string} warning */
+function warnOnce(warning) {
+	if (!warned.has(warning)) warnNow(warning);
 }
 
 /** @param {string} route @param {AbortSignal} [signal] */

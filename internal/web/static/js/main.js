@@ -1,5 +1,6 @@
 // Shows the page that the address names, beside the sidebar.
 
+import { unreachable } from "./api.js";
 import { refreshChoices } from "./choices.js";
 import { sidebar } from "./sidebar.js";
 import { h } from "./ui/dom.js";
@@ -30,7 +31,7 @@ async function route() {
 	const [, name = "", argument = ""] = location.hash.split("/");
 	let content;
 	try {
-		const [view] = await Promise.all([views.get(name)?.(), refreshChoices()]);
+		const [view] = await Promise.all([views.get(name)?.().catch((cause) => Promise.reject(new Error(unreachable, { cause }))), refreshChoices()]);
 		if (signal.aborted) return;
 		content = view?.default(decodeURIComponent(argument), signal) ?? page("Not found", notice("There is no such page."));
 	} catch (error) {

@@ -49,7 +49,10 @@ function closeDrawer() {
 
 /** @param {KeyboardEvent} event */
 function shortcut(event) {
-	if (event.key === "Escape") closeDrawer();
+	if (event.key === "Escape" && !event.defaultPrevented) {
+		closeDrawer();
+		if (event.target === document.querySelector(".composer textarea")) document.querySelector("main")?.focus();
+	}
 	const typing = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
 	if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
 	if (event.key === "n") location.hash = "#/";

@@ -2,12 +2,9 @@
 
 import { colourOf } from "../choices.js";
 import { h } from "../ui/dom.js";
-import { day } from "../ui/format.js";
+import { day, total } from "../ui/format.js";
 
 /** @typedef {{of: (row: Usage) => number, format: (amount: number) => string}} Measure */
-
-/** @param {Usage[]} rows @param {Measure["of"]} of */
-export const total = (rows, of) => rows.reduce((sum, row) => sum + of(row), 0);
 
 /** The least round number that holds an amount, and whose half is round too. @param {number} amount */
 function ceiling(amount) {
@@ -35,5 +32,5 @@ export function chart(rows, backends, length, { of, format }) {
 	return h("div", "chart",
 		h("div", "amounts", ...[top, top / 2, 0].map((amount) => h("span", "", format(amount)))),
 		h("div", "days", ...bars),
-		h("div", "dates", ...[0, length >> 1, length - 1].map((i) => h("span", "", days[i].name))));
+		h("div", "dates", ...days.map(({ name }, i) => h("span", "", (length - 1 - i) % Math.ceil(length / 4) === 0 && name))));
 }

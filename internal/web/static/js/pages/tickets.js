@@ -28,7 +28,7 @@ export default function tickets(_, signal) {
 
 /** @param {Ticket} ticket @param {() => Promise<void>} reload */
 function card(ticket, reload) {
-	const title = ticket.description || folderName(ticket.path);
+	const title = ticket.description.replace(/^\[handoff\] /, "") || folderName(ticket.path);
 	function start() {
 		const draft = loadDraft("");
 		const prompt = draft.prompt.includes(ticket.start_prompt) ? draft.prompt : `${ticket.start_prompt}\n\n${draft.prompt}`.trim();

@@ -4,9 +4,9 @@ import { get, path } from "../api.js";
 import { backendTag } from "../choices.js";
 import { segments } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
-import { cost, count, tokens } from "../ui/format.js";
+import { cost, count, tokens, total } from "../ui/format.js";
 import { empty, intro, loaded, page } from "../ui/page.js";
-import { chart, total } from "./chart.js";
+import { chart } from "./chart.js";
 
 /** @typedef {import("./chart.js").Measure} Measure */
 

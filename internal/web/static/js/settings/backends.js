@@ -29,8 +29,8 @@ export function backends(harnesses, signal) {
 /** @param {Backend} backend @param {Harness[]} harnesses @param {() => Promise<void>} reload */
 function row(backend, harnesses, reload) {
 	const { name, model } = backend;
-	const models = picker({
-		name: "Model", value: model, face: [icon("model"), model || "Default model"], open: true,
+	const models = picker("Model", true).offer({
+		value: model, face: [icon("model"), model || "Default model"],
 		locked: harnesses.find(({ type }) => type === backend.harness)?.fixed_model ? "Its own settings choose the model" : "",
 		options: async () => [{ value: "", label: "Default model", hint: `Leave it to ${backend.title}` }, ...(backend.capabilities.includes("models") ? await modelOptions(name) : [])],
 		onpick: (value) => call("PUT", path`backends/${name}/model`, { body: { model: value } }).then(reload, (error) => toast(error, "bad")),

@@ -22,5 +22,5 @@ export function scopeFields(harnesses, every) {
 /** @param {Login} login */
 export function loginBadge({ logged_in: loggedIn, login_method: method }) {
 	if (loggedIn === null) return null;
-	return loggedIn ? badge(method || "logged in", "good") : badge("not logged in", "warn");
+	return loggedIn ? badge(method ? `login: ${method}` : "logged in", "good") : badge("not logged in", "warn");
 }

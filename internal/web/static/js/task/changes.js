@@ -1,6 +1,6 @@
 // What a task has changed, as git has it, and what to do with its worktree.
 
-import { get, path, post } from "../api.js";
+import { call, path, post } from "../api.js";
 import { button } from "../ui/button.js";
 import { confirmFirst, openDialog } from "../ui/dialog.js";
 import { diffStat, diffView } from "../ui/diff.js";
@@ -35,17 +35,20 @@ export function openChanges(task, worktree, busy) {
 
 /** @param {string} task */
 async function files(task) {
+	/** @type {string[]} */
+	const warnings = [];
 	/** @type {{changes: {path: string, kind: string}[], patch: string, cut: boolean}} */
-	const { changes, patch, cut } = await get(path`tasks/${task}/diff`);
+	const { changes, patch, cut } = await call("GET", path`tasks/${task}/diff`, { warn: (warning) => warnings.push(warning) });
 	if (changes.length === 0) return [empty("diff", "No changes", "The files are as they were when the task began.")];
 	const kinds = new Map(changes.map((change) => [change.path, change.kind]));
+	if (cut) warnings.push(`This is only the start of the changes to ${plural(changes.length, "file")}.\nSee them all with \`handoff diff ${task} --task\`.`);
 	return [
-		cut && notice(`This is only the start of the changes to ${plural(changes.length, "file")}.\nSee them all with \`handoff diff ${task}\`.`, "warn"),
+		...warnings.map((warning) => notice(warning, "warn")),
 		h("div", "events", ...patch.split(/^(?=diff --git )/m).map((file) => {
 			const name = /^diff --git .* "?b\/(.*?)"?$/m.exec(file)?.[1] ?? "";
 			const kind = kinds.get(name);
-			const body = /^@@/m.test(file) ? diffView(file) : null; // else it is binary, empty or only renamed
-			return h("div", "event edit", step("edit", [h("code", "what", name), kind && badge(kind), body && diffStat(file)], body, changes.length <= unfoldedFiles));
+			const hunks = /^@@[^]*/m.exec(file)?.[0]; // a binary, empty or renamed file has none
+			return h("div", "event edit", step("edit", [h("code", "what", name), kind && badge(kind), hunks && diffStat(hunks)], hunks && diffView(hunks), changes.length <= unfoldedFiles));
 		})),
 	];
 }

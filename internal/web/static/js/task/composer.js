@@ -49,7 +49,7 @@ export class Composer {
 			this.#send.click();
 		});
 		if (choices.problem) fill(this.#problem, notice(choices.problem));
-		if (!id) this.#options.reset(choices.default);
+		if (!id) this.#options.chosen = { backend: choices.default };
 		this.#showAttachment();
 		this.#refresh();
 	}
@@ -58,7 +58,7 @@ export class Composer {
 	follow(task) {
 		const before = this.#current();
 		this.#task = task;
-		if (this.#current() !== before) this.#options.reset(this.#current());
+		if (this.#current() !== before) this.#options.chosen = { backend: this.#current() };
 		this.#refresh();
 	}
 

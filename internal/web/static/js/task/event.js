@@ -47,7 +47,7 @@ function verdict(e) {
 
 /** @param {AgentEvent} e @param {string} shape @param {Child} label */
 function call(e, shape, label) {
-	const body = h("div", "output", h("pre", "input", e.text), e.output && h("pre", "", e.output.trimEnd()));
+	const body = e.output ? h("pre", "output", e.output.trimEnd()) : h("p", "output hint", e.partial ? "No output yet." : "No output.");
 	return step(shape, [label, h("code", "what", e.text), outcome(e)], body, e.outcome === "failed" && Boolean(e.output));
 }
 

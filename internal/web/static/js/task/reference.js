@@ -9,8 +9,14 @@ import { notice } from "../ui/notice.js";
 /** @param {string} pasted @param {(attachment: import("./draft.js").Attachment) => void} attach */
 export function openReference(pasted, attach) {
 	const preview = h("div", "chat");
-	/** @param {AbortSignal} [signal] @returns {Promise<Reference>} */
-	const read = (signal) => call("POST", "references", { body: { text: chat.value }, signal, reads: true });
+	/** @param {AbortSignal} [signal] */
+	async function read(signal) {
+		/** @type {HTMLElement[]} */
+		const warnings = [];
+		/** @type {Reference} */
+		const reference = await call("POST", "references", { body: { text: chat.value }, signal, warn: (warning) => warnings.push(notice(warning, "warn")) });
+		return { ...reference, warnings };
+	}
 	const refresh = latest(async (signal) => {
 		if (!chat.value.trim()) return fill(preview);
 		const shown = await read(signal).then(messages, (error) => [notice(error)]);
@@ -26,10 +32,11 @@ export function openReference(pasted, attach) {
 	refresh();
 }
 
-/** @param {Reference} reference */
-function messages({ messages: kept, dropped }) {
+/** @param {Reference & {warnings: HTMLElement[]}} reference */
+function messages({ messages: kept, warnings }) {
 	return [
-		h("h3", "", `The agent gets ${plural(kept.length, "message")}${dropped ? `, and not the other ${dropped}` : ""}`),
+		...warnings,
+		h("h3", "", `The agent gets ${plural(kept.length, "message")}`),
 		...kept.map(({ role, text }) => h("p", "", role && h("strong", "", `${role}: `), text)),
 	];
 }

@@ -22,10 +22,13 @@ export function requestCard(run, request) {
 	typed.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && typed.value.trim() && (question ? allow : deny).click());
 
 	const { detail = "", options = [] } = request;
-	return h("div", { className: "card request", role: "group", ariaLabel: `${run.backend} ${wish}` },
+	const card = h("div", { className: "card request", role: "group", ariaLabel: `${run.backend} ${wish}` },
 		h("h3", { role: "alert" }, icon(question ? "question" : "access"), `${run.backend} ${wish}`),
 		request.markdown ? prose(request.markdown) : h(question ? "p" : "pre", "asked", request.text),
-		detail && (request.kind === "edit" && /^@@/m.test(detail) && !/^--- [^]*^--- /m.test(detail) ? diffView(detail) : h("p", "detail", detail)),
+		detail && (request.kind === "edit" && /^@@/m.test(detail) ? diffView(detail) : h("p", "detail", detail)),
 		options.length > 0 && h("div", "controls", ...options.map((option) => button("", () => decide(true, option), option))),
 		h("div", "controls", typed, deny, allow));
+	// The second half of a double click must not decide the request that follows this one.
+	card.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+	return card;
 }

@@ -42,7 +42,10 @@ export function suggestions(input, known) {
 			event.preventDefault();
 			offer(offered, (at + step) % offered.length);
 		}
-		if (event.key === "Escape") offer([]);
+		if (event.key === "Escape") {
+			event.preventDefault();
+			offer([]);
+		}
 		if (event.key === "Tab" || (event.key === "Enter" && input.value !== offered[at].word)) take(event, offered[at].word);
 	});
 	return list;

@@ -42,7 +42,7 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 	const usable = choices.backends.filter((backend) => !backend.problem);
 	const { prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
 	options.chosen = chosen;
-	options.show(undefined);
+	options.show();
 
 	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: refresh }));
 	const boxes = parts.map(([value]) => h("input", { type: "checkbox", value, checked: true, onchange: refresh }));
@@ -76,9 +76,11 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 	async function loadPreview(signal) {
 		pane.ariaBusy = "true";
 		try {
-			preview = await call("POST", "switches/preview", { body: body(), signal, reads: true });
+			/** @type {HTMLElement[]} */
+			const warnings = [];
+			preview = await call("POST", "switches/preview", { body: body(), signal, warn: (warning) => warnings.push(notice(warning, "warn")) });
 			options.show(preview?.options);
-			fill(problem);
+			fill(problem, ...warnings);
 		} catch (error) {
 			if (signal.aborted) return;
 			preview = undefined;

@@ -2,23 +2,20 @@
 
 import { h } from "./dom.js";
 
-/** @param {string} patch One file's. */
-function hunkLines(patch) {
-	const lines = patch.replace(/\n$/, "").split("\n");
-	return lines.slice(Math.max(0, lines.findIndex((line) => line.startsWith("@@"))));
-}
+/** @param {string} hunks */
+const linesOf = (hunks) => hunks.replace(/\n$/, "").split("\n");
 
-/** @param {string} patch */
-export function diffStat(patch) {
-	const [added, removed] = ["+", "-"].map((sign) => hunkLines(patch).filter((line) => line[0] === sign).length);
+/** @param {string} hunks */
+export function diffStat(hunks) {
+	const [added, removed] = ["+", "-"].map((sign) => linesOf(hunks).filter((line) => line[0] === sign).length);
 	return h("span", "stat", added > 0 && h("span", "added", `+${added}`), removed > 0 && h("span", "removed", `−${removed}`));
 }
 
-/** @param {string} patch */
-export function diffView(patch) {
+/** @param {string} hunks */
+export function diffView(hunks) {
 	const rows = h("div");
 	let [before, after] = [NaN, NaN];
-	for (const line of hunkLines(patch)) {
+	for (const line of linesOf(hunks)) {
 		const kind = { "+": "added", "-": "removed", "@": "hunk", " ": "same" }[line[0]] ?? "hunk";
 		const start = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
 		if (start) [before, after] = [Number(start[1]), Number(start[2])];

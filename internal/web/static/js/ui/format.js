@@ -4,7 +4,7 @@
 export const count = (n) => new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(n).replace("K", "k");
 
 /** @param {number} dollars */
-export const cost = (dollars) => `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`;
+export const cost = (dollars) => dollars.toLocaleString("en", { style: "currency", currency: "USD", maximumSignificantDigits: dollars > 0 && dollars < 0.01 ? 2 : undefined });
 
 /** @param {number} n @param {string} noun */
 export const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
@@ -14,6 +14,9 @@ export function size(text) {
 	const bytes = new Blob([text]).size;
 	return bytes < 1000 ? `${bytes} B` : `${(bytes / 1000).toFixed(1)} KB`;
 }
+
+/** @template Item @param {Item[]} items @param {(item: Item) => number} of */
+export const total = (items, of) => items.reduce((sum, item) => sum + of(item), 0);
 
 /** All tokens, those of the cache included. @param {Tokens} t */
 export const tokens = (t) => t.input_tokens + t.output_tokens + t.cache_read_input_tokens + t.cache_creation_input_tokens;

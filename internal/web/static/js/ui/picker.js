@@ -8,30 +8,44 @@ import { spinner } from "./status.js";
 /** @typedef {{value: string, label?: Node | string, hint?: string, disabled?: boolean}} Option */
 
 /**
- * @typedef {object} Picker
- * @property {string} name What is being chosen.
+ * @typedef {object} Choice
  * @property {string} value
  * @property {import("./dom.js").Child[]} face
  * @property {() => Option[] | Promise<Option[]>} options Called only once the menu opens.
  * @property {(value: string) => void} onpick
- * @property {boolean} [open] Whether any other value may be typed.
  * @property {string} [locked] Why nothing else can be chosen.
  */
 
-/** @param {Picker} p */
-export function picker(p) {
-	const list = h("div", { role: "menu", ariaLabel: p.name });
-	const typed = h("input", { placeholder: `Filter, or type any ${p.name.toLowerCase()}`, ariaLabel: p.name, oninput: () => show() });
-	const menu = h("div", { className: "menu", popover: "auto" }, p.open && typed, list);
-	const face = h("button", { type: "button", className: "button quiet small", name: p.name, title: p.locked || p.name, disabled: Boolean(p.locked), ariaHasPopup: "menu", popoverTargetElement: menu },
-		h("span", "unseen", `${p.name}: `), ...p.face, !p.locked && icon("chevron"));
+/**
+ * Returns a picker, and the function that says what it offers: nothing hides it. That leaves an open menu open.
+ * @param {string} name What is being chosen.
+ * @param {boolean} [open] Whether any other value may be typed.
+ */
+export function picker(name, open = false) {
+	const list = h("div", { role: "menu", ariaLabel: name });
+	const typed = h("input", { placeholder: `Filter, or type any ${name.toLowerCase()}`, ariaLabel: name, oninput: () => show() });
+	const menu = h("div", { className: "menu", popover: "auto" }, open && typed, list);
+	const face = h("button", { type: "button", className: "button quiet small", ariaHasPopup: "menu", popoverTargetElement: menu });
+	const element = h("span", "picker", face, menu);
+	/** @type {Choice} */
+	let choice;
 	/** @type {Option[]} */
 	let options = [];
+
+	/** @param {Choice | false | undefined} offered */
+	function offer(offered) {
+		element.hidden = !offered;
+		if (!offered) return element;
+		choice = offered;
+		Object.assign(face, { title: choice.locked || name, disabled: Boolean(choice.locked) });
+		fill(face, h("span", "unseen", `${name}: `), ...choice.face, !choice.locked && icon("chevron"));
+		return element;
+	}
 
 	/** @param {string} value */
 	function pick(value) {
 		menu.hidePopover();
-		p.onpick(value);
+		choice.onpick(value);
 	}
 
 	function show() {
@@ -39,19 +53,20 @@ export function picker(p) {
 		const matching = options.filter((option) => `${option.value} ${option.hint}`.toLowerCase().includes(own.toLowerCase()));
 		if (own && !options.some((option) => option.value === own)) matching.push({ value: own, hint: "As typed" });
 		fill(list, ...matching.map(({ value, label, hint, disabled = false }) =>
-			h("button", { type: "button", role: "menuitemradio", ariaChecked: String(value === p.value), value, disabled, onclick: () => pick(value) },
-				h("span", "", label ?? value), value === p.value && icon("check"), hint && h("small", "", ...words(hint)))));
+			h("button", { type: "button", role: "menuitemradio", ariaChecked: String(value === choice.value), value, disabled, onclick: () => pick(value) },
+				h("span", "", label ?? value), value === choice.value && icon("check"), hint && h("small", "", ...words(hint)))));
 	}
 
 	menu.addEventListener("beforetoggle", ({ newState }) => newState === "open" && place(menu, face));
 	menu.addEventListener("toggle", async ({ newState }) => {
 		if (newState !== "open") return;
+		[options, typed.value] = [[], ""];
 		fill(list, h("div", "loading", spinner()));
 		typed.focus();
 		try {
-			options = await p.options();
+			options = await choice.options();
 			show();
-			if (!p.open) /** @type {HTMLElement | null} */ (list.querySelector("[aria-checked=true]:enabled") ?? list.querySelector(":enabled"))?.focus();
+			if (!open) /** @type {HTMLElement | null} */ (list.querySelector("[aria-checked=true]:enabled") ?? list.querySelector(":enabled"))?.focus();
 		} catch (error) {
 			fill(list, notice(error));
 		}
@@ -64,7 +79,7 @@ export function picker(p) {
 		if (step) stops.at((stops.findIndex((stop) => stop === event.target) + step) % stops.length)?.focus();
 		if (enters && typed.value.trim()) pick(typed.value.trim());
 	});
-	return h("span", "picker", face, menu);
+	return { element, offer };
 }
 
 /** Puts a menu on the roomier side of its button. @param {HTMLElement} menu @param {HTMLElement} face */

@@ -1,0 +1,152 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"handoff/internal/home"
+	"handoff/internal/store"
+)
+
+// These tests are of the page alone, and so use the scripted agent.
+
+func TestComposer(t *testing.T) {
+	t.Parallel()
+	r := scripted(t)
+	p := open(t, r)
+	p.Await("Your tasks will be listed here.")
+
+	// A refused message stays as it was typed.
+	p.Type("Message", "echo")
+	p.Type("Folder", "/gone")
+	p.Click("Attach a chat")
+	p.Type("The chat", "User: Is tea dear?\nAssistant: It costs three.")
+	p.Await("The agent gets 2 messages")
+	p.Click("Attach", "Send")
+	p.Await("no such folder", "Pasted chat · 2 messages")
+	if runs := strings.TrimSpace(r.Run("handoff", "list", "--json")); runs != "[]" {
+		t.Fatalf("something was sent: %s", runs)
+	}
+	p.Click("Folder")
+	p.Press(kb.End + strings.Repeat(kb.Backspace, len("/gone")))
+	p.Click("Send")
+	p.Await("It costs three.", "Done")
+	first := r.Show()
+
+	p.Type("Message", "@h")
+	p.Press(kb.Enter + "ask Which tea?" + kb.Enter)
+	p.Type("Your answer", "Green")
+	p.Press(kb.Enter)
+	p.Until(`document.querySelector(".delegated .prose")?.innerText === "Green"`)
+	if side := r.Show(); side.Backend != "helper" || side.Task == first.Task || side.Beside != first.ID || side.Checkpoint == "" {
+		t.Errorf("the side task is %+v", side)
+	}
+
+	// Stop ends what is queued too.
+	p.Type("Message", "todo +Boil | Pour\nrun sleep 600")
+	p.Click("Send")
+	p.Await("Pour", "Working")
+	p.Type("Message", "write late.txt no")
+	p.Click("Queue")
+	p.Await("Queued")
+	p.Click("Stop")
+	p.Until(`document.querySelectorAll(".ending.interrupted").length === 2`)
+	if last := r.Show(); last.Status != store.Interrupted || r.Read("late.txt") != "" {
+		t.Errorf("the queued run is %+v", last)
+	}
+
+	// With another backend picked, the message goes with a switch.
+	p.Type("Message", "Now you")
+	p.Click("Backend", "locked", "Switch…", "Switch to locked")
+	p.Await("Now you", "Failed (auth)", "The key is wrong")
+	if draft := p.Eval(`document.querySelector("textarea").value`); draft != "" || r.Show().Task != first.Task {
+		t.Errorf("the draft is %q after the switch %+v", draft, r.Show())
+	}
+}
+
+func TestStreamingAndEarlierPages(t *testing.T) {
+	t.Parallel()
+	r := scripted(t)
+	r.Run("handoff", "run", "--text", "chatter 150")
+	r.Run("handoff", "resume", r.Show().ID, "--detach", "--text", "run sleep 600")
+	id := r.Show().ID
+	p := open(t, r)
+	p.Click("chatter 150")
+	p.Await("message 150 of", "Working")
+	p.Until(`document.querySelector(".unfinished")`)
+
+	events, err := os.OpenFile(home.Dir(filepath.Dir(config(r))).Events(id), os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer events.Close()
+	say := func(text string, partial bool, shown string) {
+		t.Helper()
+		if err := json.NewEncoder(events).Encode(map[string]any{"kind": "message", "text": text, "partial": partial}); err != nil {
+			t.Fatal(err)
+		}
+		p.Await(shown)
+	}
+	const fromEnd = `((s) => s.scrollHeight - s.scrollTop - s.clientHeight)(document.querySelector(".scroller"))`
+	say("Tea ", true, "Tea")
+	say("is **hot", true, "Tea is **hot")
+	say("Tea is **hot**.", false, "Tea is hot.")
+	p.Until(fromEnd + " < 2")
+
+	p.Until(`(document.querySelector(".scroller").scrollTop = 0, document.querySelector(".earlier").hidden)`)
+	say("Unseen.", false, "Unseen.")
+	if p.Eval(fromEnd+" > 1000") != "true" {
+		t.Error("new output took a reader who had scrolled to the end")
+	}
+	words := []string{"chatter 150"}
+	for i := range 150 {
+		words = append(words, fmt.Sprintf("message %d of", i+1))
+	}
+	once(t, transcript(p), append(words, "Tea is")...)
+	p.Click("Go to the end")
+	p.Until(fromEnd + " < 2")
+}
+
+func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
+	t.Parallel()
+	r := scripted(t)
+	r.Run("handoff", "run", "--worktree", "--text", "write tea.txt green")
+	r.Run("handoff", "run", "--text", "say Coffee")
+	r.Run("handoff", "ticket", "create", "--summary", "The kettle is on", "--next", "Pour the water")
+	p := open(t, r)
+	p.Await("say Coffee")
+
+	p.Press(kb.Escape + "/" + kb.Backspace + "green") // a simulated key is typed even where the page has taken it
+	p.Until(`document.querySelectorAll(".task").length === 1`)
+	p.Press(kb.Tab + kb.Enter)
+	p.Click("Changes", "Apply to your files")
+	p.Await("Applied the changes to 1 file")
+	if got := r.Read("tea.txt"); got != "green\n" {
+		t.Errorf("tea.txt holds %q", got)
+	}
+	p.Click("Changes", "Discard", "Discard")
+	p.Until(`!document.querySelector("dialog") && !document.querySelector(".top .badge")`)
+
+	p.Click("Tickets", "Draft a task")
+	p.Until(`document.querySelector("textarea")?.value.includes("1. Pour the water")`)
+	p.Click("Tickets", "Consume")
+	p.Await("No pending tickets")
+}
+
+func TestTheHistoryOutlivesABrokenConfig(t *testing.T) {
+	t.Parallel()
+	r := scripted(t)
+	r.Run("handoff", "run", "--text", "say Still here")
+	r.Config("backends: [")
+	p := open(t, r)
+	p.Click("say Still here")
+	p.Await("Done", "config.yaml")
+	p.Eval(`location.hash = "#/task/none"`)
+	p.Await(`no such run: "none"`)
+}

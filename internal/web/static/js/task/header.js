@@ -1,0 +1,35 @@
+// The bar above a task: what it is, what it has spent, and the way to its changes and to a switch.
+
+import { path } from "../api.js";
+import { backendTag } from "../choices.js";
+import { button } from "../ui/button.js";
+import { fill, h, keyed } from "../ui/dom.js";
+import { cost, count, tokens, total } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
+import { setTitle, topBar } from "../ui/page.js";
+import { badge } from "../ui/status.js";
+import { openChanges } from "./changes.js";
+import { openSwitch } from "./switch.js";
+
+export class Header {
+	#heading = h("div", "heading");
+	#reason = h("span", "hint reason");
+	#actions = h("div");
+	element = topBar(this.#heading, this.#reason, this.#actions);
+
+	/** @param {Conversation} task */
+	show({ runs, folder, busy, worktree }) {
+		const [first, last] = [runs[0], runs[runs.length - 1]];
+		const [used, spent] = [total(runs, (run) => tokens(run.usage)), total(runs, (run) => run.usage.cost_usd)];
+		const origin = first.beside ?? first.parent;
+		setTitle((runs.some((run) => run.pending) ? "Needs you: " : "") + first.title);
+		fill(this.#heading, h("h1", { title: first.title }, first.title), h("div", "facts",
+			backendTag(last.backend), h("span", "", folder), worktree && badge("worktree"), h("span", "wide-only", first.id),
+			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent > 0 && h("span", "wide-only", cost(spent)),
+			origin && h("a", { href: path`#/task/${origin}` }, `from ${origin}`)));
+		fill(this.#reason, busy && `No switch yet: ${busy}`);
+		keyed(this.#actions, [{ busy, worktree, from: last.backend }], ({ from }) => h("div", "controls",
+			button("", () => openChanges(first.id, worktree, busy), icon("diff"), h("span", "label", "Changes")),
+			Object.assign(button("", () => openSwitch({ source: first.id, from }), icon("switch"), h("span", "label", "Switch")), { disabled: Boolean(busy) })));
+	}
+}
