@@ -2,10 +2,11 @@ package claude
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/google/uuid"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -43,7 +44,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	})
 	turn.Spent.Cost = costBefore(turn)
 	if turn.Session == "" || turn.Fork {
-		turn.Session = newUUID()
+		turn.Session = uuid.NewString()
 		args = append(args, "--session-id", turn.Session)
 	}
 	process, err := harness.Start(ctx, turn.Launch, args, watcher)
@@ -164,11 +165,4 @@ func (c *conversation) send(prompt string, ours bool) {
 		message["isSynthetic"] = true // the transcript does not count it as the person's
 	}
 	go c.process.Send(message) //nolint:errcheck // strings always encode
-}
-
-func newUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
