@@ -88,4 +88,10 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	ui.Await("handoff/opus default ·")
 	ui.Await("Claude has finished.")
 	holds(t, ui.Screen(), "Write a note", "Claude has written it.", "Is it right?", "Codex has looked.", "Now finish", "Claude has finished.", "· Write a note")
+
+	// The interface would quit if this were refused outright.
+	ui.Type("!true")
+	ui.Await("true")
+	ui.Press("End", "Enter")
+	ui.Await("has no thread/shellCommand")
 }

@@ -100,6 +100,18 @@ func TestTheSandboxSetsTheAccess(t *testing.T) {
 	c.Await("item/completed", "Access read-only refused this edit: no.txt")
 }
 
+func TestReviewIsASwitch(t *testing.T) {
+	r := newRig(t)
+	c := connect(t, r)
+	thread := c.thread("handoff/other", "never")
+	for _, branch := range []string{"first", "second"} { // before and after it is a task
+		started := c.Call("review/start", object{"threadId": thread, "target": object{"type": "baseBranch", "branch": branch}})
+		c.ends(started.Text("result.turn.id"), "completed")
+		equal(t, "access", r.Show().Access, "read-only")
+		holds(t, r.Read(r.Show().PromptPath), "since branch `"+branch)
+	}
+}
+
 func TestInterruptAndFailure(t *testing.T) {
 	r := newRig(t)
 	c := connect(t, r)

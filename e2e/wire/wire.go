@@ -98,7 +98,9 @@ func Start(t testing.TB, cmd *exec.Cmd, check func(Message) error) *Client {
 	}
 	go c.hear(out)
 	t.Cleanup(func() {
-		c.Wait()
+		if _, stderr := c.Wait(); strings.Contains(stderr, "goroutine ") { // a panic, or a race under GOFLAGS=-race
+			t.Error(stderr)
+		}
 		for _, m := range c.Heard() {
 			if check == nil {
 				break

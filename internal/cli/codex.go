@@ -56,7 +56,7 @@ Picking another, or sending @switch ` + task.SwitchArguments + `, moves the task
 }
 
 // attachCodex runs Codex's terminal interface, and serves it for as long as it lasts.
-func (a *app) attachCodex(server codexui.Server, backend string, args []string) error {
+func (a *app) attachCodex(server *codexui.Server, backend string, args []string) error {
 	if backend != "" {
 		b, err := a.Backend(backend)
 		if err == nil {

@@ -69,12 +69,12 @@ CODEX-ARGS replace app-server as the arguments of the real codex.`,
 	return cmd
 }
 
-func (a *app) codexServer(program string, args []string) (codexui.Server, error) {
+func (a *app) codexServer(program string, args []string) (*codexui.Server, error) {
 	if len(args) == 0 {
 		args = []string{"app-server"}
 	}
 	program, err := codexui.Find(program)
-	return codexui.Server{Service: a.Service, Program: program, Args: args, Log: os.Stderr}, err
+	return &codexui.Server{Service: a.Service, Program: program, Args: args, Log: os.Stderr}, err
 }
 
 // afterDashes takes arguments only after --.

@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"handoff/internal/harness/codex"
 	"handoff/internal/jsonl"
@@ -29,6 +30,10 @@ type Server struct {
 	Program string    // the real codex
 	Args    []string  // what makes it an app-server
 	Log     io.Writer // for its standard error
+
+	// loss is why the last client lost its upstream. The terminal interface connects
+	// again by itself, and forgets what it was told.
+	loss atomic.Pointer[error]
 }
 
 // Find returns the path of the real codex: program, or else the one on PATH.
@@ -45,7 +50,7 @@ func Find(program string) (string, error) {
 }
 
 // ServeStdio serves one client that sends a message a line, until in or ctx ends.
-func (s Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	return s.serve(ctx, jsonl.Lines(in), func(line []byte) error {
 		_, err := out.Write(append(line, '\n'))
 		return err

@@ -19,7 +19,7 @@ var shimBody string
 
 // Desktop writes the shim, and returns the command that starts Codex Desktop on it.
 // App is Desktop's program or bundle; it may be empty on macOS.
-func (s Server) Desktop(app string, args []string) (*exec.Cmd, error) {
+func (s *Server) Desktop(app string, args []string) (*exec.Cmd, error) {
 	switch {
 	case runtime.GOOS == "windows":
 		return nil, errors.New("the shim for Codex Desktop is a shell script, which Windows cannot start\nUse `handoff codex` in a terminal.")
@@ -42,7 +42,7 @@ func (s Server) Desktop(app string, args []string) (*exec.Cmd, error) {
 }
 
 // writeShim writes a program that stands in for codex, and returns its path.
-func (s Server) writeShim() (string, error) {
+func (s *Server) writeShim() (string, error) {
 	path := s.Service.Home.Join("shim", "codex")
 	self, err1 := os.Executable()
 	program, err2 := filepath.Abs(s.Program)

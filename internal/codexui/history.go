@@ -24,9 +24,13 @@ type turn struct {
 	Duration    *int64      `json:"durationMs"`
 }
 
-// turnOf returns a turn without its items.
+func starting(t *task.Turn) turn {
+	return turn{ID: t.UUID, View: "notLoaded", Status: "inProgress", StartedAt: new(t.StartedAt.Unix())}
+}
+
+// turnOf returns a turn as it stands, without its items.
 func turnOf(t *task.Turn) turn {
-	shown := turn{ID: t.UUID, View: "notLoaded", Status: "inProgress", StartedAt: new(t.StartedAt.Unix())}
+	shown := starting(t)
 	if !t.Last.Ended() {
 		return shown
 	}

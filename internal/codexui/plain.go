@@ -38,7 +38,7 @@ func (r *relay) pass(m message, about subject, line []byte) error {
 	}
 	state := r.notePick(m.Method, about)
 	switches := task.IsSwitch(about.Input.text())
-	if m.Method == "turn/start" && (switches || picked || state.pick != "") {
+	if (m.Method == "turn/start" || m.Method == "review/start") && (switches || picked || state.pick != "") {
 		return r.adopt(about.Thread, state, m)
 	} else if m.Method == "turn/steer" && switches {
 		return errNoSteering
@@ -50,6 +50,10 @@ func (r *relay) pass(m message, about subject, line []byte) error {
 	switch m.Method {
 	case "initialize":
 		r.initialize(m.Params)
+	case "account/read": // by now it listens
+		if loss := r.loss.Swap(nil); loss != nil {
+			r.warn("", (*loss).Error())
+		}
 	case "thread/start", "thread/resume", "thread/fork":
 		amend = func(result jsonl.Raw) jsonl.Raw { return r.opened(result, pick) }
 	case "model/list":
@@ -68,13 +72,17 @@ func (r *relay) pass(m message, about subject, line []byte) error {
 }
 
 func (r *relay) initialize(params jsonl.Raw) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.muted = jsonl.As[struct {
+	hello := jsonl.As[struct {
+		Client struct {
+			Name string `json:"name"`
+		} `json:"clientInfo"`
 		Capabilities struct {
 			Muted []string `json:"optOutNotificationMethods"`
 		} `json:"capabilities"`
-	}](params).Capabilities.Muted
+	}](params)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.terminal, r.muted = hello.Client.Name == "codex-tui", hello.Capabilities.Muted
 }
 
 // notePick remembers what a request chooses for its thread, and returns the thread's state.

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"handoff/internal/jsonl"
 	"handoff/internal/jsonrpc"
 	"handoff/internal/task"
@@ -22,7 +24,7 @@ var errLeft = errors.New("the client has gone")
 // A relay stands between one client and its upstream. One goroutine hears each of
 // them, in order, and one more plays each turn.
 type relay struct {
-	Server
+	*Server
 	ctx      context.Context // ends with either of them
 	end      context.CancelCauseFunc
 	outbox   chan []byte
@@ -32,6 +34,7 @@ type relay struct {
 	ofClient, ofUpstream calls
 	hearing              sync.Mutex     // held while a client's message is handled
 	begun                []*task.Turn   // under hearing: the turns that end when the client goes
+	terminal             bool           // under hearing: whether the client is Codex's terminal interface
 	kept                 keptHistory    // under hearing
 	players              sync.WaitGroup // of the turns being played
 
@@ -47,7 +50,7 @@ type relay struct {
 // An amendment changes the upstream's result on its way to the client. Nil leaves it alone.
 type amendment func(result jsonl.Raw) jsonl.Raw
 
-func (s Server) serve(ctx context.Context, lines iter.Seq2[[]byte, error], write func([]byte) error) error {
+func (s *Server) serve(ctx context.Context, lines iter.Seq2[[]byte, error], write func([]byte) error) error {
 	u, err := s.startUpstream()
 	if err != nil {
 		return err
@@ -119,7 +122,7 @@ func (r *relay) hearClient(lines iter.Seq2[[]byte, error]) {
 			r.refuse(nil, &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "a message needs a method or an id"})
 		case m.Method != "" && m.ID != nil:
 			if err := r.request(m, line); err != nil {
-				r.refuse(m.ID, err)
+				r.decline(m, err)
 			}
 		case m.Method != "" || !r.ofClient.deliver(m):
 			r.forward(line)
@@ -224,6 +227,19 @@ func (r *relay) refuse(id jsonl.Raw, err error) {
 		id = jsonl.Raw("null")
 	}
 	r.send(encode(message{ID: id, Error: refusal(err)}))
+}
+
+// decline refuses a request. The terminal interface quits if some are refused, so
+// it hears of those as of a turn that failed.
+func (r *relay) decline(m message, err error) {
+	if !r.terminal || !slices.Contains([]string{"thread/shellCommand", "thread/compact/start", "review/start"}, m.Method) {
+		r.refuse(m.ID, err)
+		return
+	}
+	thread := jsonl.As[subject](m.Params).Thread
+	failed := turn{ID: uuid.NewString(), View: "notLoaded", Status: "failed", Error: object{"message": refusal(err).Message}}
+	r.reply(m.ID, object{"turn": failed, "reviewThreadId": thread})
+	r.notify("error", object{"threadId": thread, "turnId": failed.ID, "willRetry": false, "error": failed.Error})
 }
 
 func (r *relay) notify(method string, params object) {

@@ -43,7 +43,7 @@ func Listen(path string) (listener net.Listener, err error) {
 
 // Serve serves the clients that connect by WebSocket, a message a frame. It returns
 // when ctx has ended and they have been let go.
-func (s Server) Serve(ctx context.Context, listener net.Listener) error {
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var clients sync.RWMutex
 	server := &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: log.New(s.Log, "handoff: ", 0)}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -63,7 +63,7 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (s Server) serveSocket(ctx context.Context, socket *websocket.Conn) {
+func (s *Server) serveSocket(ctx context.Context, socket *websocket.Conn) {
 	defer socket.CloseNow()            //nolint:errcheck // it may have been closed
 	open := context.WithoutCancel(ctx) // the client is still told how its turns end
 	socket.SetReadLimit(jsonl.MaxLine)
@@ -77,6 +77,7 @@ func (s Server) serveSocket(ctx context.Context, socket *websocket.Conn) {
 	err := s.serve(ctx, frames, func(line []byte) error { return socket.Write(open, websocket.MessageText, line) })
 	if err != nil && ctx.Err() == nil {
 		s.Service.Warn(err.Error())
+		s.loss.Store(&err)
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		_ = socket.Close(websocket.StatusInternalError, text.Head(reason, 120)) // a frame holds no more
 	}

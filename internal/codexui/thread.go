@@ -125,7 +125,7 @@ var errNoSteering = &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "this 
 // answer answers a request that names an adopted thread.
 func (r *relay) answer(t *thread, m message) error {
 	switch m.Method {
-	case "turn/start":
+	case "turn/start", "review/start":
 		return r.startTurn(t, m, nil)
 	case "thread/compact/start":
 		return r.say(t, task.Request{Prompt: "/compact"}, nil, func(*player) { r.reply(m.ID, object{}) })
@@ -157,7 +157,7 @@ func (r *relay) answer(t *thread, m message) error {
 		m.Params = with(m.Params, "threadId", nil) // these are Codex's own, with or without a thread
 		r.relay(m, nil, nil)
 	default:
-		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse the handoff command, or start a new thread with one of Codex's own models.", t.Task, m.Method)
+		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse a shell, or start a new thread with one of Codex's own models.", t.Task, m.Method)
 	}
 	return nil
 }

@@ -57,8 +57,9 @@ func (r *relay) unload(thread string) {
 
 func (r *relay) startTurn(t *thread, m message, vetted func()) error {
 	p, err := decode[struct {
-		Input    input   `json:"input"`
-		ClientID *string `json:"clientUserMessageId"`
+		Input    input        `json:"input"`
+		ClientID *string      `json:"clientUserMessageId"`
+		Review   reviewTarget `json:"target"`
 		change   `json:",inline"`
 	}](m.Params)
 	if err == nil {
@@ -67,10 +68,36 @@ func (r *relay) startTurn(t *thread, m message, vetted func()) error {
 	if err != nil {
 		return err
 	}
+	result := object{}
+	if m.Method == "review/start" {
+		b, err := t.service.BackendOf(t.Window)
+		if err != nil {
+			return err
+		}
+		p.Input = input{encode(object{"type": "text", "text": "@switch " + b.Name + " review " + text.Plain(p.Review.note())})}
+		result["reviewThreadId"] = t.ID
+	}
 	req := task.Request{Prompt: p.Input.text(), Vetted: vetted}
 	t.Summary.Preview = cmp.Or(t.Summary.Preview, text.Line(req.Prompt, 200))
 	return r.say(t, req, object{"type": "userMessage", "clientId": p.ClientID, "content": p.Input},
-		func(p *player) { r.reply(m.ID, object{"turn": turnOf(p.turn)}) })
+		func(p *player) { r.reply(m.ID, with(encode(result), "turn", starting(p.turn))) })
+}
+
+// A reviewTarget is what /review asks to have reviewed.
+type reviewTarget struct {
+	Branch       string `json:"branch"`
+	Commit       string `json:"sha"`
+	Instructions string `json:"instructions"`
+}
+
+func (t reviewTarget) note() string {
+	switch {
+	case t.Branch != "":
+		return "Look at the changes since branch " + text.Code(t.Branch) + "."
+	case t.Commit != "":
+		return "Look at commit " + text.Code(t.Commit) + "."
+	}
+	return cmp.Or(t.Instructions, "Look at the uncommitted changes.")
 }
 
 // say dispatches a message, has accepted answer the client, and plays the turn.
@@ -117,8 +144,7 @@ func (r *relay) play(p *player) {
 }
 
 func (p *player) play(ctx context.Context) {
-	shown := turnOf(p.turn)
-	shown.Status, shown.Error, shown.CompletedAt, shown.Duration = "inProgress", nil, nil, nil
+	shown := starting(p.turn)
 	p.showModel()
 	p.setStatus(status("active"))
 	p.notify("turn/started", object{"threadId": p.thread, "turn": shown})

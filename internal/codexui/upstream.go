@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"handoff/internal/proc"
 	"handoff/internal/text"
 )
@@ -27,7 +29,7 @@ type upstream struct {
 	noise   string // the end of its standard error, once out has ended
 }
 
-func (s Server) startUpstream() (*upstream, error) {
+func (s *Server) startUpstream() (*upstream, error) {
 	out, end := io.Pipe()
 	u := &upstream{out: out, cmd: exec.Command(s.Program, s.Args...), log: s.Log}
 	u.cmd.Stdout, u.cmd.Stderr, u.cmd.WaitDelay = end, u, 500*time.Millisecond
@@ -75,5 +77,5 @@ func (u *upstream) stop(exited <-chan struct{}) {
 // exit explains the end of a process that was not asked to end.
 func (u *upstream) exit() error {
 	return fmt.Errorf("Codex's app-server ended (%v)\n%s", u.cmd.ProcessState,
-		strings.TrimSpace(text.Plain(u.noise)+"\nCheck that `codex app-server` starts, then start again and resume the thread."))
+		strings.TrimSpace(text.Plain(ansi.Strip(u.noise))+"\nCheck that `codex app-server` starts, then start again and resume the thread."))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/store"
@@ -143,7 +145,7 @@ func (s *stage) call(r *store.Run, e event.Event) {
 	if e.Diff == "" {
 		e.Diff = o.Diff
 	}
-	if !e.Partial {
+	if e.Output = ansi.Strip(e.Output); !e.Partial {
 		s.end(o, e)
 	}
 }
