@@ -76,7 +76,7 @@ const geminiLag = 2 * time.Second
 // settleGemini takes a command's end from the transcript, which is the only place
 // where Gemini gives an exit code.
 func settleGemini(env harness.Env, id string, command *event.Event) {
-	reader, found := gemini.Transcripts(), false
+	reader, found := gemini.WithIDs(), false
 	for deadline := time.Now().Add(geminiLag); !found && time.Now().Before(deadline); {
 		if session, err := reader.Find(env, id); err == nil {
 			_, _ = reader.Read(&session, func(e event.Event) { // what cannot be read stays unknown

@@ -74,6 +74,7 @@ func (w exitReader) Emit(e event.Event) {
 	if e.Kind == event.Command && e.Outcome == event.Unknown {
 		if outcome, code := exitStatus(strings.TrimSpace(e.Output)); outcome == event.Failed {
 			e.Outcome, e.ExitCode = outcome, code
+			dropMark(&e)
 		}
 	}
 	w.Watcher.Emit(e)

@@ -53,6 +53,7 @@ func finish(call event.Event, result block, code string) []event.Event {
 		call.Outcome = event.Failed
 	case call.Kind == event.Command:
 		call.Outcome, call.ExitCode = exitStatus(output)
+		dropMark(&call)
 	default:
 		call.Outcome = event.OK
 	}
@@ -60,6 +61,14 @@ func finish(call event.Event, result block, code string) []event.Event {
 		return []event.Event{call, {Kind: event.Prompt, Reply: true, Text: answers}}
 	}
 	return []event.Event{call}
+}
+
+// dropMark takes the mark that exitStatus has read out of a command's own output.
+func dropMark(command *event.Event) {
+	if command.Outcome == event.Failed && command.ExitCode != nil {
+		output := strings.TrimRight(command.Output, "\n")
+		command.Output = output[:max(strings.LastIndexByte(output, '\n'), 0)]
+	}
 }
 
 // exitStatus reads the mark with which the output of a failed command ends.

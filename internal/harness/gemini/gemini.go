@@ -26,8 +26,18 @@ import (
 )
 
 // Transcripts returns the reader of Gemini CLI's sessions.
-func Transcripts() harness.TranscriptReader {
-	return stored.Format[record]{Harness: "gemini", Paths: paths, Decoder: newDecoder, Records: records, Rewind: "$rewindTo"}
+func Transcripts() harness.TranscriptReader { return format(newDecoder) }
+
+// WithIDs is Transcripts, but each call has the id that it had in the protocol.
+func WithIDs() harness.TranscriptReader {
+	return format(func(log *stored.Log) stored.Decoder[record] {
+		log.KeepIDs = true
+		return newDecoder(log)
+	})
+}
+
+func format(decoder func(*stored.Log) stored.Decoder[record]) stored.Format[record] {
+	return stored.Format[record]{Harness: "gemini", Paths: paths, Decoder: decoder, Records: records, Rewind: "$rewindTo"}
 }
 
 // paths lists the files of main sessions, whose names end in the start of the id.

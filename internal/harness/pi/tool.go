@@ -70,7 +70,7 @@ func finish(call event.Event, result *message, dir string) []event.Event {
 	case call.Kind == event.Command && d.ExitCode != nil && *d.ExitCode != 0:
 		call.Outcome, call.ExitCode = event.Failed, d.ExitCode
 	case call.Kind == event.Command && result.IsError && exited && err == nil:
-		call.ExitCode = &code
+		call.ExitCode, call.Output = &code, strings.TrimRight(strings.TrimSuffix(call.Output, last), "\n")
 	case result.IsError && stopped(output, last):
 		call.Outcome = event.NotRun
 	case call.Kind == event.Command && d.Async.State == "running":

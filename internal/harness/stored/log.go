@@ -20,6 +20,8 @@ type Log struct {
 	Skimming bool
 	// Sought is the folder whose sessions are being listed, if any.
 	Sought string
+	// KeepIDs leaves the calls their ids, to pair them with those of a live stream.
+	KeepIDs bool
 
 	// These describe the record in hand.
 	Rewound, Subagent bool
@@ -57,8 +59,11 @@ func (l *Log) Tell(e event.Event) {
 		}
 		l.Title = cmp.Or(l.Title, harness.Title(e.Text))
 	}
+	if !l.KeepIDs {
+		e.ID = ""
+	}
 	// The person's answer is theirs even when a subagent asked for it.
-	e.ID, e.Time, e.Subagent = "", cmp.Or(e.Time, l.now), (e.Subagent || l.Subagent) && !e.Reply
+	e.Time, e.Subagent = cmp.Or(e.Time, l.now), (e.Subagent || l.Subagent) && !e.Reply
 	e.Path = harness.Resolve(l.Dir, e.Path)
 	l.emit(e)
 }
