@@ -50,6 +50,6 @@ func init() {
 			}
 		})
 		rig.Eventually(t, "the gateway", func() bool { return !id.Alive() || strings.Contains(r.Read(log.Name()), "] ready") })
-		return subject{onboard: func() {}, hidesErrors: true}
+		return subject{onboard: func() {}, hidesErrors: true, startsElsewhere: true}
 	}
 }

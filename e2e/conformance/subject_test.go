@@ -36,6 +36,8 @@ type subject struct {
 	own []string
 	// hidesErrors marks a harness that does not say why its model failed.
 	hidesErrors bool
+	// startsElsewhere marks one whose commands do not start in the run's folder.
+	startsElsewhere bool
 }
 
 // subjects has, by type, what installs a harness on a rig and points it at the

@@ -23,6 +23,9 @@ func (x *trial) write(name string) model.Reply {
 }
 
 func (x *trial) copyTo(name string) model.Reply {
+	if x.startsElsewhere {
+		return model.Reply{Shell: "cp " + x.Path("README.md") + " " + x.Path(name)}
+	}
 	return model.Reply{Shell: "cp README.md " + x.Path(name)}
 }
 
@@ -114,6 +117,9 @@ func (x *trial) work(t *testing.T) {
 	request := x.asked(t, name, last)
 	if !strings.Contains(request.Text, "HERON") {
 		t.Error("the system prompt did not reach the model")
+	}
+	if x.startsElsewhere && !strings.Contains(x.asked(t, name, 1).Text, x.Dir+"]") {
+		t.Error("the model was not told the folder")
 	}
 	if turn.Model != "" && request.Model != path.Base(turn.Model) {
 		t.Errorf("the model is %q, not %q", request.Model, turn.Model)
