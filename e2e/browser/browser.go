@@ -22,6 +22,7 @@ import (
 // A Server is a rig's `handoff web`.
 type Server struct {
 	Link string
+	PID  int
 	// Stop ends it as Ctrl+C does. The test's end does too.
 	Stop func()
 }
@@ -40,7 +41,7 @@ func Serve(t testing.TB, r *rig.Rig) Server {
 	t.Cleanup(stop)
 	link, err := bufio.NewReader(out).ReadString('\n')
 	check(t, err)
-	return Server{strings.TrimSpace(link), stop}
+	return Server{strings.TrimSpace(link), cmd.Process.Pid, stop}
 }
 
 // A Page is a tab of a browser that is sealed off as its rig is. An exception in

@@ -46,6 +46,7 @@ func shop(t *testing.T) *rig.Rig {
 	))
 
 	r.Config(r.Read(config(r)) + "  deepseek:\n    type: scripted\n    env: {SCRIPT: say Done.}\n")
+	r.Run("handoff", "models", "use", "opus", "opus")
 	for _, prompt := range []string{"Translate the receipt template", "Document the discount rules", "Speed up the product search"} {
 		r.Run("handoff", "run", "--backend", "deepseek", "--text", prompt)
 	}
@@ -54,7 +55,7 @@ func shop(t *testing.T) *rig.Rig {
 	r.Run("handoff", "run", "--backend", "opus", "--text", "The cart total is off by a cent. Find out why.")
 	r.Run("claude", "-p", "Plan the gift card feature")
 	r.Run("handoff", "ticket", "create", "--summary", "The cause of the rounding fault is known", "--next", "Round once in `total`", "--next", "Add a test for discounts")
-	r.Run("handoff", "mcp", "add", "catalogue", "--", "cat")
+	r.Run("handoff", "mcp", "add", "catalogue", "--", "true")
 	r.Run("handoff", "accounts", "add", "Work", "--harness", "codex")
 	r.Write(filepath.Join(r.Home, ".claude", "skills", "changelog", "SKILL.md"), "---\nname: changelog\ndescription: Writes the changelog's entry for a change.\n---\n")
 

@@ -1,0 +1,99 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"handoff/e2e/browser"
+	"handoff/e2e/rig"
+)
+
+// BenchmarkWebPage compares the time from `handoff web` to the first paint in
+// Chromium, of the list and of a task with 50 MB of events among 100,000 runs, with
+// that of an empty history. It also reports the longest that a new event takes to
+// be painted, and the server's peak memory.
+func BenchmarkWebPage(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		b.Run(fmt.Sprintf("%druns-%dMB", scale*100_000, scale*50), func(b *testing.B) {
+			empty, long := scriptedRig(b), scriptedRig(b)
+			empty.Run("handoff", "list")
+			fillHistory(b, long, scale*100_000)
+			id, say := longRun(b, long, scale*50)
+			page := browser.New(b, empty)
+			paint := func(r *rig.Rig, place, shown string) func() {
+				return func() {
+					server := browser.Serve(b, r)
+					defer server.Stop()
+					page.Open(server.Link + place)
+					page.Eval(painted(shown))
+				}
+			}
+			nothing := paint(empty, "", "Your tasks will be listed here")
+			say("the end so far")
+
+			for b.Loop() {
+				base, list := medians(11, nothing, paint(long, "", "Show older tasks"))
+				again, task := medians(11, nothing, paint(long, "#/task/"+id, "the end so far"))
+				b.ReportMetric(milliseconds(task), "ms")
+				b.ReportMetric(max(float64(list)/float64(base), float64(task)/float64(again)), "×empty")
+
+				server, slowest := browser.Serve(b, long), time.Duration(0)
+				page.Open(server.Link + "#/task/" + id)
+				page.Eval(painted("the end so far"))
+				for i := range 20 {
+					start, words := time.Now(), fmt.Sprintf("news %d of %v", i, b.Elapsed())
+					say(words)
+					page.Eval(painted(words))
+					slowest = max(slowest, time.Since(start))
+				}
+				b.ReportMetric(milliseconds(slowest), "ms/new")
+				b.ReportMetric(number(`VmHWM:\s+(\d+)`, long.Read(fmt.Sprintf("/proc/%d/status", server.PID)))/1000, "MB")
+				server.Stop()
+				say("the end so far")
+			}
+		})
+	}
+}
+
+// longRun starts a run that has some megabytes of events, and returns how to add a message to them.
+func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(string)) {
+	r.Run("handoff", "run", "--detach", "--text", "run sleep 3600")
+	id = r.Show().ID
+	path := homeOf(r).Events(id)
+	rig.Eventually(b, "the command", func() bool { return strings.Contains(r.Read(path), `"command"`) })
+	events, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		b.Fatal(err)
+	}
+	write := func(text string, times int) {
+		if _, err := events.WriteString(strings.Repeat(`{"kind":"message","text":"`+text+`"}`+"\n", times)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for range megabytes {
+		write("The parser now accepts **trailing commas**, and `go test ./...` passes.", 10_000) // 100 bytes a line
+	}
+	cancel := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id) // the rig's own commands end before a cleanup
+	cancel.Env = r.Environ()
+	b.Cleanup(func() {
+		if err := errors.Join(events.Truncate(0), events.Close(), cancel.Run()); err != nil {
+			b.Error(err)
+		}
+	})
+	return id, func(text string) { write(text, 1) }
+}
+
+// painted returns JavaScript that waits for the frame after the first that holds some words.
+func painted(words string) string {
+	return fmt.Sprintf(`new Promise((done, fail) => {
+		setTimeout(fail, 60000, "it was never shown");
+		const look = () => requestAnimationFrame(document.body.innerText.includes(%q) ? done : look);
+		look();
+	})`, words)
+}
