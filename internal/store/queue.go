@@ -17,6 +17,10 @@ const (
 // the runs that it waits for. A task's runs take turns, and at most limit runs
 // of a backend work at once, in the order of dispatch; zero is no limit.
 func (s *Store) Admit(r *Run, limit int) (ahead []*Run, err error) {
+	// Every waiting run asks now and then, and a long queue must not keep the write lock busy.
+	if ahead, err = s.ahead(s.db, r, limit); err != nil || len(ahead) > 0 {
+		return ahead, err
+	}
 	err = s.write(func(tx *sql.Tx) error {
 		if ahead, err = s.ahead(tx, r, limit); err != nil || len(ahead) > 0 {
 			return err
@@ -27,14 +31,14 @@ func (s *Store) Admit(r *Run, limit int) (ahead []*Run, err error) {
 	return ahead, err
 }
 
-func (s *Store) ahead(tx *sql.Tx, r *Run, limit int) ([]*Run, error) {
-	ahead, err := s.runs(tx, `task = ?2 AND ended_ms IS NULL AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Task)
+func (s *Store) ahead(q querier, r *Run, limit int) ([]*Run, error) {
+	ahead, err := s.runs(q, `task = ?2 AND ended_ms IS NULL AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Task)
 	if err != nil || len(ahead) > 0 || limit == 0 {
 		return ahead, err
 	}
 	busy := `ended_ms IS NULL AND busy AND backend = ?`
 	if r.Parent == "" {
-		ahead, err = s.runs(tx, nextInLine+` AND backend = ?2 AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Backend)
+		ahead, err = s.runs(q, nextInLine+` AND backend = ?2 AND place < `+myPlace+` ORDER BY place DESC LIMIT 1`, r.ID, r.Backend)
 		if err != nil || len(ahead) > 0 {
 			return ahead, err
 		}
@@ -42,7 +46,7 @@ func (s *Store) ahead(tx *sql.Tx, r *Run, limit int) ([]*Run, error) {
 		// An agent waits for what it dispatched, so it lends its place, or neither would ever end.
 		busy += ` AND id NOT IN (SELECT parent FROM runs WHERE ended_ms IS NULL)`
 	}
-	if ahead, err = s.runs(tx, busy, r.Backend); len(ahead) < limit {
+	if ahead, err = s.runs(q, busy, r.Backend); len(ahead) < limit {
 		return nil, err
 	}
 	return ahead, err

@@ -26,6 +26,7 @@ import (
 var migrations = []func(*Store, *sql.Tx) error{
 	(*Store).createSchema,
 	(*Store).indexDelegated,
+	(*Store).indexQueue,
 }
 
 const schema = `
@@ -68,6 +69,11 @@ func (s *Store) indexDelegated(tx *sql.Tx) error {
 		ALTER TABLE runs ADD COLUMN beside TEXT NOT NULL DEFAULT '';
 		CREATE INDEX runs_by_parent ON runs (parent) WHERE parent != '';
 		CREATE INDEX runs_by_beside ON runs (beside) WHERE beside != ''`)
+	return err
+}
+
+func (s *Store) indexQueue(tx *sql.Tx) error {
+	_, err := tx.Exec(`CREATE INDEX runs_by_place ON runs (backend, status, ended_ms, place) WHERE ended_ms IS NULL`)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"slices"
@@ -137,6 +138,26 @@ func TestAdmitKeepsOrder(t *testing.T) {
 	}
 	expect(followUp, 0, "retry")
 	expect(retry, 0, "")
+}
+
+func TestAWaitingRunLeavesTheWriteLockAlone(t *testing.T) {
+	s := openNew(t)
+	add(t, s, Run{ID: "first"}, "")
+	second := add(t, s, Run{ID: "second"}, "")
+	writer, err := Open(s.Home)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	err = writer.write(func(*sql.Tx) error {
+		if got := idsOf(s.Admit(second, 1)); got != "first" {
+			t.Errorf("ahead is %q", got)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestOpenRefusesWhatItCannotRead(t *testing.T) {
