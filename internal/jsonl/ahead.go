@@ -1,21 +1,29 @@
 package jsonl
 
-import "io"
-
-const (
-	batches      = 4
-	batchBytes   = 256 << 10
-	batchRecords = 256
+import (
+	"errors"
+	"io"
+	"sync"
+	"sync/atomic"
 )
 
-// A batch is parsed records, and the lines that they may point into.
+const (
+	batches    = 6
+	batchBytes = 256 << 10
+	batchLines = 256
+)
+
+// A batch is lines, and the records parsed from them, which may point into them.
 type batch[T any] struct {
-	lines   []byte
+	text    []byte
+	ends    []int // of each line in text
 	records []T
+	tally
+	parsing sync.WaitGroup
 }
 
-// ParseAhead is Records for reading a whole transcript. It parses on a goroutine
-// of its own, while take is given the earlier records, in order, on the caller's.
+// ParseAhead is Records for reading a whole transcript. It parses several lines at
+// once, while take is given the earlier records, in order, on the caller's goroutine.
 //
 // Parse is given a zero record, and returns Stop to end the reading
 // before it. A record may point into its line. Both are valid until take returns.
@@ -24,32 +32,62 @@ func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, ta
 	for range batches {
 		free <- new(batch[T])
 	}
+	source := &bounded{r: r}
+	var enough atomic.Bool
 	go func() {
 		defer close(full)
 		b := <-free
-		skipped, err = Records(r, func(line []byte) error {
-			if len(b.records) > 0 && (len(b.records) == batchRecords || len(b.lines)+len(line) > batchBytes) {
-				full <- b
+		send := func() {
+			sent := b
+			sent.parsing.Go(func() { sent.parse(parse) })
+			full <- sent
+		}
+		for line, failure := range Lines(source) {
+			if failure != nil && !errors.Is(failure, ErrLongLine) || enough.Load() {
+				err = failure
+				break
+			}
+			if len(b.ends) > 0 && (len(b.ends) == batchLines || len(b.text)+len(line) > batchBytes) {
+				send()
 				b = <-free
 			}
-			var record T
-			lines, records := append(b.lines, line...), append(b.records, record) //nolint:gocritic // kept only if it parses
-			err := parse(&records[len(b.records)], lines[len(b.lines):])
-			if err == nil {
-				b.lines, b.records = lines, records
-			}
-			return err
-		})
-		full <- b
-	}()
-	for b := range full {
-		for i := range b.records {
-			take(&b.records[i])
+			b.text = append(b.text, line...)
+			b.ends = append(b.ends, len(b.text))
 		}
-		if b.lines, b.records = b.lines[:0], b.records[:0]; cap(b.lines) > 2*batchBytes {
-			*b = batch[T]{} // one long line must not keep its memory
+		send()
+	}()
+
+	var all tally
+	for b := range full {
+		if b.parsing.Wait(); !all.stopped {
+			for i := range b.records {
+				take(&b.records[i])
+			}
+			all = tally{all.skipped + b.skipped, b.cut, b.stopped}
+			enough.Store(all.stopped)
+		}
+		if b.text, b.ends, b.records, b.tally = b.text[:0], b.ends[:0], b.records[:0], (tally{}); cap(b.text) > 2*batchBytes {
+			b = new(batch[T]) // one long line must not keep its memory
 		}
 		free <- b
 	}
-	return skipped, err
+	if err != nil && !all.stopped {
+		return all.skipped, err
+	}
+	return all.lost(source), nil
+}
+
+func (b *batch[T]) parse(parse func(*T, []byte) error) {
+	keep := func(line []byte) error {
+		var record T
+		records := append(b.records, record) //nolint:gocritic // kept only if it parses
+		err := parse(&records[len(b.records)], line)
+		if err == nil {
+			b.records = records
+		}
+		return err
+	}
+	for i, start := 0, 0; i < len(b.ends) && !b.stopped; i, start = i+1, b.ends[i] {
+		b.pass(b.text[start:b.ends[i]], keep)
+	}
 }

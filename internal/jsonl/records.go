@@ -44,36 +44,53 @@ func Open(path string) (*os.File, error) {
 // An unfinished last line is a record still being written, and is not counted.
 func Records(r io.Reader, take func(record []byte) error) (skipped int, err error) {
 	source := &bounded{r: r}
-	cut := false // whether the latest line ended inside a record
+	var t tally
 	for line, err := range Lines(source) {
-		cut = false
-		if errors.Is(err, ErrLongLine) {
-			skipped++
-			continue
+		if err != nil && !errors.Is(err, ErrLongLine) {
+			return t.skipped, err
+		}
+		if t.pass(line, take); t.stopped {
+			break
+		}
+	}
+	return t.lost(source), nil
+}
+
+// A tally follows the reading of lines.
+type tally struct {
+	skipped int
+	cut     bool // the latest line ended inside a record
+	stopped bool
+}
+
+// pass gives take the records of a line, which is empty if it was too long.
+func (t *tally) pass(line []byte, take func([]byte) error) {
+	if t.cut = false; len(line) == 0 {
+		t.skipped++
+		return
+	}
+	err := take(line)
+	if t.stopped = errors.Is(err, Stop); err == nil || t.stopped {
+		return
+	}
+	records, lost, cut := salvage(line)
+	t.skipped, t.cut = t.skipped+lost, cut
+	for _, record := range records {
+		err := take(record)
+		if t.stopped = errors.Is(err, Stop); t.stopped {
+			return
 		} else if err != nil {
-			return skipped, err
-		}
-		if err := take(line); errors.Is(err, Stop) {
-			return skipped, nil
-		} else if err == nil {
-			continue
-		}
-		var records [][]byte
-		var lost int
-		records, lost, cut = salvage(line)
-		skipped += lost
-		for _, record := range records {
-			if err := take(record); errors.Is(err, Stop) {
-				return skipped, nil
-			} else if err != nil {
-				skipped++
-			}
+			t.skipped++
 		}
 	}
-	if cut && source.last != '\n' {
-		skipped--
+}
+
+// lost returns the count at the end of a reading.
+func (t *tally) lost(source *bounded) int {
+	if t.cut && !t.stopped && source.last != '\n' {
+		return t.skipped - 1
 	}
-	return skipped, nil
+	return t.skipped
 }
 
 // Stop is what a caller of Records returns when it has read enough.
