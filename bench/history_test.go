@@ -2,9 +2,13 @@ package bench
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,6 +50,34 @@ func fillHistory(b *testing.B, r *rig.Rig, n int) {
 	if err != nil {
 		b.Fatal(err)
 	}
+}
+
+// longRun starts a run that has some megabytes of events, and returns how to add a message to them.
+func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(string)) {
+	r.Run("handoff", "run", "--detach", "--text", "run sleep 3600")
+	id = r.Show().ID
+	path := homeOf(r).Events(id)
+	rig.Eventually(b, "the command", func() bool { return strings.Contains(r.Read(path), `"command"`) })
+	events, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		b.Fatal(err)
+	}
+	write := func(text string, times int) {
+		if _, err := events.WriteString(strings.Repeat(`{"kind":"message","text":"`+text+`"}`+"\n", times)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for range megabytes {
+		write("The parser now accepts **trailing commas**, and `go test ./...` passes.", 10_000) // 100 bytes a line
+	}
+	cancel := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id) // the rig's own commands end before a cleanup
+	cancel.Env = r.Environ()
+	b.Cleanup(func() {
+		if err := errors.Join(events.Truncate(0), events.Close(), cancel.Run()); err != nil {
+			b.Error(err)
+		}
+	})
+	return id, func(text string) { write(text, 1) }
 }
 
 // medians runs two things in turn, so that noise falls on both alike, and

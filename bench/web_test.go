@@ -1,12 +1,7 @@
 package bench
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -59,34 +54,6 @@ func BenchmarkWebPage(b *testing.B) {
 			}
 		})
 	}
-}
-
-// longRun starts a run that has some megabytes of events, and returns how to add a message to them.
-func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(string)) {
-	r.Run("handoff", "run", "--detach", "--text", "run sleep 3600")
-	id = r.Show().ID
-	path := homeOf(r).Events(id)
-	rig.Eventually(b, "the command", func() bool { return strings.Contains(r.Read(path), `"command"`) })
-	events, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
-	if err != nil {
-		b.Fatal(err)
-	}
-	write := func(text string, times int) {
-		if _, err := events.WriteString(strings.Repeat(`{"kind":"message","text":"`+text+`"}`+"\n", times)); err != nil {
-			b.Fatal(err)
-		}
-	}
-	for range megabytes {
-		write("The parser now accepts **trailing commas**, and `go test ./...` passes.", 10_000) // 100 bytes a line
-	}
-	cancel := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id) // the rig's own commands end before a cleanup
-	cancel.Env = r.Environ()
-	b.Cleanup(func() {
-		if err := errors.Join(events.Truncate(0), events.Close(), cancel.Run()); err != nil {
-			b.Error(err)
-		}
-	})
-	return id, func(text string) { write(text, 1) }
 }
 
 // painted returns JavaScript that waits for the frame after the first that holds some words.

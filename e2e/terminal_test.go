@@ -48,6 +48,8 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 	ui.Press("f")
 	ui.Type("forever")
 	ui.Press("Enter")
+	rig.Eventually(t, "the follow-up to reach the model", func() bool { return strings.Contains(r.Model.Last().Text, "forever") })
+	ui.Await(r.Show().ID)
 	ui.Await("x cancel")
 	ui.Tmux("resize-window", "-x", "120", "-y", "30")
 	ui.Press("x", "Enter")

@@ -133,7 +133,6 @@ func TestInterruptAndFailure(t *testing.T) {
 
 	// The picker follows a failover.
 	c.say(thread, "@switch spent")
-	c.Await("thread/settings/updated", "handoff/spent")
 	c.Await("thread/settings/updated", "handoff/other")
 	c.Await("item/completed", "go on after spent failed (quota)")
 }

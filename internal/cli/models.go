@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: a.completeBackends,
 		RunE: func(_ *cobra.Command, args []string) error {
-			words := append(args[min(len(args), 1):], filter)
+			words := slices.Concat(args[min(len(args), 1):], []string{filter})
 			return a.models(optional(args), strings.TrimSpace(strings.Join(words, " ")), asJSON)
 		},
 	}
