@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/account"
 	"handoff/internal/event"
@@ -110,21 +111,34 @@ func (s *Service) findSession(harnessType, id string) (harness.Session, bool) {
 	return harness.Session{}, false
 }
 
+// firstWrite is how long an agent may take to write a new session's transcript.
+const firstWrite = time.Second
+
 // callingSession returns the session of the agent that runs this command. An
 // agent started from another inherits its marks, and is the one that wrote last.
 func (s *Service) callingSession() (harness.Session, bool) {
-	var sessions []harness.Session
-	for _, h := range all.Harnesses() {
-		if id := os.Getenv(h.SessionVar); id != "" {
-			if session, ok := s.findSession(h.Type, id); ok {
-				sessions = append(sessions, session)
+	for deadline := time.Now().Add(firstWrite); ; time.Sleep(firstWrite / 20) {
+		var sessions []harness.Session
+		missing := ""
+		for _, h := range all.Harnesses() {
+			if id := os.Getenv(h.SessionVar); id != "" {
+				if session, ok := s.findSession(h.Type, id); ok {
+					sessions = append(sessions, session)
+				} else if h.Transcripts != nil {
+					missing = id
+				}
 			}
 		}
+		switch {
+		case len(sessions) > 0:
+			return slices.MinFunc(sessions, newestFirst), true
+		case missing == "":
+			return harness.Session{}, false
+		case time.Now().After(deadline):
+			s.warnf("the session that runs this command, %s, has no transcript, so it is not the source", missing)
+			return harness.Session{}, false
+		}
 	}
-	if len(sessions) == 0 {
-		return harness.Session{}, false
-	}
-	return slices.MinFunc(sessions, newestFirst), true
 }
 
 // owner returns the backend that a session begun outside handoff belongs to, and
