@@ -95,6 +95,16 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 	}
 }
 
+// LoggedOut reports whether a backend's harness says that it has no credentials.
+func (m Manager) LoggedOut(ctx context.Context, b task.Backend) bool {
+	account, err := m.service.AccountOf(b)
+	if err != nil || b.HasOwnKey() {
+		return false
+	}
+	login, _ := m.login(ctx, b, account) // then it is unknown
+	return login.LoggedIn != nil && !*login.LoggedIn
+}
+
 func hasKey(b task.Backend, launch harness.Launch) bool {
 	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.Keys, func(name string) bool { return launch.Own[name] != "" })
 }

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"handoff/internal/event"
 	"handoff/internal/home"
+	"handoff/internal/manage"
 	"handoff/internal/task"
 	"handoff/internal/text"
 )
@@ -102,11 +104,19 @@ func checkModes(dir home.Dir) Finding {
 func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend) []Finding {
 	findings := make([]Finding, len(backends))
 	var group sync.WaitGroup
+	var anyStarts atomic.Bool
 	for i, b := range backends {
-		group.Go(func() { findings[i] = checkBackend(ctx, s, b) })
+		group.Go(func() {
+			if findings[i] = checkBackend(ctx, s, b); findings[i].Status != OK {
+				return
+			}
+			if anyStarts.Store(true); manage.New(s).LoggedOut(ctx, b) {
+				findings[i] = Finding{findings[i].Check, Warning, b.Harness.Title + " is not logged in", b.Harness.Login}
+			}
+		})
 	}
 	group.Wait()
-	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == OK }) {
+	if !anyStarts.Load() {
 		for i := range findings {
 			findings[i].Status = Error
 		}

@@ -76,7 +76,7 @@ type expected struct {
 }
 
 // Corpus checks a harness's reader against real transcripts, which are kept out
-// of the project in ../shared/transcripts with an expected.json that describes
+// of the project, in a folder beside it with an expected.json that describes
 // them. It skips the test where that folder is absent.
 func Corpus(t *testing.T, h *harness.Harness) {
 	_, source, _, _ := runtime.Caller(0)
