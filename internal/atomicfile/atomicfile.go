@@ -60,3 +60,9 @@ func cause(err error) error {
 	}
 	return err
 }
+
+// Exists reports whether a path is taken, if only by a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/event"
 	"handoff/internal/home"
 	"handoff/internal/manage"
@@ -63,7 +64,7 @@ func checkConfig(s *task.Service) []Finding {
 	switch {
 	case err != nil:
 		return []Finding{failed("config", Error, err, "Edit "+path+".")}
-	case !exists(c.Path):
+	case !atomicfile.Exists(c.Path):
 		return []Finding{{"config", Warning, "there is none, so the built-in backends are used", "Run `handoff init`."}}
 	}
 	findings := []Finding{{"config", OK, path, ""}}
@@ -74,7 +75,7 @@ func checkConfig(s *task.Service) []Finding {
 }
 
 func checkDatabase(s *task.Service) Finding {
-	if !exists(s.Home.Database()) {
+	if !atomicfile.Exists(s.Home.Database()) {
 		return Finding{"database", OK, "no runs yet", ""}
 	}
 	st, err := s.Store()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
 	"handoff/internal/home"
 	"handoff/internal/setup/skills"
@@ -89,7 +90,7 @@ func (p *Plan) checkTrust(ctx context.Context, h Host) Finding {
 
 func (p *Plan) checkPermit(h Host) Finding {
 	check := h.Type + " sandbox"
-	if !exists(h.Sandbox.Permit.Path) {
+	if !atomicfile.Exists(h.Sandbox.Permit.Path) {
 		return Finding{check, Warning, h.Title + " cannot delegate from its sandbox", fmt.Sprintf("To let it, run `handoff init --%s`.", h.AllowFlag())}
 	}
 	return p.judge(check, func(path string) bool { return path == h.Sandbox.Permit.Path })

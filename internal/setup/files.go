@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/home"
@@ -66,7 +67,7 @@ func (p *Plan) installFile(f file) Step {
 	info, err := os.Lstat(f.path)
 	now, want := digestOf(f.path), digest(f.content)
 	switch {
-	case err != nil && exists(skills.Held(f.path)):
+	case err != nil && atomicfile.Exists(skills.Held(f.path)):
 		return step.keep("you disabled it")
 	case err != nil:
 		step.Action = Create
@@ -128,7 +129,7 @@ func isOldLink(path string, info fs.FileInfo) bool {
 
 func (p *Plan) uninstallFile(path, why string) {
 	known, at := p.record.Files[path], path
-	if !exists(path) && exists(skills.Held(path)) {
+	if !atomicfile.Exists(path) && atomicfile.Exists(skills.Held(path)) {
 		at = skills.Held(path)
 	}
 	step := Step{Action: Remove, Path: at, What: why}

@@ -130,11 +130,11 @@ func (p *Plan) install(o Options) error {
 		return err
 	}
 	path, err := program()
-	if err != nil && !exists(p.record.Program) {
+	if err != nil && !atomicfile.Exists(p.record.Program) {
 		return err
 	}
 	p.record.Program = cmp.Or(path, p.record.Program)
-	if !exists(c.Path) {
+	if !atomicfile.Exists(c.Path) {
 		p.add(Step{Action: Create, Path: c.Path, What: "config", do: func(context.Context) error { return atomicfile.Create(c.Path, all.Defaults().YAML) }})
 	}
 
@@ -174,9 +174,9 @@ func (p *Plan) install(o Options) error {
 // installPermit gives the permit on request, and keeps one that was given up to date.
 func (p *Plan) installPermit(h Host, asked bool) {
 	permit := hostFile(h, h.Sandbox.Permit, p.record.Program)
-	if _, given := p.record.Files[permit.path]; asked || given && exists(permit.path) {
+	if _, given := p.record.Files[permit.path]; asked || given && atomicfile.Exists(permit.path) {
 		p.add(p.installFile(permit))
-	} else if !exists(permit.path) {
+	} else if !atomicfile.Exists(permit.path) {
 		p.Hints = append(p.Hints, fmt.Sprintf("%s cannot delegate from its sandbox until you run `handoff init --%s`.", h.Title, h.AllowFlag()))
 	}
 	if asked {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/home"
 	"handoff/internal/task"
 )
@@ -91,8 +92,8 @@ func TestAFileStaysWhileAnEntryNamesIt(t *testing.T) {
 	must(t, os.WriteFile(patch, []byte("- insert:\n  - name: "+plugin+"\n"), 0o600))
 	p, err := PlanUninstall(s)
 	must(t, err)
-	if err := p.Apply(t.Context()); err == nil || !exists(plugin) {
-		t.Errorf("uninstall gave %v, and whether the plugin is there is %v", err, exists(plugin))
+	if err := p.Apply(t.Context()); err == nil || !atomicfile.Exists(plugin) {
+		t.Errorf("uninstall gave %v, and whether the plugin is there is %v", err, atomicfile.Exists(plugin))
 	}
 }
 
@@ -102,7 +103,7 @@ func TestAnEditMadeWhileThePlanIsShownIsKept(t *testing.T) {
 	p, err := PlanUninstall(s)
 	skill := filepath.Join(user, ".claude", "skills", "handoff", "SKILL.md")
 	must(t, os.WriteFile(skill, []byte("mine"), 0o600))
-	if apply(t)(p, err); !exists(skill) {
+	if apply(t)(p, err); !atomicfile.Exists(skill) {
 		t.Error("the edited skill was removed")
 	}
 }

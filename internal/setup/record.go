@@ -87,7 +87,7 @@ func (r *record) save() error {
 
 // write saves the record, with the folders that path lacks, and then the file.
 func (r *record) write(path, content string) error {
-	for dir := filepath.Dir(path); !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); !atomicfile.Exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if !slices.Contains(r.Folders, dir) {
 			r.Folders = append(r.Folders, dir)
 		}
@@ -107,15 +107,10 @@ func (r *record) tidy() {
 			os.Remove(dir)
 		}
 	}
-	r.Folders = slices.DeleteFunc(r.Folders, func(dir string) bool { return !exists(dir) || len(r.Files)+len(r.Hooks) == 0 })
+	r.Folders = slices.DeleteFunc(r.Folders, func(dir string) bool { return !atomicfile.Exists(dir) || len(r.Files)+len(r.Hooks) == 0 })
 }
 
 func digest(content string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(content))) }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 func removeFile(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
@@ -130,7 +125,7 @@ func readForeign(path string) (content string, found bool, err error) {
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		return string(data), true, err
-	case exists(path):
+	case atomicfile.Exists(path):
 		return "", true, errors.New("it links to a file that is missing")
 	}
 	return "", false, nil

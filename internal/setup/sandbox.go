@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/home"
 	"handoff/internal/text"
 )
@@ -30,7 +31,7 @@ func CheckSandbox(dir home.Dir) error {
 		}
 		path, _ := program()
 		next := fmt.Sprintf("save the prompt in a file and run exactly `%s launch --backend NAME FILE`, with no pipe, redirect or other command.", text.ShellQuote(path))
-		if exists(h.Sandbox.Permit.Path) {
+		if atomicfile.Exists(h.Sandbox.Permit.Path) {
 			next = "To get out, " + next
 		} else {
 			next = fmt.Sprintf("Have the user run `handoff init --%s` in a terminal and restart %s; then %s", h.AllowFlag(), h.Title, next)

@@ -123,7 +123,7 @@ func (t *Ticket) move(folder string, now time.Time) error {
 	}
 	name := unstamped(filepath.Base(t.Path))
 	to, ext := filepath.Join(folder, name), filepath.Ext(name)
-	for ; exists(to); now = now.Add(time.Second) {
+	for ; atomicfile.Exists(to); now = now.Add(time.Second) {
 		to = filepath.Join(folder, strings.TrimSuffix(name, ext)+now.Local().Format(clashLayout)+ext)
 	}
 	if err := os.Rename(t.Path, to); err != nil {
@@ -131,11 +131,6 @@ func (t *Ticket) move(folder string, now time.Time) error {
 	}
 	t.Path = to
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // unstamped returns the name that a ticket had before a clash.

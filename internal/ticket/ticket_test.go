@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/text"
 )
 
@@ -97,7 +98,7 @@ func TestConsumeAndReopenChangeOnlyTheirFields(t *testing.T) {
 		}
 		path := save(t, t.TempDir(), sampleName, saved(sample()))
 		want := strings.NewReplacer("pending", "archived", "null", stamp(evening), "2026-05-26T23:40:00", stamp(evening)).Replace(sample())
-		if got := must(os.ReadFile(must(Consume(path, evening)).Path)); string(got) != saved(want) || exists(path) {
+		if got := must(os.ReadFile(must(Consume(path, evening)).Path)); string(got) != saved(want) || atomicfile.Exists(path) {
 			t.Errorf("%s: consumed:\n%s", name, got)
 		}
 		must(Reopen(path, time.Date(2026, 5, 26, 23, 40, 0, 0, time.Local)))

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"handoff/internal/atomicfile"
 )
 
 // A Kind says what happened to a file.
@@ -129,7 +131,7 @@ func compareTrees(before, after Snapshot, objects string) (*comparison, error) {
 		return nil, err
 	}
 	dir := after.Root
-	if !exists(dir) { // a worktree that has been removed
+	if !atomicfile.Exists(dir) { // a worktree that has been removed
 		dir = c.objects
 	}
 	c.git = git{dir: dir}.withEnv("GIT_DIR="+after.Stores[0], "GIT_WORK_TREE="+dir).

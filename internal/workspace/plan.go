@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"handoff/internal/atomicfile"
 )
 
 // A plan is the work of one Apply. Every new file is made in the staging folder,
@@ -216,7 +218,7 @@ func (p *plan) place(file, name string) error {
 }
 
 func (p *plan) undo(s step) error {
-	if exists(s.backup()) {
+	if atomicfile.Exists(s.backup()) {
 		return p.place(s.backup(), s.path)
 	}
 	defer p.user.removeEmptyParents(s.path)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/text"
 )
 
@@ -60,7 +61,7 @@ func Project(dir string) string {
 // is not installed.
 func open(root string) (*repository, error) {
 	own := follow(root, ".git", filepath.Join(root, ".git"))
-	if !exists(filepath.Join(own, "HEAD")) || !hasGit() {
+	if !atomicfile.Exists(filepath.Join(own, "HEAD")) || !hasGit() {
 		return nil, nil
 	}
 	r := &repository{root: root, store: follow(own, "commondir", own), idLength: 40}
@@ -78,11 +79,6 @@ func open(root string) (*repository, error) {
 
 func hasGit() bool {
 	_, err := exec.LookPath("git")
-	return err == nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
 	return err == nil
 }
 

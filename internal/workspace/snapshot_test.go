@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/text"
 )
 
@@ -135,7 +136,7 @@ func TestRepositoryProgramsNeverRun(t *testing.T) {
 	f.write("a", "2\n")
 	f.equal(f.since(before), "modified a")
 	f.check(Diff(&strings.Builder{}, before, f.take(), f.objects))
-	if exists(marker) {
+	if atomicfile.Exists(marker) {
 		t.Error("a program from the repository's config ran")
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"handoff/internal/atomicfile"
 )
 
 // A Worktree is a detached git worktree in which a task works apart from the
@@ -190,7 +192,7 @@ func (w Worktree) Diff(out io.Writer, objects string) error {
 // Unapplied reports whether the worktree holds changes that Apply has not brought
 // over. One that has been removed holds none.
 func (w Worktree) Unapplied(objects string) (bool, error) {
-	if !exists(w.Path) {
+	if !atomicfile.Exists(w.Path) {
 		return false, nil
 	}
 	l, err := w.readLedger()

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"handoff/internal/atomicfile"
 )
 
 // worktree returns a new worktree, as it comes back from the database.
@@ -139,7 +141,7 @@ func TestWorktreeWithNoCommit(t *testing.T) {
 
 func TestWorktreeNeedsARepository(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "work")
-	if _, err := NewWorktree(t.TempDir(), path, t.TempDir()); !errors.Is(err, ErrNoRepository) || exists(path) {
+	if _, err := NewWorktree(t.TempDir(), path, t.TempDir()); !errors.Is(err, ErrNoRepository) || atomicfile.Exists(path) {
 		t.Error(err)
 	}
 }

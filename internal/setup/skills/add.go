@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/harness/all"
 	"handoff/internal/home"
 )
@@ -91,7 +92,7 @@ func (f folder) holder(name string) string {
 			return s.Path
 		}
 	}
-	if path := filepath.Join(f.path, name); exists(path) {
+	if path := filepath.Join(f.path, name); atomicfile.Exists(path) {
 		return path
 	}
 	return ""
@@ -111,7 +112,7 @@ func (c *change) stage(files []File, dir string) (string, error) {
 		if f.Executable {
 			mode = 0o700
 		}
-		if exists(path) {
+		if atomicfile.Exists(path) {
 			return "", fmt.Errorf("the skill has %q twice\nRename one of the two.", f.Path)
 		}
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, f.Data, mode)); err != nil {

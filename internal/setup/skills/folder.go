@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
 )
@@ -116,7 +117,7 @@ func projectFolders(dir string) []string {
 	var chain []string
 	user := Resolve(harness.Env(os.Getenv).UserHome())
 	for at := Resolve(dir); at != user && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if chain = slices.Insert(chain, 0, at); exists(filepath.Join(at, ".git")) {
+		if chain = slices.Insert(chain, 0, at); atomicfile.Exists(filepath.Join(at, ".git")) {
 			return chain
 		}
 	}
@@ -138,9 +139,4 @@ func Resolve(path string) string {
 		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

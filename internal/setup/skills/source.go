@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/text"
 )
 
@@ -49,7 +50,7 @@ func Read(source string) ([]File, error) {
 		return nil, err
 	case !info.IsDir():
 		name = filepath.Base(source)
-	case !exists(filepath.Join(root, Main)) && !exists(filepath.Join(root, strings.ToLower(Main))):
+	case !atomicfile.Exists(filepath.Join(root, Main)) && !atomicfile.Exists(filepath.Join(root, strings.ToLower(Main))):
 		return nil, fmt.Errorf("%s has no %s\nGive a Markdown file, or a folder that has one.", source, Main)
 	}
 	err = r.read(root, name, nil)

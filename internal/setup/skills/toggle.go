@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"handoff/internal/atomicfile"
 	"handoff/internal/home"
 )
 
@@ -39,7 +40,7 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 			continue
 		case s.Linked || Resolve(dir) != dir:
 			return nil, fmt.Errorf("%s is reached through a link, and so is read-only\nChange it where the link leads, or choose another copy with --harness or --project.", home.Tilde(s.Path))
-		case exists(to):
+		case atomicfile.Exists(to):
 			return nil, fmt.Errorf("%s is taken by another skill\nRename or remove one of the two.", home.Tilde(to))
 		}
 		moves = append(moves, move{s.Path, to})
@@ -63,7 +64,7 @@ type move struct{ from, to string }
 type change struct{ reverse []func() error }
 
 func (c *change) mkdirAll(dir string) error {
-	if exists(dir) || dir == filepath.Dir(dir) {
+	if atomicfile.Exists(dir) || dir == filepath.Dir(dir) {
 		return nil
 	}
 	if err := c.mkdirAll(filepath.Dir(dir)); err != nil {
