@@ -20,7 +20,8 @@ archives:
     files:
       - LICENSE
       - README*.md
-      - docs/**/*
+      - docs/*.md
+      - docs/images/*
       - {src: bin/manual/man/*, dst: man, strip_parent: true}
       - {src: bin/manual/completions/*, dst: completions, strip_parent: true}
 
