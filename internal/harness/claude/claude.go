@@ -19,7 +19,7 @@ func Harness() *harness.Harness {
 		Title:   "Claude Code",
 		Command: []string{"claude"},
 		Install: "npm install -g @anthropic-ai/claude-code",
-		Login:   "Check the backend's token, or run `claude auth login`.",
+		Login:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it.",
 		Cleared: routing(),
 		Exported: []string{
 			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
