@@ -61,9 +61,9 @@ func (s *Store) Live() ([]*Run, error) {
 	return s.runs(s.db, "ended_ms IS NULL ORDER BY n")
 }
 
-// Since returns the runs that had not ended by t.
+// Since returns the runs that had not ended by t, but for those still queued.
 func (s *Store) Since(t time.Time) ([]*Run, error) {
-	return s.runs(s.db, "ended_ms IS NULL OR ended_ms >= ?", t.UnixMilli())
+	return s.runs(s.db, "ended_ms IS NULL AND status != 'queued' OR ended_ms >= ?", t.UnixMilli())
 }
 
 // IdleTasks returns the tasks whose every run ended before t.

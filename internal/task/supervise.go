@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/harness/all"
 	"handoff/internal/run"
 	"handoff/internal/store"
 )
@@ -36,6 +38,8 @@ func (s *Service) Supervise(in io.Reader, out io.Writer) error {
 	// Caught rather than ignored, which the agent would inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 
+	// Its caller has just swept, which with a long queue takes memory that a waiting run would keep.
+	s.Store = sync.OnceValues(func() (*store.Store, error) { return store.Open(s.Home, all.OldLogs()...) })
 	v := supervision{Service: s, tally: tally{out: map[string]time.Time{}}}
 	ctx, err := v.begin(run.Interruptible(), in)
 	var answer receipt
