@@ -12,12 +12,13 @@ export CGO_ENABLED := 0
 build:
 	go build -o bin/handoff ./cmd/handoff
 
+# The suites build the binary themselves, so Go's test cache cannot tell that it has changed.
 test: agents
-	go test -timeout 20m $(PACKAGES)
+	go test -count=1 -timeout 20m $(PACKAGES)
 
 test-harnesses: agents
 	scripts/install-harnesses
-	go test -timeout 20m ./e2e/conformance ./e2e/editors
+	go test -count=1 -timeout 20m ./e2e/conformance ./e2e/editors
 
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./cmd/... ./internal/...
