@@ -52,6 +52,20 @@ func fillHistory(b *testing.B, r *rig.Rig, n int) {
 	}
 }
 
+// eachHistory measures an interface on an empty history and on a long one with a
+// longRun, at the usual size and at ten times that.
+func eachHistory(b *testing.B, measure func(b *testing.B, empty, long *rig.Rig, id string, say func(string))) {
+	for _, scale := range []int{1, 10} {
+		b.Run(fmt.Sprintf("%druns-%dMB", scale*100_000, scale*50), func(b *testing.B) {
+			empty, long := scriptedRig(b), scriptedRig(b)
+			empty.Run("handoff", "list")
+			fillHistory(b, long, scale*100_000)
+			id, say := longRun(b, long, scale*50)
+			measure(b, empty, long, id, say)
+		})
+	}
+}
+
 // longRun starts a run that has some megabytes of events, and returns how to add a message to them.
 func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(string)) {
 	r.Run("handoff", "run", "--detach", "--text", "run sleep 3600")

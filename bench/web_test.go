@@ -14,46 +14,40 @@ import (
 // that of an empty history. It also reports the longest that a new event takes to
 // be painted, and the server's peak memory.
 func BenchmarkWebPage(b *testing.B) {
-	for _, scale := range []int{1, 10} {
-		b.Run(fmt.Sprintf("%druns-%dMB", scale*100_000, scale*50), func(b *testing.B) {
-			empty, long := scriptedRig(b), scriptedRig(b)
-			empty.Run("handoff", "list")
-			fillHistory(b, long, scale*100_000)
-			id, say := longRun(b, long, scale*50)
-			page := browser.New(b, empty)
-			paint := func(r *rig.Rig, place, shown string) func() {
-				return func() {
-					server := browser.Serve(b, r)
-					defer server.Stop()
-					page.Open(server.Link + place)
-					page.Eval(painted(shown))
-				}
+	eachHistory(b, func(b *testing.B, empty, long *rig.Rig, id string, say func(string)) {
+		page := browser.New(b, empty)
+		paint := func(r *rig.Rig, place, shown string) func() {
+			return func() {
+				server := browser.Serve(b, r)
+				defer server.Stop()
+				page.Open(server.Link + place)
+				page.Eval(painted(shown))
 			}
-			nothing := paint(empty, "", "Your tasks will be listed here")
+		}
+		nothing := paint(empty, "", "Your tasks will be listed here")
+		say("the end so far")
+
+		for b.Loop() {
+			base, list := medians(11, nothing, paint(long, "", "Show older tasks"))
+			again, task := medians(11, nothing, paint(long, "#/task/"+id, "the end so far"))
+			b.ReportMetric(milliseconds(task), "ms")
+			b.ReportMetric(max(float64(list)/float64(base), float64(task)/float64(again)), "×empty")
+
+			server, slowest := browser.Serve(b, long), time.Duration(0)
+			page.Open(server.Link + "#/task/" + id)
+			page.Eval(painted("the end so far"))
+			for i := range 20 {
+				start, words := time.Now(), fmt.Sprintf("news %d of %v", i, b.Elapsed())
+				say(words)
+				page.Eval(painted(words))
+				slowest = max(slowest, time.Since(start))
+			}
+			b.ReportMetric(milliseconds(slowest), "ms/new")
+			b.ReportMetric(number(`VmHWM:\s+(\d+)`, long.Read(fmt.Sprintf("/proc/%d/status", server.PID)))/1000, "MB")
+			server.Stop()
 			say("the end so far")
-
-			for b.Loop() {
-				base, list := medians(11, nothing, paint(long, "", "Show older tasks"))
-				again, task := medians(11, nothing, paint(long, "#/task/"+id, "the end so far"))
-				b.ReportMetric(milliseconds(task), "ms")
-				b.ReportMetric(max(float64(list)/float64(base), float64(task)/float64(again)), "×empty")
-
-				server, slowest := browser.Serve(b, long), time.Duration(0)
-				page.Open(server.Link + "#/task/" + id)
-				page.Eval(painted("the end so far"))
-				for i := range 20 {
-					start, words := time.Now(), fmt.Sprintf("news %d of %v", i, b.Elapsed())
-					say(words)
-					page.Eval(painted(words))
-					slowest = max(slowest, time.Since(start))
-				}
-				b.ReportMetric(milliseconds(slowest), "ms/new")
-				b.ReportMetric(number(`VmHWM:\s+(\d+)`, long.Read(fmt.Sprintf("/proc/%d/status", server.PID)))/1000, "MB")
-				server.Stop()
-				say("the end so far")
-			}
-		})
-	}
+		}
+	})
 }
 
 // painted returns JavaScript that waits for the frame after the first that holds some words.
