@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"handoff/e2e/browser"
 	"handoff/e2e/rig"
 	"handoff/internal/harness"
 	"handoff/internal/manage"
@@ -137,6 +138,10 @@ func TestCodexReportsAnAccountsLimits(t *testing.T) {
 	if a.FiveHour.UsedPercent != 42 || !a.FiveHour.ResetsAt.Equal(reset) || a.SevenDay.UsedPercent != 7 || !a.SevenDay.ResetsAt.Equal(reset.Add(24*time.Hour)) {
 		t.Errorf("the limits are %+v and %+v", a.FiveHour, a.SevenDay)
 	}
+
+	page := browser.New(t, r)
+	page.Open(browser.Serve(t, r).Link + "#/settings/accounts")
+	page.Await("5 hours: 42% used", "7 days: 7% used", "Resets")
 }
 
 func TestClaudeKeepsASessionInItsAccount(t *testing.T) {
