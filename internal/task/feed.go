@@ -137,13 +137,14 @@ func (s *Service) Before(end Place) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
+	written := run.EventsEnd(st, last)
 	page, err := readBack(st, history(runs).through(last.ID), func(r *store.Run) int64 {
 		if r.ID == last.ID {
-			return min(end.Offset, run.EventsEnd(st, r))
+			return min(end.Offset, written)
 		}
 		return run.EventsEnd(st, r)
 	})
-	if err == nil && end.Offset < run.EventsEnd(st, last) {
+	if err == nil && end.Offset < written {
 		// What is still a preview here goes on in a later page.
 		cut := &page.Excerpts[len(page.Excerpts)-1]
 		cut.Events = event.Whole(cut.Events)

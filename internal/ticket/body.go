@@ -112,12 +112,12 @@ func (b Body) Text(kind Kind) string {
 func (b Body) String() string {
 	var out strings.Builder
 	for _, s := range b {
-		content := contained(s.Text, 1) // the title keeps its level
+		level := 1 // the title keeps its own
 		if s.Heading != "" {
 			out.WriteString("\n## " + s.Heading + "\n")
-			content = contained(s.Text, 3)
+			level = 3
 		}
-		if content != "" {
+		if content := contained(s.Text, level); content != "" {
 			out.WriteString("\n" + content + "\n")
 		}
 	}
