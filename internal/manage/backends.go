@@ -95,14 +95,17 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 	}
 }
 
-// LoggedOut reports whether a backend's harness says that it has no credentials.
-func (m Manager) LoggedOut(ctx context.Context, b task.Backend) bool {
+// MissingLogin returns the next step if a backend's harness says that it has no
+// credentials, and else "".
+func (m Manager) MissingLogin(ctx context.Context, b task.Backend) string {
 	account, err := m.service.AccountOf(b)
 	if err != nil || b.HasOwnKey() {
-		return false
+		return ""
 	}
-	login, _ := m.login(ctx, b, account) // then it is unknown
-	return login.LoggedIn != nil && !*login.LoggedIn
+	if login, _ := m.login(ctx, b, account); login.LoggedIn == nil || *login.LoggedIn {
+		return ""
+	}
+	return b.LoginAdvice(account)
 }
 
 func hasKey(b task.Backend, launch harness.Launch) bool {

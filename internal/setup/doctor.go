@@ -111,8 +111,9 @@ func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend
 			if findings[i] = checkBackend(ctx, s, b); findings[i].Status != OK {
 				return
 			}
-			if anyStarts.Store(true); manage.New(s).LoggedOut(ctx, b) {
-				findings[i] = Finding{findings[i].Check, Warning, b.Harness.Title + " is not logged in", b.Harness.Login}
+			anyStarts.Store(true)
+			if next := manage.New(s).MissingLogin(ctx, b); next != "" {
+				findings[i] = Finding{findings[i].Check, Warning, b.Harness.Title + " is not logged in", next}
 			}
 		})
 	}

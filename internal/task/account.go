@@ -107,8 +107,8 @@ func (s *Service) settleAccount(r *store.Run, b Backend, asked string) (err erro
 	return nil
 }
 
-// loginAdvice returns the next step after b's harness has refused an account's login.
-func loginAdvice(b Backend, id string) string {
+// LoginAdvice returns the next step for an account whose login b's harness lacks or refuses.
+func (b Backend) LoginAdvice(id string) string {
 	if id == "" || id == account.Default {
 		return b.Harness.Login
 	}

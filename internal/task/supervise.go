@@ -103,7 +103,7 @@ func (v *supervision) drive(ctx context.Context, b Backend, turn harness.Turn) (
 		answer, err = v.driveWithServers(ctx, b, turn)
 	}
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Auth && len(b.Secrets()) == 0 {
-		failure.Next = cmp.Or(failure.Next, loginAdvice(b, v.supervisor.Run().Account))
+		failure.Next = cmp.Or(failure.Next, b.LoginAdvice(v.supervisor.Run().Account))
 	}
 	return answer, err
 }
