@@ -171,7 +171,7 @@ func withoutDefaultModel(m message) (message, bool) {
 		return slices.Contains(keys, path[strings.LastIndex(path, ".")+1:])
 	}
 	if !slices.ContainsFunc(edits, func(raw jsonl.Raw) bool {
-		return sets(raw, "model") && strings.HasPrefix(jsonl.As[edit](raw).Value, modelPrefix)
+		return sets(raw, "model") && isBackend(jsonl.As[edit](raw).Value)
 	}) {
 		return m, false
 	}

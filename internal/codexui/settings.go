@@ -111,7 +111,7 @@ func sandboxOf(name string) object {
 
 // on returns the settings with a model. A backend has no reasoning level of Codex's.
 func (s settings) on(model string) settings {
-	if _, ok := backendIn(model); ok {
+	if isBackend(model) {
 		s.Effort = nil
 	}
 	s.Model, s.Collaboration.Settings.Model, s.Collaboration.Settings.Effort = model, model, s.Effort

@@ -75,7 +75,7 @@ func withAccounts(harnessType string) ([]*harness.Harness, error) {
 // program returns a backend that only starts h: by its usual command or, if that
 // is not installed, by the command of a backend.
 func (m Manager) program(h *harness.Harness) task.Backend {
-	b := plain(h)
+	b := task.Plain(h)
 	backends, _ := m.service.Backends() // launching reports a broken config
 	for _, other := range backends {
 		if other.Type == h.Type && b.Usable() != nil {

@@ -62,8 +62,8 @@ func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
 	}
 	for _, h := range all.Harnesses() {
 		covers := func(b task.Backend) bool { return b.Name == h.Type || b.Type == h.Type && !b.HasOwnKey() }
-		if !h.Internal && !slices.ContainsFunc(configured, covers) && plain(h).Usable() == nil {
-			list = append(list, Backend{backend: plain(h)})
+		if !h.Internal && !slices.ContainsFunc(configured, covers) && task.Plain(h).Usable() == nil {
+			list = append(list, Backend{backend: task.Plain(h)})
 		}
 	}
 	each(list, func(b *Backend) { m.describe(ctx, b) })

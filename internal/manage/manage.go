@@ -16,7 +16,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
 	"handoff/internal/redact"
@@ -77,11 +76,6 @@ func each[T any](items []T, do func(*T)) {
 		})
 	}
 	group.Wait()
-}
-
-// plain returns a harness as a backend with no settings.
-func plain(h *harness.Harness) task.Backend {
-	return task.Backend{Backend: config.Backend{Name: h.Type, Type: h.Type}, Harness: h}
 }
 
 // lookUp returns the harness of a type that the person typed.

@@ -120,7 +120,7 @@ func (m Manager) harnessesInUse() []*harness.Harness {
 	backends, _ := m.service.Backends() // the installed ones need no config
 	return slices.DeleteFunc(slices.Clone(all.Harnesses()), func(h *harness.Harness) bool {
 		starts := func(b task.Backend) bool { return b.Harness == h && b.Usable() == nil }
-		return !slices.ContainsFunc(backends, starts) && (h.Internal || !starts(plain(h)))
+		return !slices.ContainsFunc(backends, starts) && (h.Internal || !starts(task.Plain(h)))
 	})
 }
 

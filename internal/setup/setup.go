@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
 	"handoff/internal/task"
@@ -56,7 +55,7 @@ func (h Host) NeedsTrust() bool { return h.Hooks != nil && h.Hooks.Trust != nil 
 
 // launch returns how to start the harness with the user's own settings.
 func (h Host) launch(s *task.Service) (harness.Launch, error) {
-	return s.Launch(task.Backend{Backend: config.Backend{Name: h.Type, Type: h.Type}, Harness: h.Harness}, h.Home)
+	return s.Launch(task.Plain(h.Harness), h.Home)
 }
 
 // program returns the path by which harnesses call handoff. It prefers the name

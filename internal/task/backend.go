@@ -43,7 +43,7 @@ func (s *Service) Backend(name string) (Backend, error) {
 		return Backend{b, all.Lookup(b.Type)}, nil
 	}
 	if h := all.Lookup(strings.ToLower(name)); h != nil && !h.Internal {
-		return Backend{config.Backend{Name: h.Type, Type: h.Type}, h}, nil
+		return Plain(h), nil
 	}
 	backends, _ := s.Backends()
 	switch {
@@ -88,3 +88,6 @@ func (b Backend) resolve(command []string) ([]string, error) {
 	path, err = filepath.Abs(path)
 	return slices.Concat([]string{path}, command[1:]), err
 }
+
+// Plain returns a harness as a backend with no settings.
+func Plain(h *harness.Harness) Backend { return Backend{config.Backend{Name: h.Type, Type: h.Type}, h} }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"handoff/internal/harness"
 	"handoff/internal/store"
@@ -42,10 +41,8 @@ func (s *Service) Send(selector string, req Request) (*store.Run, error) {
 
 // mention parts "@backend request". Any other word after the @ is plain text.
 func (s *Service) mention(message string) (b Backend, request string, ok bool) {
-	name, ok := strings.CutPrefix(strings.TrimSpace(message), "@")
-	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
-		name, request = name[:end], strings.TrimSpace(name[end:])
-	}
+	word, request := firstWord(message)
+	name, ok := strings.CutPrefix(word, "@")
 	if name = strings.TrimRight(name, ",:"); !ok || name == "" {
 		return b, "", false
 	}

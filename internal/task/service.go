@@ -29,7 +29,7 @@ type Service struct {
 // New returns the service of a home.
 func New(dir home.Dir, warn func(message string)) *Service {
 	s := &Service{Home: dir, Store: sync.OnceValues(func() (*store.Store, error) {
-		st, err := store.Open(dir, all.OldLogs()...)
+		st, err := openStore(dir)
 		if err == nil {
 			if err := run.Sweep(st); err != nil {
 				warn(err.Error())
@@ -39,6 +39,8 @@ func New(dir home.Dir, warn func(message string)) *Service {
 	})}
 	return s.Fresh(warn)
 }
+
+func openStore(dir home.Dir) (*store.Store, error) { return store.Open(dir, all.OldLogs()...) }
 
 // Fresh returns a service that shares s's history but reads the config anew. A
 // program that keeps running takes one for each thing that it is asked to do.

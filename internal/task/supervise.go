@@ -17,7 +17,6 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/harness/all"
 	"handoff/internal/run"
 	"handoff/internal/store"
 )
@@ -39,7 +38,7 @@ func (s *Service) Supervise(in io.Reader, out io.Writer) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 
 	// Its caller has just swept, which with a long queue takes memory that a waiting run would keep.
-	s.Store = sync.OnceValues(func() (*store.Store, error) { return store.Open(s.Home, all.OldLogs()...) })
+	s.Store = sync.OnceValues(func() (*store.Store, error) { return openStore(s.Home) })
 	v := supervision{Service: s, tally: tally{out: map[string]time.Time{}}}
 	ctx, err := v.begin(run.Interruptible(), in)
 	var answer receipt
