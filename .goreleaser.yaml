@@ -10,7 +10,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    ldflags: -s -w -X handoff/internal/cli.release={{ .Version }} -X handoff/internal/cli.commit={{ .FullCommit }}
+    ldflags: -s -w -X handoff/internal/frontend/cli.release={{ .Version }} -X handoff/internal/frontend/cli.commit={{ .FullCommit }}
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 const (

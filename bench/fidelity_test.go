@@ -16,7 +16,7 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/redact"
 )
 

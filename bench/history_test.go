@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"handoff/e2e/rig"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/store"
 )
 

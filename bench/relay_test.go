@@ -5,7 +5,7 @@ import (
 
 	"handoff/e2e/rig"
 	"handoff/e2e/wire"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

@@ -21,7 +21,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/claude"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 // claudeDoes returns a rig whose model answers the prompt "go" with steps.

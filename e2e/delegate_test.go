@@ -12,7 +12,7 @@ import (
 	"handoff/e2e/model"
 	"handoff/e2e/rig"
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

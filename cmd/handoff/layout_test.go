@@ -18,8 +18,8 @@ import (
 // layers lists the packages under internal, from the top. A package may import
 // those on its own line or below.
 var layers = []string{
-	"cli",
-	"tui web hook mcpserver codexui acpserver demo",
+	"frontend/cli",
+	"frontend/*",
 	"task setup manage",
 	"run brief",
 	"harness/all",
@@ -27,7 +27,8 @@ var layers = []string{
 	"harness",
 	"store",
 	"checkpoint config ticket reminder workspace account mcplist",
-	"event access redact jsonl jsonrpc proc atomicfile home text parallel statefile",
+	"event access redact",
+	"plumbing/*",
 }
 
 func layerOf(pkg string) int {
@@ -78,7 +79,7 @@ func TestImportsPointDown(t *testing.T) {
 // that are named after them, may know a harness by name.
 func TestHarnessNamesStayInTheirPackages(t *testing.T) {
 	eachSource(t, func(pkg, name string, file *ast.File) {
-		if strings.HasPrefix(pkg, "harness") || pkg == "codexui" || pkg == "cli" && slices.Contains([]string{"serve.go", "codex.go"}, filepath.Base(name)) {
+		if strings.HasPrefix(pkg, "harness") || pkg == "frontend/codexui" || pkg == "frontend/cli" && slices.Contains([]string{"serve.go", "codex.go"}, filepath.Base(name)) {
 			return
 		}
 		ast.Inspect(file, func(node ast.Node) bool {

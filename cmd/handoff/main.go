@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"handoff/internal/cli"
+	"handoff/internal/frontend/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

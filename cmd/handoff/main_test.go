@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"handoff": main}) }

@@ -10,7 +10,7 @@ import (
 	"handoff/e2e/model"
 	"handoff/e2e/rig"
 	"handoff/internal/access"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 // open starts the harness's own interface in a terminal, on the first turn's

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"handoff/e2e/rig"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 func init() {

@@ -16,7 +16,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A subject is what the suite must know of a harness beyond its declaration.

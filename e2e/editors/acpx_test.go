@@ -6,7 +6,7 @@ import (
 
 	"handoff/e2e/model"
 	"handoff/e2e/rig"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 func TestAcpxDrivesATurnAndASwitch(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"handoff/e2e/rig"
 	"handoff/internal/checkpoint"
-	"handoff/internal/home"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

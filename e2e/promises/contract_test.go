@@ -15,8 +15,8 @@ import (
 
 	"handoff/e2e/rig"
 	"handoff/internal/checkpoint"
-	"handoff/internal/cli"
 	"handoff/internal/event"
+	"handoff/internal/frontend/cli"
 	"handoff/internal/harness"
 	"handoff/internal/store"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"handoff/e2e/rig"
-	"handoff/internal/cli"
+	"handoff/internal/frontend/cli"
 )
 
 func TestThePageOfCommandsIsCurrent(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/proc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 )
 
 // A Pane is a program on a terminal, in a tmux server of its own.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 // A Watcher is a harness.Watcher that records a turn.

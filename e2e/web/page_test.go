@@ -10,7 +10,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/store"
 )
 

@@ -13,7 +13,7 @@ import (
 	"handoff/e2e/browser"
 	"handoff/e2e/model"
 	"handoff/e2e/rig"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 var pictures = flag.String("pictures", "", "save a picture of each screen in this `folder`")

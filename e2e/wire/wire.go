@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"handoff/e2e/rig"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Object is a JSON object.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"handoff/internal/statefile"
+	"handoff/internal/plumbing/statefile"
 )
 
 // Default is the id of the login that the user has without handoff.

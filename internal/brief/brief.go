@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // Budgets, in bytes.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A section is a heading over a fence of items. With none shown, it is left out.

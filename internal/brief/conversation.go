@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {

@@ -7,7 +7,7 @@ import (
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/checkpoint"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
-	"handoff/internal/text"
 )
 
 // The limits on a reference.

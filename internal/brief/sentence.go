@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 const (

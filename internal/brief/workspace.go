@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // oneLine keeps a name from running over lines.

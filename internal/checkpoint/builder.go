@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
-	"handoff/internal/text"
 	"handoff/internal/workspace"
 )
 

@@ -3,7 +3,7 @@ package checkpoint
 import (
 	"slices"
 
-	"handoff/internal/parallel"
+	"handoff/internal/plumbing/parallel"
 	"handoff/internal/redact"
 )
 

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/event"
-	"handoff/internal/parallel"
+	"handoff/internal/plumbing/parallel"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
-	"handoff/internal/text"
 )
 
 // The bounds on evidence. The newest is kept, and whatever is unresolved.

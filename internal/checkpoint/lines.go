@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // IDPrefix begins every checkpoint's id. The rest is the start of the SHA-256

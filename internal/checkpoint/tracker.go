@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // maxFailures is how many unresolved failures are followed. The oldest plain

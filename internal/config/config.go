@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"handoff/internal/access"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Config is the user's settings, with includes merged and ${VAR} expanded.

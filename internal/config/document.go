@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 // A document is the text of one config file, as it was saved.

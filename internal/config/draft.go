@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 )
 
 // A draft is an edit in progress.

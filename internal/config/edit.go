@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 // An Editor changes the backends of a config, which need not exist. Edits take

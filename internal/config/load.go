@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/home"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"handoff/internal/access"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // settings gives the merged tree its meaning.

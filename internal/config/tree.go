@@ -11,7 +11,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 // The parser's time grows with the square of a file's nesting and of a map's

@@ -8,7 +8,7 @@ package event
 import (
 	"time"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Kind says what an event reports, and so which of its fields are set.

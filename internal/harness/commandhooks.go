@@ -2,7 +2,7 @@ package harness
 
 import (
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // CommandHooks is the Hooks of the command hooks that Claude Code defined and

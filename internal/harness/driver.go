@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 )
 
 // A Launch says how to start a harness's program for one backend.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"path/filepath"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // Folders says where a harness keeps its settings, and what `handoff init` puts

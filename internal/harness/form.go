@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A Form is the schema of an elicitation, as both MCP and ACP define it.

@@ -2,7 +2,7 @@ package harness
 
 import (
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Hooks translates between a harness's hooks and `handoff hook`. It holds no

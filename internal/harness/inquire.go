@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/proc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 )
 
 // versionLimit is how long a harness may take to print its version.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/parallel"
+	"handoff/internal/plumbing/parallel"
 )
 
 // Glob returns the paths under root, which need not exist, that match any of

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
-	"handoff/internal/proc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 )
 
 const (

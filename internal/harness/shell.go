@@ -6,8 +6,8 @@ import (
 	"github.com/google/uuid"
 
 	"handoff/internal/event"
-	"handoff/internal/proc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 )
 
 // RunShell runs command.Text in the launch's folder and environment, as an agent

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Session describes a conversation that a harness has stored.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"handoff/internal/home"
-	"handoff/internal/statefile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/statefile"
 )
 
 // A Scope says which sessions an entry is for.

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // Mark stands where a secret was.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"handoff/internal/event"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // play feeds steps to a new state, and returns what was told and steered.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // sentence is the part of a reminder that the user is to hear.

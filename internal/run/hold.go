@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 // A Hold is a live folder and the lock that shows its owner to be alive.

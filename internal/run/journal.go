@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/home"
-	"handoff/internal/jsonl"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
-	"handoff/internal/text"
 )
 
 const (

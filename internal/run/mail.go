@@ -13,9 +13,9 @@ import (
 	"github.com/google/uuid"
 
 	"handoff/internal/access"
-	"handoff/internal/atomicfile"
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

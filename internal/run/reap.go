@@ -9,7 +9,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
 )

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/event"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
-	"handoff/internal/text"
 )
 
 const (

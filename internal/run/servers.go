@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
-	"handoff/internal/text"
 )
 
 // Server records what became of one of the user's MCP servers, and warns of any that failed.

@@ -19,13 +19,13 @@ import (
 	"time"
 
 	"handoff/internal/access"
-	"handoff/internal/atomicfile"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
 	"handoff/internal/store"
-	"handoff/internal/text"
 	"handoff/internal/workspace"
 )
 

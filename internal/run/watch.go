@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/store"
 )
 

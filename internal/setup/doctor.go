@@ -11,12 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/event"
-	"handoff/internal/home"
 	"handoff/internal/manage"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/task"
-	"handoff/internal/text"
 )
 
 // A Status grades a finding.

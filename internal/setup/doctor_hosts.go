@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/setup/skills"
 	"handoff/internal/task"
 )

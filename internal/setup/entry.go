@@ -12,8 +12,8 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // An entryRecord says how to take our item out of a YAML list of the user's.

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/config"
 	"handoff/internal/harness"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/setup/skills"
-	"handoff/internal/text"
 )
 
 // A file is wholly ours, until the user edits it.

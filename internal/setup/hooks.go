@@ -8,8 +8,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // hookTimeout is how many seconds a harness waits for our hook, which keeps a

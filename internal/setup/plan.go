@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness/all"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/task"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/task"
 )
 

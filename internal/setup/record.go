@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/home"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/home"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 )
 
 // CheckSandbox fails, naming the fix, if this process is inside a harness's

@@ -11,8 +11,8 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/setup/skills"
-	"handoff/internal/text"
 )
 
 //go:embed templates

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // NewID takes the next number of now's day and returns an id with it.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"handoff/internal/access"
-	"handoff/internal/atomicfile"
 	"handoff/internal/event"
-	"handoff/internal/home"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 // maxOldResult is how much of an old result is kept for searching.

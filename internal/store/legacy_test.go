@@ -15,7 +15,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/all"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 	"handoff/internal/store"
 )
 

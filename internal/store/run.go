@@ -7,7 +7,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/workspace"
 )
 

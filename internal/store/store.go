@@ -18,7 +18,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"handoff/internal/event"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 // migrations holds the step from each schema version to the next. A released

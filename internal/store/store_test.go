@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
 )
 
 func openNew(t *testing.T) *Store {

@@ -9,8 +9,8 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
-	"handoff/internal/text"
 )
 
 // check runs the policy's check in the current run's folder. The check runs code

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/store"
 )
 

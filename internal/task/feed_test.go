@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/home"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/run"
 	"handoff/internal/store"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/brief"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
-	"handoff/internal/text"
 )
 
 // MaxPrompt is the size in bytes of the longest prompt.

@@ -11,10 +11,10 @@ import (
 
 	"handoff/internal/config"
 	"handoff/internal/harness/all"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
-	"handoff/internal/text"
 )
 
 // A Service works on one home. It opens the config and the history when they

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/store"
 )
 

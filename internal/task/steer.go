@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/proc"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/run"
 	"handoff/internal/store"
 )

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/ticket"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"handoff/internal/access"
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/store"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"handoff/internal/access"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
-	"handoff/internal/text"
 	"handoff/internal/workspace"
 )
 

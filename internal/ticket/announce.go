@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 const (

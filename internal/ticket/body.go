@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Section is a heading and all that lies under it, subsections included. The

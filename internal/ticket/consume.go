@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 // clashLayout is what a name gains before its ".md" when it is taken.

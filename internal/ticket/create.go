@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/workspace"
 )
 

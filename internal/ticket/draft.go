@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Draft is what a new ticket is to say.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // maxProblems is how many problems of one sort are named.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // The marks of a summary's items.

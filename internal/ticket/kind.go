@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A Kind is one of the format's sections. The empty Kind is any other.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/workspace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // The commands that consume a ticket: ours, and rpiv-loop's.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // MaxSize is the size in bytes of the largest ticket.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 const sampleName = "handoff-2026-05-26-v3.md"

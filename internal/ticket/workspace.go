@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/workspace"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // A ConflictError names the files that both the user and a worktree changed, in

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // A Kind says what happened to a file.

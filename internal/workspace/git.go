@@ -24,7 +24,7 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // ErrNoRepository is the cause of a refusal outside a repository, or without git.

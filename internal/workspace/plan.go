@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // A plan is the work of one Apply. Every new file is made in the staging folder,

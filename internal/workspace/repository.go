@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 // A repository is one working tree. It is found by reading files, because a git

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // A file past these limits is known by its size and time, and is never read.

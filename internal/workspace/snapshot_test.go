@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 func TestChangesAndDiff(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // namesShown is how many files a sentence names before it counts the rest.

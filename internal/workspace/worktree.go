@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // A Worktree is a detached git worktree in which a task works apart from the

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"handoff/internal/atomicfile"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // worktree returns a new worktree, as it comes back from the database.

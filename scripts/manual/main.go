@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra/doc"
 
-	"handoff/internal/cli"
+	"handoff/internal/frontend/cli"
 )
 
 func main() {

@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A report is what one message says about a tool call. What it leaves out stands.

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/harness"
 	"handoff/internal/harness/copilot"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Copilot declares GitHub Copilot CLI.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // copilotHooks reads Claude Code's form, but Copilot takes context only at the

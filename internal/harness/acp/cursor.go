@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // This file answers the two requests of Cursor's own, on which it blocks.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // An update is the `update` of a session/update notification.

@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // listModels opens a session and sends it nothing: the protocol has no other way to ask.

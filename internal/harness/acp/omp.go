@@ -14,8 +14,8 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/pi"
 	"handoff/internal/harness/plugin"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 //go:embed omp.js

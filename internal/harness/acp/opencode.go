@@ -10,7 +10,7 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/opencode"
 	"handoff/internal/harness/plugin"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // OpenCode declares OpenCode.

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // requested returns the reply to a request of the agent's. The peer refuses one

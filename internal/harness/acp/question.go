@@ -8,8 +8,8 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // A questionList is what Cursor, Grok and Qwen Code ask the person, each by a

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // This file reads how a call ended. The protocol has no place for an exit code,

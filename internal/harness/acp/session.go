@@ -11,8 +11,8 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 const protocolVersion = 1

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/plumbing/text"
 )
 
 // settings is what an agent says about a session that it has opened.

@@ -6,7 +6,7 @@ import (
 	"hash/maphash"
 	"io"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A branches tells the live branch of a transcript from those that were rewound.

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // costBefore returns the total from which Claude Code will count a turn's cost.

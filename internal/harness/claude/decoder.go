@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 // A decoder turns the messages of a stream or a transcript into events. A call is

@@ -3,7 +3,7 @@ package claude
 import (
 	"bytes"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // An entry is one record of a transcript. Its raw parts lie in its line.

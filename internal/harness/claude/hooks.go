@@ -2,7 +2,7 @@ package claude
 
 import (
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 type hooks struct{ harness.CommandHooks }

@@ -11,7 +11,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // inquire puts control requests to a Claude Code that has no prompt, hooks or MCP

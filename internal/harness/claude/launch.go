@@ -12,8 +12,8 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 type object = map[string]any

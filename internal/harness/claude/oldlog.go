@@ -2,7 +2,7 @@ package claude
 
 import (
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // summarizeOld reads what `claude -p` printed, where tokens are the turn's and

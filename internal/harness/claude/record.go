@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A record is what a line of the stream and of a transcript have in common.

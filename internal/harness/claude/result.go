@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A result is the frame that ends a stretch of the agent's work.

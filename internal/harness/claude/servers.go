@@ -5,7 +5,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 func mcpConfig(servers []harness.MCPServer) ([]byte, error) {

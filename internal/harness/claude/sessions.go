@@ -14,9 +14,9 @@ import (
 	"unicode/utf16"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/proc"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/harnesstest"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 func quote(v any) string {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // maxOpen bounds the calls that await a result; older ones are given up.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // consult starts a server for a few quick calls outside any thread.

@@ -10,7 +10,7 @@ import (
 	"handoff/e2e/rig"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // opening is a stand-in server's part up to the start of a turn.

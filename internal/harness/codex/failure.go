@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A turnError is Codex's account of a failed request.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/harness"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 func folders(env harness.Env) harness.Folders {

@@ -14,7 +14,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A part is one file of a session's history, up to an ordinal. Forking begins a

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 func models(ctx context.Context, launch harness.Launch) (list []harness.Model, err error) {

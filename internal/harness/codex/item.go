@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // An item is one step of a turn, as the app-server reports it.

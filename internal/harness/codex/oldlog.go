@@ -2,7 +2,7 @@ package codex
 
 import (
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // summarizeOld reads what `codex exec --json` printed, where usage is the whole

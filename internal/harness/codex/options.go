@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // summaryOpening begins the line that Codex puts before a compaction's summary.

@@ -3,7 +3,7 @@ package codex
 import (
 	"strings"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // prose is the pieces of text in a string, a list of content blocks, or an

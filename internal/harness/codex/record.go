@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A record is one line of a transcript.

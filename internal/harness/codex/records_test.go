@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Version 7 UUIDs, in the order of their making.

@@ -7,8 +7,8 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // A query holds the parameters of every request that we answer.

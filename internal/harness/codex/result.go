@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 // A result is what the model was told of a command or a patch.

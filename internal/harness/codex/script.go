@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // In code mode the model calls its tools from JavaScript, and a plan, or in some

@@ -15,7 +15,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // headLimit is how many bytes of a transcript are searched for its first prompt.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // shellLine returns the line that argv runs, without the shell around it.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonrpc"
+	"handoff/internal/plumbing/jsonrpc"
 )
 
 // hookTrust implements harness.HookTrust. Codex keeps a hash of each trusted hook

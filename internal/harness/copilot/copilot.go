@@ -19,7 +19,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/stored"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 const transcriptName = "events.jsonl"

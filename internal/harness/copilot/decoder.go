@@ -6,7 +6,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 type record struct {

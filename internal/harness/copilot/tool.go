@@ -8,8 +8,8 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 const (

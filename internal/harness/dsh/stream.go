@@ -10,7 +10,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // lull is how long a session that may wake by itself is given to do so.

@@ -7,8 +7,8 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -21,8 +21,8 @@ import (
 
 	"handoff/internal/harness"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 // Transcripts returns the reader of Gemini CLI's sessions.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // This file and tool.go are exported for Qwen Code, a fork that has kept the form

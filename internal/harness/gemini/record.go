@@ -2,7 +2,7 @@ package gemini
 
 import (
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A record is a message, facts about the session, or a change to the history.

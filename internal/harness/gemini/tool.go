@@ -8,7 +8,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // arguments holds those of every tool that has a meaning of its own.

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/acp"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 type record struct {

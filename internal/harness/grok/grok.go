@@ -15,8 +15,8 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/acp"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 const transcriptName = "updates.jsonl"

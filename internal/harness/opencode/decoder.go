@@ -6,7 +6,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A record is a message with its parts, or the session's own description.

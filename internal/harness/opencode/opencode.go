@@ -17,7 +17,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 const name = "opencode"

@@ -6,7 +6,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A state is a tool call's input and result.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"time"
 
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // An entry is one line of a transcript. Its type says which fields are set.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // models returns those of the providers for which Pi has a key.

@@ -12,7 +12,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // An object is a JSON object that we send.

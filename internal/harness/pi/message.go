@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A message is one step of a conversation, the same live and stored.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 const (

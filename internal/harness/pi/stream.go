@@ -10,7 +10,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A record is one line of the RPC. Its type says which fields are set.

@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Read implements harness.TranscriptReader.

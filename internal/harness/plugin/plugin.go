@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"handoff/internal/harness"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A Source is the code of one plugin.

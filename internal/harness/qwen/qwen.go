@@ -15,7 +15,7 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/harness/gemini"
 	"handoff/internal/harness/stored"
-	"handoff/internal/jsonl"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // Transcripts returns the reader of Qwen Code's sessions.

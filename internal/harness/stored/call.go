@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"handoff/internal/event"
-	"handoff/internal/jsonl"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness/all"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 )
 
 // Add installs a skill for the selected harness, or else for every installed one,

@@ -15,9 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/atomicfile"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/atomicfile"
 )
 
 // Main is the file that makes a folder a skill.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"handoff/internal/text"
+	"handoff/internal/plumbing/text"
 )
 
 // maxFrontMatter is how much of a main file is searched for its name and description.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/text"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/text"
 )
 
 // The limits of one skill.

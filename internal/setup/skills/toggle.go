@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"handoff/internal/atomicfile"
-	"handoff/internal/home"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
 )
 
 // SetEnabled enables or disables every selected copy of a skill, or else none,

@@ -1,0 +1,95 @@
+package acpserver
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+)
+
+// Ask implements task.Audience.
+func (v *view) Ask(ctx context.Context, request store.Pending, call string) (event.Answer, error) {
+	v.mu.Lock()
+	forms := v.forms
+	v.mu.Unlock()
+	switch {
+	case request.Kind == event.Question && forms:
+		return v.fill(ctx, request)
+	case request.Kind == event.Question && len(request.Options) == 0:
+		v.update(v.session, "agent_message_chunk", object{"content": object{"type": "text",
+			"text": "\n\n**handoff:** Your editor cannot put this question to you, so answer it in your next message: " + text.Plain(request.Text) + "\n\n"}})
+		return event.Answer{}, nil
+	}
+	answer, err := v.permit(ctx, request, cmp.Or(call, request.ID))
+	if call == "" { // nothing else will end the call that the request made
+		status := "failed"
+		if answer.Allow {
+			status = "completed"
+		}
+		v.update(v.session, "tool_call_update", object{"toolCallId": request.ID, "status": status})
+	}
+	return answer, err
+}
+
+// permit asks for a permission, or for one of a question's options.
+func (v *view) permit(ctx context.Context, request store.Pending, call string) (event.Answer, error) {
+	answers := map[string]event.Answer{}
+	var options []object
+	offer := func(id, name, kind string, answer event.Answer) {
+		answers[id], options = answer, append(options, object{"optionId": id, "name": text.Plain(name), "kind": kind})
+	}
+	about := object{"toolCallId": call, "title": text.Plain(request.String()), "kind": "other", "status": "pending"}
+	switch request.Kind {
+	case event.RunCommand:
+		about["kind"], about["title"] = "execute", text.Plain(request.Text)
+	case event.EditFile:
+		about["kind"], about["title"] = "edit", "Edit "+text.Plain(request.Text)
+	case event.ConfirmPlan:
+		about["title"], about["content"] = "Go ahead with this plan?", []object{fenced(request.Text)}
+	}
+	if request.Detail != "" && request.Kind != event.EditFile && request.Kind != event.ConfirmPlan {
+		about["content"] = []object{fenced(request.Detail)}
+	}
+	if call == request.ID {
+		v.update(v.session, "tool_call", object{"toolCallId": call, "title": about["title"], "kind": about["kind"], "status": "pending"})
+	}
+	for i, option := range request.Options {
+		offer(strconv.Itoa(i+1), option, "allow_once", event.Answer{Allow: true, Text: option})
+	}
+	if len(options) == 0 {
+		offer("allow", "Allow", "allow_once", event.Answer{Allow: true})
+	}
+	offer("deny", "Deny", "reject_once", event.Answer{})
+	var result struct {
+		Outcome struct {
+			Option string `json:"optionId"`
+		} `json:"outcome"`
+	}
+	err := v.peer.Call(ctx, "session/request_permission", object{"sessionId": v.session, "toolCall": about, "options": options}, &result)
+	return answers[result.Outcome.Option], err
+}
+
+// fill asks a question as a form.
+func (v *view) fill(ctx context.Context, request store.Pending) (event.Answer, error) {
+	fields := object{"answer": object{"type": "string", "title": "Your answer"}}
+	if len(request.Options) > 0 {
+		fields["choice"] = object{"type": "string", "title": "Or choose", "enum": request.Options}
+	}
+	var result struct {
+		Action  string `json:"action"`
+		Content struct {
+			Answer string `json:"answer"`
+			Choice string `json:"choice"`
+		} `json:"content"`
+	}
+	err := v.peer.Call(ctx, "elicitation/create", object{"sessionId": v.session, "mode": "form", "message": text.Plain(request.Text),
+		"requestedSchema": object{"type": "object", "properties": fields}}, &result)
+	said := cmp.Or(result.Content.Answer, result.Content.Choice)
+	if result.Action != "accept" || said == "" {
+		return event.Answer{}, err
+	}
+	return event.Answer{Allow: true, Text: said}, err
+}

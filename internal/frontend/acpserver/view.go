@@ -1,0 +1,138 @@
+package acpserver
+
+import (
+	"cmp"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/task"
+)
+
+// A view draws turns in a session.
+type view struct {
+	*server
+	session string
+	spoke   bool // whether the last thing drawn was a message, which the next must not run into
+}
+
+// Show implements task.Audience.
+func (v *view) Show(e event.Event) {
+	switch e.Kind {
+	case event.Prompt:
+		v.chunk("user_message_chunk", e.ID, e.Text)
+	case event.Message:
+		if e.Partial {
+			v.speak(e.ID, e.Text)
+		}
+		v.spoke = !e.Partial
+	case event.Reasoning:
+		if e.Partial {
+			v.chunk("agent_thought_chunk", e.ID, e.Text)
+		}
+	case task.Notice:
+		v.speak(e.ID, "**handoff:** "+e.Text)
+		v.spoke = true
+	case event.Compaction:
+		v.Show(event.Event{Kind: task.Notice, ID: e.ID, Text: "The session was compacted."})
+	case event.Plan:
+		v.plan(e)
+	case event.Command, event.Edit, event.ToolCall:
+		kind := "tool_call_update"
+		if v.spoke = false; e.Partial {
+			kind = "tool_call"
+		}
+		v.update(v.session, kind, toolCall(e))
+	}
+}
+
+func (v *view) speak(id, words string) {
+	if v.spoke {
+		words = "\n\n" + words
+	}
+	v.chunk("agent_message_chunk", id, words)
+}
+
+func (v *view) chunk(kind, id, words string) {
+	chunk := object{"content": object{"type": "text", "text": text.Plain(words)}}
+	if v.spoke = false; id != "" {
+		chunk["messageId"] = id
+	}
+	v.update(v.session, kind, chunk)
+}
+
+func (v *view) plan(e event.Event) {
+	if e.Text != "" {
+		v.speak(e.ID, e.Text)
+		v.spoke = true
+		return
+	}
+	var entries []object
+	for _, todo := range e.Todos {
+		if todo.Status != event.InProgress && todo.Status != event.Completed {
+			todo.Status = event.Pending
+		}
+		entries = append(entries, object{"content": text.Plain(todo.Text), "status": todo.Status, "priority": "medium"})
+	}
+	v.update(v.session, "plan", object{"entries": entries})
+}
+
+func toolCall(e event.Event) object {
+	call := object{"toolCallId": e.ID, "status": "failed"}
+	if e.Partial {
+		call["status"] = "in_progress"
+	} else if e.Outcome == event.OK {
+		call["status"] = "completed"
+	}
+	var content []object
+	switch e.Kind {
+	case event.Command:
+		call["kind"], call["title"], call["rawInput"] = "execute", text.Plain(e.Text), object{"command": e.Text}
+		if e.ExitCode != nil {
+			call["rawOutput"] = object{"exit_code": e.ExitCode}
+		}
+	case event.Edit:
+		call["kind"], call["title"], call["locations"] = "edit", "Edit "+text.Plain(e.Path), []object{{"path": e.Path}}
+		content = diffs(e.Path, e.Diff)
+	default:
+		call["kind"], call["title"] = "other", text.Line(e.Tool+" "+e.Text, 120)
+		if input := jsonl.As[object](jsonl.Raw(e.Text)); input != nil {
+			call["rawInput"] = input
+		}
+	}
+	if e.Outcome == event.NotRun {
+		e.Output = cmp.Or(e.Output, "Not run.")
+	}
+	if e.Output != "" {
+		content = append(content, fenced(e.Output))
+	}
+	call["content"] = content
+	return call
+}
+
+func fenced(s string) object {
+	return object{"type": "content", "content": object{"type": "text", "text": text.Fence(text.Plain(s))}}
+}
+
+// diffs returns each of a file's hunks as its text before and after.
+func diffs(path, hunks string) (content []object) {
+	for _, hunk := range strings.Split("\n"+hunks, "\n@@")[1:] {
+		header, body, _ := strings.Cut(hunk, "\n")
+		var before, after strings.Builder
+		for line := range strings.Lines(strings.TrimSuffix(body, "\n") + "\n") {
+			if line[0] == ' ' || line[0] == '-' {
+				before.WriteString(line[1:])
+			}
+			if line[0] == ' ' || line[0] == '+' {
+				after.WriteString(line[1:])
+			}
+		}
+		diff := object{"type": "diff", "path": path, "newText": after.String()}
+		if !strings.HasPrefix(header, " -0,0 ") {
+			diff["oldText"] = before.String()
+		}
+		content = append(content, diff)
+	}
+	return content
+}

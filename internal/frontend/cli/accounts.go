@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/harness"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/run"
+)
+
+type accountsOptions struct {
+	harness                string
+	asJSON, withKey, purge bool
+}
+
+func (a *app) accountsCommand() *cobra.Command {
+	var o accountsOptions
+	cmd := listing("accounts", "Keep several logins of a harness apart", func(cmd *cobra.Command) {
+		cmd.RunE = func(*cobra.Command, []string) error { return a.accounts(o) }
+		jsonFlag(cmd, &o.asJSON)
+	})
+	cmd.PersistentFlags().StringVar(&o.harness, "harness", "", "the `HARNESS`, where the name leaves it open")
+	sub := func(verb, short string, do func(name string, o accountsOptions) error) *cobra.Command {
+		sub := &cobra.Command{Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1)}
+		sub.RunE = func(_ *cobra.Command, args []string) error { return do(args[0], o) }
+		cmd.AddCommand(sub)
+		return sub
+	}
+	sub("add", "Make an account, with a folder of its own", a.addAccount)
+	sub("use", "Give new tasks this account; `default` is your own login", a.useAccount)
+	sub("login", "Log an account in, by the harness's own login", a.logIn).
+		Flags().BoolVar(&o.withKey, "api-key", false, "let the harness read an API key from standard input")
+	sub("logout", "Log an account out", a.logOut)
+	sub("remove", "Take an account off the list", a.removeAccount).
+		Flags().BoolVar(&o.purge, "purge", false, "also delete its folder, with its login and sessions")
+	return cmd
+}
+
+func (a *app) accounts(o accountsOptions) error {
+	accounts, err := a.manager().Accounts(run.Interruptible(), o.harness)
+	switch {
+	case err != nil:
+		return err
+	case o.asJSON:
+		return printJSONList(accounts)
+	case len(accounts) == 0:
+		return printText("(no harness that keeps accounts is installed)")
+	}
+	rows := [][]string{{"", "HARNESS", "ACCOUNT", "NAME", "LOGGED IN", "5 HOURS", "7 DAYS"}}
+	for _, one := range accounts {
+		rows = append(rows, []string{star(one.InUse), one.Harness, one.ID, one.Name, describeLogin(one.Login), describeWindow(one.FiveHour), describeWindow(one.SevenDay)})
+		if one.Problem != "" {
+			warn(fmt.Sprintf("%s's account %s: %s", one.Harness, one.ID, one.Problem))
+		}
+	}
+	return printTable(rows)
+}
+
+func describeWindow(w *harness.Window) string {
+	switch {
+	case w == nil:
+		return "unknown"
+	case w.ResetsAt.IsZero():
+		return fmt.Sprintf("%.0f%% used", w.UsedPercent)
+	}
+	return fmt.Sprintf("%.0f%% used, resets %s", w.UsedPercent, text.When(w.ResetsAt))
+}
+
+func (a *app) addAccount(name string, o accountsOptions) error {
+	added, err := a.manager().AddAccount(o.harness, name)
+	return done(err, "Added account %s to %s.\nLog it in with `handoff accounts login %[1]s --harness %[2]s`.", added.ID, added.Harness)
+}
+
+func (a *app) useAccount(name string, o accountsOptions) error {
+	used, err := a.manager().UseAccount(o.harness, name)
+	for _, one := range used {
+		err = done(err, "New tasks on %s use account %s.", one.Harness, one.ID)
+	}
+	return err
+}
+
+func ownStreams() harness.Streams {
+	return harness.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+}
+
+func (a *app) logIn(name string, o accountsOptions) error {
+	return a.manager().LogIn(run.Interruptible(), o.harness, name, o.withKey, ownStreams())
+}
+
+func (a *app) logOut(name string, o accountsOptions) error {
+	return a.manager().LogOut(run.Interruptible(), o.harness, name, ownStreams())
+}
+
+func (a *app) removeAccount(name string, o accountsOptions) error {
+	folder, err := a.manager().RemoveAccount(o.harness, name, o.purge)
+	if o.purge {
+		return done(err, "Removed account %s and %s.", name, home.Tilde(folder))
+	}
+	return done(err, "Removed account %s. Its login and sessions stay in %s; --purge deletes them.", name, home.Tilde(folder))
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/access"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/run"
+	"handoff/internal/setup"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// dispatchOptions are the options of every command that starts a run.
+type dispatchOptions struct {
+	task.Request
+	detach  bool
+	context string // the file for Reference
+}
+
+// sessionFlags adds the flags that choose how an agent is started.
+func sessionFlags(cmd *cobra.Command, req *task.Request) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&req.Dir, "cwd", "", "the folder `DIR` to work in")
+	flags.BoolVar(&req.Pro, "pro", false, "use the backend's pro_model")
+	flags.StringVar(&req.Model, "model", "", "use this `MODEL` instead of the backend's")
+	flags.StringVar(&req.Effort, "effort", "", "the reasoning `LEVEL`, where the harness has one")
+	flags.StringVar(&req.Account, "account", "", "the `ACCOUNT` for a new task, instead of the one in use")
+	flags.Var(parsed[access.Level]{&req.Access, "LEVEL", access.Parse}, "access", "read-only, workspace (the default), ask or full")
+	completeFlag(cmd, "access", access.Levels)
+}
+
+func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
+	sessionFlags(cmd, &o.Request)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Prompt, "text", "", "the prompt: all the `WORDS` that follow")
+	flags.StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
+	flags.BoolVar(&o.detach, "detach", false, "return once the run has its id")
+	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
+	flags.StringVar(&o.context, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
+	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree of the task's own, apart from your files")
+	flags.StringSliceVar(&o.Fallback, "fallback", nil, "the `BACKENDS` that go on, in order, if one is spent or out of reach")
+	flags.BoolVar(&o.WaitForReset, "wait-for-reset", false, "when every backend is spent, wait until one is not")
+	flags.StringVar(&o.Check, "check", "", "a shell `COMMAND` that must pass when the agent has ended")
+	durationFlag(cmd, &o.CheckTimeout, "check-timeout", "fail the check after this long (default 10m)")
+	flags.IntVar(&o.Attempts, "attempts", 1, "let the agent try `N` times to pass the check")
+	flags.StringVar(&o.Escalate, "escalate", "", "then let this `BACKEND` try")
+}
+
+// dispatch starts a run and speaks the protocol that skills and scripts read:
+// RESULT= and RUN_ID= at once on both streams, progress on standard error, the
+// answer at the end of standard output, and RESULT= at the end of standard error.
+func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) error {
+	if err := setup.CheckSandbox(a.Home); err != nil {
+		return err
+	}
+	if err := a.readContext(o); err != nil {
+		return err
+	}
+	interrupted := run.Interruptible()
+	r, err := start()
+	if err != nil {
+		return err
+	}
+	announcement := fmt.Sprintf("RESULT=%s\nRUN_ID=%s\n", r.ResultPath, r.ID)
+	fmt.Print(announcement)
+	if !sameStream(os.Stdout, os.Stderr) {
+		fmt.Fprint(os.Stderr, announcement)
+	}
+	if o.detach {
+		return nil
+	}
+	a.lastWords = "RESULT=" + r.ResultPath + "\n"
+
+	st, err := a.Store()
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(interrupted, func() {
+		if _, err := a.Cancel(context.Background(), r.ID); err != nil {
+			warn(err.Error())
+		}
+	})()
+	stopAsking := a.askOnTerminal(st, r)
+	last, err := run.Follow(context.Background(), st, r, os.Stderr, a.verbose)
+	stopAsking()
+	switch {
+	case err != nil:
+		return err
+	case last.Status == store.Interrupted:
+		return fmt.Errorf("%s was %w", last.ID, run.ErrInterrupted)
+	case last.Status != store.Success:
+		message, _, _ := strings.Cut(last.Error, "\n")
+		return fmt.Errorf("%s failed (%s): %s\nThe result file has the details and the next step.", last.ID, last.ErrorKind, text.Line(message, 300))
+	}
+	answer, err := run.Answer(last)
+	if err != nil {
+		return err
+	}
+	return printText(answer)
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/run"
+	"handoff/internal/task"
+)
+
+// An exitStatus ends a command that has already said why.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// exitCode reports err and returns the code that it calls for.
+func exitCode(err error) int {
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "handoff:", text.Plain(event.Explain(err)))
+	if _, refused := errors.AsType[task.Refusal](err); refused {
+		return 2
+	}
+	if errors.Is(err, run.ErrInterrupted) {
+		return 130
+	}
+	return 1
+}
+
+func warn(message string) { fmt.Fprintln(os.Stderr, "handoff: warning:", text.Plain(message)) }
+
+// refuseBadUsage makes wrong arguments a refusal throughout a tree of commands.
+func refuseBadUsage(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error { return badUsage(cmd, check(cmd, args)) }
+	}
+	if !cmd.Runnable() {
+		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, needsSubcommand
+	}
+	for _, sub := range cmd.Commands() {
+		refuseBadUsage(sub)
+	}
+}
+
+func needsSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return errors.Join(cmd.Help(), exitStatus(2))
+	}
+	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+		return task.Refuse("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), similar[0])
+	}
+	return badUsage(cmd, fmt.Errorf("unknown command %q", args[0]))
+}
+
+func badUsage(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	return task.Refuse("%w\nSee `%s --help`.", err, cmd.CommandPath())
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/setup"
+	"handoff/internal/task"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Install handoff's skills and hooks into the agents on PATH",
+		Long: `Install handoff's skills and hooks into the agents on PATH, and write a config if
+there is none. It shows its plan first, and never overwrites what you edited. Run
+it again after changing your backends or installing another agent.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o := setup.Options{Allow: map[string]bool{}, Trust: map[string]bool{}}
+			for _, h := range setup.Hosts() {
+				o.Allow[h.Type], _ = cmd.Flags().GetBool(h.AllowFlag())
+				o.Trust[h.Type], _ = cmd.Flags().GetBool(h.TrustFlag())
+			}
+			return a.install(cmd, o, yes)
+		},
+	}
+	yesFlag(cmd, &yes)
+	for _, h := range setup.Hosts() {
+		if h.Sandbox != nil {
+			cmd.Flags().Bool(h.AllowFlag(), false, "let "+h.Title+" run \"handoff launch\" outside its sandbox")
+		}
+		if h.NeedsTrust() {
+			cmd.Flags().Bool(h.TrustFlag(), false, "have "+h.Title+" trust handoff's hooks, and no others")
+		}
+	}
+	return cmd
+}
+
+func yesFlag(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "carry out the plan without asking")
+}
+
+// welcome is handoff without a command: init on a first visit, and otherwise help.
+func (a *app) welcome(cmd *cobra.Command, args []string) error {
+	if _, err := os.Lstat(a.Home.Config()); err == nil || len(args) > 0 || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return needsSubcommand(cmd, args)
+	}
+	fmt.Print("handoff has no config yet, so this is `handoff init`. For the other commands, see `handoff --help`.\n\n")
+	return a.install(cmd, setup.Options{}, false)
+}
+
+func (a *app) install(cmd *cobra.Command, o setup.Options, yes bool) error {
+	plan, err := setup.PlanInit(a.Service, o)
+	if err == nil && len(plan.Grants) > 0 {
+		err = task.PersonOnly("give permissions")
+	}
+	if err != nil {
+		return err
+	}
+	if err := carryOut(cmd, plan, yes, "handoff is set up. Restart any open agent; `handoff doctor` checks the rest.", "Everything is up to date."); err != nil {
+		return err
+	}
+	for _, hint := range plan.Hints {
+		fmt.Println(text.Plain(hint))
+	}
+	return nil
+}
+
+// carryOut shows a plan, applies it once the user agrees, and says how it ended.
+func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string) error {
+	var rows [][]string
+	for _, step := range plan.Steps {
+		if step.Action != setup.Unchanged {
+			rows = append(rows, []string{string(step.Action), home.Tilde(step.Path), strings.Trim(step.What+": "+step.Note, ": ")})
+		}
+	}
+	if err := printTable(rows); err != nil {
+		return err
+	}
+	for _, grant := range plan.Grants {
+		fmt.Print("\n", text.Plain(grant), "\n")
+	}
+	if len(rows)+len(plan.Grants) > 0 {
+		fmt.Println()
+	}
+	switch {
+	case !slices.ContainsFunc(plan.Steps, setup.Step.Changes):
+		done = idle
+	case yes:
+	case !isTerminal(os.Stdin):
+		return errors.New("nothing was changed, since there is no terminal to ask on\nAdd -y to carry out this plan.")
+	default:
+		fmt.Fprint(os.Stderr, "Go ahead? [y/N] ")
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+			return errors.New("nothing was changed")
+		}
+	}
+	if err := plan.Apply(cmd.Context()); err != nil {
+		return err
+	}
+	return printText(done)
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/frontend/tui"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+)
+
+// tableRows is how many runs the table shows unless it is told otherwise.
+const tableRows = 100
+
+type listOptions struct {
+	store.Filter
+	viewOptions
+	search                     string
+	all, uuid, fullDir, follow bool
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var o listOptions
+	cmd := &cobra.Command{
+		Use:               "list [RUN]",
+		Aliases:           []string{"ls"},
+		Short:             "List runs, newest first; on a terminal, watch and steer them",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeRuns,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.list(optional(args), o) },
+	}
+	flags := cmd.Flags()
+	flags.Var(parsed[store.Status]{&o.Status, "STATUS", parseStatus}, "status", "only runs that are queued, running, waiting, success, error or interrupted")
+	completeFlag(cmd, "status", store.Statuses)
+	a.backendFlag(cmd, &o.Backend, "only runs on this `BACKEND`")
+	flags.Var(parsed[string]{&o.Dir, "DIR", filepath.Abs}, "folder", "only runs in this folder or below it")
+	flags.StringVar(&o.search, "search", "", "only runs with all these `WORDS` in the prompt or the result")
+	flags.IntVarP(&o.Limit, "limit", "n", 0, fmt.Sprintf("at most `N` runs (default: %d in a table, all in JSON)", tableRows))
+	flags.BoolVar(&o.all, "all", false, "every run, in a table too")
+	flags.BoolVar(&o.uuid, "uuid", false, "show each run's session id")
+	flags.BoolVar(&o.fullDir, "cwd", false, "show each folder's whole path")
+	flags.BoolVar(&o.follow, "follow", false, "the same as tail")
+	viewFlags(cmd, &o.viewOptions)
+	return cmd
+}
+
+func parseStatus(s string) (store.Status, error) {
+	status := store.Status(strings.ToLower(s))
+	if !slices.Contains(store.Statuses, status) {
+		return "", fmt.Errorf("use one of %v", store.Statuses)
+	}
+	return status, nil
+}
+
+func (a *app) list(selector string, o listOptions) error {
+	o.Words = strings.Fields(o.search)
+	switch {
+	case o.follow:
+		return a.tail(selector, o.viewOptions)
+	case o.fullScreen() && o.Limit == 0 && !o.all && !o.uuid && !o.fullDir:
+		return a.browse(selector, tui.Options{Filter: o.Filter})
+	}
+	abridged := o.Limit == 0 && !o.all && !o.asJSON
+	if abridged {
+		o.Limit = tableRows + 1
+	}
+	runs, err := a.listed(selector, o.Filter)
+	switch {
+	case err != nil:
+		return err
+	case o.asJSON:
+		return printJSONList(runs)
+	case len(runs) == 0:
+		return printText("(no runs)")
+	case abridged && len(runs) > tableRows:
+		runs = runs[:tableRows]
+		defer fmt.Fprintln(os.Stderr, "There are older runs: add --all, or narrow the list.")
+	}
+	return printRuns(runs, o)
+}
+
+func (a *app) listed(selector string, f store.Filter) ([]*store.Run, error) {
+	if selector == "" {
+		return a.List(f)
+	}
+	_, r, err := a.Find(selector)
+	return []*store.Run{r}, err
+}
+
+func printRuns(runs []*store.Run, o listOptions) error {
+	rows := [][]string{{"RUN", "DATE", "TOKENS", "CWD", "STATUS", "BACKEND", "PROMPT", "UUID"}}
+	for _, r := range runs {
+		dir, title := filepath.Base(r.Cwd), r.Title
+		if o.fullDir {
+			dir = home.Tilde(r.Cwd)
+		}
+		if r.Pro {
+			title = "[Pro] " + title
+		}
+		rows = append(rows, []string{r.ID, text.When(r.StartedAt), r.Usage.String(), dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
+	}
+	if !o.uuid {
+		for i, row := range rows {
+			rows[i] = row[:len(row)-1]
+		}
+	}
+	return printTable(rows)
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/plumbing/text"
+	"handoff/internal/task"
+)
+
+func (a *app) openCommand() *cobra.Command {
+	var req task.Request
+	cmd := &cobra.Command{
+		Use:               "open [RUN]",
+		Short:             "Open a task's session in its harness's own interface",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeRuns,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.interact(a.Open(optional(args), req)) },
+	}
+	a.backendFlag(cmd, &req.Backend, usedBackend)
+	sessionFlags(cmd, &req)
+	return cmd
+}
+
+// interact hands the terminal to a harness, and ends as it does. This process
+// stays only to remove the files that hold the backend's token afterwards.
+func (a *app) interact(ui *task.Interactive, err error) error {
+	if err != nil {
+		return err
+	}
+	defer ui.Close()
+	if a.verbose {
+		fmt.Fprintln(os.Stderr, "CMD:", text.Line(ui.Cmd.String(), 4000))
+	}
+	return foreground(ui.Cmd)
+}
+
+// foreground runs cmd on this process's streams, and returns its exit status.
+func foreground(cmd *exec.Cmd) error {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	// The terminal sends Ctrl-C to the child by itself; the rest must be passed on.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	passed := make(chan os.Signal, 1)
+	signal.Notify(passed, syscall.SIGTERM, syscall.SIGHUP)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for sig := range passed {
+			_ = cmd.Process.Signal(sig) // it may have ended
+		}
+	}()
+	err := cmd.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if !exit.Exited() {
+			return exitStatus(130)
+		}
+		return exitStatus(exit.ExitCode())
+	}
+	return err
+}

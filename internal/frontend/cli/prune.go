@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/frontend/hook"
+)
+
+type pruneOptions struct {
+	age         time.Duration
+	dry, asJSON bool
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	o := pruneOptions{age: 30 * 24 * time.Hour}
+	cmd := &cobra.Command{
+		Use:   "prune",
+		Short: "Remove old tasks and their files",
+		Long:  "Remove the tasks whose runs all ended long ago, with their prompts, logs and results,\nand the compaction reminder's state of sessions that are as old.",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return a.prune(o) },
+	}
+	durationFlag(cmd, &o.age, "older-than", "how long ago (default 30d)")
+	cmd.Flags().BoolVar(&o.dry, "dry-run", false, "only list what would be removed")
+	jsonFlag(cmd, &o.asJSON)
+	return cmd
+}
+
+func (a *app) prune(o pruneOptions) error {
+	before := time.Now().Add(-o.age)
+	runs, err := a.Prune(before, o.dry)
+	sessions, hookErr := hook.Prune(a.Service, before, o.dry)
+	if err = cmp.Or(err, hookErr); sessions > 0 && !o.asJSON {
+		defer fmt.Printf("and the reminder state of %d session(s)\n", sessions)
+	}
+	switch {
+	case o.asJSON:
+		return cmp.Or(err, printJSONList(runs))
+	case o.dry:
+		for _, r := range runs {
+			fmt.Println(r.ID)
+		}
+		fmt.Printf("would remove %d run(s)\n", len(runs))
+	default:
+		fmt.Printf("removed %d run(s)\n", len(runs))
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+// Package cli is the command line: one file per command, the wiring between
+// them, and the one place where errors become exit codes.
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"handoff/internal/plumbing/home"
+	"handoff/internal/task"
+)
+
+// An app is what the commands share.
+type app struct {
+	*task.Service
+	verbose bool
+	// lastWords ends standard error, after any error message.
+	lastWords string
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	if optional(args) == hookName && !asksForHelp(args) {
+		return runHook(args[1:]) // without the time that building the commands takes
+	}
+	a := new(app)
+	root := a.root()
+	root.SetArgs(gatherText(args))
+	code := exitCode(root.Execute())
+	fmt.Fprint(os.Stderr, a.lastWords)
+	return code
+}
+
+// Commands returns the tree of commands, for describing it.
+func Commands() *cobra.Command {
+	root := new(app).root()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "handoff",
+		Short: "Move work between coding agents without retelling it",
+		Long: "handoff moves work between coding agents without anyone retelling it.\n" +
+			"To see it work with no account and no agent, run `handoff demo`.",
+		Version:                    version(),
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+		PersistentPreRunE:          func(*cobra.Command, []string) error { return a.connect() },
+	}
+	root.SetVersionTemplate("handoff {{.Version}}\n")
+	root.SetFlagErrorFunc(badUsage)
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "also show how the agent is started")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Delegate",
+		a.runCommand(),
+		a.resumeCommand(),
+		a.forkCommand(),
+		a.newCommand(),
+		a.openCommand(),
+		a.launchCommand(),
+	)
+	group("Watch",
+		a.listCommand(),
+		a.showCommand(),
+		a.tailCommand(),
+		a.waitCommand(),
+		a.cancelCommand(),
+		a.approveCommand(),
+		a.denyCommand(),
+		a.diffCommand(),
+		a.applyCommand(),
+		a.discardCommand(),
+		a.pruneCommand(),
+		a.usageCommand(),
+		a.webCommand(),
+	)
+	group("Switch",
+		a.sessionsCommand(),
+		a.briefCommand(),
+		a.switchCommand(),
+		a.checkpointCommand(),
+	)
+	group("Carry over",
+		a.ticketCommand(),
+	)
+	group("Set up",
+		a.initCommand(),
+		a.uninstallCommand(),
+		a.doctorCommand(),
+		a.skillsCommand(),
+		a.backendsCommand(),
+		a.modelsCommand(),
+		a.accountsCommand(),
+		a.mcpCommand(),
+		a.envCommand(),
+		demoCommand(),
+	)
+	group("For other programs",
+		hookCommand(),
+		a.codexCommand(),
+		a.serveCommand(),
+	)
+	root.SetCompletionCommandGroupID("Set up")
+	root.AddCommand(a.superviseCommand())
+	refuseBadUsage(root)
+	root.RunE = a.welcome
+	return root
+}
+
+func (a *app) connect() error {
+	dir, err := home.Find()
+	a.Service = task.New(dir, warn)
+	return err
+}
+
+func (a *app) superviseCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    task.SuperviseCommand,
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE:   func(*cobra.Command, []string) error { return a.Supervise(os.Stdin, os.Stdout) },
+	}
+}

@@ -1,0 +1,258 @@
+package codexui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// A turn is what the protocol calls one.
+type turn struct {
+	ID          string      `json:"id"`
+	Items       []jsonl.Raw `json:"items"`
+	View        string      `json:"itemsView"`
+	Status      string      `json:"status"`
+	Error       object      `json:"error,omitzero"`
+	StartedAt   *int64      `json:"startedAt"`
+	CompletedAt *int64      `json:"completedAt"`
+	Duration    *int64      `json:"durationMs"`
+}
+
+func starting(t *task.Turn) turn {
+	return turn{ID: t.UUID, View: "notLoaded", Status: "inProgress", StartedAt: new(t.StartedAt.Unix())}
+}
+
+// turnOf returns a turn as it stands, without its items.
+func turnOf(t *task.Turn) turn {
+	shown := starting(t)
+	if !t.Last.Ended() {
+		return shown
+	}
+	shown.CompletedAt, shown.Duration = new(t.Last.EndedAt.Unix()), new(t.Last.EndedAt.Sub(t.StartedAt).Milliseconds())
+	switch t.Last.Status {
+	case store.Success:
+		shown.Status = "completed"
+	case store.Interrupted:
+		shown.Status = "interrupted"
+	default:
+		shown.Status, shown.Error = "failed", object{"message": text.Plain(t.Failure())}
+	}
+	return shown
+}
+
+// keptHistory saves a client that pages through a thread from having it read for each page.
+type keptHistory struct {
+	thread, through string // the last turn in it
+	turns           []turn
+}
+
+// history returns a thread's turns that are over, and the others.
+func (r *relay) history(t *thread) (over []turn, live []*task.Turn, err error) {
+	all, err := t.service.Turns(t.Task)
+	if err != nil {
+		return nil, nil, err
+	}
+	ended := slices.IndexFunc(all, func(turn *task.Turn) bool { return !turn.Last.Ended() })
+	if ended < 0 {
+		ended = len(all)
+	}
+	key := keptHistory{thread: t.ID}
+	if ended > 0 {
+		key.through = all[ended-1].ID
+	}
+	if r.kept.thread == key.thread && r.kept.through == key.through {
+		return r.kept.turns, all[ended:], nil
+	}
+	if over, err = r.plainTurns(t); err != nil {
+		r.warn(t.ID, "what Codex did before the switch cannot be shown: "+err.Error())
+		key.thread = ""
+	}
+	for _, one := range all[:ended] {
+		shown := turnOf(one)
+		shown.View = "full"
+		one.Replay(func(e event.Event) {
+			if e.Partial {
+				return
+			}
+			if it := item(e, one.Cwd); it != nil {
+				shown.Items = append(shown.Items, encode(it))
+			}
+		})
+		over = append(over, shown)
+	}
+	key.turns = over
+	r.kept = key
+	return over, all[ended:], nil
+}
+
+// plainTurns returns the turns from before a thread was adopted. Codex's session may
+// have later ones, which are runs.
+func (r *relay) plainTurns(t *thread) (turns []turn, err error) {
+	params := object{"threadId": t.ID, "sortDirection": "asc", "itemsView": "full", "limit": 20}
+	for t.LastPlainTurn != "" {
+		var p struct {
+			Data []turn `json:"data"`
+			Next string `json:"nextCursor"`
+		}
+		if err := r.consult("thread/turns/list", params, &p); err != nil {
+			return turns, err
+		}
+		turns = append(turns, p.Data...)
+		if last := slices.IndexFunc(turns, func(turn turn) bool { return turn.ID == t.LastPlainTurn }); last >= 0 {
+			return turns[:last+1], nil
+		}
+		if params["cursor"] = p.Next; p.Next == "" {
+			break
+		}
+	}
+	return turns, nil
+}
+
+// paging is the parameters of a list of turns or items. Our cursor is the id that a page begins with.
+type paging struct {
+	Cursor    jsonl.Raw `json:"cursor"`
+	Limit     uint32    `json:"limit"`
+	Direction string    `json:"sortDirection"`
+	View      string    `json:"itemsView"`
+	Turn      string    `json:"turnId"`
+}
+
+func pageOf[T any](all []T, id func(T) string, p paging, direction string) (object, error) {
+	if cmp.Or(p.Direction, direction) == "desc" {
+		all = slices.Clone(all)
+		slices.Reverse(all)
+	}
+	after := jsonl.As[struct {
+		Item string `json:"itemId"`
+	}](p.Cursor).Item
+	if from := cmp.Or(after, jsonl.As[string](p.Cursor)); from != "" {
+		at := slices.IndexFunc(all, func(one T) bool { return id(one) == from })
+		if at < 0 {
+			return nil, fmt.Errorf("invalid cursor: %q", from)
+		} else if after != "" {
+			at++
+		}
+		all = all[at:]
+	}
+	size := min(len(all), int(cmp.Or(p.Limit, 25)))
+	result := object{"data": all[:size]}
+	if size > 0 {
+		result["backwardsCursor"] = id(all[0])
+	}
+	if size < len(all) {
+		result["nextCursor"] = id(all[size])
+	}
+	return result, nil
+}
+
+func turnsPage(turns []turn, p paging) (object, error) {
+	if p.View == "notLoaded" {
+		turns = slices.Clone(turns)
+		for i := range turns {
+			turns[i].Items, turns[i].View = nil, p.View
+		}
+	}
+	return pageOf(turns, func(t turn) string { return t.ID }, p, "desc")
+}
+
+type entry struct {
+	Turn string    `json:"turnId"`
+	Item jsonl.Raw `json:"item"`
+}
+
+func (e entry) id() string {
+	return jsonl.As[struct {
+		ID string `json:"id"`
+	}](e.Item).ID
+}
+
+func entries(turns []turn, only string) (all []entry) {
+	for _, t := range turns {
+		if only == "" || t.ID == only {
+			for _, item := range t.Items {
+				all = append(all, entry{t.ID, item})
+			}
+		}
+	}
+	return all
+}
+
+// read answers thread/read and the lists of turns and items. It starts no agent.
+func (r *relay) read(t *thread, m message) error {
+	p, err := decode[struct {
+		Whole  bool `json:"includeTurns"`
+		paging `json:",inline"`
+	}](m.Params)
+	var turns []turn
+	if err == nil && (p.Whole || m.Method != "thread/read") {
+		turns, _, err = r.history(t)
+	}
+	if err != nil {
+		return err
+	}
+	var result object
+	switch m.Method {
+	case "thread/turns/list":
+		result, err = turnsPage(turns, p.paging)
+	case "thread/items/list":
+		result, err = pageOf(entries(turns, p.Turn), entry.id, p.paging, "asc")
+	default:
+		s := r.summary(t)
+		s.Turns = turns
+		result = object{"thread": s}
+	}
+	if err == nil {
+		r.reply(m.ID, result)
+	}
+	return err
+}
+
+// resume loads a thread, and plays from its start any turn that is still going on.
+func (r *relay) resume(t *thread, m message) error {
+	p, err := decode[struct {
+		Bare   bool    `json:"excludeTurns"`
+		Page   *paging `json:"initialTurnsPage"`
+		change `json:",inline"`
+	}](m.Params)
+	if err == nil {
+		err = t.apply(p.change)
+	}
+	if err != nil {
+		return err
+	}
+	r.unload(t.ID)
+	turns, live, err := r.history(t)
+	if err = cmp.Or(err, t.save()); err != nil {
+		return err
+	}
+	r.load(t.ID, nil)
+	s := r.summary(t)
+	if !p.Bare {
+		s.Turns = turns
+	}
+	result := encode(t.shown().opening(s))
+	if p.Page != nil {
+		first, _ := turnsPage(turns, *p.Page) // it has no cursor to be wrong
+		result = with(result, "initialTurnsPage", first)
+	}
+	if items := entries(turns, ""); len(items) > 0 {
+		result = with(result, "itemsBackwardsCursor", items[len(items)-1].id())
+	}
+	if len(turns) > 0 {
+		result = with(result, "turnsBackwardsCursor", turns[len(turns)-1].ID)
+	}
+	r.reply(m.ID, result)
+	if len(live) > 0 {
+		r.play(r.newPlayer(t, live[0]))
+	} else if all, _ := t.service.Turns(t.Task); len(all) > 0 {
+		last := all[len(all)-1]
+		r.newPlayer(t, last).Show(event.Event{Kind: event.Usage, Usage: new(last.Used())})
+	}
+	return nil
+}

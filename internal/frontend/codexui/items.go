@@ -1,0 +1,134 @@
+package codexui
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/task"
+)
+
+// input is what the person sent.
+type input []jsonl.Raw
+
+type inputPart struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+	Path string `json:"path"`
+}
+
+// text returns the input as a prompt, in which a file, an image or a skill is its path.
+func (in input) text() string {
+	var parts []string
+	for _, raw := range in {
+		part := jsonl.As[inputPart](raw)
+		if part.Type != "text" {
+			part.Text = "Attached: " + part.Path
+		}
+		parts = append(parts, part.Text)
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (in input) check() error {
+	for _, raw := range in {
+		if part := jsonl.As[inputPart](raw); part.Type != "text" && part.Path == "" {
+			return errors.New("a backend takes only text and files\nSave the attachment, and name its path.")
+		}
+	}
+	return nil
+}
+
+// item returns an event as an item of a thread, or nil if it is none.
+func item(e event.Event, cwd string) object {
+	it := object{"id": e.ID}
+	switch e.Kind {
+	case event.Prompt:
+		it["type"], it["content"] = "userMessage", []object{{"type": "text", "text": text.Plain(e.Text)}}
+	case event.Message:
+		it["type"], it["text"] = "agentMessage", text.Plain(e.Text)
+	case task.Notice: // in any other phase it is folded away when the turn ends
+		it["type"], it["text"], it["phase"] = "agentMessage", "**handoff:** "+text.Plain(e.Text), "final_answer"
+	case event.Reasoning:
+		it["type"], it["summary"] = "reasoning", []string{text.Plain(e.Text)}
+	case event.Command:
+		it["type"], it["command"], it["cwd"], it["status"] = "commandExecution", shellCommand(e.Text), cwd, statusOf(e)
+		it["commandActions"] = []object{{"type": "unknown", "command": text.Plain(e.Text)}}
+		if !e.Partial {
+			it["aggregatedOutput"], it["exitCode"] = text.Plain(e.Output), e.ExitCode
+		}
+	case event.Edit:
+		it["type"], it["status"], it["changes"] = "fileChange", statusOf(e), []object{fileChange(e)}
+	case event.ToolCall:
+		toolCall(it, e)
+	case event.Compaction:
+		it["type"] = "contextCompaction"
+	case event.Plan:
+		if e.Text == "" {
+			return nil
+		}
+		it["type"], it["text"] = "plan", text.Plain(e.Text)
+	default:
+		return nil
+	}
+	return it
+}
+
+// shellCommand spells a shell line as Codex does, whose interfaces show what is inside.
+func shellCommand(line string) string { return "sh -c " + text.ShellQuote(text.Plain(line)) }
+
+func statusOf(e event.Event) string {
+	switch {
+	case e.Partial:
+		return "inProgress"
+	case e.Outcome == event.OK:
+		return "completed"
+	case e.Outcome == event.NotRun:
+		return "declined"
+	}
+	return "failed"
+}
+
+// fileChange gives a new file as its content, and any other as hunks.
+func fileChange(e event.Event) object {
+	change := object{"path": text.Plain(e.Path), "kind": object{"type": "update"}, "diff": text.Plain(e.Diff)}
+	if header, added, _ := strings.Cut(text.Plain(e.Diff), "\n"); strings.HasPrefix(header, "@@ -0,0 ") {
+		change["kind"], change["diff"] = object{"type": "add"}, strings.TrimPrefix(strings.ReplaceAll("\n"+added, "\n+", "\n"), "\n")
+	}
+	return change
+}
+
+// toolCall draws a harness's own tool as one of an MCP server, the only kind that has any name.
+func toolCall(it object, e event.Event) {
+	server, tool, ok := strings.Cut(strings.TrimPrefix(text.Plain(e.Tool), "mcp__"), "__")
+	if !ok {
+		server, tool = "agent", server
+	}
+	it["type"], it["server"], it["tool"], it["status"], it["arguments"] = "mcpToolCall", server, tool, statusOf(e), text.Plain(e.Text)
+	if arguments := jsonl.As[object](jsonl.Raw(e.Text)); arguments != nil {
+		it["arguments"] = arguments
+	}
+	if e.Outcome == event.OK {
+		it["result"] = object{"content": []object{{"type": "text", "text": text.Plain(e.Output)}}}
+	} else if !e.Partial {
+		it["status"], it["error"] = "failed", object{"message": cmp.Or(text.Plain(e.Output), "no result")}
+	}
+}
+
+func steps(todos []event.Todo) (plan []object) {
+	for _, todo := range todos {
+		status := cmp.Or(map[event.TodoStatus]string{event.InProgress: "inProgress", event.Completed: "completed"}[todo.Status], "pending")
+		plan = append(plan, object{"step": text.Plain(todo.Text), "status": status})
+	}
+	return plan
+}
+
+// tokens counts as Codex does, with what was cached inside the input.
+func tokens(t event.Tokens) object {
+	input := t.Input + t.CacheRead + t.CacheWrite
+	return object{"totalTokens": input + t.Output, "inputTokens": input, "cachedInputTokens": t.CacheRead,
+		"cacheWriteInputTokens": t.CacheWrite, "outputTokens": t.Output, "reasoningOutputTokens": t.Reasoning}
+}

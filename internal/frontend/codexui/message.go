@@ -1,0 +1,113 @@
+package codexui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/plumbing/text"
+)
+
+type object = map[string]any
+
+// A message is a request, a notification or a reply, in either direction.
+type message struct {
+	ID     jsonl.Raw      `json:"id,omitzero"`
+	Method string         `json:"method,omitzero"`
+	Params jsonl.Raw      `json:"params,omitzero"`
+	Result jsonl.Raw      `json:"result,omitzero"`
+	Error  *jsonrpc.Error `json:"error,omitzero"`
+}
+
+// encode is for the values that this package builds, which always encode.
+func encode(v any) jsonl.Raw {
+	line, err := jsonl.Encode(v)
+	if err != nil {
+		panic(err)
+	}
+	return line[:len(line)-1]
+}
+
+// decode reads a client's parameters.
+func decode[T any](params jsonl.Raw) (value T, err error) {
+	if err := jsonl.Decode(params, &value); err != nil {
+		return value, &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: "invalid parameters: " + err.Error()}
+	}
+	return value, nil
+}
+
+// amended returns a JSON object as change leaves it. What it does not touch is kept as it is.
+func amended(raw jsonl.Raw, change func(fields map[string]jsonl.Raw)) jsonl.Raw {
+	fields := jsonl.As[map[string]jsonl.Raw](raw)
+	if fields == nil {
+		return raw
+	}
+	change(fields)
+	return encode(fields)
+}
+
+// with returns a JSON object with one field set.
+func with(raw jsonl.Raw, name string, value any) jsonl.Raw {
+	return amended(raw, func(fields map[string]jsonl.Raw) { fields[name] = encode(value) })
+}
+
+func refusal(err error) *jsonrpc.Error {
+	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return refused
+	}
+	return &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: text.Plain(event.Explain(err))}
+}
+
+// ownID starts the ids of our own requests, which share each line with another's.
+const ownID = `"handoff-`
+
+// calls are the requests that we ourselves have made of one end.
+type calls struct {
+	mu      sync.Mutex
+	count   int
+	waiting map[string]chan message
+}
+
+// make sends a request, and decodes its result. It returns the request's id too.
+func (c *calls) make(ctx context.Context, send func([]byte), method string, params, result any) (id jsonl.Raw, err error) {
+	replied := make(chan message, 1)
+	c.mu.Lock()
+	if c.count++; c.waiting == nil {
+		c.waiting = map[string]chan message{}
+	}
+	id = fmt.Appendf(nil, `%s%d"`, ownID, c.count)
+	c.waiting[string(id)] = replied
+	c.mu.Unlock()
+
+	send(encode(message{ID: id, Method: method, Params: encode(params)}))
+	select {
+	case reply := <-replied:
+		if reply.Error != nil {
+			return id, reply.Error
+		} else if result == nil {
+			return id, nil
+		}
+		return id, jsonl.Decode(reply.Result, result)
+	case <-ctx.Done():
+		return id, context.Cause(ctx)
+	}
+}
+
+// deliver takes a reply if it is to one of the calls, even one that has given up.
+func (c *calls) deliver(reply message) bool {
+	if !strings.HasPrefix(string(reply.ID), ownID) {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	replied, ours := c.waiting[string(reply.ID)]
+	if delete(c.waiting, string(reply.ID)); ours {
+		replied <- reply
+	}
+	return ours
+}

@@ -1,0 +1,212 @@
+package codexui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/task"
+)
+
+// A thread is an adopted thread, as it is stored. It is read anew for each request.
+type thread struct {
+	*task.Window
+	detail
+	service *task.Service
+}
+
+// detail is what a window keeps for this front door.
+type detail struct {
+	Summary  summary  `json:"thread"`
+	Settings settings `json:"settings"`
+	Archived bool     `json:"archived,omitzero"`
+	// LastPlainTurn ends the history that Codex itself made, if there is any.
+	LastPlainTurn string `json:"last_plain_turn,omitzero"`
+}
+
+// A summary is what the protocol calls a thread.
+type summary struct {
+	ID        string  `json:"id"`
+	SessionID string  `json:"sessionId"`
+	Name      *string `json:"name"`
+	Preview   string  `json:"preview"`
+	Ephemeral bool    `json:"ephemeral"`
+	Cwd       string  `json:"cwd"`
+	Model     string  `json:"model"`
+	Provider  string  `json:"modelProvider"`
+	Status    object  `json:"status"`
+	CreatedAt int64   `json:"createdAt"`
+	UpdatedAt int64   `json:"updatedAt"`
+	RecencyAt int64   `json:"recencyAt"`
+	Turns     []turn  `json:"turns"`
+
+	Version     string  `json:"cliVersion"`
+	Source      any     `json:"source"`
+	Originator  string  `json:"originator,omitzero"`
+	Kind        string  `json:"threadSource,omitzero"`
+	HistoryMode string  `json:"historyMode,omitzero"`
+	Project     *string `json:"projectId"`
+	Git         object  `json:"gitInfo,omitzero"`
+}
+
+// thread returns the adopted thread with an id, or nil.
+func (r *relay) thread(id string) (*thread, error) {
+	service := r.service()
+	w, err := service.Window(door, id)
+	if w == nil {
+		return nil, err
+	}
+	return threadOf(service, w), nil
+}
+
+func threadOf(service *task.Service, w *task.Window) *thread {
+	return &thread{w, jsonl.As[detail](jsonl.Raw(w.Detail)), service}
+}
+
+// apply takes the choices of a request. A model of Codex's own picks the backend that has Codex.
+func (t *thread) apply(c change) error {
+	t.Settings.apply(c)
+	if t.Dir, t.Access = t.Settings.Cwd, t.Settings.access(); c.model() == "" {
+		return nil
+	}
+	b, err := t.service.Backend(t.backendOf(c.model()))
+	t.Pick = b.Name
+	return err
+}
+
+func (t *thread) backendOf(model string) string {
+	if backend, ok := backendIn(model); ok {
+		return backend
+	}
+	return t.service.BackendFor("codex", model)
+}
+
+// shown returns the settings with the model that the next message goes to, wherever
+// a switch or a failover has taken the task.
+func (t *thread) shown() settings {
+	if b, err := t.service.BackendOf(t.Window); err == nil && b.Name != t.backendOf(t.Settings.Model) {
+		return t.Settings.on(Model(b.Name))
+	}
+	return t.Settings.on(t.Settings.Model)
+}
+
+// window returns the window with the rest of the thread inside it.
+func (t *thread) window() *task.Window {
+	t.Detail = []byte(encode(t.detail))
+	return t.Window
+}
+
+func (t *thread) save() error { return t.service.SaveWindow(t.window()) }
+
+func (r *relay) summary(t *thread) summary {
+	s := t.Summary
+	s.Cwd, s.Model, s.UpdatedAt, s.RecencyAt, s.Status = t.Dir, t.shown().Model, t.UpdatedAt.Unix(), t.UpdatedAt.Unix(), status("notLoaded")
+	if p, loaded := r.player(t.ID); p != nil {
+		s.Status = status("active")
+	} else if loaded {
+		s.Status = status("idle")
+	}
+	return s
+}
+
+func status(kind string, flags ...string) object {
+	if kind == "active" {
+		return object{"type": kind, "activeFlags": flags}
+	}
+	return object{"type": kind}
+}
+
+// errNoSteering has the client keep a message until the turn is over.
+var errNoSteering = &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "this message must wait for the turn to end",
+	Data: jsonl.Raw(`{"message":"this message must wait for the turn to end","codexErrorInfo":{"activeTurnNotSteerable":{"turnKind":"review"}}}`)}
+
+// answer answers a request that names an adopted thread.
+func (r *relay) answer(t *thread, m message) error {
+	switch m.Method {
+	case "turn/start", "review/start":
+		return r.startTurn(t, m, nil)
+	case "thread/compact/start":
+		return r.say(t, task.Request{Prompt: "/compact"}, nil, func(*player) { r.reply(m.ID, object{}) })
+	case "turn/steer":
+		if p, _ := r.player(t.ID); p == nil {
+			return errors.New("no active turn to steer")
+		}
+		return errNoSteering
+	case "turn/interrupt":
+		return r.interrupt(t, m)
+	case "thread/resume":
+		return r.resume(t, m)
+	case "thread/read", "thread/turns/list", "thread/items/list":
+		return r.read(t, m)
+	case "thread/settings/update", "thread/name/set", "thread/archive", "thread/unarchive":
+		return r.edit(t, m)
+	case "thread/delete":
+		return r.delete(t, m)
+	case "thread/unsubscribe":
+		r.unload(t.ID)
+		r.reply(m.ID, object{"status": "unsubscribed"})
+	case "thread/goal/get":
+		r.reply(m.ID, object{"goal": nil})
+	case "thread/backgroundTerminals/list", "thread/queue/list", "thread/attachment/list":
+		r.reply(m.ID, object{"data": []object{}})
+	case "thread/backgroundTerminals/clean":
+		r.reply(m.ID, object{})
+	case "hooks/list", "mcpServerStatus/list", "app/list", "app/installed", "experimentalFeature/list":
+		m.Params = with(m.Params, "threadId", nil) // these are Codex's own, with or without a thread
+		r.relay(m, nil, nil)
+	default:
+		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse a shell, or start a new thread with one of Codex's own models.", t.Task, m.Method)
+	}
+	return nil
+}
+
+// edit changes what is stored of a thread.
+func (r *relay) edit(t *thread, m message) error {
+	p, err := decode[struct {
+		Name   string `json:"name"`
+		change `json:",inline"`
+	}](m.Params)
+	if err != nil {
+		return err
+	}
+	result, event, news := object{}, "", object{"threadId": t.ID}
+	switch m.Method {
+	case "thread/settings/update":
+		err = t.apply(p.change)
+		event, news["threadSettings"] = "thread/settings/updated", t.shown()
+	case "thread/name/set":
+		t.Summary.Name = &p.Name
+		event, news["threadName"] = "thread/name/updated", p.Name
+	case "thread/archive":
+		t.Archived, event = true, "thread/archived"
+		r.unload(t.ID)
+	case "thread/unarchive":
+		t.Archived, event, result["thread"] = false, "thread/unarchived", r.summary(t)
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.save(); err != nil {
+		return err
+	}
+	r.reply(m.ID, result)
+	r.notify(event, news)
+	return nil
+}
+
+// delete forgets a thread, and has Codex delete its own part. The task stays in the history.
+func (r *relay) delete(t *thread, m message) error {
+	var err error
+	if r.setAdopted(t.ID, true); t.Session != "" {
+		err = r.consult(m.Method, object{"threadId": t.ID}, nil)
+	}
+	if err := cmp.Or(t.service.RemoveWindow(t.Window), err); err != nil {
+		return err
+	}
+	r.unload(t.ID)
+	r.reply(m.ID, object{})
+	r.notify("thread/deleted", object{"threadId": t.ID})
+	return nil
+}

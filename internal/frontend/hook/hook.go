@@ -1,0 +1,81 @@
+// Package hook answers the hooks of a harness: it announces pending tickets,
+// reminds a model of automatic compactions, and says where a session that hit
+// its usage limit can go on.
+//
+// A hook runs inside every prompt of the user's, and must never get in its way.
+// It reads no transcript, opens no database and starts no process; it writes only
+// its own state; and whatever goes wrong, it says nothing and ends in time.
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"handoff/internal/harness"
+	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/task"
+)
+
+// Deadline is how long a hook may take.
+const Deadline = 3 * time.Second
+
+// Answer reads one hook's input and returns its output, which is usually empty.
+// An error or a panic, or the deadline, is an error, and the caller must then
+// exit: the work may still be blocked.
+func Answer(harnessType string, in io.Reader, deadline time.Duration) ([]byte, error) {
+	type result struct {
+		out []byte
+		err error
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("panic: %v", cause)
+			}
+			done <- r
+		}()
+		r.out, r.err = answer(harnessType, in)
+	}()
+	select {
+	case r := <-done:
+		return r.out, r.err
+	case <-time.After(deadline):
+		return nil, errors.New("gave up after " + deadline.String())
+	}
+}
+
+func answer(harnessType string, in io.Reader) ([]byte, error) {
+	h := all.Lookup(harnessType)
+	if h == nil || h.Hooks == nil {
+		return nil, fmt.Errorf("%q is no harness with hooks", harnessType)
+	}
+	input, err := text.ReadAll(in, jsonl.MaxLine)
+	if err != nil {
+		return nil, err
+	}
+	fact, err := h.Hooks.Decode(input)
+	if err != nil || fact.Event == "" || fact.Origin != harness.MainSession && fact.Origin != harness.ForkedSession {
+		return nil, err
+	}
+	dir, err := home.Find()
+	if err != nil {
+		return nil, err
+	}
+	c := call{Fact: fact, harness: h, service: task.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
+	c.config = c.service.Settings()
+	reply, err := c.answer()
+	if reply == (harness.HookAnswer{}) {
+		return nil, err
+	}
+	out, encodeErr := h.Hooks.Encode(fact, reply)
+	return out, cmp.Or(encodeErr, err)
+}

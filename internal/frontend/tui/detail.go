@@ -1,0 +1,113 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+)
+
+// A detail is one run, in tabs.
+type detail struct {
+	run     *store.Run
+	tab     tab
+	chosen  bool // whether the person has picked a tab or scrolled
+	pager   pager
+	page    page // what the pager shows
+	loading bool
+}
+
+func newDetail(r *store.Run) *detail {
+	d := &detail{run: r}
+	if d.show(streamTab); r.Ended() {
+		d.show(resultTab)
+	}
+	return d
+}
+
+func (d *detail) show(t tab) {
+	d.tab, d.page, d.pager = t, page{from: -1}, pager{follow: t.grows()}
+}
+
+func (d *detail) load(m *model) tea.Cmd {
+	if d.loading {
+		return nil
+	}
+	d.loading = true
+	id, old := d.run.ID, d.page
+	r := reader{service: m.service, theme: m.theme, width: m.width, tab: d.tab, follow: d.pager.follow}
+	return func() tea.Msg {
+		var err error
+		fresh := old
+		if _, r.run, err = r.service.Find(id); err == nil {
+			fresh = r.read(old)
+		}
+		return update(func(m *model) tea.Cmd {
+			if d.loading = false; err != nil {
+				m.notice = event.Explain(err)
+				return nil
+			}
+			return d.take(m, r, old, fresh)
+		})
+	}
+}
+
+func (d *detail) take(m *model, r reader, old, fresh page) tea.Cmd {
+	justEnded := r.run.Ended() && !d.run.Ended()
+	switch d.run = r.run; {
+	case justEnded && !d.chosen && r.run.ContinuedBy != "":
+		// The next attempt carries on, so the stream does too.
+		d.run = &store.Run{ID: r.run.ContinuedBy}
+		d.show(streamTab)
+	case justEnded && !d.chosen:
+		d.show(resultTab)
+	case r.tab == d.tab && old.from == d.page.from && r.follow == d.pager.follow:
+		if fresh.earlier {
+			d.pager.top += len(fresh.lines) - len(d.pager.lines)
+		}
+		fresh.earlier = false
+		d.page, d.pager.lines = fresh, fresh.lines
+		return nil
+	}
+	return d.load(m)
+}
+
+func (d *detail) press(m *model, key string) tea.Cmd {
+	number, _ := strconv.Atoi(key)
+	d.chosen = true
+	switch {
+	case key == "esc" || key == "left":
+		m.detail, m.table.selected = nil, d.run.ID
+		return m.table.load(m)
+	case key == "tab":
+		d.show((d.tab + 1) % tabs)
+	case key == "shift+tab":
+		d.show((d.tab + tabs - 1) % tabs)
+	case number >= 1 && number <= int(tabs):
+		d.show(tab(number - 1))
+	default:
+		d.pager.scroll(key, m.bodyHeight())
+		d.page.earlier = d.pager.top == 0 && !d.pager.follow && d.page.from > 0
+	}
+	return d.load(m)
+}
+
+func (d *detail) view(m *model) []string {
+	r := d.run
+	heading := fmt.Sprintf("%s  %s  %s  %s", m.theme.title().Render(r.ID), m.theme.status(r.Status).Render(string(r.Status)),
+		text.Line(r.Backend, 20), m.theme.faint().Render(spending(r)))
+	bar := ""
+	for t := range tabs {
+		style := m.theme.faint()
+		if t == d.tab {
+			style = m.theme.title().Reverse(true)
+		}
+		bar += style.Render(fmt.Sprintf(" %d %v ", t+1, t))
+	}
+	return slices.Concat([]string{heading, bar}, d.pager.view(m.bodyHeight()))
+}

@@ -1,0 +1,113 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"handoff/internal/checkpoint"
+	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// A switcher chooses a task's next backend and mode, and shows what it would be sent.
+type switcher struct {
+	run           *store.Run
+	backends      []string
+	backend, mode int
+	note          input
+	preview       string
+	pager         pager
+}
+
+func (m *model) offerSwitch(r *store.Run) tea.Cmd {
+	backends, err := m.service.Fresh(m.service.Warn).Backends()
+	s := &switcher{run: r}
+	for _, b := range backends {
+		if b.Usable() == nil {
+			s.backends = append(s.backends, b.Name)
+		}
+	}
+	if len(s.backends) == 0 {
+		if m.notice = "No backend is usable. See `handoff doctor`."; err != nil {
+			m.notice = err.Error()
+		}
+		return nil
+	}
+	s.backend = max(0, slices.IndexFunc(s.backends, func(name string) bool { return name != r.Backend }))
+	m.dialog = s
+	return s.load(m)
+}
+
+func (s *switcher) request() task.Request {
+	return task.Request{Backend: s.backends[s.backend], From: &task.Handover{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: string(s.note)}}
+}
+
+func (s *switcher) load(m *model) tea.Cmd {
+	req, backend, mode := s.request(), s.backend, s.mode
+	return func() tea.Msg {
+		b, err := m.service.Fresh(m.service.Warn).PreviewSwitch(req)
+		if err != nil {
+			b.Text = event.Explain(err)
+		}
+		return update(func(*model) tea.Cmd {
+			if backend == s.backend && mode == s.mode {
+				s.preview = b.Text
+			}
+			return nil
+		})
+	}
+}
+
+// switcherHeading is how many lines stand above the preview.
+const switcherHeading = 5
+
+func (s *switcher) press(m *model, key, typed string) tea.Cmd {
+	switch key {
+	case "esc":
+		m.dialog = nil
+		return nil
+	case "enter":
+		req := s.request()
+		return m.dispatch(s, func(service *task.Service) (*store.Run, error) { return service.Switch(req) })
+	case "right":
+		s.backend = (s.backend + 1) % len(s.backends)
+	case "left":
+		s.backend = (s.backend + len(s.backends) - 1) % len(s.backends)
+	case "tab":
+		s.mode = (s.mode + 1) % len(checkpoint.Modes())
+	default:
+		if s.note.press(key, typed); typed == "" {
+			s.pager.scroll(key, m.height-switcherHeading-1)
+		}
+		return nil
+	}
+	return s.load(m)
+}
+
+func (s *switcher) view(m *model) ([]string, string) {
+	s.pager.lines = wrap(text.Plain(s.preview), m.width)
+	return append([]string{
+		m.theme.title().Render("Switch " + s.run.ID + " from " + text.Line(s.run.Backend, 30)),
+		choices(m, "To", s.backends, s.backend),
+		choices(m, "Mode", checkpoint.Modes(), s.mode),
+		s.note.view(m, "Note"),
+		m.theme.faint().Render(fmt.Sprintf("── what it is sent, besides the note: %s bytes", text.Count(int64(len(s.preview))))),
+	}, s.pager.view(m.height-switcherHeading-1)...), "⏎ switch  ←→ backend  tab mode  ↑↓ scroll  esc back"
+}
+
+// choices shows the chosen option among its neighbours.
+func choices[T ~string](m *model, label string, options []T, chosen int) string {
+	line := m.theme.title().Render(label + ": ")
+	for i := max(0, chosen-3); i < len(options); i++ {
+		if name := text.Line(string(options[i]), 30); i == chosen {
+			line += m.theme.accent().Reverse(true).Render("[" + name + "]")
+		} else {
+			line += " " + name + " "
+		}
+	}
+	return line
+}

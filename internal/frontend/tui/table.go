@@ -1,0 +1,179 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+)
+
+// pageRows is how many more runs are read as the cursor nears the last.
+const pageRows = 100
+
+// A table is the history, with each task's runs together under its newest.
+type table struct {
+	filter   store.Filter
+	runs     []*store.Run // nil until first read
+	selected string       // a run's id, so that the cursor stays on it as rows arrive
+	top      int
+	loading  bool
+}
+
+func (t *table) cursor() int {
+	return max(0, slices.IndexFunc(t.runs, func(r *store.Run) bool { return r.ID == t.selected }))
+}
+
+func (t *table) current() *store.Run {
+	if len(t.runs) == 0 {
+		return nil
+	}
+	return t.runs[t.cursor()]
+}
+
+func (t *table) load(m *model) tea.Cmd {
+	if t.loading {
+		return nil
+	}
+	t.loading = true
+	filter := t.filter
+	return func() tea.Msg {
+		runs, err := m.service.List(filter)
+		return update(func(m *model) tea.Cmd {
+			if t.loading = false; filter.Limit != t.filter.Limit || !slices.Equal(filter.Words, t.filter.Words) {
+				return t.load(m)
+			}
+			if err != nil {
+				m.notice = event.Explain(err)
+				return nil
+			}
+			t.runs = byTask(runs)
+			return t.move(m, 0)
+		})
+	}
+}
+
+// byTask orders runs, given newest first, so that each task's follow its newest.
+func byTask(runs []*store.Run) []*store.Run {
+	rank := map[string]int{}
+	for i, r := range slices.Backward(runs) {
+		rank[r.Task] = i
+	}
+	slices.SortStableFunc(runs, func(a, b *store.Run) int { return rank[a.Task] - rank[b.Task] })
+	return runs
+}
+
+func (t *table) move(m *model, rows int) tea.Cmd {
+	if len(t.runs) == 0 {
+		return nil
+	}
+	at := min(max(t.cursor()+rows, 0), len(t.runs)-1)
+	t.selected = t.runs[at].ID
+	if len(t.runs) == t.filter.Limit && at >= len(t.runs)-m.height/2 {
+		t.filter.Limit += max(pageRows, t.filter.Limit/2)
+		return t.load(m)
+	}
+	return nil
+}
+
+func (t *table) press(m *model, key string) tea.Cmd {
+	switch key {
+	case "enter", "right", "space":
+		if r := t.current(); r != nil {
+			m.detail = newDetail(r)
+			return m.detail.load(m)
+		}
+	case "/":
+		m.dialog = &search{input: input(strings.Join(t.filter.Words, " "))}
+	case "esc":
+		return t.search(m, "")
+	default:
+		return t.move(m, scrollBy(key, m.bodyHeight(), len(t.runs)))
+	}
+	return nil
+}
+
+func (t *table) search(m *model, words string) tea.Cmd {
+	t.filter.Words = strings.Fields(words)
+	return t.load(m)
+}
+
+// A column shows one fact of a run, if the screen is at least wide enough.
+type column struct {
+	title       string
+	most, needs int
+	show        func(*store.Run) string
+}
+
+func columns() []column {
+	return []column{
+		{"RUN", 26, 0, func(r *store.Run) string { return r.ID }},
+		{"TIME", 11, 60, func(r *store.Run) string { return text.When(r.StartedAt) }},
+		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }},
+		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }},
+		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }},
+		{"COST", 8, 110, func(r *store.Run) string { return text.Cost(r.Usage.Cost) }},
+		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }},
+	}
+}
+
+func (t *table) view(m *model) []string {
+	heading := m.theme.title().Render("handoff")
+	if len(t.filter.Words) > 0 {
+		heading += "  /" + text.Line(strings.Join(t.filter.Words, " "), 30)
+	}
+	switch {
+	case t.runs == nil:
+		return []string{heading}
+	case len(t.runs) == 0 && len(t.filter.Words) > 0:
+		return []string{heading, "", "No run has these words in its prompt or result. Esc shows all."}
+	case len(t.runs) == 0:
+		return []string{heading, "", "No runs yet. Start one with `handoff run --text WORDS`."}
+	}
+	// A narrow screen has no columns for these, so the selected run's stand here.
+	heading += m.theme.faint().Render("  " + spending(t.current()))
+
+	at, height := t.cursor(), m.bodyHeight()
+	t.top = max(0, min(max(t.top, at-height+1), at, len(t.runs)-height))
+	shown := t.runs[t.top:min(len(t.runs), t.top+height)]
+	head, rows := "  ", make([]string, len(shown))
+	for i, r := range shown {
+		if rows[i] = "  "; t.top+i > 0 && t.runs[t.top+i-1].Task == r.Task {
+			rows[i] = m.theme.faint().Render("└ ")
+		}
+	}
+	for _, c := range columns() {
+		if m.width < c.needs {
+			continue
+		}
+		width := len(c.title)
+		for _, r := range shown {
+			width = min(max(width, ansi.StringWidth(text.Line(c.show(r), c.most))), c.most, m.width/4)
+		}
+		head += fit(c.title, width) + "  "
+		for i, r := range shown {
+			cell := fit(text.Line(c.show(r), 2*c.most), width)
+			if c.title == "STATUS" {
+				cell = m.theme.status(r.Status).Render(cell)
+			}
+			rows[i] += cell + "  "
+		}
+	}
+	for i, r := range shown {
+		if rows[i] += text.Line(r.Title, m.width); t.top+i == at {
+			rows[i] = m.theme.accent().Reverse(true).Render(fit("›"+ansi.TruncateLeft(ansi.Strip(rows[i]), 1, ""), m.width))
+		}
+	}
+	return append([]string{heading, m.theme.faint().Render(head + "PROMPT")}, rows...)
+}
+
+func spending(r *store.Run) string {
+	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, text.Cost(r.Usage.Cost), text.Line(home.Tilde(r.Cwd), 200))
+}

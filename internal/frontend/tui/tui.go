@@ -1,0 +1,173 @@
+// Package tui is the terminal interface: a live table of runs, and one run in detail.
+//
+// It holds no rule of its own. Whatever reads or acts does so in a command, off
+// the loop that draws, and comes back as an update to the model. Every text from
+// an agent or a user is made plain before it is styled.
+package tui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+// The detail is read again every beat, and the table every tableBeats of them.
+const (
+	beat       = 100 * time.Millisecond
+	tableBeats = 10
+)
+
+// Options say where the interface starts.
+type Options struct {
+	Filter store.Filter
+	Run    *store.Run // the run to show in detail, if any
+}
+
+// Run shows the interface until the person leaves it.
+func Run(service *task.Service, o Options) error {
+	_, err := tea.NewProgram(newModel(service, o)).Run()
+	return err
+}
+
+type model struct {
+	service       *task.Service
+	width, height int
+	theme         theme
+	table         table
+	detail        *detail // nil while the table shows
+	dialog        dialog  // lies over either, unless nil
+	notice        string  // the outcome of the last action
+	beats         int
+}
+
+// An update is a message that applies itself.
+type update func(*model) tea.Cmd
+
+type tick struct{}
+
+func newModel(service *task.Service, o Options) *model {
+	m := &model{service: service.Fresh(func(string) {}), width: 80, height: 24, theme: savedTheme(service.Home)}
+	m.table = table{filter: o.Filter}
+	m.table.filter.Limit = pageRows
+	if o.Run != nil {
+		m.detail = newDetail(o.Run)
+	}
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	return tea.Batch(tea.RequestBackgroundColor, func() tea.Msg { return tick{} })
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case update:
+		cmd = msg(m)
+	case tick:
+		cmd = tea.Batch(m.refresh(m.beats%tableBeats == 0), tea.Tick(beat, func(time.Time) tea.Msg { return tick{} }))
+		m.beats++
+	case tea.WindowSizeMsg:
+		m.width, m.height = max(msg.Width, 20), max(msg.Height, 6)
+		cmd = m.refresh(false)
+	case tea.BackgroundColorMsg:
+		if !m.theme.chosen {
+			m.theme.dark = msg.IsDark()
+		}
+	case tea.PasteMsg:
+		if m.dialog != nil {
+			cmd = m.dialog.press(m, "", msg.Content)
+		}
+	case tea.KeyPressMsg:
+		cmd = m.press(msg.String(), msg.Text)
+	}
+	return m, cmd
+}
+
+func (m *model) refresh(tableToo bool) tea.Cmd {
+	switch {
+	case m.detail != nil:
+		return m.detail.load(m)
+	case tableToo:
+		return m.table.load(m)
+	}
+	return nil
+}
+
+func (m *model) press(key, typed string) tea.Cmd {
+	if m.notice = ""; key == "ctrl+c" {
+		return tea.Quit
+	}
+	if m.dialog != nil {
+		return m.dialog.press(m, key, typed)
+	}
+	for _, a := range m.actions() {
+		if a.matches(key) {
+			return a.do()
+		}
+	}
+	if m.detail != nil {
+		return m.detail.press(m, key)
+	}
+	return m.table.press(m, key)
+}
+
+// current returns the run that actions apply to, or nil.
+func (m *model) current() *store.Run {
+	if m.detail != nil {
+		return m.detail.run
+	}
+	return m.table.current()
+}
+
+// act does something slow. Its warnings and its outcome become the notice.
+func (m *model) act(doing string, do func(*task.Service) (done string, err error)) tea.Cmd {
+	m.notice, m.dialog = doing, nil
+	return func() tea.Msg {
+		var warnings []string
+		done, err := do(m.service.Fresh(func(warning string) { warnings = append(warnings, warning) }))
+		if err != nil {
+			done = event.Explain(err)
+		}
+		return update(func(m *model) tea.Cmd {
+			m.notice = strings.Join(append([]string{done}, warnings...), "\n")
+			return m.refresh(true)
+		})
+	}
+}
+
+// bodyHeight is what is left between the two lines of a heading and the keys.
+func (m *model) bodyHeight() int { return m.height - 3 }
+
+func (m *model) View() tea.View {
+	var lines []string
+	keys := m.keys()
+	switch {
+	case m.dialog != nil:
+		lines, keys = m.dialog.view(m)
+	case m.detail != nil:
+		lines = m.detail.view(m)
+	default:
+		lines = m.table.view(m)
+	}
+	var foot []string
+	if m.notice != "" {
+		foot = paint(m.theme.warn(), wrap(text.Plain(m.notice), m.width))
+		foot = foot[:min(len(foot), m.height/3)]
+	}
+	foot = append(foot, m.theme.faint().Render(keys))
+	lines = append(lines, make([]string, m.height)...)
+	lines = append(lines[:m.height-len(foot)], foot...)
+	for i, line := range lines {
+		lines[i] = clip(line, m.width)
+	}
+	view := tea.NewView(strings.Join(lines, "\n"))
+	view.AltScreen, view.WindowTitle = true, "handoff"
+	return view
+}

@@ -1,0 +1,205 @@
+package tui
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/store"
+	"handoff/internal/task"
+)
+
+var rewrite = flag.Bool("update", false, "rewrite the golden screens")
+
+// A screen drives a model as the loop would, but one message at a time.
+type screen struct {
+	*testing.T
+	*model
+	store *store.Store
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newScreen(t *testing.T) screen {
+	t.Setenv("HOME", t.TempDir())
+	service := task.New(home.Dir(t.TempDir()), func(string) {})
+	must(t, os.WriteFile(service.Home.Config(), []byte("backends:\n  codex: {type: scripted}\n  opus: {type: scripted}\n"), 0o600))
+	st, err := service.Store()
+	must(t, err)
+	t.Cleanup(func() { st.Close() })
+	return screen{t, newModel(service, Options{}), st}
+}
+
+func (s screen) add(r store.Run, result string, events ...event.Event) {
+	r.StartedAt = time.Date(2020, 3, 4, 12, 0, 0, 0, time.Local)
+	r.EndedAt, r.Cwd, r.Harness = &r.StartedAt, "/", "scripted"
+	must(s.T, s.store.Insert(&r, r.Title))
+	must(s.T, os.WriteFile(r.ResultPath, []byte(result), 0o600))
+	s.append(r.ID, events...)
+}
+
+func (s screen) append(id string, events ...event.Event) {
+	f, err := os.OpenFile(s.service.Home.Events(id), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	must(s.T, err)
+	defer f.Close()
+	for _, e := range events {
+		line, _ := jsonl.Encode(e)
+		_, err := f.Write(line)
+		must(s.T, err)
+	}
+}
+
+func (s screen) settle(cmd tea.Cmd) {
+	for cmd != nil {
+		_, cmd = s.Update(cmd())
+	}
+}
+
+func (s screen) hit(keys ...string) {
+	s.settle(s.refresh(true))
+	for _, key := range keys {
+		typed := ""
+		if len([]rune(key)) == 1 {
+			typed = key
+		}
+		s.settle(s.press(key, typed))
+	}
+}
+
+func (s screen) text() string {
+	s.Helper()
+	lines := strings.Split(ansi.Strip(s.View().Content), "\n")
+	for i, line := range lines {
+		if ansi.StringWidth(line) > s.width || len(lines) != s.height {
+			s.Fatalf("line %d of %d does not fit %d×%d: %q", i, len(lines), s.width, s.height, line)
+		}
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func (s screen) golden(name string) {
+	s.Helper()
+	path := filepath.Join("testdata", name+".txt")
+	if *rewrite {
+		must(s.T, os.WriteFile(path, []byte(s.text()), 0o600))
+	}
+	if want, _ := os.ReadFile(path); s.text() != string(want) {
+		s.Errorf("%s is now:\n%s", path, s.text())
+	}
+}
+
+func (s screen) shows(part string) {
+	s.Helper()
+	if absent, negated := strings.CutPrefix(part, "!"); strings.Contains(s.text(), absent) == negated {
+		s.Errorf("the screen fails %q:\n%s", part, s.text())
+	}
+}
+
+func TestGoldenScreens(t *testing.T) {
+	s := newScreen(t)
+	s.hit()
+	s.golden("empty")
+
+	s.add(store.Run{ID: "hd-0304-01-login", Task: "login", Backend: "opus", Status: store.Error, Title: "修复登录页面的错误，然后补上测试 🎉"}, "")
+	s.add(store.Run{ID: "hd-0304-02", Task: "hosts", Backend: "codex", Status: store.Interrupted, Title: "[/etc/hosts] \x1b[2J"}, "")
+	s.add(store.Run{ID: "hd-0304-03", Task: "login", Backend: "codex", Status: store.Success, Title: "Go on", SessionID: "s", Usage: event.Tokens{Input: 12345, Output: 678, Turns: 3, Cost: 0.42}},
+		"# Done\n\nThe **cause** was `nil`, see [the docs](https://example.com).\n\n1. one\n2. two\n   - nested\n\n```\n\x1b]0;title\a\n```\n\n<b>&#27;[31m</b>",
+		event.Event{Kind: event.Prompt, Text: "Go on"},
+		event.Event{Kind: event.Plan, Todos: []event.Todo{{Text: "Find it", Status: event.Completed}, {Text: "Fix it", Status: event.Pending}}},
+		event.Event{Kind: event.Command, ID: "1", Partial: true, Text: "go test"},
+		event.Event{Kind: event.Command, ID: "1", Text: "go test", Output: "FAIL\tlogin\n", Outcome: event.Failed, ExitCode: new(1)},
+		event.Event{Kind: event.Edit, Path: "login.go", Diff: "@@ -1 +1 @@\n-old\n+new\n", Outcome: event.OK},
+		event.Event{Kind: event.Message, Partial: true, Text: "Still "},
+		event.Event{Kind: event.Message, Partial: true, Text: "typing"},
+	)
+	s.hit()
+	s.golden("table")
+	s.Update(tea.WindowSizeMsg{Width: 120, Height: 8})
+	s.golden("table-wide")
+	s.Update(tea.WindowSizeMsg{Width: 40, Height: 8})
+	s.golden("table-narrow")
+	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	s.hit("enter")
+	s.golden("result")
+	s.hit("1")
+	s.golden("stream")
+	s.hit("s", "tab", "tab", "h", "i")
+	s.shows("[opus]")
+	s.shows("[review]")
+	s.shows("Note: hi")
+	s.shows("Review the work")
+	s.hit("esc", "?")
+	s.golden("help")
+}
+
+func TestTheCursorStaysOnItsRunThroughTheWholeHistory(t *testing.T) {
+	s := newScreen(t)
+	add := func(i int) {
+		id := fmt.Sprintf("run-%03d", i)
+		s.add(store.Run{ID: id, Task: id, Status: store.Success, Title: "about " + id}, "")
+	}
+	for i := range 260 {
+		add(i)
+	}
+	s.hit("down", "down")
+	add(260)
+	s.hit()
+	s.shows("› run-257")
+	s.hit("end", "end", "end", "end")
+	s.shows("› run-000")
+	s.hit("/", "1", "2", "3", "enter")
+	s.shows("› run-123")
+	s.shows("!run-124")
+}
+
+func TestTheStreamIsFollowedUnlessScrolled(t *testing.T) {
+	s := newScreen(t)
+	var events []event.Event
+	for i := range 4000 {
+		events = append(events, event.Event{Kind: event.Message, Text: fmt.Sprintf("message %d.", i)})
+	}
+	s.add(store.Run{ID: "long", Task: "long", Status: store.Success}, "", events...)
+	s.hit("enter", "1")
+	s.append("long", event.Event{Kind: event.Message, Text: "followed"})
+	s.hit()
+	s.shows("followed")
+	s.hit("up", "up")
+	before := s.text()
+	s.append("long", event.Event{Kind: event.Message, Text: "unseen"})
+	if s.hit(); s.text() != before {
+		t.Errorf("the screen moved:\n%s", s.text())
+	}
+	s.hit("home", "home", "home", "home")
+	s.shows("message 0.")
+	s.hit("end")
+	s.shows("unseen")
+}
+
+func TestTheThemeFollowsTheTerminalUntilChosen(t *testing.T) {
+	s := newScreen(t)
+	dark := s.View().Content
+	if s.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite}); s.View().Content == dark {
+		t.Error("a light terminal has the colours of a dark one")
+	}
+	s.hit("d")
+	next := newModel(s.service, Options{})
+	if next.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite}); !next.theme.dark {
+		t.Error("the choice was not kept")
+	}
+}

@@ -1,0 +1,25 @@
+package web
+
+import "handoff/internal/plumbing/home"
+
+func listAccounts(c call) (any, error) {
+	accounts, err := c.manager().Accounts(c.request.Context(), "")
+	for i := range accounts {
+		accounts[i].Home = home.Tilde(accounts[i].Home)
+	}
+	return list(accounts, err)
+}
+
+func addAccount(c call, body struct{ Harness, Name string }) (any, error) {
+	return c.manager().AddAccount(body.Harness, body.Name)
+}
+
+func useAccount(c call) (any, error) {
+	return c.manager().UseAccount(c.path("harness"), c.path("name"))
+}
+
+// removeAccount keeps the account's folder, with its login and sessions.
+func removeAccount(c call) (any, error) {
+	kept, err := c.manager().RemoveAccount(c.path("harness"), c.path("name"), false)
+	return home.Tilde(kept), err
+}

@@ -1,0 +1,72 @@
+package web
+
+import (
+	"cmp"
+	"os"
+
+	"handoff/internal/access"
+	"handoff/internal/account"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/task"
+)
+
+// A backend is what the page may offer for one. It holds none of its environment.
+type backend struct {
+	Name          string                 `json:"name"`
+	Description   string                 `json:"description"`
+	Harness       string                 `json:"harness"`
+	Title         string                 `json:"title"`
+	Model         string                 `json:"model"`
+	FixedModel    bool                   `json:"fixed_model"`
+	Access        access.Level           `json:"access"`
+	Levels        []level                `json:"levels"`
+	SlashCommands []harness.SlashCommand `json:"slash_commands"`
+	ListsModels   bool                   `json:"lists_models"`
+	Account       string                 `json:"account"`
+	Accounts      []account.Account      `json:"accounts"` // empty unless it works with a stored login
+	Problem       string                 `json:"problem"`  // why it cannot work
+}
+
+type level struct {
+	Name    access.Level `json:"name"`
+	Summary string       `json:"summary"`
+}
+
+// listChoices starts no program, so that the composer can open at once.
+func listChoices(c call) (any, error) {
+	configured, err1 := c.Backends()
+	dir, err2 := os.Getwd()
+	if err := cmp.Or(err1, err2); err != nil {
+		return nil, err
+	}
+	backends := []backend{}
+	for _, b := range configured {
+		backends = append(backends, newBackend(c, b))
+	}
+	standard, _ := c.Backend("") // if none is usable, each says why
+	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Tilde(dir)}, nil
+}
+
+func newBackend(c call, b task.Backend) backend {
+	shown := backend{
+		Name: b.Name, Description: b.Description, Harness: b.Harness.Type, Title: b.Harness.Title,
+		Model: b.Model, FixedModel: b.Harness.FixedModel, Access: cmp.Or(b.Access, access.Workspace),
+		Levels: []level{}, SlashCommands: append([]harness.SlashCommand{}, b.Harness.SlashCommands...),
+		ListsModels: b.Harness.Models != nil, Accounts: []account.Account{},
+	}
+	var badAccount, badList error
+	if shown.Account, badAccount = c.AccountOf(b); b.UsesLogin() {
+		shown.Accounts, badList = c.Accounts().Of(b.Type)
+	}
+	for _, name := range access.Levels {
+		if confinement, ok := b.Harness.Access[name]; ok {
+			shown.Levels = append(shown.Levels, level{name, confinement.Summary})
+		}
+	}
+	if err := cmp.Or(b.Usable(), badAccount, badList); err != nil {
+		shown.Problem = event.Explain(err)
+	}
+	return shown
+}

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+
+	"handoff/internal/plumbing/text"
+)
+
+// A short text can ask for a huge tree: a table's short rows are padded, and one
+// destination serves many links. Past these bounds it is shown as it was written.
+const (
+	maxNesting      = 40
+	maxCells        = 20_000
+	maxDestinations = 2 * maxShown // in bytes
+)
+
+// An element is a node of rendered Markdown. Its children are elements and strings.
+type element struct {
+	Tag      string `json:"tag"`
+	Href     string `json:"href,omitempty"`
+	Start    int    `json:"start,omitempty"`
+	Children []any  `json:"children,omitempty"`
+}
+
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	return parser.New(parser.WithExtensions(extension.NewGFMParser()))
+})
+
+// markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
+// stays text, an image is only a link, and a link must lead to the web.
+func markdown(source string) []any {
+	if source = text.Plain(source); mostCells(source) <= maxCells {
+		c := converter{source: []byte(source)}
+		if nodes := c.children(markdownParser().Parse(c.source), 0); !c.tooDeep && c.destinations <= maxDestinations {
+			return nodes
+		}
+	}
+	return []any{element{Tag: "pre", Children: []any{source}}}
+}
+
+// mostCells returns how many cells a text's tables can have at most.
+func mostCells(source string) (cells int) {
+	columns := 0
+	for line := range strings.Lines(source) {
+		switch {
+		case strings.Trim(line, " \t\n") == "":
+			columns = 0
+		case strings.Trim(line, " \t\n>|:-") == "": // it may be the rule under a table's heading
+			columns = max(columns, strings.Count(line, "|")+1)
+		}
+		cells += columns
+	}
+	return cells
+}
+
+type converter struct {
+	source       []byte
+	tooDeep      bool
+	destinations int // their bytes so far
+}
+
+func (c *converter) children(parent ast.Node, depth int) (nodes []any) {
+	if depth > maxNesting {
+		c.tooDeep = true
+		return nil
+	}
+	for n := range parent.Children() {
+		nodes = append(nodes, c.convert(n, c.children(n, depth+1))...)
+	}
+	return nodes
+}
+
+func (c *converter) convert(node ast.Node, children []any) []any {
+	tag := func(name string, children ...any) []any { return []any{element{Tag: name, Children: children}} }
+	switch n := node.(type) {
+	case *ast.Text:
+		if n.SoftLineBreak() || n.HardLineBreak() { // in a chat, people mean their line breaks
+			return []any{n.Value.Value(c.source), element{Tag: "br"}}
+		}
+		return []any{n.Value.Value(c.source)}
+	case *ast.RawHTML:
+		return []any{n.Value.Str(c.source)}
+	case *ast.HTMLBlock:
+		return tag("pre", n.Value.Str(c.source))
+	case *ast.CodeBlock:
+		return tag("pre", n.Value.Str(c.source))
+	case *ast.CodeSpan:
+		return tag("code", n.Value.Value(c.source))
+	case *ast.Link:
+		return c.link(n.Destination.Value(c.source), children)
+	case *ast.Image:
+		return c.link(n.Destination.Value(c.source), append([]any{"Image: "}, children...))
+	case *ast.AutoLink:
+		return c.link(n.Destination.Value(c.source), []any{n.Label.Value(c.source)})
+	case *ast.Heading:
+		return tag("h"+strconv.Itoa(min(n.Level+1, 6)), children...) // h1 is the page's
+	case *ast.List:
+		if n.IsOrdered() {
+			return []any{element{Tag: "ol", Start: n.Start, Children: children}}
+		}
+		return tag("ul", children...)
+	case *ast.ListItem:
+		return tag("li", append(checkbox(n), children...)...)
+	case *gfm.TableHeader:
+		return tag("thead", tag("tr", children...)...)
+	}
+	if name := plainTag(node.Kind()); name != "" {
+		return tag(name, children...)
+	}
+	return children
+}
+
+func plainTag(kind ast.NodeKind) string {
+	return map[ast.NodeKind]string{
+		ast.KindParagraph: "p", ast.KindEmphasis: "em", ast.KindStrong: "strong", ast.KindBlockquote: "blockquote", ast.KindThematicBreak: "hr",
+		gfm.KindStrikethrough: "del", gfm.KindTable: "table", gfm.KindTableBody: "tbody", gfm.KindTableRow: "tr", gfm.KindTableCell: "td",
+	}[kind]
+}
+
+func checkbox(item *ast.ListItem) []any {
+	switch status, ok := extension.TaskStatusOf(item); {
+	case !ok:
+		return nil
+	case status == extension.TaskStatusCompleted:
+		return []any{"☑ "}
+	}
+	return []any{"☐ "}
+}
+
+// link spells out a destination that it will not follow, such as a file's path.
+func (c *converter) link(destination string, label []any) []any {
+	if c.destinations += len(destination); c.destinations > maxDestinations {
+		return nil
+	}
+	if u, err := url.Parse(destination); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {
+		return []any{element{Tag: "a", Href: destination, Children: label}}
+	}
+	return append(label, " (", element{Tag: "code", Children: []any{destination}}, ")")
+}

@@ -1,0 +1,36 @@
+package web
+
+import (
+	"handoff/internal/manage"
+	"handoff/internal/plumbing/home"
+)
+
+func (s scope) servers() manage.Selection {
+	return manage.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != ""}
+}
+
+func listServers(c call) (any, error) {
+	servers, err := c.manager().Servers(scope{}.servers())
+	for i := range servers {
+		servers[i].Project = home.Tilde(servers[i].Project)
+	}
+	return list(servers, err)
+}
+
+type serverForm struct {
+	scope
+	Name    string
+	Command []string
+}
+
+func addServer(c call, f serverForm) (any, error) {
+	return c.manager().AddServer(f.Name, f.Command, f.servers())
+}
+
+func enableServer(c call, t toggle) (any, error) {
+	return c.manager().EnableServer(c.path("name"), t.Enabled, t.servers())
+}
+
+func removeServer(c call, s scope) (any, error) {
+	return c.manager().RemoveServer(c.path("name"), s.servers())
+}

@@ -1,0 +1,39 @@
+package web
+
+import (
+	"bytes"
+
+	"handoff/internal/plumbing/home"
+	"handoff/internal/setup/skills"
+)
+
+func (s scope) skills() skills.Selection {
+	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != ""}
+}
+
+// listSkills also gives the limits, so that the page need not read a huge folder to learn them.
+func listSkills(call) (any, error) {
+	found, err := skills.List(scope{}.skills())
+	for i := range found {
+		found[i].Folder = home.Tilde(found[i].Folder)
+	}
+	return map[string]any{"skills": append([]skills.Skill{}, found...), "max_files": skills.MaxFiles, "max_size": skills.MaxSize}, err
+}
+
+type upload struct {
+	scope
+	Files []skills.File
+}
+
+func addSkill(_ call, u upload) (any, error) {
+	for i, f := range u.Files {
+		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not tell a file's mode
+	}
+	added, err := skills.Add(u.Files, u.skills())
+	return added, refused(err)
+}
+
+func enableSkill(c call, t toggle) (any, error) {
+	changed, err := skills.SetEnabled(c.path("name"), t.Enabled, t.skills())
+	return changed, refused(err)
+}

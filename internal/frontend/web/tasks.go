@@ -1,0 +1,110 @@
+package web
+
+import (
+	"errors"
+	"strings"
+
+	"handoff/internal/access"
+	"handoff/internal/event"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/store"
+	"handoff/internal/task"
+	"handoff/internal/workspace"
+)
+
+const (
+	// listedRuns is how many runs make one page of the list of tasks.
+	listedRuns = 30
+	// maxPatch bounds the patch that the page is given.
+	maxPatch = text.MB
+)
+
+func listTasks(c call) (any, error) {
+	tasks, next, err := c.Outlines(store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
+	for i := range tasks {
+		tasks[i].Cwd = home.Tilde(tasks[i].Cwd)
+	}
+	return map[string]any{"tasks": tasks, "next": next}, err
+}
+
+// A message is what the composer sends. What it leaves out is as the task has it.
+type message struct {
+	Prompt    string `json:"prompt"`
+	Reference string `json:"reference"` // a pasted chat
+	Backend   string `json:"backend"`
+	Model     string `json:"model"`
+	Account   string `json:"account"`
+	Access    string `json:"access"`
+	Cwd       string `json:"cwd"`
+	Worktree  bool   `json:"worktree"`
+}
+
+func (m message) request(c call) (req task.Request, err error) {
+	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Untilde(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
+	req.Model, req.Account = m.Model, m.Account
+	if m.Access != "" {
+		req.Access, err = access.Parse(m.Access)
+	}
+	if m.Reference != "" && err == nil {
+		req.Reference, err = c.Reference(m.Reference)
+	}
+	return req, refused(err)
+}
+
+func send(c call, m message) (any, error) {
+	req, err := m.request(c)
+	if err != nil {
+		return nil, err
+	}
+	return c.Send(c.path("run"), req)
+}
+
+func previewReference(c call, body struct{ Text string }) (any, error) { return c.Reference(body.Text) }
+
+func cancel(c call) (any, error) { return c.Cancel(c.request.Context(), c.path("run")) }
+
+// A decision answers the request that the person was shown, and no later one.
+type decision struct {
+	Request string
+	event.Answer
+}
+
+func decide(c call, d decision) (any, error) {
+	if d.Request == "" {
+		return nil, task.Refuse("the answer names no request")
+	}
+	return c.Decide(c.path("run"), d.Request, d.Answer)
+}
+
+func apply(c call) (any, error) { return list(c.Apply(c.path("run"))) }
+
+func discard(c call) (any, error) { return nil, c.Discard(c.path("run")) }
+
+func showDiff(c call) (any, error) {
+	span, err := c.Span(c.path("run"), true)
+	if err != nil {
+		return nil, err
+	}
+	var patch boundedPatch
+	if err := span.Diff(&patch); err != nil && !patch.cut {
+		return nil, err
+	}
+	changes, err := span.Changes()
+	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.Plain(string(patch.text)), "cut": patch.cut}, err
+}
+
+// A boundedPatch keeps the start of what it is written, and then stops its writer.
+type boundedPatch struct {
+	text []byte
+	cut  bool
+}
+
+func (p *boundedPatch) Write(data []byte) (int, error) {
+	n := min(len(data), maxPatch-len(p.text))
+	if p.text = append(p.text, data[:n]...); n < len(data) {
+		p.cut = true
+		return n, errors.New("the patch is too long")
+	}
+	return n, nil
+}

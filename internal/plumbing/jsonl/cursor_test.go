@@ -1,0 +1,34 @@
+package jsonl_test
+
+import (
+	"testing"
+
+	"handoff/internal/plumbing/jsonl"
+)
+
+// FuzzCursor holds the cursor to the library's reading of valid JSON.
+func FuzzCursor(f *testing.F) {
+	for _, seed := range []string{`"a\n\t\"é\\"`, `"\n\u001b\ud83d\/"`, "\"\xff\"", `""`, ` {"a": [1e+3, {}, null], "b\\": "\\\""}`, `{"a":"cut`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c := jsonl.NewCursor(data)
+		got := c.Text()
+		var value any
+		if jsonl.Decode(data, &value) != nil || len(data) > 2000 {
+			return
+		}
+		if want, _ := value.(string); got != want || c.Err() != nil {
+			t.Errorf("read %q (%v), want %q", got, c.Err(), want)
+		}
+	})
+}
+
+func TestCursorFindsDamage(t *testing.T) {
+	for _, data := range []string{``, `{"a":"cut`, `{"a":1`, `{"a":}`, `{"a":1,}`, `{"a" 1}`, `{}{}`, `[1}`, "{}\x00"} {
+		c := jsonl.NewCursor([]byte(data))
+		if c.Value(); c.Err() == nil {
+			t.Errorf("%q passed as sound", data)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+// Package statefile keeps a short list in a JSON file that carries its version.
+package statefile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
+)
+
+const version = 1
+
+// A List is the path of a file of Ts, which need not exist.
+type List[T any] string
+
+type stored[T any] struct {
+	Version int `json:"version"`
+	Items   []T `json:"items"`
+}
+
+// Read returns the items.
+func (l List[T]) Read() ([]T, error) {
+	source, err := text.ReadFile(string(l), text.MB)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var file stored[T]
+	switch err := json.Unmarshal([]byte(source), &file); {
+	case file.Version > version:
+		return nil, fmt.Errorf("%s was written by a newer handoff\nUpdate this one.", home.Tilde(string(l)))
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged: %w\nCorrect it, or remove it.", home.Tilde(string(l)), err)
+	}
+	return file.Items, nil
+}
+
+// Update replaces the items with what change makes of them, unless that fails.
+// Updates take turns, so none is lost.
+func (l List[T]) Update(change func([]T) ([]T, error)) error {
+	dir := filepath.Dir(string(l))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Locked(dir, func() error {
+		items, err := l.Read()
+		if err == nil {
+			items, err = change(items)
+		}
+		if err != nil {
+			return err
+		}
+		data, err := json.MarshalIndent(stored[T]{version, append([]T{}, items...)}, "", "  ")
+		if err != nil {
+			return err
+		}
+		if len(data) >= text.MB {
+			return fmt.Errorf("%s would be over the limit of 1 MB\nRemove some of its entries.", home.Tilde(string(l)))
+		}
+		return atomicfile.Write(string(l), append(data, '\n'))
+	})
+}
