@@ -65,7 +65,8 @@ func score(tb testing.TB, samples []sample, budget int) (recall map[string]float
 		text := briefOf(tb, s.checkpoint, budget)
 		for kind, facts := range s.facts {
 			for _, fact := range facts {
-				if total[kind]++; strings.Contains(text, fact) {
+				total[kind]++
+				if strings.Contains(text, fact) {
 					found[kind]++
 				}
 			}
@@ -94,7 +95,8 @@ func plantedSamples(tb testing.TB) (samples []sample) {
 		if err := os.WriteFile(path, []byte(out.String()), 0o600); err != nil {
 			tb.Fatal(err)
 		}
-		if s.checkpoint = checkpointOf(tb, path); s.checkpoint == nil {
+		s.checkpoint = checkpointOf(tb, path)
+		if s.checkpoint == nil {
 			tb.Fatalf("session %d was not recognized", seed)
 		}
 		samples = append(samples, s)

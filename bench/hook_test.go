@@ -64,11 +64,13 @@ func TestInitialisationIsCheap(t *testing.T) {
 	total, costly := 0, ""
 	for _, match := range regexp.MustCompile(`(?m)^init .* (\d+) allocs$`).FindAllStringSubmatch(string(trace), -1) {
 		n, _ := strconv.Atoi(match[1])
-		if total += n; n >= 100 {
+		total += n
+		if n >= 100 {
 			costly += match[0] + "\n"
 		}
 	}
-	if t.Logf("%d allocations, mostly:\n%s", total, costly); total == 0 || total >= limit {
+	t.Logf("%d allocations, mostly:\n%s", total, costly)
+	if total == 0 || total >= limit {
 		t.Errorf("initialisation takes %d allocations, want under %d", total, limit)
 	}
 }

@@ -68,7 +68,8 @@ func BenchmarkFailover(b *testing.B) {
 		r.Config(strings.Replace(r.Read(homeOf(r).Config()), "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", 1))
 		moments := make(chan time.Time, 100)
 		r.Model.Play(func(request model.Request) model.Reply {
-			if moments <- time.Now(); request.Credential == rig.ClaudeKey {
+			moments <- time.Now()
+			if request.Credential == rig.ClaudeKey {
 				return model.Reply{Limit: time.Now().Add(time.Hour)}
 			}
 			return model.Reply{}
@@ -80,7 +81,8 @@ func BenchmarkFailover(b *testing.B) {
 		}
 		st := openStore(b, r)
 		next, err := st.Find("2")
-		if st.Close(); err != nil {
+		st.Close()
+		if err != nil {
 			b.Fatal(err)
 		}
 		b.ReportMetric(milliseconds(next.State.Began.Sub(limit)), "ms/start")

@@ -38,7 +38,8 @@ func accountsOf(t *testing.T, r *rig.Rig, harnessType string) map[string]manage.
 	}
 	byID := map[string]manage.Account{}
 	for _, a := range list {
-		if byID[a.ID] = a; a.Problem != "" {
+		byID[a.ID] = a
+		if a.Problem != "" {
 			t.Fatalf("%s: %s", a.ID, a.Problem)
 		}
 	}
@@ -94,11 +95,13 @@ func TestCodexAccountsStayApart(t *testing.T) {
 	_ = json.Unmarshal([]byte(r.Run("handoff", "sessions", "--json")), &sessions)
 	var owners []string
 	for _, session := range sessions {
-		if owners = append(owners, session.Account); !strings.HasPrefix(session.Path, homes[session.Account]) {
+		owners = append(owners, session.Account)
+		if !strings.HasPrefix(session.Path, homes[session.Account]) {
 			t.Errorf("a session of %s is in %s", session.Account, session.Path)
 		}
 	}
-	if slices.Sort(owners); !slices.Equal(owners, []string{"day-job", "day-job", "default", "hobby"}) {
+	slices.Sort(owners)
+	if !slices.Equal(owners, []string{"day-job", "day-job", "default", "hobby"}) {
 		t.Errorf("the sessions are those of %q", owners)
 	}
 	_ = filepath.WalkDir(r.Home, func(path string, _ fs.DirEntry, _ error) error {

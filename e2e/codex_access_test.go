@@ -50,7 +50,8 @@ func TestCodexAccess(t *testing.T) {
 				turn.Session = w.Record().Session
 			}
 			w := &rig.Watcher{Decide: func(request event.Request) event.Answer {
-				if asked++; request.Text != r.Path("patched") && !strings.HasPrefix(request.Text, "touch ") {
+				asked++
+				if request.Text != r.Path("patched") && !strings.HasPrefix(request.Text, "touch ") {
 					t.Errorf("asked about %q", request.Text)
 				}
 				return event.Answer{Allow: c.allow}

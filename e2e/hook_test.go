@@ -104,7 +104,8 @@ func (h hooked) heard(t *testing.T, text string) (counts []int) {
 	compacted := false
 	for _, r := range h.Model.Requests() {
 		n := strings.Count(r.Text, text)
-		if compacted = compacted || compacting(r); !compacted && n > 0 {
+		compacted = compacted || compacting(r)
+		if !compacted && n > 0 {
 			t.Errorf("%q was heard before any compaction", text)
 		} else if compacted && !compacting(r) && len(r.Tools) > 0 {
 			counts = append(counts, n)
@@ -147,7 +148,8 @@ func TestHookAnnouncesTickets(t *testing.T) {
 			}
 		}
 		h.Env["HANDOFF_RUN"] = "1"
-		if h.say(h.first, "dispatched"); strings.Contains(h.Model.Last().Text, announced) {
+		h.say(h.first, "dispatched")
+		if strings.Contains(h.Model.Last().Text, announced) {
 			t.Error("a dispatched agent heard of the ticket")
 		}
 	})

@@ -42,7 +42,8 @@ func TestSlashCommandsReachTheHarness(t *testing.T) {
 			if out := r.Run("handoff", "resume", "--text", "/context"); !strings.Contains(out, "Context Usage") {
 				t.Errorf("/context printed:\n%s", out)
 			}
-			if r.Run("handoff", "resume", "--text", "/init"); !strings.Contains(r.Model.Last().Text, "<command-name>/init") {
+			r.Run("handoff", "resume", "--text", "/init")
+			if !strings.Contains(r.Model.Last().Text, "<command-name>/init") {
 				t.Error("/init was not expanded")
 			}
 		})

@@ -139,7 +139,8 @@ func TestTheSocketIsItsOwnersAlone(t *testing.T) {
 	}
 	holds(t, r.Read("README.md"), "Sample")
 	_ = server.Cmd.Process.Signal(syscall.SIGTERM)
-	if server.Wait(); existing(path) {
+	server.Wait()
+	if existing(path) {
 		t.Error("the socket was left behind")
 	}
 }

@@ -39,7 +39,8 @@ func TestBackendsAreModelsThatCodexNeverHearsOf(t *testing.T) {
 	var models []string
 	for cursor := any(nil); ; {
 		page := c.Call("model/list", object{"limit": 4, "cursor": cursor})
-		if models, cursor = append(models, page.Each("result.data", "model")...), page.At("result.nextCursor"); cursor == nil {
+		models, cursor = append(models, page.Each("result.data", "model")...), page.At("result.nextCursor")
+		if cursor == nil {
 			break
 		}
 	}

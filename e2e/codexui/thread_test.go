@@ -79,7 +79,8 @@ func TestThreadsAreListedAmongCodexs(t *testing.T) {
 	list := func(params object) (ids []string) {
 		for params["limit"] = 1; ; {
 			page := c.Call("thread/list", params)
-			if ids, params["cursor"] = append(ids, page.Each("result.data", "id")...), page.At("result.nextCursor"); params["cursor"] == nil {
+			ids, params["cursor"] = append(ids, page.Each("result.data", "id")...), page.At("result.nextCursor")
+			if params["cursor"] == nil {
 				return ids
 			}
 		}

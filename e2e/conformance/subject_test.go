@@ -133,7 +133,8 @@ func (x *trial) play(name string, steps ...model.Reply) {
 			return model.Reply{}
 		}
 		for i, step := range steps {
-			if step.Say = mark(name, i); !strings.Contains(r.Text, step.Say) {
+			step.Say = mark(name, i)
+			if !strings.Contains(r.Text, step.Say) {
 				return step
 			}
 		}

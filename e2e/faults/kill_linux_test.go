@@ -79,7 +79,8 @@ func (w world) round(op operation, job, victim string, after time.Duration) (liv
 		found = w.processes(victim)
 	}
 	for born := time.Now(); len(found) > 0 && found[0].Alive() && !hit; time.Sleep(100 * time.Microsecond) {
-		if lived = time.Since(born); lived >= after {
+		lived = time.Since(born)
+		if lived >= after {
 			hit = syscall.Kill(found[0].PID, syscall.SIGKILL) == nil
 		}
 	}

@@ -96,7 +96,8 @@ func TestTheLimitOfATranscript(t *testing.T) {
 	w.Write("../s.jsonl", prompt("1", "", "Keep the old name")+"\n")
 	must(0, os.Truncate(w.Path("../s.jsonl"), 4<<30+1)) // a hole, which takes no room
 	w.fails(capped("brief", "../s.jsonl"), "4 GB")
-	if must(0, os.Truncate(w.Path("../s.jsonl"), 4<<30)); *long && !strings.Contains(w.runCapped("brief", "../s.jsonl"), "Keep the old name") {
+	must(0, os.Truncate(w.Path("../s.jsonl"), 4<<30))
+	if *long && !strings.Contains(w.runCapped("brief", "../s.jsonl"), "Keep the old name") {
 		t.Error("the prompt was lost")
 	}
 }

@@ -79,7 +79,8 @@ func TestAFullDisk(t *testing.T) {
 			}
 			must(0, os.Truncate(filler, must(os.Stat(filler)).Size()-room))
 			out, err := w.Command("handoff", "run", "--text", "chatter 200").CombinedOutput()
-			if done = err == nil; !done && !full.Match(out) {
+			done = err == nil
+			if !done && !full.Match(out) {
 				t.Errorf("with %d bytes free: %v\n%s", room, err, out[max(len(out)-600, 0):])
 			}
 			must(0, os.Remove(filler))

@@ -99,7 +99,8 @@ func (w world) settle() []store.Run {
 		if !r.Ended() || ids[r.ID] {
 			w.t.Fatalf("%s is stranded or listed twice: %+v", r.ID, r)
 		}
-		if ids[r.ID] = true; r.ContinuedBy == "" {
+		ids[r.ID] = true
+		if r.ContinuedBy == "" {
 			w.checkResult(r)
 		}
 		for line := range strings.Lines(w.Read(w.state().Events(r.ID))) {

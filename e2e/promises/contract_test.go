@@ -40,7 +40,8 @@ func TestNothingIsTakenFromTheContract(t *testing.T) {
 	promised := surface{}
 	for line := range strings.Lines(string(must(os.ReadFile(contractFile)))) {
 		line = strings.TrimSpace(line)
-		if promised[line] = true; !now[line] {
+		promised[line] = true
+		if !now[line] {
 			t.Errorf("gone, though released: %s", line)
 		}
 	}
@@ -67,7 +68,8 @@ func (s surface) addCommand(cmd *cobra.Command) {
 		s[cmd.Parent().CommandPath()+" "+alias] = true
 	}
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		if s[path+" --"+f.Name] = true; f.Shorthand != "" {
+		s[path+" --"+f.Name] = true
+		if f.Shorthand != "" {
 			s[path+" -"+f.Shorthand] = true
 		}
 	})

@@ -51,7 +51,8 @@ func describe(page *strings.Builder, cmd *cobra.Command) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags = cmd.Flags().SortFlags
 	cmd.LocalFlags().VisitAll(flags.AddFlag)
-	if page.WriteString(flags.FlagUsages()); cmd.Example != "" {
+	page.WriteString(flags.FlagUsages())
+	if cmd.Example != "" {
 		page.WriteString("\n" + cmd.Example + "\n")
 	}
 	page.WriteString("```\n")

@@ -58,7 +58,8 @@ func Render(c *checkpoint.Checkpoint, o Options) (Brief, error) {
 		return Brief{}, err
 	}
 	view := *c
-	if view.Mode = cmp.Or(o.Mode, c.Mode); o.Omit != nil {
+	view.Mode = cmp.Or(o.Mode, c.Mode)
+	if o.Omit != nil {
 		view.Omit = o.Omit
 	}
 	since := c.Since(o.Since)

@@ -17,7 +17,8 @@ func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {
 		if e.Role != checkpoint.Person {
 			continue
 		}
-		if n++; e.Leg < since {
+		n++
+		if e.Leg < since {
 			continue
 		}
 		words := e.Text
@@ -36,7 +37,8 @@ func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {
 	if len(all) > 0 && since == 0 {
 		all[0].part = "" // the goal is never withheld
 	}
-	if d.requests = all; len(all) > 2 {
+	d.requests = all
+	if len(all) > 2 {
 		d.requests, d.instructions = []*item{all[0], all[len(all)-1]}, all[1:len(all)-1]
 		byWorth(d.instructions)
 	}

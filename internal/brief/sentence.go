@@ -155,7 +155,8 @@ func (v vocabulary) ranked(s string) []sentence {
 	code := false
 	for i, sentence := range list {
 		code = code != strings.HasPrefix(sentence.text, "```")
-		if list[i].score = v.score(sentence.text); code {
+		list[i].score = v.score(sentence.text)
+		if code {
 			list[i].score /= 4 // a line of code means little alone
 		}
 	}
@@ -172,7 +173,8 @@ func (v vocabulary) best(s string) float64 {
 // extract needs for those that are about as good.
 func (v vocabulary) appraise(s string) (score float64, size int) {
 	for i, sentence := range v.ranked(s) {
-		if score = max(score, sentence.score); i > 0 && sentence.score < max(telling, score*0.75) {
+		score = max(score, sentence.score)
+		if i > 0 && sentence.score < max(telling, score*0.75) {
 			break
 		}
 		size += len(sentence.text) + len(gap)

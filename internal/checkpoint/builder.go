@@ -97,7 +97,8 @@ func (b *Builder) work(leg int, e event.Event) {
 }
 
 func (b *Builder) say(leg int, role Role, s string) {
-	if s = strings.TrimSpace(s); s == "" {
+	s = strings.TrimSpace(s)
+	if s == "" {
 		return
 	}
 	b.conversation.add(Entry{leg, role, s})

@@ -29,7 +29,8 @@ func (c *conversation) add(e Entry) {
 		e.Text = clean(c.redactor, e.Text, maxEntry)
 	}
 	c.entries = append(c.entries, e)
-	if c.grown += len(e.Text) + overhead; c.grown > maxPrompts {
+	c.grown += len(e.Text) + overhead
+	if c.grown > maxPrompts {
 		c.trim()
 	}
 }

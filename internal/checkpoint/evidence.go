@@ -88,7 +88,8 @@ func (l *ledger) keep(r *record) {
 	l.count++
 	r.ID = "e" + strconv.Itoa(l.count)
 	l.records = append(l.records, r)
-	if l.grown += len(r.Command) + len(r.Output); l.grown > maxFailedOutputs || len(l.records) > 2*maxRecords {
+	l.grown += len(r.Command) + len(r.Output)
+	if l.grown > maxFailedOutputs || len(l.records) > 2*maxRecords {
 		l.trim()
 	}
 }
@@ -104,13 +105,15 @@ func (l *ledger) trim() {
 	var kept []*record
 	commands, outputs, failedOutputs := 0, 0, 0
 	for _, r := range slices.Backward(l.records) {
-		if commands += len(r.Command); !r.Unresolved && len(kept) > 0 && (len(kept) >= maxRecords || commands > maxFailedOutputs) {
+		commands += len(r.Command)
+		if !r.Unresolved && len(kept) > 0 && (len(kept) >= maxRecords || commands > maxFailedOutputs) {
 			l.dropped++
 			continue
 		}
 		kept = append(kept, r)
 		if r.Unresolved {
-			if failedOutputs += len(r.Output); failedOutputs > maxFailedOutputs {
+			failedOutputs += len(r.Output)
+			if failedOutputs > maxFailedOutputs {
 				l.seal(r, maxOutput/8)
 			}
 		} else if outputs += min(len(r.Output), maxOutputs/8); outputs > maxOutputs {

@@ -26,7 +26,8 @@ func telling(output string) []line {
 	for s := range strings.Lines(output) {
 		from := at
 		at += len(s)
-		if s = strings.TrimSpace(s); len(s) < 3 || strings.Trim(s, "=-_~^*─⎯ ") == "" {
+		s = strings.TrimSpace(s)
+		if len(s) < 3 || strings.Trim(s, "=-_~^*─⎯ ") == "" {
 			continue
 		}
 		// What follows a heading such as "--- FAIL" is often the reason, in any words.

@@ -20,7 +20,8 @@ type step struct {
 func steps(line string) (list []step) {
 	var current step
 	end := func(piped bool) {
-		if current.words = essential(current.words); len(current.words) > 0 {
+		current.words = essential(current.words)
+		if len(current.words) > 0 {
 			current.kind = current.classify()
 			list = append(list, current)
 		}

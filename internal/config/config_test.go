@@ -198,7 +198,8 @@ func TestExpand(t *testing.T) {
 		b := c.Backends[0].Expand(p).Expand(p)
 		var words []string
 		env := map[string]string{}
-		if want = strings.Replace(want, "USER", os.Getenv("HOME"), 1); want != "" {
+		want = strings.Replace(want, "USER", os.Getenv("HOME"), 1)
+		if want != "" {
 			words, env["V"] = []string{want}, want
 		}
 		equal(t, []any{b.Command, b.Args, b.Env}, []any{words, words, env})

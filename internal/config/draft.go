@@ -52,7 +52,8 @@ func (d *draft) begin() error {
 	if err := d.reload(); err != nil {
 		return err
 	}
-	if d.expected = d.root; !d.BuiltIn {
+	d.expected = d.root
+	if !d.BuiltIn {
 		return nil
 	}
 	backends := *d.root.get("backends")
@@ -125,7 +126,8 @@ func (d *draft) setModel(name, model string) error {
 // at returns the text of the scalar below keys, or "" if there is none.
 func (n *node) at(keys ...string) string {
 	for _, key := range keys {
-		if n = n.get(key); n == nil {
+		n = n.get(key)
+		if n == nil {
 			return ""
 		}
 	}

@@ -25,7 +25,8 @@ func (b Backend) Expand(p Placeholders) Backend {
 	}
 	words := func(field string, written []string) (filled []string) {
 		for i, word := range written {
-			if word = b.template(place{field, strconv.Itoa(i)}, word).expand(values); word != "" {
+			word = b.template(place{field, strconv.Itoa(i)}, word).expand(values)
+			if word != "" {
 				filled = append(filled, word)
 			}
 		}
@@ -33,7 +34,8 @@ func (b Backend) Expand(p Placeholders) Backend {
 	}
 	env := make(map[string]string, len(b.Env))
 	for name, value := range b.Env {
-		if value = b.template(place{"env", name}, value).expand(values); value != "" {
+		value = b.template(place{"env", name}, value).expand(values)
+		if value != "" {
 			env[name] = value
 		}
 	}
@@ -99,7 +101,8 @@ func closingBrace(s string) int {
 		case '{':
 			open++
 		case '}':
-			if open--; open < 0 {
+			open--
+			if open < 0 {
 				return i
 			}
 		}

@@ -102,7 +102,8 @@ func (l *loader) file(path string) (*node, error) {
 	l.reading = append(l.reading, identity)
 	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
 
-	if l.paths = append(l.paths, path); !edited {
+	l.paths = append(l.paths, path)
+	if !edited {
 		if source, err = text.ReadFile(path, maxFile); err != nil {
 			return nil, err
 		}

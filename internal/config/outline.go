@@ -78,7 +78,8 @@ func bracedMembers(s string, at int) (members []member) {
 		m.end = m.value
 		depth := 0
 		for at = skipBlank(s, m.value); at < len(s) && (depth > 0 || s[at] != ',' && s[at] != '}'); at = skipBlank(s, m.end) {
-			switch m.end = at + 1; s[at] {
+			m.end = at + 1
+			switch s[at] {
 			case '{', '[':
 				depth++
 			case '}', ']':
@@ -87,7 +88,8 @@ func bracedMembers(s string, at int) (members []member) {
 				m.end = max(m.end, scalarEnd(s, at, true))
 			}
 		}
-		if members = append(members, m); !strings.HasPrefix(s[at:], ",") {
+		members = append(members, m)
+		if !strings.HasPrefix(s[at:], ",") {
 			return members
 		}
 		at++
@@ -135,7 +137,8 @@ func scalarEnd(s string, at int, braced bool) int {
 // skipBlank returns the first position from at on that is no space or comment.
 func skipBlank(s string, at int) int {
 	for {
-		if at = len(s) - len(strings.TrimLeft(s[at:], " \t\r\n")); !strings.HasPrefix(s[at:], "#") {
+		at = len(s) - len(strings.TrimLeft(s[at:], " \t\r\n"))
+		if !strings.HasPrefix(s[at:], "#") {
 			return at
 		}
 		at = lineEnd(s, at)

@@ -23,7 +23,8 @@ func (l *loader) reminder(r *Reminder, entry *node) error {
 			err = n.set(r.setSteer)
 		case "dir":
 			err = n.single()
-			if r.Dir = strings.TrimSpace(l.template(n).expand(nil)); r.Dir != "" && !filepath.IsAbs(r.Dir) {
+			r.Dir = strings.TrimSpace(l.template(n).expand(nil))
+			if r.Dir != "" && !filepath.IsAbs(r.Dir) {
 				r.Dir = filepath.Join(filepath.Dir(n.file), r.Dir)
 			}
 		default:

@@ -121,7 +121,8 @@ func (l *loader) backend(entry *node) (Backend, error) {
 }
 
 func (l *loader) setType(b *Backend, name string) error {
-	if b.Type = strings.ToLower(name); !slices.Contains(l.Types, b.Type) {
+	b.Type = strings.ToLower(name)
+	if !slices.Contains(l.Types, b.Type) {
 		return errors.New("unknown type " + strconv.Quote(name) + "\nUse one of: " + strings.Join(l.Types, ", ") + ".")
 	}
 	return nil

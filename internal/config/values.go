@@ -78,7 +78,8 @@ func (n *node) names() ([]string, error) {
 	var names []string
 	for _, item := range items {
 		for name := range strings.SplitSeq(newTemplate(item.text, os.Getenv).String(), ",") {
-			if name = strings.TrimSpace(name); name != "" {
+			name = strings.TrimSpace(name)
+			if name != "" {
 				names = append(names, name)
 			}
 		}

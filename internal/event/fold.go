@@ -14,7 +14,8 @@ func Fold(events []Event) []Event {
 		if !previewed {
 			at, folded = len(folded), append(folded, e)
 		}
-		switch folded[at], open[about] = e, at; {
+		folded[at], open[about] = e, at
+		switch {
 		case !e.Partial:
 			delete(open, about)
 			delete(streamed, at)

@@ -69,7 +69,8 @@ func (l Launch) Version(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for word := range strings.FieldsSeq(out.String()) {
-		if word = strings.Trim(strings.TrimPrefix(word, "v"), ".,"); strings.Contains(word, ".") && '0' <= word[0] && word[0] <= '9' {
+		word = strings.Trim(strings.TrimPrefix(word, "v"), ".,")
+		if strings.Contains(word, ".") && '0' <= word[0] && word[0] <= '9' {
 			return text.Line(word, 40), nil
 		}
 	}

@@ -81,7 +81,8 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 	var badAccount, badVersion, badLogin error
 	d.Account, badAccount = m.service.AccountOf(b)
 	launch, missing := m.service.Launch(b, ".")
-	if d.Installed = missing == nil; d.Installed && !h.Internal {
+	d.Installed = missing == nil
+	if d.Installed && !h.Internal {
 		d.Version, badVersion = launch.Version(ctx)
 	}
 	switch {

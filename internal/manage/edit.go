@@ -37,7 +37,8 @@ func (m Manager) AddBackend(b NewBackend) error {
 	if err != nil {
 		return err
 	}
-	if b.Type = h.Type; len(h.Command)+len(b.Command) == 0 && !h.Internal {
+	b.Type = h.Type
+	if len(h.Command)+len(b.Command) == 0 && !h.Internal {
 		return task.Refuse("type %s needs a command\nGive it after --.", h.Type)
 	}
 	if err := b.route(h); err != nil {

@@ -27,7 +27,8 @@ func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bo
 	h := all.Lookup(a.Harness)
 	args := h.Accounts.LogIn
 	if withKey {
-		if args = h.Accounts.LogInWithKey; args == nil {
+		args = h.Accounts.LogInWithKey
+		if args == nil {
 			return task.Refuse("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
 		}
 	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.AtRisk { // the login itself explains a harness that cannot be asked

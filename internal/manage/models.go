@@ -53,7 +53,8 @@ func (m Manager) UseModel(backend, model string) error {
 		return err
 	}
 	b, err := m.service.Backend(backend)
-	switch model = strings.TrimSpace(model); {
+	model = strings.TrimSpace(model)
+	switch {
 	case err != nil:
 		return err
 	case model != "" && b.Harness.FixedModel:

@@ -141,7 +141,8 @@ func statusOf(e mcplist.Entry, h *harness.Harness, newestFirst []*store.Run) Ser
 // Server describes the selected entries that have a name.
 func (m Manager) Server(name string, sel Selection) ([]Server, error) {
 	servers, err := m.Servers(sel)
-	if servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.Named(name) }); err == nil && len(servers) == 0 {
+	servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.Named(name) })
+	if err == nil && len(servers) == 0 {
 		err = fmt.Errorf("there is no MCP server %q here\nSee `handoff mcp list`.", name)
 	}
 	return servers, err

@@ -43,7 +43,8 @@ func (s *State) Valid() bool { return 0 <= s.Told && s.Told <= s.Count }
 
 // Compacting notes that a compaction began. It may yet fail, so nothing is counted.
 func (s *State) Compacting(trigger event.Trigger) {
-	if s.Begun = ""; trigger == event.Auto && !s.Fork {
+	s.Begun = ""
+	if trigger == event.Auto && !s.Fork {
 		s.Begun = trigger
 	}
 }

@@ -111,7 +111,8 @@ func (s *Supervisor) Emit(e event.Event) {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	if e = s.wholeWords(e); e.Partial && e.Text == "" && e.ID == "" {
+	e = s.wholeWords(e)
+	if e.Partial && e.Text == "" && e.ID == "" {
 		return
 	}
 	e.Text, e.Output = s.secrets.String(e.Text), text.CutMiddle(s.secrets.String(e.Output), outputKept)

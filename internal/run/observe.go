@@ -37,7 +37,8 @@ func observe(st *store.Store, r *store.Run) observations {
 				seen.denied = append(seen.denied, request)
 			}
 		case e.Kind == event.Command && e.Tool == CheckTool:
-			if commands.Add(e); e.Outcome == event.OK {
+			commands.Add(e)
+			if e.Outcome == event.OK {
 				seen.checks = append(seen.checks, code(e.Text)+" passed")
 			}
 		default:

@@ -59,7 +59,8 @@ func (s *Supervisor) AwaitTime(ctx context.Context, t time.Time) error {
 	for time.Until(t) > 0 {
 		timer := time.AfterFunc(time.Until(t), s.nudge)
 		err := await(ctx, s.wake)
-		if timer.Stop(); err != nil {
+		timer.Stop()
+		if err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,8 @@ func reap(st *store.Store, r *store.Run) error {
 	if err != nil {
 		return err
 	}
-	if *r = *current; r.Ended() {
+	*r = *current
+	if r.Ended() {
 		return nil
 	}
 

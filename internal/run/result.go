@@ -55,7 +55,8 @@ func conclude(st *store.Store, r *store.Run, answer string, cause error) result 
 		}
 	}
 	if r.Takeover == store.Created || r.Takeover == store.Verifying {
-		if r.Takeover = store.Failed; cause == nil {
+		r.Takeover = store.Failed
+		if cause == nil {
 			r.Takeover = store.Active
 		}
 	}

@@ -82,7 +82,8 @@ func FollowEvents(ctx context.Context, st *store.Store, r *store.Run, emit func(
 			}
 			return emit(r, e)
 		})
-		if stop(); err != nil {
+		stop()
+		if err != nil {
 			return nil, err
 		}
 		if r, err = Find(st, r.ID); err != nil || r.ContinuedBy == "" {
@@ -128,7 +129,8 @@ func follow(ctx context.Context, path string, over <-chan struct{}, each func(li
 	reader, unfinished, tick := bufio.NewReader(f), "", time.Tick(pollInterval)
 	for last := false; ; {
 		line, err := reader.ReadString('\n')
-		switch unfinished += line; {
+		unfinished += line
+		switch {
 		case err == nil:
 			if err := each(unfinished); err != nil {
 				return err

@@ -68,7 +68,8 @@ func EventsBefore(st *store.Store, r *store.Run, offset int64, count int, size i
 		}
 		start -= int64(len(line))
 		known := len(events)
-		if events = appendEvent(events, line); len(events) > known && !events[known].Partial {
+		events = appendEvent(events, line)
+		if len(events) > known && !events[known].Partial {
 			count--
 		}
 	}

@@ -108,7 +108,8 @@ func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend
 	var anyStarts atomic.Bool
 	for i, b := range backends {
 		group.Go(func() {
-			if findings[i] = checkBackend(ctx, s, b); findings[i].Status != OK {
+			findings[i] = checkBackend(ctx, s, b)
+			if findings[i].Status != OK {
 				return
 			}
 			anyStarts.Store(true)

@@ -34,7 +34,8 @@ func checkInstallation(ctx context.Context, s *task.Service) []Finding {
 		}
 		if h.Hooks != nil {
 			hooks := p.judge(h.Type+" hooks", func(path string) bool { return path == h.Hooks.Path })
-			if findings = append(findings, hooks); hooks.Status == OK && h.NeedsTrust() {
+			findings = append(findings, hooks)
+			if hooks.Status == OK && h.NeedsTrust() {
 				findings = append(findings, p.checkTrust(ctx, h))
 			}
 		}

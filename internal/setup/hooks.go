@@ -79,7 +79,8 @@ func (p *Plan) installHooks(h Host, trust bool) {
 		step.Action = Unchanged
 	}
 	step.do = func(context.Context) error {
-		if p.record.Hooks[path] = &known; content == old {
+		p.record.Hooks[path] = &known
+		if content == old {
 			return nil
 		}
 		return p.record.write(path, content)

@@ -103,7 +103,8 @@ func TestAnEditMadeWhileThePlanIsShownIsKept(t *testing.T) {
 	p, err := PlanUninstall(s)
 	skill := filepath.Join(user, ".claude", "skills", "handoff", "SKILL.md")
 	must(t, os.WriteFile(skill, []byte("mine"), 0o600))
-	if apply(t)(p, err); !atomicfile.Exists(skill) {
+	apply(t)(p, err)
+	if !atomicfile.Exists(skill) {
 		t.Error("the edited skill was removed")
 	}
 }

@@ -204,13 +204,15 @@ func (s *settings) prune(v *hujson.Value, path string, drop func(name string, ch
 	case len(membersOf(v)) > 0:
 		o := v.Value.(*hujson.Object)
 		o.Members = slices.DeleteFunc(o.Members, func(m hujson.ObjectMember) bool { return drop(stringOf(&m.Name), &m.Value) })
-		if inside = &o.AfterExtra; len(o.Members) > 0 {
+		inside = &o.AfterExtra
+		if len(o.Members) > 0 {
 			last = &o.Members[len(o.Members)-1].Value
 		}
 	case len(elementsOf(v)) > 0:
 		a := v.Value.(*hujson.Array)
 		a.Elements = slices.DeleteFunc(a.Elements, func(e hujson.Value) bool { return drop("", &e) })
-		if inside = &a.AfterExtra; len(a.Elements) > 0 {
+		inside = &a.AfterExtra
+		if len(a.Elements) > 0 {
 			last = &a.Elements[len(a.Elements)-1]
 		}
 	default:

@@ -42,7 +42,8 @@ func randomSettings(r *rand.Rand) string {
 func hooksIn(t *testing.T, content string) map[string][]any {
 	t.Helper()
 	var file struct{ Hooks map[string][]any }
-	if content = strings.TrimSpace(strings.TrimPrefix(content, bom)); content != "" {
+	content = strings.TrimSpace(strings.TrimPrefix(content, bom))
+	if content != "" {
 		if err := json.Unmarshal([]byte(content), &file); err != nil {
 			t.Fatalf("%v in %q", err, content)
 		}

@@ -37,7 +37,8 @@ func (s *Service) Checkpoint(name string, header checkpoint.Header) (*checkpoint
 	}
 	if c := src.checkpoint; c != nil {
 		header.Target, header.Mode, header.Note = cmp.Or(header.Target, c.Target), cmp.Or(header.Mode, c.Mode), cmp.Or(header.Note, c.Note)
-		if header.Task = c.Task; header.Omit == nil {
+		header.Task = c.Task
+		if header.Omit == nil {
 			header.Omit = c.Omit
 		}
 	}

@@ -43,7 +43,8 @@ func (s *Service) Send(selector string, req Request) (*store.Run, error) {
 func (s *Service) mention(message string) (b Backend, request string, ok bool) {
 	word, request := firstWord(message)
 	name, ok := strings.CutPrefix(word, "@")
-	if name = strings.TrimRight(name, ",:"); !ok || name == "" {
+	name = strings.TrimRight(name, ",:")
+	if !ok || name == "" {
 		return b, "", false
 	}
 	b, err := s.Backend(name)

@@ -26,7 +26,8 @@ func (s *Service) dispatch(d *draft) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.run.State.Attended = d.Attended; d.Vetted != nil {
+	d.run.State.Attended = d.Attended
+	if d.Vetted != nil {
 		d.Vetted()
 	}
 	supervisor, err := s.spawn()

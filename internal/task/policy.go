@@ -108,7 +108,8 @@ func (s *Service) skipSpent(d *draft, o *order) error {
 	if err != nil || !at.IsZero() && !o.WaitForReset {
 		return err // all are spent, as far as is remembered: the first may as well try
 	}
-	if o.NotBefore = at; name == d.backend.Name {
+	o.NotBefore = at
+	if name == d.backend.Name {
 		return nil
 	}
 	until, _ := resets(d.backend.Name)

@@ -68,7 +68,8 @@ func (s *Service) readSession(r *reading) (err error) {
 		events++
 		r.builder.Add(e)
 	})
-	switch r.from = describe(); {
+	r.from = describe()
+	switch {
 	case err != nil:
 		return fmt.Errorf("read %s: %w", r.session.Path, err)
 	case events == 0:
@@ -106,7 +107,8 @@ func (s *Service) readTask(builder *checkpoint.Builder, t history) error {
 		if len(outside) > 0 && (i == len(t) || outside[0].began.Before(t[i].State.Began)) {
 			next := outside[0]
 			// A session that carried on by itself has not heard what others did meanwhile.
-			if outside = outside[1:]; next.from.SessionID != session {
+			outside = outside[1:]
+			if next.from.SessionID != session {
 				next.from.Backend, session = "", ""
 			}
 			builder.Begin(next.from)
@@ -116,7 +118,8 @@ func (s *Service) readTask(builder *checkpoint.Builder, t history) error {
 			continue
 		}
 		r := t[i]
-		if i++; i > 1 && r.Status == store.Interrupted && r.State.Began.IsZero() {
+		i++
+		if i > 1 && r.Status == store.Interrupted && r.State.Began.IsZero() {
 			continue // withdrawn while it was queued
 		}
 		if i > 1 && r.Origins() != nil {
@@ -208,7 +211,8 @@ func (s *Service) between(t history, session harness.Session, from checkpoint.So
 			if r.State.Began.IsZero() || r.State.Began.After(e.Time) {
 				continue
 			}
-			if begun++; r.SessionID == session.ID && (!r.Ended() || !r.EndedAt.Before(e.Time)) {
+			begun++
+			if r.SessionID == session.ID && (!r.Ended() || !r.EndedAt.Before(e.Time)) {
 				return
 			}
 		}
@@ -225,7 +229,8 @@ func (s *Service) between(t history, session harness.Session, from checkpoint.So
 
 // seal makes the checkpoint of a reading. It is not yet saved.
 func (s *Service) seal(r *reading, header checkpoint.Header) (*checkpoint.Checkpoint, error) {
-	if header.Source = r.from; r.task != nil {
+	header.Source = r.from
+	if r.task != nil {
 		header.Task = cmp.Or(header.Task, r.task.last().Task)
 	}
 	if r.checkpoint != nil {

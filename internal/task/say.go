@@ -76,7 +76,8 @@ func (s *Service) say(w *Window, req Request) (r *store.Run, err error) {
 		if t, err = s.history(w.Task); err != nil {
 			return nil, err
 		}
-		if req.Backend = cmp.Or(w.Pick, t.last().Backend); t.worktree() != nil {
+		req.Backend = cmp.Or(w.Pick, t.last().Backend)
+		if t.worktree() != nil {
 			req.Dir = ""
 		}
 	}
@@ -106,7 +107,8 @@ func (s *Service) saySwitch(source string, req Request) (*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if req.Backend, req.Options = backend, (store.Options{Access: req.Access}); source == "" {
+	req.Backend, req.Options = backend, (store.Options{Access: req.Access})
+	if source == "" {
 		_, rest := firstWord(req.Prompt)
 		if _, req.Prompt = firstWord(rest); req.Prompt == "" {
 			return nil, Refuse("there is nothing to switch yet\nWrite your request after %s.", backend)

@@ -88,7 +88,8 @@ func (sh shelf) mentions(session harness.Session, words []string) bool {
 		s = strings.ToLower(s)
 		missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(s, strings.ToLower(word)) })
 	}
-	if look(strings.Join([]string{session.Title, session.ID, session.Dir, session.Harness}, " ")); len(missing) > 0 {
+	look(strings.Join([]string{session.Title, session.ID, session.Dir, session.Harness}, " "))
+	if len(missing) > 0 {
 		_, _ = sh.harness.Transcripts.Read(&session, func(e event.Event) { // what cannot be read does not match
 			if e.Kind == event.Prompt {
 				look(e.Text)

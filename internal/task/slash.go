@@ -26,7 +26,8 @@ func (s *Service) vetSlash(d *draft) error {
 	case command.Upkeep && d.task == nil && at.session == "":
 		return Refuse("/%s needs a session, and a new task has none\nSend it as a follow-up.", command.Name)
 	}
-	if d.Prompt = strings.TrimSpace("/" + command.Name + " " + argument); command.Upkeep {
+	d.Prompt = strings.TrimSpace("/" + command.Name + " " + argument)
+	if command.Upkeep {
 		d.Fallback = []string{} // no other backend can tend this session
 	}
 	return nil

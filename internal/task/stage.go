@@ -44,7 +44,8 @@ func (s *stage) add(r *store.Run, e event.Event) {
 	}
 	switch e.Kind {
 	case event.Prompt:
-		if s.unsaid = ""; !s.typed {
+		s.unsaid = ""
+		if !s.typed {
 			s.show(s.named(e))
 		}
 		s.announce()
@@ -121,7 +122,8 @@ func (s *stage) stream(e event.Event) {
 	} else if o == nil {
 		o = s.begin(e)
 	}
-	if o.streamed.WriteString(piece); piece != "" {
+	o.streamed.WriteString(piece)
+	if piece != "" {
 		s.show(event.Event{Kind: e.Kind, Time: e.Time, ID: o.ID, Partial: true, Text: piece})
 	}
 	if !e.Partial {
@@ -145,7 +147,8 @@ func (s *stage) call(r *store.Run, e event.Event) {
 	if e.Diff == "" {
 		e.Diff = o.Diff
 	}
-	if e.Output = ansi.Strip(e.Output); !e.Partial {
+	e.Output = ansi.Strip(e.Output)
+	if !e.Partial {
 		s.end(o, e)
 	}
 }
@@ -199,7 +202,8 @@ func proposed(detail string) string {
 // abandon ends an event whose whole never came.
 func (s *stage) abandon(o *opening) {
 	e := o.Event
-	if e.Outcome = event.Unknown; o.streamed.Len() > 0 {
+	e.Outcome = event.Unknown
+	if o.streamed.Len() > 0 {
 		e.Text, e.Outcome = o.streamed.String(), ""
 	}
 	s.end(o, e)

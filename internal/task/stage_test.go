@@ -38,7 +38,8 @@ func TestAStageKeepsItsPromiseToAnAudience(t *testing.T) {
 				t.Fatalf("%+v was lost", e)
 			}
 		}
-		if s.close(); len(open) > 0 {
+		s.close()
+		if len(open) > 0 {
 			t.Fatalf("never ended: %v", open)
 		}
 	})

@@ -103,7 +103,8 @@ func (s *Service) draftSwitch(req Request) (*draft, error) {
 
 // setMode makes the draft's run one in the mode that was asked for.
 func (d *draft) setMode() {
-	switch d.run.Mode = cmp.Or(d.From.Mode, checkpoint.Continue); d.run.Mode {
+	d.run.Mode = cmp.Or(d.From.Mode, checkpoint.Continue)
+	switch d.run.Mode {
 	case checkpoint.Review:
 		d.run.Access = access.ReadOnly
 	case checkpoint.Reanalyze:

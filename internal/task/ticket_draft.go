@@ -27,7 +27,8 @@ func (s *Service) DraftTicket(d *ticket.Draft, source string) error {
 	if err != nil {
 		return err
 	}
-	if c = c.Shared(); c.Empty() {
+	c = c.Shared()
+	if c.Empty() {
 		return errors.New("nothing has happened in that session\nGive --summary and --next instead.")
 	}
 	here, _ := os.Stat(".")

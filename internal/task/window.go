@@ -80,7 +80,8 @@ func (s *Service) Windows(door string) []*Window {
 
 // SaveWindow stores a window.
 func (s *Service) SaveWindow(w *Window) error {
-	if w.Version = windowVersion; w.UpdatedAt.IsZero() {
+	w.Version = windowVersion
+	if w.UpdatedAt.IsZero() {
 		w.UpdatedAt = time.Now()
 	}
 	data, err := json.Marshal(w)

@@ -143,7 +143,8 @@ func (s *Service) idleWorktree(selector string) (task string, w *workspace.Workt
 	if err != nil {
 		return "", nil, err
 	}
-	if task, w = t.last().Task, t.worktree(); w == nil {
+	task, w = t.last().Task, t.worktree()
+	if w == nil {
 		return "", nil, fmt.Errorf("task %s has no worktree: it worked in your own files, or was discarded\nSee what it changed with `handoff diff %[1]s`.", task)
 	}
 	return task, w, t.idle()

@@ -44,7 +44,8 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 	}
 	err = atomicfile.Locked(folder, func() error {
 		write := atomicfile.Create
-		if t = o.recent(folder); t != nil {
+		t = o.recent(folder)
+		if t != nil {
 			merged, write = true, atomicfile.Write
 			t.Body = ParseBody(t.Body).translated(d.Language).merge(o.compose(d, t.Path)).String()
 			o.update(t)

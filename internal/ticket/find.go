@@ -42,7 +42,8 @@ func Find(dir string, all bool) (tickets []*Ticket, problems []error) {
 				if err := t.checkStatus(); err != nil {
 					problems = append(problems, err)
 				}
-				if t.Project = project; all || t.Status() == Pending {
+				t.Project = project
+				if all || t.Status() == Pending {
 					tickets = append(tickets, t)
 				}
 			}

@@ -74,7 +74,8 @@ func (f front) get(key string) string {
 	for _, comment := range []string{" #", "\t#"} {
 		value, _, _ = strings.Cut(value, comment)
 	}
-	if value = strings.TrimSpace(value); value == "~" || strings.EqualFold(value, "null") {
+	value = strings.TrimSpace(value)
+	if value == "~" || strings.EqualFold(value, "null") {
 		return ""
 	}
 	return value

@@ -83,7 +83,8 @@ func FuzzTicket(f *testing.F) {
 	f.Add("---\nstatus:\n  - '\n---\n### TL;DR\n```\n")
 	f.Fuzz(func(t *testing.T, source string) {
 		ticket := new(Ticket)
-		if ticket.front, ticket.Body = splitFront(source); ticket.String() != source {
+		ticket.front, ticket.Body = splitFront(source)
+		if ticket.String() != source {
 			t.Fatalf("split into %q", ticket)
 		}
 		_ = ticket.Problems()

@@ -142,7 +142,8 @@ func (s *scan) hashFiles() {
 		size := f.info.Size()
 		f.omitted = size > maxTracked
 		if f.status == Untracked {
-			if f.omitted = size > maxUntracked || bytes+size > maxBytes || count == maxFiles; !f.omitted {
+			f.omitted = size > maxUntracked || bytes+size > maxBytes || count == maxFiles
+			if !f.omitted {
 				bytes, count = bytes+size, count+1
 			}
 		}

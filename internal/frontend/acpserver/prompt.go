@@ -39,7 +39,8 @@ func promptOf(blocks []block) (string, error) {
 			if link, err := url.Parse(place); err == nil && link.Scheme == "file" {
 				place = strings.TrimSuffix(link.Path+"#"+link.Fragment, "#")
 			}
-			if said.WriteString(text.Code(place)); b.Resource.Text != nil {
+			said.WriteString(text.Code(place))
+			if b.Resource.Text != nil {
 				embedded.WriteString("\n\n" + text.Code(place) + ":\n" + text.Fence(*b.Resource.Text))
 			}
 		default:
@@ -100,11 +101,13 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 	if turn.ID == turn.Task {
 		s.update(p.Session, "session_info_update", object{"title": text.Line(turn.Title, 80)})
 	}
-	if s.showBackend(service, p.Session); connected.Err() == nil {
+	s.showBackend(service, p.Session)
+	if connected.Err() == nil {
 		err = turn.Play(connected, &view{server: s, session: p.Session})
 	}
 	close(played)
-	if stopping.Wait(); turn.Last.Backend != turn.Backend {
+	stopping.Wait()
+	if turn.Last.Backend != turn.Backend {
 		s.showBackend(service, p.Session)
 	}
 	switch {

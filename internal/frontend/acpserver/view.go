@@ -40,7 +40,8 @@ func (v *view) Show(e event.Event) {
 		v.plan(e)
 	case event.Command, event.Edit, event.ToolCall:
 		kind := "tool_call_update"
-		if v.spoke = false; e.Partial {
+		v.spoke = false
+		if e.Partial {
 			kind = "tool_call"
 		}
 		v.update(v.session, kind, toolCall(e))
@@ -56,7 +57,8 @@ func (v *view) speak(id, words string) {
 
 func (v *view) chunk(kind, id, words string) {
 	chunk := object{"content": object{"type": "text", "text": text.Plain(words)}}
-	if v.spoke = false; id != "" {
+	v.spoke = false
+	if id != "" {
 		chunk["messageId"] = id
 	}
 	v.update(v.session, kind, chunk)

@@ -127,7 +127,8 @@ func (a *app) backendsAddCommand() *cobra.Command {
 			b.Name, b.Command, b.Env = args[0], args[1:], map[string]string{}
 			for _, entry := range env {
 				name, value, ok := strings.Cut(entry, "=")
-				if b.Env[name] = value; !ok {
+				b.Env[name] = value
+				if !ok {
 					return task.Refuse("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
 				}
 			}

@@ -19,7 +19,8 @@ func (a *app) cancelCommand() *cobra.Command {
 			ctx := run.Interruptible()
 			for _, selector := range selectors {
 				r, err := a.Cancel(ctx, selector)
-				if failures = errors.Join(failures, err); err == nil {
+				failures = errors.Join(failures, err)
+				if err == nil {
 					fmt.Println(r.ID, r.Status)
 				}
 			}

@@ -36,7 +36,8 @@ func printFindings(findings []setup.Finding, asJSON bool) error {
 	}
 	var rows [][]string
 	for _, f := range findings {
-		if rows = append(rows, []string{string(f.Status), f.Check, f.Detail}); f.Next != "" {
+		rows = append(rows, []string{string(f.Status), f.Check, f.Detail})
+		if f.Next != "" {
 			rows = append(rows, []string{"", "", f.Next})
 		}
 	}

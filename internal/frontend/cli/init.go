@@ -102,7 +102,8 @@ func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string)
 	default:
 		fmt.Fprint(os.Stderr, "Go ahead? [y/N] ")
 		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		if answer != "y" && answer != "yes" {
 			return errors.New("nothing was changed")
 		}
 	}

@@ -53,7 +53,8 @@ func printTable(rows [][]string) error {
 	var widths []int
 	for _, row := range rows {
 		for i := range row {
-			if row[i] = text.Line(row[i], 1000); i == len(widths) {
+			row[i] = text.Line(row[i], 1000)
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[i] = max(widths[i], text.Width(row[i]))

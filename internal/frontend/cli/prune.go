@@ -34,7 +34,8 @@ func (a *app) prune(o pruneOptions) error {
 	before := time.Now().Add(-o.age)
 	runs, err := a.Prune(before, o.dry)
 	sessions, hookErr := hook.Prune(a.Service, before, o.dry)
-	if err = cmp.Or(err, hookErr); sessions > 0 && !o.asJSON {
+	err = cmp.Or(err, hookErr)
+	if sessions > 0 && !o.asJSON {
 		defer fmt.Printf("and the reminder state of %d session(s)\n", sessions)
 	}
 	switch {

@@ -19,7 +19,8 @@ func version() string {
 			}
 		}
 	}
-	if name = cmp.Or(name, "devel"); revision == "" {
+	name = cmp.Or(name, "devel")
+	if revision == "" {
 		return name
 	}
 	return name + " (" + revision[:min(len(revision), 12)] + ")"

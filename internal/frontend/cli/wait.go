@@ -67,7 +67,8 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 		if err = e.err; err != nil {
 			break
 		}
-		if ended = append(ended, e.last); !o.asJSON {
+		ended = append(ended, e.last)
+		if !o.asJSON {
 			fmt.Printf("%s %s\nRESULT=%s\n", e.last.First(), e.last.Status, a.Home.Result(e.last.First()))
 		}
 		if o.any {

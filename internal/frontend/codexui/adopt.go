@@ -34,11 +34,13 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 		if err := r.consult("thread/turns/list", object{"threadId": id, "limit": 1, "sortDirection": "desc", "itemsView": "notLoaded"}, &last); err != nil {
 			return err
 		}
-		if t.Session = id; len(last.Data) > 0 {
+		t.Session = id
+		if len(last.Data) > 0 {
 			t.LastPlainTurn = last.Data[0].ID
 		}
 	}
-	if t.Pick = state.pick; t.Pick != "" {
+	t.Pick = state.pick
+	if t.Pick != "" {
 		t.Settings.Model = Model(t.Pick)
 	}
 	released := false

@@ -107,7 +107,8 @@ func (r *relay) plainTurns(t *thread) (turns []turn, err error) {
 		if last := slices.IndexFunc(turns, func(turn turn) bool { return turn.ID == t.LastPlainTurn }); last >= 0 {
 			return turns[:last+1], nil
 		}
-		if params["cursor"] = p.Next; p.Next == "" {
+		params["cursor"] = p.Next
+		if p.Next == "" {
 			break
 		}
 	}

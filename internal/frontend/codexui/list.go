@@ -87,7 +87,8 @@ func (r *relay) addThreads(l listing) amendment {
 			}
 		}
 		return amended(result, func(fields map[string]jsonl.Raw) {
-			if fields["data"] = encode(listed); fields["readStates"] != nil {
+			fields["data"] = encode(listed)
+			if fields["readStates"] != nil {
 				fields["readStates"] = amended(fields["readStates"], func(states map[string]jsonl.Raw) {
 					for _, w := range windows {
 						delete(states, w.ID)
@@ -107,7 +108,8 @@ func (r *relay) span(l listing, p page) (after, through int64) {
 		after = end
 	}
 	if p.Next != "" {
-		if through = after; len(p.Data) > 0 {
+		through = after
+		if len(p.Data) > 0 {
 			through = l.rank(jsonl.As[summary](p.Data[len(p.Data)-1]))
 		}
 		r.pageEnds[p.Next] = through

@@ -77,7 +77,8 @@ type calls struct {
 func (c *calls) make(ctx context.Context, send func([]byte), method string, params, result any) (id jsonl.Raw, err error) {
 	replied := make(chan message, 1)
 	c.mu.Lock()
-	if c.count++; c.waiting == nil {
+	c.count++
+	if c.waiting == nil {
 		c.waiting = map[string]chan message{}
 	}
 	id = fmt.Appendf(nil, `%s%d"`, ownID, c.count)
@@ -106,7 +107,8 @@ func (c *calls) deliver(reply message) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	replied, ours := c.waiting[string(reply.ID)]
-	if delete(c.waiting, string(reply.ID)); ours {
+	delete(c.waiting, string(reply.ID))
+	if ours {
 		replied <- reply
 	}
 	return ours

@@ -111,7 +111,8 @@ func (r *relay) opened(result jsonl.Raw, pick string) jsonl.Raw {
 	opening := jsonl.As[opening](result)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.plain[opening.Thread.ID] = (&plainState{opening.settings(), pick}); pick == "" {
+	r.plain[opening.Thread.ID] = (&plainState{opening.settings(), pick})
+	if pick == "" {
 		return result
 	}
 	return with(with(result, "model", Model(pick)), "reasoningEffort", nil)
@@ -135,7 +136,8 @@ func (r *relay) overhear(m message, line []byte) []byte {
 	case m.Method == "thread/closed":
 		delete(r.plain, about.Thread)
 	case m.Method == "thread/settings/updated" && state != nil:
-		if state.settings = about.Settings; state.pick != "" {
+		state.settings = about.Settings
+		if state.pick != "" {
 			return with(line, "params", with(m.Params, "threadSettings", about.Settings.on(Model(state.pick))))
 		}
 	}

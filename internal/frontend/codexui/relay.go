@@ -204,7 +204,8 @@ func (r *relay) post(write func([]byte) error) {
 
 // send waits for a slow client, but not for long once the relay is ending.
 func (r *relay) send(line []byte) {
-	if line = bytes.Clone(line); r.deaf.Load() {
+	line = bytes.Clone(line)
+	if r.deaf.Load() {
 		return
 	}
 	select {

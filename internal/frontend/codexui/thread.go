@@ -68,7 +68,8 @@ func threadOf(service *task.Service, w *task.Window) *thread {
 // apply takes the choices of a request. A model of Codex's own picks the backend that has Codex.
 func (t *thread) apply(c change) error {
 	t.Settings.apply(c)
-	if t.Dir, t.Access = t.Settings.Cwd, t.Settings.access(); c.model() == "" {
+	t.Dir, t.Access = t.Settings.Cwd, t.Settings.access()
+	if c.model() == "" {
 		return nil
 	}
 	b, err := t.service.Backend(t.backendOf(c.model()))
@@ -199,7 +200,8 @@ func (r *relay) edit(t *thread, m message) error {
 // delete forgets a thread, and has Codex delete its own part. The task stays in the history.
 func (r *relay) delete(t *thread, m message) error {
 	var err error
-	if r.setAdopted(t.ID, true); t.Session != "" {
+	r.setAdopted(t.ID, true)
+	if t.Session != "" {
 		err = r.consult(m.Method, object{"threadId": t.ID}, nil)
 	}
 	if err := cmp.Or(t.service.RemoveWindow(t.Window), err); err != nil {

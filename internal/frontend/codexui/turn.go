@@ -114,7 +114,8 @@ func (r *relay) say(t *thread, req task.Request, prompt object, accepted func(*p
 	}
 	r.begun = append(slices.DeleteFunc(r.begun, func(old *task.Turn) bool { return old.Over() }), turn)
 	p := r.newPlayer(t, turn)
-	if p.prompt = prompt; prompt != nil {
+	p.prompt = prompt
+	if prompt != nil {
 		prompt["id"] = turn.ID + "/prompt"
 	}
 	accepted(p)
@@ -214,7 +215,8 @@ func (p *player) Show(e event.Event) {
 		if !p.begun[e.ID] {
 			p.start(it)
 		}
-		if p.begun[e.ID] = true; !e.Partial {
+		p.begun[e.ID] = true
+		if !e.Partial {
 			delete(p.begun, e.ID)
 			p.complete(it)
 		}

@@ -78,7 +78,8 @@ func TestSimultaneousHooksRemindOnce(t *testing.T) {
 			}
 		})
 	}
-	if all.Wait(); told.Load() != 1 {
+	all.Wait()
+	if told.Load() != 1 {
 		t.Errorf("told %d times", told.Load())
 	}
 }
@@ -96,7 +97,8 @@ func TestStateFiles(t *testing.T) {
 		}
 	}
 	for _, damaged := range []string{"", `{"count":4,"to`, `{"count":-1}`, `{"count":2,"told":7}`, "[]"} {
-		if write(damaged); !strings.Contains(compact(t, `"session_id":"../../a/b"`), " 1 time(s)") {
+		write(damaged)
+		if !strings.Contains(compact(t, `"session_id":"../../a/b"`), " 1 time(s)") {
 			t.Errorf("%q was not started afresh", damaged)
 		}
 	}

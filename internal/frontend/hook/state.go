@@ -57,7 +57,8 @@ func (f folder) update(harnessType, session string, rule func(*state) harness.Ho
 	path := f.path(harnessType, session)
 	before, err := load(path)
 	after := before
-	if rule(&after); err != nil || reflect.DeepEqual(before, after) {
+	rule(&after)
+	if err != nil || reflect.DeepEqual(before, after) {
 		return harness.HookAnswer{}, err
 	}
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
@@ -107,7 +108,8 @@ func Prune(s *task.Service, before time.Time, dry bool) (n int, err error) {
 		if info, _ := entry.Info(); info == nil || !strings.HasSuffix(entry.Name(), stateSuffix) || !info.ModTime().Before(before) {
 			continue
 		}
-		if n++; !dry {
+		n++
+		if !dry {
 			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
 		}
 	}

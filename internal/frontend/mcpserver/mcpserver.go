@@ -137,7 +137,8 @@ func page(s string, n int) (string, error) {
 func pageEnd(s string) int {
 	size, ticks, fence := 0, 0, 0
 	for i, r := range s {
-		if ticks++; r != '`' {
+		ticks++
+		if r != '`' {
 			ticks = 0
 		}
 		fence = max(fence, ticks)

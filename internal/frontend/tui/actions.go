@@ -170,7 +170,8 @@ func (m *model) copySession(r *store.Run) tea.Cmd {
 		for _, program := range []string{"pbcopy", "wl-copy", "xclip -selection clipboard", "xsel --input --clipboard"} {
 			argv := strings.Fields(program)
 			cmd := exec.Command(argv[0], argv[1:]...)
-			if cmd.Stdin = strings.NewReader(r.SessionID); cmd.Run() == nil {
+			cmd.Stdin = strings.NewReader(r.SessionID)
+			if cmd.Run() == nil {
 				break
 			}
 		}

@@ -24,7 +24,8 @@ type detail struct {
 
 func newDetail(r *store.Run) *detail {
 	d := &detail{run: r}
-	if d.show(streamTab); r.Ended() {
+	d.show(streamTab)
+	if r.Ended() {
 		d.show(resultTab)
 	}
 	return d
@@ -48,7 +49,8 @@ func (d *detail) load(m *model) tea.Cmd {
 			fresh = r.read(old)
 		}
 		return update(func(m *model) tea.Cmd {
-			if d.loading = false; err != nil {
+			d.loading = false
+			if err != nil {
 				m.notice = event.Explain(err)
 				return nil
 			}
@@ -59,7 +61,8 @@ func (d *detail) load(m *model) tea.Cmd {
 
 func (d *detail) take(m *model, r reader, old, fresh page) tea.Cmd {
 	justEnded := r.run.Ended() && !d.run.Ended()
-	switch d.run = r.run; {
+	d.run = r.run
+	switch {
 	case justEnded && !d.chosen && r.run.ContinuedBy != "":
 		// The next attempt carries on, so the stream does too.
 		d.run = &store.Run{ID: r.run.ContinuedBy}

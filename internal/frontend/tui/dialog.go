@@ -86,7 +86,8 @@ func (q *question) view(m *model) ([]string, string) {
 type search struct{ input input }
 
 func (s *search) press(m *model, key, typed string) tea.Cmd {
-	if s.input.press(key, typed); key == "esc" {
+	s.input.press(key, typed)
+	if key == "esc" {
 		s.input = ""
 	}
 	if key == "esc" || key == "enter" {

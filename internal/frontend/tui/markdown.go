@@ -83,7 +83,8 @@ func (p printer) inline(parent ast.Node, style lipgloss.Style) string {
 		switch node := node.(type) {
 		case *ast.Text:
 			// Agents break lines to lay out tables and lists, so breaks are kept.
-			if write(style, node.Value.Value(p.source)); node.SoftLineBreak() || node.HardLineBreak() {
+			write(style, node.Value.Value(p.source))
+			if node.SoftLineBreak() || node.HardLineBreak() {
 				b.WriteByte('\n')
 			}
 		case *ast.CodeSpan:

@@ -70,7 +70,8 @@ func (r reader) read(old page) page {
 		version = time.Now().Unix() / 2
 	}
 	p := old
-	if p.stamp = fmt.Sprint(version, r.run.Status, r.run.Takeover, r.width, r.theme); p.stamp == old.stamp && !p.earlier {
+	p.stamp = fmt.Sprint(version, r.run.Status, r.run.Takeover, r.width, r.theme)
+	if p.stamp == old.stamp && !p.earlier {
 		return old
 	}
 	switch {
@@ -129,7 +130,8 @@ func linesFrom(path string, from *int64) ([]byte, error) {
 		start := max(0, *from-window)
 		n, _ := f.ReadAt(before[:*from-start], start)
 		end := bytes.LastIndexByte(before[:n], '\n')
-		if *from = start + int64(end) + 1; end >= 0 {
+		*from = start + int64(end) + 1
+		if end >= 0 {
 			break
 		}
 	}

@@ -31,7 +31,8 @@ func (r reader) stream(data []byte) (lines []string) {
 		default:
 			events[at] = e
 		}
-		if open[key] = at; !e.Partial {
+		open[key] = at
+		if !e.Partial {
 			delete(open, key)
 		}
 	}
@@ -83,7 +84,8 @@ func (r reader) headline(e event.Event) []string {
 }
 
 func (r reader) call(e event.Event) []string {
-	if e.ID = ""; e.Output == "" {
+	e.ID = ""
+	if e.Output == "" {
 		return r.headline(e)
 	}
 	output := r.plain(e.Output, 2)

@@ -32,7 +32,8 @@ func (m *model) offerSwitch(r *store.Run) tea.Cmd {
 		}
 	}
 	if len(s.backends) == 0 {
-		if m.notice = "No backend is usable. See `handoff doctor`."; err != nil {
+		m.notice = "No backend is usable. See `handoff doctor`."
+		if err != nil {
 			m.notice = err.Error()
 		}
 		return nil
@@ -80,7 +81,8 @@ func (s *switcher) press(m *model, key, typed string) tea.Cmd {
 	case "tab":
 		s.mode = (s.mode + 1) % len(checkpoint.Modes())
 	default:
-		if s.note.press(key, typed); typed == "" {
+		s.note.press(key, typed)
+		if typed == "" {
 			s.pager.scroll(key, m.height-switcherHeading-1)
 		}
 		return nil

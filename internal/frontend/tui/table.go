@@ -47,7 +47,8 @@ func (t *table) load(m *model) tea.Cmd {
 	return func() tea.Msg {
 		runs, err := m.service.List(filter)
 		return update(func(m *model) tea.Cmd {
-			if t.loading = false; filter.Limit != t.filter.Limit || !slices.Equal(filter.Words, t.filter.Words) {
+			t.loading = false
+			if filter.Limit != t.filter.Limit || !slices.Equal(filter.Words, t.filter.Words) {
 				return t.load(m)
 			}
 			if err != nil {
@@ -145,7 +146,8 @@ func (t *table) view(m *model) []string {
 	shown := t.runs[t.top:min(len(t.runs), t.top+height)]
 	head, rows := "  ", make([]string, len(shown))
 	for i, r := range shown {
-		if rows[i] = "  "; t.top+i > 0 && t.runs[t.top+i-1].Task == r.Task {
+		rows[i] = "  "
+		if t.top+i > 0 && t.runs[t.top+i-1].Task == r.Task {
 			rows[i] = m.theme.faint().Render("└ ")
 		}
 	}
@@ -167,7 +169,8 @@ func (t *table) view(m *model) []string {
 		}
 	}
 	for i, r := range shown {
-		if rows[i] += text.Line(r.Title, m.width); t.top+i == at {
+		rows[i] += text.Line(r.Title, m.width)
+		if t.top+i == at {
 			rows[i] = m.theme.accent().Reverse(true).Render(fit("›"+ansi.TruncateLeft(ansi.Strip(rows[i]), 1, ""), m.width))
 		}
 	}

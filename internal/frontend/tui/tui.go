@@ -101,7 +101,8 @@ func (m *model) refresh(tableToo bool) tea.Cmd {
 }
 
 func (m *model) press(key, typed string) tea.Cmd {
-	if m.notice = ""; key == "ctrl+c" {
+	m.notice = ""
+	if key == "ctrl+c" {
 		return tea.Quit
 	}
 	if m.dialog != nil {

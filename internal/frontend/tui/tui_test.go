@@ -182,7 +182,8 @@ func TestTheStreamIsFollowedUnlessScrolled(t *testing.T) {
 	s.hit("up", "up")
 	before := s.text()
 	s.append("long", event.Event{Kind: event.Message, Text: "unseen"})
-	if s.hit(); s.text() != before {
+	s.hit()
+	if s.text() != before {
 		t.Errorf("the screen moved:\n%s", s.text())
 	}
 	s.hit("home", "home", "home", "home")
@@ -194,12 +195,14 @@ func TestTheStreamIsFollowedUnlessScrolled(t *testing.T) {
 func TestTheThemeFollowsTheTerminalUntilChosen(t *testing.T) {
 	s := newScreen(t)
 	dark := s.View().Content
-	if s.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite}); s.View().Content == dark {
+	s.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite})
+	if s.View().Content == dark {
 		t.Error("a light terminal has the colours of a dark one")
 	}
 	s.hit("d")
 	next := newModel(s.service, Options{})
-	if next.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite}); !next.theme.dark {
+	next.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite})
+	if !next.theme.dark {
 		t.Error("the choice was not kept")
 	}
 }

@@ -57,7 +57,8 @@ func newBackend(c call, b task.Backend) backend {
 		ListsModels: b.Harness.Models != nil, Accounts: []account.Account{},
 	}
 	var badAccount, badList error
-	if shown.Account, badAccount = c.AccountOf(b); b.UsesLogin() {
+	shown.Account, badAccount = c.AccountOf(b)
+	if b.UsesLogin() {
 		shown.Accounts, badList = c.Accounts().Of(b.Type)
 	}
 	for _, name := range access.Levels {

@@ -37,7 +37,8 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 // markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
 // stays text, an image is only a link, and a link must lead to the web.
 func markdown(source string) []any {
-	if source = text.Plain(source); mostCells(source) <= maxCells {
+	source = text.Plain(source)
+	if mostCells(source) <= maxCells {
 		c := converter{source: []byte(source)}
 		if nodes := c.children(markdownParser().Parse(c.source), 0); !c.tooDeep && c.destinations <= maxDestinations {
 			return nodes
@@ -137,7 +138,8 @@ func checkbox(item *ast.ListItem) []any {
 
 // link spells out a destination that it will not follow, such as a file's path.
 func (c *converter) link(destination string, label []any) []any {
-	if c.destinations += len(destination); c.destinations > maxDestinations {
+	c.destinations += len(destination)
+	if c.destinations > maxDestinations {
 		return nil
 	}
 	if u, err := url.Parse(destination); err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" {

@@ -58,7 +58,8 @@ func FuzzMarkdownIsHarmless(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		for nodes := markdown(source); len(nodes) > 0; nodes = nodes[1:] {
 			if e, ok := nodes[0].(element); ok {
-				if nodes = append(nodes, e.Children...); !tags.MatchString(e.Tag) || !web.MatchString(e.Href) {
+				nodes = append(nodes, e.Children...)
+				if !tags.MatchString(e.Tag) || !web.MatchString(e.Href) {
 					t.Errorf("%q has the element %+v", source, e)
 				}
 			}

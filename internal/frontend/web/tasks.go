@@ -102,7 +102,8 @@ type boundedPatch struct {
 
 func (p *boundedPatch) Write(data []byte) (int, error) {
 	n := min(len(data), maxPatch-len(p.text))
-	if p.text = append(p.text, data[:n]...); n < len(data) {
+	p.text = append(p.text, data[:n]...)
+	if n < len(data) {
 		p.cut = true
 		return n, errors.New("the patch is too long")
 	}

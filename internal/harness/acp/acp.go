@@ -105,7 +105,8 @@ func Driver(title string) harness.Driver {
 // declare gives h its driver.
 func declare(h harness.Harness, a agent) *harness.Harness {
 	a.title, a.startLimit = h.Title, harness.StartLimit
-	if h.Driver = a; !h.FixedModel {
+	h.Driver = a
+	if !h.FixedModel {
 		h.Models = a.listModels
 	}
 	return &h

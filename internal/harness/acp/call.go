@@ -92,7 +92,8 @@ func (c *call) command() string {
 func (c *call) paths() []string {
 	var paths []string
 	note := func(path string) {
-		if path = harness.Resolve(c.dir, path); path != "" && !slices.Contains(paths, path) {
+		path = harness.Resolve(c.dir, path)
+		if path != "" && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}

@@ -89,7 +89,8 @@ func (c *client) emit(e event.Event) {
 	if e.Kind == event.Command && !e.Partial && e.Outcome == event.Unknown && c.settle != nil {
 		c.settle(c.turn.Getenv, c.session, &e)
 	}
-	if c.announce(); !e.Subagent && e.Kind != event.Usage {
+	c.announce()
+	if !e.Subagent && e.Kind != event.Usage {
 		c.follow(e)
 	}
 	c.watcher.Emit(e)

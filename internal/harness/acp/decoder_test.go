@@ -53,7 +53,8 @@ func TestDecoder(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if d.Flush(); strings.Join(got, "; ") != want {
+		d.Flush()
+		if strings.Join(got, "; ") != want {
 			t.Errorf("%s\ngot %q, want %q", updates, got, want)
 		}
 	}
@@ -113,7 +114,8 @@ func FuzzStream(f *testing.F) {
 		for line := range strings.Lines(updates) {
 			_ = d.Add(jsonl.Raw(line), time.Time{}) // what is no update is refused
 		}
-		if d.Flush(); len(d.calls) > 0 {
+		d.Flush()
+		if len(d.calls) > 0 {
 			t.Errorf("%d calls were never reported", len(d.calls))
 		}
 	})

@@ -75,7 +75,8 @@ func TestFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a, turn, w := plain(), standIn(t, c.script), new(rig.Watcher)
-			if turn.Session = c.session; c.kind == event.Timeout {
+			turn.Session = c.session
+			if c.kind == event.Timeout {
 				a.startLimit = 200 * time.Millisecond
 			}
 			_, err := a.Drive(t.Context(), turn, w)

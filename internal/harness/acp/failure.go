@@ -37,7 +37,8 @@ func (c *client) explain(err error, process *harness.Process) error {
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Other && c.session == "" {
 		// A usage text mentions all sorts of things, so only the last line is judged.
 		noise := process.Noise()
-		if failure.Kind = harness.Classify(0, noise[strings.LastIndex(noise, "\n")+1:]); failure.Kind == event.Other {
+		failure.Kind = harness.Classify(0, noise[strings.LastIndex(noise, "\n")+1:])
+		if failure.Kind == event.Other {
 			failure.Next = next
 		}
 	}

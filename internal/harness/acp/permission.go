@@ -89,7 +89,8 @@ func (c *client) callOf(session string, r report) *call {
 // it is about may be nil.
 func (c *client) decide(ctx context.Context, request event.Request, about *call) event.Answer {
 	answer, err := c.watcher.Ask(ctx, request)
-	if answer.Allow = answer.Allow && err == nil; answer.Allow {
+	answer.Allow = answer.Allow && err == nil
+	if answer.Allow {
 		return answer
 	}
 	c.mu.Lock()

@@ -48,7 +48,8 @@ func configureQwen(p *plan, mode string) {
 	p.flag("--model", p.Model)
 	p.flag("--approval-mode", mode)
 	p.flag("--append-system-prompt", p.SystemPrompt)
-	if p.SystemPrompt = ""; p.Access == access.ReadOnly {
+	p.SystemPrompt = ""
+	if p.Access == access.ReadOnly {
 		p.flag("--exclude-tools", "run_shell_command,monitor,write_file,edit,notebook_edit,agent,enter_worktree,exit_worktree")
 	}
 }

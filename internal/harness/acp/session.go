@@ -70,7 +70,8 @@ func (c *client) dropBroken(p *plan, refusal error) bool {
 	offered := len(p.MCP)
 	p.MCP = slices.DeleteFunc(slices.Clone(p.MCP), func(server harness.MCPServer) bool {
 		_, why, blamed := strings.Cut(" "+message, " "+server.Name+": ")
-		if blamed = blamed && !server.Trusted; blamed {
+		blamed = blamed && !server.Trusted
+		if blamed {
 			why, _, _ = strings.Cut(why, "; ")
 			c.watcher.Server(event.Server{Name: server.Name, Status: event.ServerFailed, Problem: why})
 		}

@@ -57,7 +57,8 @@ func (s *settings) menu(category string) menu {
 	}
 	m := menu{id: s.Options[i].ID, current: jsonl.As[string](s.Options[i].Current)}
 	for _, c := range s.Options[i].Choices {
-		if m.choices = append(m.choices, c.Group...); c.Group == nil {
+		m.choices = append(m.choices, c.Group...)
+		if c.Group == nil {
 			m.choices = append(m.choices, c)
 		}
 	}
@@ -103,7 +104,8 @@ func (m menu) refuse(title, what, word string) error {
 			values = append(values, c.Value)
 		}
 	}
-	if failure.Next = "Leave the choice to its own settings."; values != nil {
+	failure.Next = "Leave the choice to its own settings."
+	if values != nil {
 		failure.Next = "Use one of " + text.Line(strings.Join(values, ", "), 600) + "."
 	}
 	return failure

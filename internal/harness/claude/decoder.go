@@ -89,17 +89,20 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 		return
 	}
 	output := b.Content.text()
-	if w.task = jsonl.As[string](detail.Background); w.task != "" && w.Kind == event.Command {
+	w.task = jsonl.As[string](detail.Background)
+	if w.task != "" && w.Kind == event.Command {
 		return // notify has the outcome
 	}
 	delete(d.calls, b.ToolUseID)
 	e := w.Event
-	if e.Outcome, e.ExitCode = w.outcome(output, b.IsError, detail); refused {
+	e.Outcome, e.ExitCode = w.outcome(output, b.IsError, detail)
+	if refused {
 		e.Outcome, e.ExitCode = event.NotRun, nil
 	}
 	switch {
 	case e.Kind == event.Plan:
-		if e.Text = cmp.Or(jsonl.As[string](detail.Plan), e.Text); e.Text == "" {
+		e.Text = cmp.Or(jsonl.As[string](detail.Plan), e.Text)
+		if e.Text == "" {
 			return
 		}
 	case e.Kind == event.Edit && !b.IsError:
@@ -123,7 +126,8 @@ func isReport(tool string, d *detail) bool {
 }
 
 func (d *decoder) report(s string) {
-	if s = strings.TrimSpace(s); s != "" {
+	s = strings.TrimSpace(s)
+	if s != "" {
 		d.emit(event.Event{Kind: event.Message, Subagent: true, Text: s})
 	}
 }

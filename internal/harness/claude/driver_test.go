@@ -138,7 +138,8 @@ func FuzzStream(f *testing.F) {
 		for line := range strings.Lines(data) {
 			_, _ = s.read([]byte(line))
 		}
-		if s.close(); len(s.calls) > 0 {
+		s.close()
+		if len(s.calls) > 0 {
 			t.Errorf("%d calls were never reported", len(s.calls))
 		}
 		if s.result != nil && s.result.IsError {

@@ -32,7 +32,8 @@ type attachment struct {
 
 // parse decodes a line, which must be one whole object.
 func (e *entry) parse(line []byte) error {
-	if *e = (entry{}); isBookkeeping(line) {
+	*e = (entry{})
+	if isBookkeeping(line) {
 		return nil
 	}
 	c := jsonl.NewCursor(line)

@@ -29,10 +29,12 @@ func summarizeOld(line []byte, s *event.Summary) {
 		r.Usage.Turns = r.Turns
 		s.Usage.Add(r.Usage)
 		// A total that went down was not a running one.
-		if s.Usage.Cost = r.Cost; r.Cost >= s.Spent.Cost {
+		s.Usage.Cost = r.Cost
+		if r.Cost >= s.Spent.Cost {
 			s.Usage.Cost -= s.Spent.Cost
 		}
-		if s.Harness = name; r.IsError {
+		s.Harness = name
+		if r.IsError {
 			s.Error = r.Result
 		}
 	}

@@ -40,7 +40,8 @@ func resetTime(message string, now time.Time) time.Time {
 		if strings.HasPrefix(layout, "Jan") {
 			month, date, years, days, earliest = t.Month(), t.Day(), 1, 0, now.AddDate(0, -1, 0)
 		}
-		if t = time.Date(year, month, date, t.Hour(), t.Minute(), 0, 0, now.Location()); t.Before(earliest) {
+		t = time.Date(year, month, date, t.Hour(), t.Minute(), 0, 0, now.Location())
+		if t.Before(earliest) {
 			return t.AddDate(years, 0, days)
 		}
 		return t
@@ -53,7 +54,8 @@ func resetTime(message string, now time.Time) time.Time {
 func clockWords(s string) (when, rest string) {
 	words := strings.Fields(strings.ReplaceAll(s, ",", " "))
 	for i, word := range words {
-		switch word = strings.ToLower(strings.TrimRight(word, ".")); {
+		word = strings.ToLower(strings.TrimRight(word, "."))
+		switch {
 		case word == "at" || word == "on":
 		case word == "am" || word == "pm":
 			return strings.TrimSpace(when) + word, strings.Join(words[i+1:], " ")

@@ -70,7 +70,8 @@ func (m *meter) settle(r *result) event.Tokens {
 	}
 	if r.ByModel == nil { // an older version
 		spent = r.Usage.tokens(r.Turns)
-		if spent.Cost = r.TotalCost; r.TotalCost >= m.cost {
+		spent.Cost = r.TotalCost
+		if r.TotalCost >= m.cost {
 			spent.Cost -= m.cost
 		}
 	}

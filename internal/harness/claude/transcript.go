@@ -112,7 +112,8 @@ func (r *reader) take(e *entry) {
 // compacted reports the waiting boundary, if there is one.
 func (r *reader) compacted(summary string) {
 	if c := r.compaction; c != nil {
-		if r.compaction = nil; r.live {
+		r.compaction = nil
+		if r.live {
 			c.Text = summary
 		}
 		r.out(*c)

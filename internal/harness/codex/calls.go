@@ -97,7 +97,8 @@ func (d *decoder) called(p *payload) {
 	begun := []*call{c}
 	if c.kind == scriptCall {
 		for _, inner := range scriptCalls(c.text) {
-			if inner.script = c.id; inner.kind == commandCall {
+			inner.script = c.id
+			if inner.kind == commandCall {
 				c.inner++
 			}
 			c.shown, begun = true, append(begun, inner)
@@ -155,7 +156,8 @@ func (d *decoder) commandEnded(p *payload) {
 	e := event.Event{Kind: event.Command, Text: shellLine(p.Command), Output: p.Printed}
 	e.Outcome, e.ExitCode = commandOutcome(p.Status, p.ExitCode)
 	if e.ExitCode == nil && e.Outcome == event.Failed { // it never began, or was cut short
-		if e.Outcome = parseResult(e.Output).outcome; p.ExitCode == nil && e.Output == "" {
+		e.Outcome = parseResult(e.Output).outcome
+		if p.ExitCode == nil && e.Output == "" {
 			e.Outcome = event.NotRun
 		}
 	}
@@ -181,7 +183,8 @@ func (d *decoder) patchEnded(p *payload) {
 func (d *decoder) mcpEnded(p *payload) {
 	it := item{Type: "mcpToolCall", Server: p.Server, Tool: p.Tool, Status: p.Status, Arguments: []byte(p.Input), Result: p.Result}
 	if e := it.events()[0]; d.claim(p, func(*call) bool { return false }) {
-		if e.Output = cmp.Or(p.Error.String(), e.Output); refusedCall(p.Error.String()) {
+		e.Output = cmp.Or(p.Error.String(), e.Output)
+		if refusedCall(p.Error.String()) {
 			e.Outcome = event.NotRun
 		}
 		d.emit(e)
@@ -304,7 +307,8 @@ func (d *decoder) settle(c *call, r result) {
 }
 
 func (c change) within(dir string) change {
-	if c.Path = absolute(dir, c.Path); c.MovePath != "" {
+	c.Path = absolute(dir, c.Path)
+	if c.MovePath != "" {
 		c.MovePath = absolute(dir, c.MovePath)
 	}
 	return c

@@ -165,7 +165,8 @@ func (d *decoder) takeModelItem(p *payload) {
 		_, report, _ := strings.Cut(p.Content.String(), "Payload:\n")
 		d.subagentSaid(report)
 	case "function_call", "custom_tool_call", "local_shell_call":
-		if d.release(); !d.rehearsing {
+		d.release()
+		if !d.rehearsing {
 			d.called(p)
 		}
 	case "function_call_output", "custom_tool_call_output":
@@ -213,7 +214,8 @@ func (d *decoder) show(kind event.Kind, form, text string) {
 	}
 	d.shown = shown{form, text}
 	paired := d.held != nil && d.held.Kind == kind
-	if d.told[kind] = !paired; paired {
+	d.told[kind] = !paired
+	if paired {
 		d.held = nil
 	}
 	d.emit(said(kind, text)...)
@@ -282,7 +284,8 @@ func (d *decoder) emit(events ...event.Event) {
 			e.Time = d.now
 		}
 		if e.Kind == event.Prompt && !e.Reply {
-			if d.prompted, d.afterTool = true, false; d.reviewing {
+			d.prompted, d.afterTool = true, false
+			if d.reviewing {
 				continue
 			}
 			d.prompts++

@@ -71,7 +71,8 @@ func (e turnError) kind() event.ErrorKind {
 func (e turnError) failure(resetAt, now time.Time) *event.Failure {
 	failure := &event.Failure{Kind: e.kind(), Message: e.String()}
 	if failure.Kind == event.Quota {
-		if failure.ResetAt = resetAt; !resetAt.After(now) {
+		failure.ResetAt = resetAt
+		if !resetAt.After(now) {
 			failure.ResetAt = resetTime(e.Message, now)
 		}
 	}

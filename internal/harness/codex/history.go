@@ -93,7 +93,8 @@ func (p part) hasRewind() (found bool) {
 	_ = jsonl.WithFile(p.path, func(r io.Reader) error {
 		for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
 			// A short and rare start makes the search fast.
-			if found = bytes.Contains(line, []byte(`_rolled_back"`)); found {
+			found = bytes.Contains(line, []byte(`_rolled_back"`))
+			if found {
 				break
 			}
 		}
@@ -124,7 +125,8 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 				}
 				d.take(r)
 			})
-			if skipped += damaged; errors.Is(err, io.ErrUnexpectedEOF) { // a compressed file that was cut
+			skipped += damaged
+			if errors.Is(err, io.ErrUnexpectedEOF) { // a compressed file that was cut
 				skipped++
 				return nil
 			}

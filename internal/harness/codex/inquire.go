@@ -40,7 +40,8 @@ func models(ctx context.Context, launch harness.Launch) (list []harness.Model, e
 				}
 				list = append(list, model)
 			}
-			if params["cursor"] = page.Next; err != nil || page.Next == "" {
+			params["cursor"] = page.Next
+			if err != nil || page.Next == "" {
 				return err
 			}
 		}

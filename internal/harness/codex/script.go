@@ -148,7 +148,8 @@ func (r *literalReader) value(depth int) (v any) {
 		fields := object{}
 		r.elements(func() {
 			name := r.peek().text
-			if r.next(); r.peek().is(":") {
+			r.next()
+			if r.peek().is(":") {
 				r.next()
 			} else {
 				r.at-- // shorthand for a variable of the same name
@@ -190,7 +191,8 @@ func (r *literalReader) skipRest() bool {
 // elements calls read for each element between a pair of brackets.
 func (r *literalReader) elements(read func()) {
 	for r.next(); !r.peek().is("]") && !r.peek().is("}"); {
-		if read(); !r.peek().is(",") {
+		read()
+		if !r.peek().is(",") {
 			break
 		}
 		r.next()

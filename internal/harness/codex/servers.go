@@ -38,7 +38,8 @@ func offerServers(config object, turn harness.Turn) {
 func (user settings) yield(servers []harness.MCPServer, watcher harness.Watcher) []harness.MCPServer {
 	return slices.DeleteFunc(slices.Clone(servers), func(server harness.MCPServer) bool {
 		_, taken := user.Servers[server.Name]
-		if taken = taken && !server.Trusted; taken {
+		taken = taken && !server.Trusted
+		if taken {
 			watcher.Server(event.Server{Name: server.Name, Status: event.ServerFailed, Problem: "Codex's own settings have a server of that name, which it uses instead"})
 		}
 		return taken

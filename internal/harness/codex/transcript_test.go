@@ -204,7 +204,8 @@ func TestSessions(t *testing.T) {
 		for _, s := range sessions {
 			got = append(got, s.Title)
 		}
-		if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("sessions of %q = %q, %v", dir, got, err)
 		}
 	}

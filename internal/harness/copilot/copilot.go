@@ -57,7 +57,8 @@ func (d *decoder) End() {
 		d.Name(cmp.Or(about.Name, about.Summary))
 		d.Dir = cmp.Or(d.Dir, about.Cwd)
 	}
-	if d.Subagent = false; d.Skimming {
+	d.Subagent = false
+	if d.Skimming {
 		return
 	}
 	plan, _ := text.ReadFile(beside("plan.md"), text.MB)

@@ -72,7 +72,8 @@ func (d *decoder) Take(r *record) {
 		d.fail()
 	}
 	d.At(r.Time.Time)
-	switch d.Subagent = r.Agent != "" || p.ParentCall != ""; r.Type {
+	d.Subagent = r.Agent != "" || p.ParentCall != ""
+	switch r.Type {
 	case "tool.execution_start":
 		d.Begin(p.Call, newCall(p.Tool, p.Arguments))
 	case "tool.execution_complete":

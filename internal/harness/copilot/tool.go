@@ -125,7 +125,8 @@ func patched(p *data, patch string) (paths []string) {
 func checklist(markdown string) (todos []event.Todo) {
 	for line := range strings.Lines(markdown) {
 		box, words, _ := strings.Cut(strings.TrimLeft(line, "-* \t"), "] ")
-		switch words = strings.TrimSpace(words); box {
+		words = strings.TrimSpace(words)
+		switch box {
 		case "[ ":
 			todos = append(todos, event.Todo{Text: words, Status: event.Pending})
 		case "[x", "[X":

@@ -127,7 +127,8 @@ func (d *decoder) compacted(p *payload) {
 	if p.Turn != nil {
 		e.Trigger = event.Auto
 	}
-	if d.summary = ""; len(p.Error) == 0 {
+	d.summary = ""
+	if len(p.Error) == 0 {
 		d.emit(e)
 	}
 }

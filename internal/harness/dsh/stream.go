@@ -135,7 +135,8 @@ func (s *stream) take(session string, r *record) {
 	case "turn/start":
 		s.running[session], s.restless = true, s.restless || !own
 	case "turn/end":
-		if delete(s.running, session); own {
+		delete(s.running, session)
+		if own {
 			s.ended, s.err = true, jsonl.As[ending](jsonl.As[payload](r.Data).Reason).err()
 		}
 	case "goal/change":

@@ -117,7 +117,8 @@ func (d driver) converse(ctx context.Context, ready <-chan string, s *stream) er
 
 // prompt sends a turn's prompt, and returns the session that it went to.
 func prompt(ctx context.Context, a api, turn harness.Turn) (session string, err error) {
-	switch session = turn.Session; {
+	session = turn.Session
+	switch {
 	case session == "":
 		session, err = a.call(ctx, "session.create", object{"cwd": turn.Dir})
 	case turn.Fork:

@@ -83,7 +83,8 @@ func (d *decoder) message(m *message) {
 	p := d.messages[m.ID]
 	if p == nil || m.ID == "" {
 		p = &progress{position: d.Position()}
-		if d.messages[m.ID] = p; m.Type == "gemini" {
+		d.messages[m.ID] = p
+		if m.Type == "gemini" {
 			d.Abandon()
 		}
 	}

@@ -46,7 +46,8 @@ func (p *Parts) UnmarshalJSON(data []byte) error {
 			*p = append(*p, jsonl.As[Part](c.Value()))
 		}
 	}
-	if *p = nil; c.Peek() == '[' {
+	*p = nil
+	if c.Peek() == '[' {
 		c.Elements(read)
 	} else {
 		read()
@@ -73,7 +74,8 @@ func (p Parts) Typed() string {
 	var pieces []string
 	for _, part := range p {
 		words, _, pasted := strings.Cut(part.Text, "\n--- Content from referenced files ---")
-		if words = withoutContext(words); words != "" {
+		words = withoutContext(words)
+		if words != "" {
 			pieces = append(pieces, words)
 		}
 		if pasted {
@@ -104,7 +106,8 @@ func withoutContext(s string) string {
 // the history.
 func Snapshot(s string) (summary string, ok bool) {
 	before, rest, found := strings.Cut(s, "<state_snapshot>")
-	if before = strings.TrimSpace(before); !found || before != "" && !strings.HasPrefix(before, "<scratchpad>") && !strings.HasPrefix(before, "```") {
+	before = strings.TrimSpace(before)
+	if !found || before != "" && !strings.HasPrefix(before, "<scratchpad>") && !strings.HasPrefix(before, "```") {
 		return s, false
 	}
 	summary, _, _ = strings.Cut(rest, "</state_snapshot>")

@@ -66,7 +66,8 @@ func End(log *stored.Log, id string, r Result) {
 	switch done := outcome == event.OK; {
 	case c.Kind == event.Command && outcome != event.NotRun:
 		ran := parseShell(output)
-		if c.ExitCode, output = cmp.Or(shown.ExitCode, ran.code), ran.output; done {
+		c.ExitCode, output = cmp.Or(shown.ExitCode, ran.code), ran.output
+		if done {
 			outcome = ran.outcome
 		}
 		if outcome == event.OK && c.ExitCode == nil {
@@ -74,7 +75,8 @@ func End(log *stored.Log, id string, r Result) {
 		}
 	case !done:
 	case c.Kind == event.Edit:
-		if output = shown.Diff; isPlanFile(c.Path) {
+		output = shown.Diff
+		if isPlanFile(c.Path) {
 			log.Say(event.Plan, shown.Content)
 		}
 	case c.Name == "write_todos", c.Name == "todo_write":
@@ -93,7 +95,8 @@ func (r Result) read() (event.Outcome, string) {
 	outcome, output := event.OK, r.Parts.Text()
 	for _, part := range r.Parts {
 		if part.Response != nil {
-			if output = cmp.Or(part.Response.Body.Error, part.Response.Body.Output); part.Response.Body.Error != "" {
+			output = cmp.Or(part.Response.Body.Error, part.Response.Body.Output)
+			if part.Response.Body.Error != "" {
 				outcome = event.Failed
 			}
 			break

@@ -108,7 +108,8 @@ func (d *decoder) Take(r *record) {
 	d.At(at)
 	// A fork begins with a copy of its parent's records.
 	d.ID, d.Model = cmp.Or(d.summary.Info.ID, r.Params.Session, d.ID), cmp.Or(u.Meta.Model, d.Model)
-	if d.refused = u.Status == "failed" && refusal(u.Content); d.own(&u) {
+	d.refused = u.Status == "failed" && refusal(u.Content)
+	if d.own(&u) {
 		return
 	}
 	if d.updates.Add(r.Params.Update, at) != nil {
@@ -132,12 +133,14 @@ func (d *decoder) own(u *update) bool {
 		d.automatic = u.Type == "auto_compact_started"
 	case "auto_compact_completed": // /compact sends this too, with no start
 		e := event.Event{Kind: event.Compaction, Trigger: event.Manual}
-		if d.flush(); d.automatic {
+		d.flush()
+		if d.automatic {
 			e.Trigger, d.automatic = event.Auto, false
 		}
 		d.Tell(e)
 	case "turn_completed":
-		if d.flush(); u.Stop == "error" || u.Stop == "rate_limit" {
+		d.flush()
+		if u.Stop == "error" || u.Stop == "rate_limit" {
 			d.Say(event.Error, cmp.Or(u.Result, u.Stop))
 		}
 	case "subagent_finished":
@@ -170,7 +173,8 @@ func (d *decoder) subagent(id string) {
 	format := transcripts()
 	format.Decoder = func(log *stored.Log) stored.Decoder[record] { return newDecoder(log, true) }
 	skipped, err := format.Read(&child, d.Delegated)
-	if d.Skipped += skipped; err != nil {
+	d.Skipped += skipped
+	if err != nil {
 		d.Skipped++
 	}
 }

@@ -149,7 +149,8 @@ func compare(t *testing.T, got Transcript, want expected) {
 func compareCommands(t *testing.T, commands []event.Event, want expected) {
 	outcomes, lastFailed := map[event.Outcome]int{}, ""
 	for _, e := range commands {
-		if outcomes[e.Outcome]++; e.Outcome == event.Failed {
+		outcomes[e.Outcome]++
+		if e.Outcome == event.Failed {
 			lastFailed = e.Text
 		}
 	}

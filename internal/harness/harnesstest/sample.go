@@ -72,7 +72,8 @@ func OnlySession(t *testing.T, reader harness.TranscriptReader, home string, wan
 	t.Helper()
 	env := func(name string) string { return map[string]string{"HOME": home}[name] }
 	found, err := reader.Find(env, want.ID)
-	if want.UpdatedAt = found.UpdatedAt; err != nil || found != want || found.UpdatedAt.IsZero() {
+	want.UpdatedAt = found.UpdatedAt
+	if err != nil || found != want || found.UpdatedAt.IsZero() {
 		t.Errorf("found %+v (%v)\nwant  %+v", found, err, want)
 	}
 	for dir, count := range map[string]int{"": 1, want.Dir: 1, "/elsewhere": 0} {

@@ -41,7 +41,8 @@ func list(path string, wanted func(harness.Session) bool) (sessions []harness.Se
 		var updated int64
 		s := harness.Session{Harness: name, Path: path}
 		return stored.EachRow(tx, mainSessions, nil, []any{&s.ID, &s.Dir, &s.Title, &updated, &s.Model}, func() (err error) {
-			if s.UpdatedAt, s.Title = time.UnixMilli(updated), harness.Title(s.Title); !wanted(s) {
+			s.UpdatedAt, s.Title = time.UnixMilli(updated), harness.Title(s.Title)
+			if !wanted(s) {
 				return nil
 			}
 			if untitled(s.Title) {

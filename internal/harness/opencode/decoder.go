@@ -116,7 +116,8 @@ func (d *decoder) user(parts []part) {
 	for _, p := range parts {
 		switch {
 		case p.Type == "compaction" && p.Auto != nil:
-			if d.trigger = event.Manual; *p.Auto {
+			d.trigger = event.Manual
+			if *p.Auto {
 				d.trigger = event.Auto
 			}
 		case p.Synthetic || p.Ignored:

@@ -59,7 +59,8 @@ func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	var err error
 	for _, path := range databases(env) {
 		found, listErr := list(path, func(s harness.Session) bool { return s.ID == id })
-		if err = errors.Join(err, listErr); found != nil {
+		err = errors.Join(err, listErr)
+		if found != nil {
 			return found[0], nil
 		}
 	}

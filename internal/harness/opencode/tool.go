@@ -47,11 +47,13 @@ func (d *decoder) call(c *stored.Call, s *state) {
 	switch c.Name {
 	case "bash", "shell":
 		c.Runs(jsonl.As[input](c.Input).Command)
-		if c.ExitCode = s.Metadata.Exit; done && c.ExitCode == nil {
+		c.ExitCode = s.Metadata.Exit
+		if done && c.ExitCode == nil {
 			outcome = withoutExit(output)
 		}
 	case "edit", "multiedit", "write":
-		if c.Edits(jsonl.As[input](c.Input).Path); done {
+		c.Edits(jsonl.As[input](c.Input).Path)
+		if done {
 			output = s.Metadata.Diff
 		}
 	case "apply_patch", "patch":
@@ -65,7 +67,8 @@ func (d *decoder) call(c *stored.Call, s *state) {
 			return
 		}
 	case "task":
-		if d.subagent(s.Metadata.Session); done {
+		d.subagent(s.Metadata.Session)
+		if done {
 			d.Settle(c, outcome, "")
 			d.Report(report(output))
 			return

@@ -46,7 +46,8 @@ func (d driver) follow(ctx context.Context, s *stream) error {
 			if !ok {
 				return earlyExit(s)
 			}
-			if s.handle(ctx, line); s.state.ID != "" || s.asked {
+			s.handle(ctx, line)
+			if s.state.ID != "" || s.asked {
 				silence = nil
 			}
 		case <-silence:

@@ -38,7 +38,8 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 		default:
 			return false, nil
 		}
-		if unanswered--; reply.Error != "" {
+		unanswered--
+		if reply.Error != "" {
 			return true, errors.New(reply.Error)
 		}
 		return unanswered == 0, nil

@@ -119,7 +119,8 @@ func (s *stream) handle(ctx context.Context, line []byte) {
 // poll asks whether Pi is done. Retries and compaction come after the agent's
 // end, and before version 1 nothing says when they are over.
 func (s *stream) poll(idle bool) {
-	if s.idle = idle; idle {
+	s.idle = idle
+	if idle {
 		s.send(object{"type": "get_state"})
 	}
 }

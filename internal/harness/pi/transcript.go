@@ -27,12 +27,14 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 	var at time.Time
 	live := true
 	d := decoder{dir: s.Dir, emit: func(e event.Event) {
-		if e.Time = at; live || e.Kind == event.Command || e.Kind == event.Edit {
+		e.Time = at
+		if live || e.Kind == event.Command || e.Kind == event.Edit {
 			emit(e)
 		}
 	}}
 	skipped, err = jsonl.ParseAhead(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
-		if at, live = e.Time, !rewound[e.ID]; live || e.Type == "session_info" {
+		at, live = e.Time, !rewound[e.ID]
+		if live || e.Type == "session_info" {
 			a.note(e)
 		}
 		switch e.Type {

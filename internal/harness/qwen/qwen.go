@@ -137,7 +137,8 @@ func (d *decoder) results(r *record) {
 		}
 		id, result := cmp.Or(part.Response.ID, r.Result.Call), gemini.Result{Parts: gemini.Parts{part}}
 		if cmp.Or(r.Result.Call, id) == id {
-			if result.Status, result.Display = r.Result.Status, r.Result.Display; r.Result.Execution == "not_started" {
+			result.Status, result.Display = r.Result.Status, r.Result.Display
+			if r.Result.Execution == "not_started" {
 				result.Status = "cancelled"
 			}
 		}

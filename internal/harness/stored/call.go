@@ -44,7 +44,8 @@ func (c *Call) Edits(path string) { c.Kind, c.Tool, c.Text, c.Path = event.Edit,
 // of an edit that was made is its diff.
 func (l *Log) Settle(c *Call, outcome event.Outcome, output string) {
 	e := c.Event
-	switch e.Outcome = outcome; {
+	e.Outcome = outcome
+	switch {
 	case outcome == event.NotRun || e.Kind != event.Command:
 		e.ExitCode = nil
 	case e.ExitCode != nil && *e.ExitCode != 0:

@@ -94,7 +94,8 @@ func (f Format[R]) describe(path, dir string) *Log {
 	d, size := f.Decoder(log), 0
 	_, _ = f.records(jsonl.Sipping(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
 		err := take(log, d, record)
-		if size += len(record); log.Title != "" && log.Model != "" || log.ID != "" && size > headSize || log.ID == "" && log.position > maxStrangers {
+		size += len(record)
+		if log.Title != "" && log.Model != "" || log.ID != "" && size > headSize || log.ID == "" && log.position > maxStrangers {
 			return jsonl.Stop
 		}
 		return err
@@ -138,7 +139,8 @@ func (f Format[R]) mayRewind(path string) (found bool) {
 	if mark := []byte(f.Rewind); len(mark) > 0 {
 		_ = jsonl.WithFile(path, func(r io.Reader) error { // decoding reports any fault
 			for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
-				if found = bytes.Contains(line, mark); found {
+				found = bytes.Contains(line, mark)
+				if found {
 					break
 				}
 			}

@@ -54,7 +54,8 @@ func (l *Log) Tell(e event.Event) {
 	}
 	if e.Kind == event.Prompt {
 		// Harnesses add their notes in this form, and so does our ACP driver.
-		if e.Text = Without(e.Text, "system-reminder"); e.Text == "" {
+		e.Text = Without(e.Text, "system-reminder")
+		if e.Text == "" {
 			return
 		}
 		l.Title = cmp.Or(l.Title, harness.Title(e.Text))
@@ -106,7 +107,8 @@ func (l *Log) tellText(e event.Event) {
 // Delegated takes an event of a subagent's own transcript, of which only the work
 // and the person's answers are told.
 func (l *Log) Delegated(e event.Event) {
-	if e.Subagent = true; e.Kind == event.Command || e.Kind == event.Edit || e.Reply {
+	e.Subagent = true
+	if e.Kind == event.Command || e.Kind == event.Edit || e.Reply {
 		l.Tell(e)
 	}
 }

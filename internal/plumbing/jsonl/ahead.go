@@ -59,14 +59,16 @@ func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, ta
 
 	var all tally
 	for b := range full {
-		if b.parsing.Wait(); !all.stopped {
+		b.parsing.Wait()
+		if !all.stopped {
 			for i := range b.records {
 				take(&b.records[i])
 			}
 			all = tally{all.skipped + b.skipped, b.cut, b.stopped}
 			enough.Store(all.stopped)
 		}
-		if b.text, b.ends, b.records, b.tally = b.text[:0], b.ends[:0], b.records[:0], (tally{}); cap(b.text) > 2*batchBytes {
+		b.text, b.ends, b.records, b.tally = b.text[:0], b.ends[:0], b.records[:0], (tally{})
+		if cap(b.text) > 2*batchBytes {
 			b = new(batch[T]) // one long line must not keep its memory
 		}
 		free <- b

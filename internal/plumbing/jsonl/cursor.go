@@ -30,7 +30,8 @@ func NewCursor(data []byte) *Cursor { return &Cursor{rest: data} }
 
 // Err returns ErrDamaged unless all of the data has been consumed and was sound.
 func (c *Cursor) Err() error {
-	if c.Peek(); c.broken || len(c.rest) > 0 {
+	c.Peek()
+	if c.broken || len(c.rest) > 0 {
 		return ErrDamaged
 	}
 	return nil
@@ -66,7 +67,8 @@ func (c *Cursor) enter(opening, closing byte) bool {
 	if c.accept(closing) {
 		return false
 	}
-	if c.depth++; c.depth > maxNesting {
+	c.depth++
+	if c.depth > maxNesting {
 		c.fail()
 	}
 	return !c.broken
@@ -77,7 +79,8 @@ func (c *Cursor) next(closing byte) bool {
 	if c.accept(',') {
 		return true
 	}
-	if c.depth--; !c.accept(closing) {
+	c.depth--
+	if !c.accept(closing) {
 		c.fail()
 	}
 	return false
@@ -193,7 +196,8 @@ func unquote(quoted []byte) string {
 			content.WriteByte(unescaped[rest[i+1]])
 			rest = rest[i+2:]
 		}
-		if content.Write(rest); i < 0 {
+		content.Write(rest)
+		if i < 0 {
 			return content.String()
 		}
 	}

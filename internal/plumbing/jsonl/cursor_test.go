@@ -27,7 +27,8 @@ func FuzzCursor(f *testing.F) {
 func TestCursorFindsDamage(t *testing.T) {
 	for _, data := range []string{``, `{"a":"cut`, `{"a":1`, `{"a":}`, `{"a":1,}`, `{"a" 1}`, `{}{}`, `[1}`, "{}\x00"} {
 		c := jsonl.NewCursor([]byte(data))
-		if c.Value(); c.Err() == nil {
+		c.Value()
+		if c.Err() == nil {
 			t.Errorf("%q passed as sound", data)
 		}
 	}

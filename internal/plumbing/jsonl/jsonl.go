@@ -43,7 +43,8 @@ func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 			if long && !yield(nil, ErrLongLine) {
 				return
 			}
-			if line = bytes.TrimSpace(line); len(line) > 0 && !yield(line, nil) {
+			line = bytes.TrimSpace(line)
+			if len(line) > 0 && !yield(line, nil) {
 				return
 			}
 			if err != nil {

@@ -49,7 +49,8 @@ func Records(r io.Reader, take func(record []byte) error) (skipped int, err erro
 		if err != nil && !errors.Is(err, ErrLongLine) {
 			return t.skipped, err
 		}
-		if t.pass(line, take); t.stopped {
+		t.pass(line, take)
+		if t.stopped {
 			break
 		}
 	}
@@ -65,19 +66,22 @@ type tally struct {
 
 // pass gives take the records of a line, which is empty if it was too long.
 func (t *tally) pass(line []byte, take func([]byte) error) {
-	if t.cut = false; len(line) == 0 {
+	t.cut = false
+	if len(line) == 0 {
 		t.skipped++
 		return
 	}
 	err := take(line)
-	if t.stopped = errors.Is(err, Stop); err == nil || t.stopped {
+	t.stopped = errors.Is(err, Stop)
+	if err == nil || t.stopped {
 		return
 	}
 	records, lost, cut := salvage(line)
 	t.skipped, t.cut = t.skipped+lost, cut
 	for _, record := range records {
 		err := take(record)
-		if t.stopped = errors.Is(err, Stop); t.stopped {
+		t.stopped = errors.Is(err, Stop)
+		if t.stopped {
 			return
 		} else if err != nil {
 			t.skipped++
@@ -106,7 +110,8 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.size += int64(n); b.size > MaxFile {
+	b.size += int64(n)
+	if b.size > MaxFile {
 		return 0, ErrLargeFile
 	}
 	if n > 0 {
@@ -123,7 +128,8 @@ func salvage(line []byte) (records [][]byte, lost int, cut bool) {
 		for n := objectAt(piece); n > 0; n = objectAt(piece) {
 			records, piece, cut = append(records, bytes.TrimSpace(piece[:n])), piece[n:], false
 		}
-		if piece = bytes.TrimSpace(piece); len(piece) == 0 {
+		piece = bytes.TrimSpace(piece)
+		if len(piece) == 0 {
 			continue
 		}
 		lost++
@@ -178,7 +184,8 @@ func openingBrace(data []byte) int {
 		case c == '}':
 			depth++
 		case c == '{':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

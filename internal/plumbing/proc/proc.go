@@ -46,7 +46,8 @@ func Stop(root ID, mark string, grace time.Duration) {
 	}
 	// A dying process may start another, so look again until none is left.
 	for range 50 {
-		if doomed = family(doomed, mark); len(doomed) == 0 {
+		doomed = family(doomed, mark)
+		if len(doomed) == 0 {
 			return
 		}
 		for _, id := range doomed {

@@ -36,7 +36,8 @@ func Line(s string, n int) string {
 		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		if line = append(line, []rune(Plain(Head(word, utf8.UTFMax*(n+1))))...); len(line) > n {
+		line = append(line, []rune(Plain(Head(word, utf8.UTFMax*(n+1))))...)
+		if len(line) > n {
 			return string(line[:n-1]) + "…"
 		}
 	}

@@ -117,7 +117,8 @@ func projectFolders(dir string) []string {
 	var chain []string
 	user := Resolve(harness.Env(os.Getenv).UserHome())
 	for at := Resolve(dir); at != user && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if chain = slices.Insert(chain, 0, at); atomicfile.Exists(filepath.Join(at, ".git")) {
+		chain = slices.Insert(chain, 0, at)
+		if atomicfile.Exists(filepath.Join(at, ".git")) {
 			return chain
 		}
 	}

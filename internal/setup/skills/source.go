@@ -89,7 +89,8 @@ func (r *reader) read(at, name string, above []string) error {
 }
 
 func (r *reader) readFolder(dir, name string, above []string) error {
-	if r.folders++; r.folders > 10*MaxFiles { // links can multiply folders that hold no file
+	r.folders++
+	if r.folders > 10*MaxFiles { // links can multiply folders that hold no file
 		return errTooMany
 	}
 	entries, err := os.ReadDir(dir)
@@ -106,7 +107,8 @@ func (r *reader) readFolder(dir, name string, above []string) error {
 func prepare(files []File) ([]File, frontMatter, error) {
 	files, size := slices.Clone(files), 0
 	for _, f := range files {
-		if size += len(f.Data); !fs.ValidPath(f.Path) || !filepath.IsLocal(f.Path) || f.Path == "." || strings.Contains(f.Path, `\`) {
+		size += len(f.Data)
+		if !fs.ValidPath(f.Path) || !filepath.IsLocal(f.Path) || f.Path == "." || strings.Contains(f.Path, `\`) {
 			return nil, frontMatter{}, fmt.Errorf("the path %q leads outside the skill\nRename that file.", f.Path)
 		}
 	}

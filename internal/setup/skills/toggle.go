@@ -18,7 +18,8 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	if copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.named(name) }); len(copies) == 0 {
+	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.named(name) })
+	if len(copies) == 0 {
 		return nil, fmt.Errorf("no skill is named %q\nSee `handoff skills list`.", name)
 	}
 	// A link to another of the copies follows that one without being touched.
