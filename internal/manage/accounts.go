@@ -8,11 +8,13 @@ import (
 	"os"
 	"slices"
 
+	"handoff/internal/access"
 	"handoff/internal/account"
+	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
 )
 
 // An Account is what is known of an account. Its JSON is printed by --json.
@@ -46,7 +48,7 @@ func (m Manager) Accounts(ctx context.Context, harnessType string) ([]Account, e
 	}
 	each(list, func(a *Account) {
 		b := m.program(all.Lookup(a.Harness))
-		launch, _ := m.service.LaunchOn(b, a.ID, ".") // login meets the same error
+		launch, _ := backend.LaunchOn(m.service, b, a.ID, ".") // login meets the same error
 		a.Home = b.Harness.Folders(launch.Getenv).Home
 		var err error
 		if a.Login, err = m.login(ctx, b, a.ID); err == nil && *a.LoggedIn {
@@ -67,16 +69,16 @@ func withAccounts(harnessType string) ([]*harness.Harness, error) {
 	}
 	h, err := lookUp(harnessType)
 	if err == nil && !keeps(h) {
-		err = task.Refuse("handoff keeps no accounts for %s\nUse one of %s.", h.Title, types(keeps))
+		err = refusal.Errorf("handoff keeps no accounts for %s\nUse one of %s.", h.Title, types(keeps))
 	}
 	return []*harness.Harness{h}, err
 }
 
 // program returns a backend that only starts h: by its usual command or, if that
 // is not installed, by the command of a backend.
-func (m Manager) program(h *harness.Harness) task.Backend {
-	b := task.Plain(h)
-	backends, _ := m.service.Backends() // launching reports a broken config
+func (m Manager) program(h *harness.Harness) backend.Backend {
+	b := backend.Plain(h)
+	backends, _ := backend.List(m.service) // launching reports a broken config
 	for _, other := range backends {
 		if other.Type == h.Type && b.Usable() != nil {
 			b.Command = other.Command
@@ -89,14 +91,14 @@ func (m Manager) program(h *harness.Harness) task.Backend {
 // left out if only one that keeps accounts is installed.
 func (m Manager) AddAccount(harnessType, name string) (account.Account, error) {
 	harnesses, err := withAccounts(harnessType)
-	if err = cmp.Or(task.PersonOnly("change accounts"), err); err != nil {
+	if err = cmp.Or(access.PersonOnly("change accounts"), err); err != nil {
 		return account.Account{}, err
 	}
 	if harnessType == "" {
 		harnesses = slices.DeleteFunc(harnesses, func(h *harness.Harness) bool { return m.program(h).Usable() != nil })
 	}
 	if len(harnesses) != 1 {
-		return account.Account{}, task.Refuse("an account belongs to one harness\nName it with --harness: %s.", types(func(h *harness.Harness) bool { return h.Accounts != nil }))
+		return account.Account{}, refusal.Errorf("an account belongs to one harness\nName it with --harness: %s.", types(func(h *harness.Harness) bool { return h.Accounts != nil }))
 	}
 	return m.service.Accounts().Add(harnesses[0].Type, name)
 }
@@ -105,7 +107,7 @@ func (m Manager) AddAccount(harnessType, name string) (account.Account, error) {
 // for a change. With kept, the folder of a removed one counts too.
 func (m Manager) findAccounts(harnessType, name string, kept bool) (found []account.Account, err error) {
 	harnesses, err := withAccounts(harnessType)
-	if err = cmp.Or(task.PersonOnly("change accounts"), err); err != nil {
+	if err = cmp.Or(access.PersonOnly("change accounts"), err); err != nil {
 		return nil, err
 	}
 	id := account.ID(name)
@@ -139,7 +141,7 @@ func (m Manager) findAccount(harnessType, name string, kept bool) (account.Accou
 		return meant[0], nil
 	}
 	if len(found) > 1 {
-		return account.Account{}, task.Refuse("%s and %s both have an account %s\nChoose with --harness.", found[0].Harness, found[1].Harness, found[0].ID)
+		return account.Account{}, refusal.Errorf("%s and %s both have an account %s\nChoose with --harness.", found[0].Harness, found[1].Harness, found[0].ID)
 	}
 	return found[0], nil
 }
@@ -158,14 +160,14 @@ func (m Manager) UseAccount(harnessType, name string) ([]account.Account, error)
 // kept, with its login and sessions, unless purge is set.
 func (m Manager) RemoveAccount(harnessType, name string, purge bool) (home string, err error) {
 	if account.ID(name) == account.Default {
-		return "", task.Refuse("the default account is your own login, and cannot be removed\nTo log it out, run `handoff accounts logout default`.")
+		return "", refusal.Errorf("the default account is your own login, and cannot be removed\nTo log it out, run `handoff accounts logout default`.")
 	}
 	a, err := m.findAccount(harnessType, name, purge)
 	if err != nil {
 		return "", err
 	}
 	home = m.service.Accounts().Home(a.Harness, a.ID)
-	backends, _ := m.service.Backends() // only for a warning
+	backends, _ := backend.List(m.service) // only for a warning
 	return home, m.changeLogin(a, func() error {
 		for _, b := range backends {
 			if b.Type == a.Harness && account.ID(b.Account) == a.ID {

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"handoff/internal/access"
+	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
-	"handoff/internal/task"
 )
 
 // A Backend is what is known of a backend. Its JSON is printed by --json.
@@ -33,7 +33,7 @@ type Backend struct {
 	Capabilities []string                     `json:"capabilities"`
 	Access       map[access.Level]Confinement `json:"access"` // the levels that it can enforce
 
-	backend task.Backend
+	backend backend.Backend
 }
 
 // A Login says whether a harness has credentials. They are not tried.
@@ -51,19 +51,19 @@ type Confinement struct {
 // Backends describes the config's backends, and then the installed harnesses that
 // it leaves out.
 func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
-	configured, err := m.service.Backends()
+	configured, err := backend.List(m.service)
 	if err != nil {
 		return nil, err
 	}
-	first, _ := m.service.Backend("") // none may be usable
+	first, _ := backend.Find(m.service, "") // none may be usable
 	var list []Backend
 	for _, b := range configured {
 		list = append(list, Backend{Configured: true, Default: b.Name == first.Name, backend: b})
 	}
 	for _, h := range all.Harnesses() {
-		covers := func(b task.Backend) bool { return b.Name == h.Type || b.Type == h.Type && !b.HasOwnKey() }
-		if !h.Internal && !slices.ContainsFunc(configured, covers) && task.Plain(h).Usable() == nil {
-			list = append(list, Backend{backend: task.Plain(h)})
+		covers := func(b backend.Backend) bool { return b.Name == h.Type || b.Type == h.Type && !b.HasOwnKey() }
+		if !h.Internal && !slices.ContainsFunc(configured, covers) && backend.Plain(h).Usable() == nil {
+			list = append(list, Backend{backend: backend.Plain(h)})
 		}
 	}
 	each(list, func(b *Backend) { m.describe(ctx, b) })
@@ -79,8 +79,8 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 		d.Access[level] = Confinement(confinement)
 	}
 	var badAccount, badVersion, badLogin error
-	d.Account, badAccount = m.service.AccountOf(b)
-	launch, missing := m.service.Launch(b, ".")
+	d.Account, badAccount = backend.ChooseAccount(m.service, nil, b, "")
+	launch, missing := backend.Launch(m.service, b, ".")
 	d.Installed = missing == nil
 	if d.Installed && !h.Internal {
 		d.Version, badVersion = launch.Version(ctx)
@@ -98,8 +98,8 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 
 // MissingLogin returns the next step if a backend's harness says that it has no
 // credentials, and else "".
-func (m Manager) MissingLogin(ctx context.Context, b task.Backend) string {
-	account, err := m.service.AccountOf(b)
+func (m Manager) MissingLogin(ctx context.Context, b backend.Backend) string {
+	account, err := backend.ChooseAccount(m.service, nil, b, "")
 	if err != nil || b.HasOwnKey() {
 		return ""
 	}
@@ -109,11 +109,11 @@ func (m Manager) MissingLogin(ctx context.Context, b task.Backend) string {
 	return b.LoginAdvice(account)
 }
 
-func hasKey(b task.Backend, launch harness.Launch) bool {
+func hasKey(b backend.Backend, launch harness.Launch) bool {
 	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.Keys, func(name string) bool { return launch.Own[name] != "" })
 }
 
-func (m Manager) login(ctx context.Context, b task.Backend, account string) (Login, error) {
+func (m Manager) login(ctx context.Context, b backend.Backend, account string) (Login, error) {
 	if b.Harness.LoggedIn == nil {
 		return Login{}, nil
 	}

@@ -8,12 +8,14 @@ import (
 	"strings"
 	"unicode"
 
+	"handoff/internal/access"
+	"handoff/internal/backend"
 	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 // A NewBackend is a backend to be added. Without a type it has the config's default.
@@ -26,12 +28,12 @@ type NewBackend struct {
 
 // AddBackend appends a backend to the config.
 func (m Manager) AddBackend(b NewBackend) error {
-	if err := task.PersonOnly("change backends"); err != nil {
+	if err := access.PersonOnly("change backends"); err != nil {
 		return err
 	}
 	// The name becomes a skill's, and an argument of `models`.
 	if b.Name == "" || b.Name == "use" || b.Name[0] == '-' || b.Name[0] == '.' || strings.ContainsFunc(b.Name, outsideName) {
-		return task.Refuse("%q cannot name a backend\nUse letters and digits, joined by - or _.", b.Name)
+		return refusal.Errorf("%q cannot name a backend\nUse letters and digits, joined by - or _.", b.Name)
 	}
 	h, err := lookUp(cmp.Or(b.Type, all.Defaults().Type))
 	if err != nil {
@@ -39,12 +41,12 @@ func (m Manager) AddBackend(b NewBackend) error {
 	}
 	b.Type = h.Type
 	if len(h.Command)+len(b.Command) == 0 && !h.Internal {
-		return task.Refuse("type %s needs a command\nGive it after --.", h.Type)
+		return refusal.Errorf("type %s needs a command\nGive it after --.", h.Type)
 	}
 	if err := b.route(h); err != nil {
 		return err
 	}
-	if _, err := m.service.AccountOf(task.Backend{Backend: b.Backend, Harness: h}); err != nil {
+	if _, err := backend.ChooseAccount(m.service, nil, backend.Backend{Backend: b.Backend, Harness: h}, ""); err != nil {
 		return err
 	}
 	return m.editor().Add(b.Backend)
@@ -61,11 +63,11 @@ func (b *NewBackend) route(h *harness.Harness) error {
 	case b.URL == "" && name == "":
 		return nil
 	case h.Endpoint == nil:
-		return task.Refuse("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
+		return refusal.Errorf("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
 	case name != strings.ToUpper(name) || strings.ContainsAny(name, "-. "):
-		return task.Refuse("--key-env takes the name of a variable, such as KIMI_API_KEY, and not the key\nKeep the key in that variable.")
+		return refusal.Errorf("--key-env takes the name of a variable, such as KIMI_API_KEY, and not the key\nKeep the key in that variable.")
 	case b.URL != "" && (!strings.HasPrefix(b.URL, "http://") && !strings.HasPrefix(b.URL, "https://") || strings.ContainsAny(b.URL, "@ ")):
-		return task.Refuse("--url must begin with http:// or https://, and hold no password\nGive the key with --key-env.")
+		return refusal.Errorf("--url must begin with http:// or https://, and hold no password\nGive the key with --key-env.")
 	}
 	env := map[string]string{}
 	if b.URL != "" {
@@ -82,10 +84,10 @@ func (b *NewBackend) route(h *harness.Harness) error {
 
 // RemoveBackend takes a backend out of the config.
 func (m Manager) RemoveBackend(name string) error {
-	if err := task.PersonOnly("change backends"); err != nil {
+	if err := access.PersonOnly("change backends"); err != nil {
 		return err
 	}
-	b, err := m.service.Backend(cmp.Or(name, " "))
+	b, err := backend.Find(m.service, cmp.Or(name, " "))
 	if err != nil {
 		return err
 	}
@@ -96,14 +98,14 @@ func (m Manager) RemoveBackend(name string) error {
 	if err := editor.Remove(b.Name); err != nil || editor.First != b.Name {
 		return err
 	}
-	if next, err := m.service.Fresh(func(string) {}).Backend(""); err == nil {
+	if next, err := backend.Find(m.service.Fresh(func(string) {}), ""); err == nil {
 		m.service.Warn("the default backend is now " + next.Name)
 	}
 	return nil
 }
 
 func (m Manager) editor() config.Editor {
-	first, _ := m.service.Backend("") // with none usable, the order stays
+	first, _ := backend.Find(m.service, "") // with none usable, the order stays
 	return config.Editor{Path: m.service.Home.Config(), Defaults: all.Defaults(), First: first.Name}
 }
 

@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"handoff/internal/account"
+	"handoff/internal/backend"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 // LoginLimit is how long a login may take.
@@ -29,7 +30,7 @@ func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bo
 	if withKey {
 		args = h.Accounts.LogInWithKey
 		if args == nil {
-			return task.Refuse("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
+			return refusal.Errorf("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
 		}
 	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.AtRisk { // the login itself explains a harness that cannot be asked
 		return fmt.Errorf("account %s is logged in, and would lose that even if the new login failed\nTo replace it, first run `handoff accounts logout %[1]s --harness %s`.", a.ID, a.Harness)
@@ -51,7 +52,7 @@ func (m Manager) LogOut(ctx context.Context, harnessType, name string, streams h
 }
 
 func (m Manager) command(ctx context.Context, a account.Account, action string, streams harness.Streams, args []string) error {
-	launch, err := m.service.LaunchOn(m.program(all.Lookup(a.Harness)), a.ID, string(m.service.Home))
+	launch, err := backend.LaunchOn(m.service, m.program(all.Lookup(a.Harness)), a.ID, string(m.service.Home))
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (m Manager) changeLogin(a account.Account, do func() error) error {
 			if r.Harness != a.Harness || cmp.Or(r.Account, account.Default) != a.ID {
 				return false
 			}
-			b, err := m.service.Backend(r.Backend)
+			b, err := backend.Find(m.service, r.Backend)
 			return err != nil || b.UsesLogin() || a.ID != account.Default
 		})
 		if err == nil {
@@ -79,6 +80,6 @@ func (m Manager) changeLogin(a account.Account, do func() error) error {
 		if err != nil {
 			return err
 		}
-		return m.service.ForgetLimits(a)
+		return backend.ForgetLimits(m.service, a)
 	})
 }

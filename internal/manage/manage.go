@@ -16,11 +16,13 @@ import (
 
 	"github.com/google/uuid"
 
+	"handoff/internal/backend"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/redact"
 	"handoff/internal/run"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 const (
@@ -32,18 +34,18 @@ const (
 
 // A Manager works on the home of a service. After a change to the config, take a
 // Fresh service to see it.
-type Manager struct{ service *task.Service }
+type Manager struct{ service *service.Service }
 
 // New returns the manager of a service's home.
-func New(s *task.Service) Manager { return Manager{s} }
+func New(s *service.Service) Manager { return Manager{s} }
 
 // ask puts a question to b's harness, on an account. Its error holds no token.
-func ask[T any](ctx context.Context, m Manager, b task.Backend, account string, limit time.Duration, question func(context.Context, harness.Launch) (T, error)) (answer T, err error) {
-	launch, err := m.service.LaunchOn(b, account, string(m.service.Home))
+func ask[T any](ctx context.Context, m Manager, b backend.Backend, account string, limit time.Duration, question func(context.Context, harness.Launch) (T, error)) (answer T, err error) {
+	launch, err := backend.LaunchOn(m.service, b, account, string(m.service.Home))
 	if err != nil {
 		return answer, err
 	}
-	hold, err := run.Take(m.service.Home, uuid.NewString())
+	hold, err := run.Acquire(m.service.Home, uuid.NewString())
 	if err != nil {
 		return answer, err
 	}
@@ -83,7 +85,7 @@ func lookUp(harnessType string) (*harness.Harness, error) {
 	if h := all.Lookup(strings.ToLower(strings.TrimSpace(harnessType))); h != nil {
 		return h, nil
 	}
-	return nil, task.Refuse("unknown harness %q\nUse one of %s.", harnessType, types(func(h *harness.Harness) bool { return !h.Internal }))
+	return nil, refusal.Errorf("unknown harness %q\nUse one of %s.", harnessType, types(func(h *harness.Harness) bool { return !h.Internal }))
 }
 
 // types lists the harnesses that match.

@@ -6,21 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/access"
+	"handoff/internal/backend"
 	"handoff/internal/harness"
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
 )
 
 // Models returns the models that a backend's harness offers and whose id or name
 // holds every word of filter. The default is the one that a new task gets.
-func (m Manager) Models(ctx context.Context, backend, filter string) ([]harness.Model, error) {
-	b, err := m.service.Backend(backend)
+func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harness.Model, error) {
+	b, err := backend.Find(m.service, backendName)
 	if err != nil {
 		return nil, err
 	}
 	if b.Harness.Models == nil {
 		return nil, fmt.Errorf("%s offers no list of models\nSee its own settings.", b.Harness.Title)
 	}
-	account, err := m.service.AccountOf(b)
+	account, err := backend.ChooseAccount(m.service, nil, b, "")
 	if err != nil {
 		return nil, err
 	}
@@ -48,17 +50,17 @@ func (m Manager) Models(ctx context.Context, backend, filter string) ([]harness.
 
 // UseModel saves the model of a backend's new tasks; "" leaves it to the harness.
 // A harness may take more models than it lists, so the name is not checked.
-func (m Manager) UseModel(backend, model string) error {
-	if err := task.PersonOnly("change backends"); err != nil {
+func (m Manager) UseModel(backendName, model string) error {
+	if err := access.PersonOnly("change backends"); err != nil {
 		return err
 	}
-	b, err := m.service.Backend(backend)
+	b, err := backend.Find(m.service, backendName)
 	model = strings.TrimSpace(model)
 	switch {
 	case err != nil:
 		return err
 	case model != "" && b.Harness.FixedModel:
-		return task.Refuse("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
+		return refusal.Errorf("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
 	case model == "" && b.Model == "":
 		return nil
 	}

@@ -9,13 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/access"
+	"handoff/internal/backend"
 	"handoff/internal/config"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
 	"handoff/internal/mcplist"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/store"
-	"handoff/internal/task"
 	"handoff/internal/workspace"
 )
 
@@ -67,7 +69,7 @@ func (sel Selection) scope() (named, here mcplist.Scope, err error) {
 		return mcplist.Scope{Harness: here.Harness}, here, nil
 	}
 	if user, _ := os.UserHomeDir(); here.Project == filepath.Dir(here.Project) || here.Project == "" || here.Project == workspace.Project(user) {
-		err = task.Refuse("this is not a project's folder\nChange to one, or leave --project out.")
+		err = refusal.Errorf("this is not a project's folder\nChange to one, or leave --project out.")
 	}
 	return here, here, err
 }
@@ -86,7 +88,7 @@ func (m Manager) Servers(sel Selection) ([]Server, error) {
 	if err = cmp.Or(badScope, err); err != nil || len(list) == 0 {
 		return nil, err
 	}
-	runs, err := m.service.List(store.Filter{Limit: recentRuns})
+	runs, err := m.service.Runs().List(store.Filter{Limit: recentRuns})
 	if err != nil {
 		return nil, err
 	}
@@ -117,10 +119,10 @@ func (m Manager) Servers(sel Selection) ([]Server, error) {
 
 // harnessesInUse returns those that are installed, or that a backend can start.
 func (m Manager) harnessesInUse() []*harness.Harness {
-	backends, _ := m.service.Backends() // the installed ones need no config
+	backends, _ := backend.List(m.service) // the installed ones need no config
 	return slices.DeleteFunc(slices.Clone(all.Harnesses()), func(h *harness.Harness) bool {
-		starts := func(b task.Backend) bool { return b.Harness == h && b.Usable() == nil }
-		return !slices.ContainsFunc(backends, starts) && (h.Internal || !starts(task.Plain(h)))
+		starts := func(b backend.Backend) bool { return b.Harness == h && b.Usable() == nil }
+		return !slices.ContainsFunc(backends, starts) && (h.Internal || !starts(backend.Plain(h)))
 	})
 }
 
@@ -152,7 +154,7 @@ func (m Manager) Server(name string, sel Selection) ([]Server, error) {
 // command is the program and its arguments.
 func (m Manager) AddServer(name string, command []string, sel Selection) (mcplist.Scope, error) {
 	scope, _, err := sel.scope()
-	if err = cmp.Or(task.PersonOnly("change MCP servers"), err); err != nil {
+	if err = cmp.Or(access.PersonOnly("change MCP servers"), err); err != nil {
 		return scope, err
 	}
 	// Sessions start in other folders.
@@ -204,7 +206,7 @@ func (m Manager) RemoveServer(name string, sel Selection) (mcplist.Scope, error)
 func (m Manager) changeServer(name string, sel Selection, change func(mcplist.Scope) error) (mcplist.Scope, error) {
 	scope, here, badScope := sel.scope()
 	list, err := m.service.Servers().Read()
-	if err = cmp.Or(task.PersonOnly("change MCP servers"), badScope, err); err != nil {
+	if err = cmp.Or(access.PersonOnly("change MCP servers"), badScope, err); err != nil {
 		return scope, err
 	}
 	within := slices.DeleteFunc(visible(list, here), func(e mcplist.Entry) bool { return !e.Named(name) || !scope.Covers(e.Scope) })

@@ -56,8 +56,8 @@ func describe(e event.Event) string {
 	return ""
 }
 
-// describeCall tells of a call when it begins, and again only if it fails. One
-// without an ID had no event for its beginning.
+// describeCall describes a call when it begins, and again only if it fails. A call
+// without an ID has no event for its beginning.
 func describeCall(e event.Event, call string) string {
 	switch {
 	case e.Outcome == event.Failed && e.ExitCode != nil:

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// ErrInterrupted is the cause of whatever was cancelled or signalled.
+// ErrInterrupted is the error of work that was cancelled, or stopped by a signal.
 var ErrInterrupted = errors.New("interrupted")
 
 // Interruptible returns a context that SIGINT and SIGTERM end. From then on they

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -22,13 +23,15 @@ type observations struct {
 	denied                []string
 }
 
-// observe reads a run's events and asks git, and keeps in r what --json shows.
-// What cannot be read is left out: nothing may keep a run from ending.
+// observe reads a run's events and asks git, and stores in r what --json shows.
+// A run must always be able to end, so what cannot be read is left out, and a run
+// that was cancelled is observed like any other.
 func observe(st *store.Store, r *store.Run) observations {
 	var seen observations
 	var commands checkpoint.Tracker
+	ctx := context.Background()
 	r.Usage = event.Tokens{}
-	_ = Events(st, r, func(e event.Event) {
+	_ = Events(ctx, st, r, func(e event.Event) {
 		switch {
 		case e.Kind == event.Usage && e.Usage != nil:
 			r.Usage.Add(*e.Usage)
@@ -48,7 +51,7 @@ func observe(st *store.Store, r *store.Run) observations {
 	for _, e := range commands.Failed() {
 		seen.failed = append(seen.failed, code(e.Text)+exitNote(e))
 	}
-	seen.changed, seen.unattributed = attribute(st, r)
+	seen.changed, seen.unattributed = attributeChanges(ctx, st, r)
 	r.ChangedFiles, r.Unattributed, r.Denied = append([]string{}, seen.changed...), seen.unattributed, append([]string{}, seen.denied...)
 	return seen
 }
@@ -60,7 +63,7 @@ func exitNote(e event.Event) string {
 	return fmt.Sprintf(" (exit %d)", *e.ExitCode)
 }
 
-// include widens the observations from the last attempt to all of them.
+// include adds what was observed of a job's earlier attempts.
 func (seen *observations) include(attempts []*store.Run) {
 	for _, r := range attempts {
 		seen.changed = append(seen.changed, r.ChangedFiles...)
@@ -73,26 +76,26 @@ func (seen *observations) include(attempts []*store.Run) {
 	}
 }
 
-// attribute returns the files that r changed. Git shows what changed but not by
-// whom, so beside another writer a change is r's only if r's events name it.
-func attribute(st *store.Store, r *store.Run) (own, unattributed []string) {
-	changes, _ := workspace.Changes(r.State.Before, r.State.After, st.Home.Objects(r.Task))
+// attributeChanges returns the files that r changed. Git shows what changed but not by
+// whom, so if another run wrote there too, a change is r's only if r's events name it.
+func attributeChanges(ctx context.Context, st *store.Store, r *store.Run) (own, unattributed []string) {
+	changes, _ := workspace.Changes(ctx, r.State.Before, r.State.After, st.Home.Objects(r.Task))
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	rivals, _ := Rivals(st, r)
+	others, _ := OtherWriters(st, r)
 	mine, theirs := map[string]bool{}, map[string]bool{}
-	for _, rival := range rivals {
-		noteEdits(st, rival, theirs)
+	for _, other := range others {
+		addEditedPaths(ctx, st, other, theirs)
 	}
-	if len(rivals) > 0 {
-		noteEdits(st, r, mine)
+	if len(others) > 0 {
+		addEditedPaths(ctx, st, r, mine)
 	}
 	for _, change := range changes {
 		for _, name := range []string{change.OldPath, change.Path} {
 			switch path := filepath.Join(r.State.Before.Root, name); {
 			case name == "":
-			case len(rivals) == 0 || mine[path]:
+			case len(others) == 0 || mine[path]:
 				own = append(own, name)
 			case !theirs[path]:
 				unattributed = append(unattributed, name)
@@ -102,9 +105,9 @@ func attribute(st *store.Store, r *store.Run) (own, unattributed []string) {
 	return own, unattributed
 }
 
-// Rivals returns the other tasks' runs that could write in r's repository while
+// OtherWriters returns the other tasks' runs that could write in r's repository while
 // r was at work. What r's agent dispatched is r's own work.
-func Rivals(st *store.Store, r *store.Run) ([]*store.Run, error) {
+func OtherWriters(st *store.Store, r *store.Run) ([]*store.Run, error) {
 	runs, err := st.Since(r.State.Began)
 	return slices.DeleteFunc(runs, func(other *store.Run) bool {
 		later := r.Ended() && other.State.Began.After(*r.EndedAt)
@@ -113,8 +116,8 @@ func Rivals(st *store.Store, r *store.Run) ([]*store.Run, error) {
 	}), err
 }
 
-func noteEdits(st *store.Store, r *store.Run, edited map[string]bool) {
-	_ = Events(st, r, func(e event.Event) {
+func addEditedPaths(ctx context.Context, st *store.Store, r *store.Run, edited map[string]bool) {
+	_ = Events(ctx, st, r, func(e event.Event) {
 		if e.Kind != event.Edit || e.Outcome != event.OK {
 			return
 		}

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// resultLine starts the last line of a run's progress.
-	resultLine = "RESULT="
-	// listed bounds each list in a result file. `show` has them whole.
-	listed = 50
+	// resultPrefix starts the last line of a run's progress.
+	resultPrefix = "RESULT="
+	// maxListed bounds each list in a result file. `show` has the full lists.
+	maxListed = 50
 )
 
-// A result is what a result file says.
-type result struct {
+// A Result is what a result file says.
+type Result struct {
 	head string // the answer, or why there is none
 	observations
 	attempts []*store.Run
@@ -36,10 +36,10 @@ func Classify(cause error) event.Failure {
 	return event.Failure{Kind: event.Other, Message: cause.Error()}
 }
 
-// conclude marks r as ended by cause, or in success if that is nil.
-func conclude(st *store.Store, r *store.Run, answer string, cause error) result {
+// Conclude marks r as ended by cause, or in success if that is nil.
+func Conclude(st *store.Store, r *store.Run, answer string, cause error) Result {
 	r.EndedAt, r.Pending, r.WaitingUntil = new(time.Now()), nil, time.Time{}
-	res := result{observations: observe(st, r)}
+	res := Result{observations: observe(st, r)}
 	switch {
 	case cause == nil:
 		r.Status, r.State.AnswerBytes, res.head = store.Success, len(answer), answer
@@ -91,9 +91,9 @@ func nextStep(r *store.Run, failure event.Failure) string {
 	return "Read the log and look at the files, then go on with " + resume + "."
 }
 
-// finish ends the last attempt of a dispatch, and writes the dispatch's result.
-func finish(st *store.Store, r *store.Run, answer string, cause error) error {
-	res := conclude(st, r, answer, cause)
+// Finish ends the last attempt of a job, and writes the job's result.
+func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
+	res := Conclude(st, r, answer, cause)
 	res.attempts = []*store.Run{r}
 	if r.Lead != "" {
 		attempts, err := st.Attempts(r)
@@ -111,27 +111,27 @@ func finish(st *store.Store, r *store.Run, answer string, cause error) error {
 		}
 	}
 	for _, attempt := range res.attempts {
-		if f, err := appendTo(st.Home.Progress(attempt.ID)); err == nil {
-			fmt.Fprintln(f, resultLine+st.Home.Result(r.First()))
+		if f, err := OpenForAppend(st.Home.Progress(attempt.ID)); err == nil {
+			fmt.Fprintln(f, resultPrefix+st.Home.Result(r.First()))
 			f.Close()
 		}
 	}
-	defer ringNext(st, r.Backend)
+	defer WakeNext(st, r.Backend)
 	return st.End(r, written)
 }
 
-func (res result) String() string {
+func (res Result) String() string {
 	var b strings.Builder
 	section := func(title string, items []string, show func(string) string) {
 		if len(items) == 0 {
 			return
 		}
 		fmt.Fprintf(&b, "\n%s:\n", title)
-		for _, item := range items[:min(len(items), listed)] {
+		for _, item := range items[:min(len(items), maxListed)] {
 			fmt.Fprintf(&b, "- %s\n", show(item))
 		}
-		if len(items) > listed {
-			fmt.Fprintf(&b, "- and %d more\n", len(items)-listed)
+		if len(items) > maxListed {
+			fmt.Fprintf(&b, "- and %d more\n", len(items)-maxListed)
 		}
 	}
 	asIs := func(s string) string { return s }

@@ -18,7 +18,10 @@ import (
 // pollInterval is how soon a follower sees new output.
 const pollInterval = 50 * time.Millisecond
 
-// Find returns the run that a selector names, as it truly stands.
+// CommandLinePrefix starts the line of progress that only --verbose shows.
+const CommandLinePrefix = "CMD: "
+
+// Find returns the run that a selector names, after ending it if its supervisor has died.
 func Find(st *store.Store, selector string) (*store.Run, error) {
 	r, err := st.Find(selector)
 	if err != nil || r.Ended() {
@@ -26,12 +29,12 @@ func Find(st *store.Store, selector string) (*store.Run, error) {
 	}
 	// The result file comes an instant before the run is stored as ended.
 	if _, err := os.Stat(r.ResultPath); err == nil && r.Lead == "" {
-		<-released(st.Home, r.ID)
+		<-Released(st.Home, r.ID)
 	}
-	return r, reap(st, r)
+	return r, EndIfAbandoned(st, r)
 }
 
-// Latest returns the newest attempt of r's dispatch, as it truly stands.
+// Latest returns the newest attempt of r's job, after ending it if its supervisor has died.
 func Latest(st *store.Store, r *store.Run) (*store.Run, error) {
 	for id := r.ID; ; id = r.ContinuedBy {
 		var err error
@@ -41,21 +44,21 @@ func Latest(st *store.Store, r *store.Run) (*store.Run, error) {
 	}
 }
 
-// Wait blocks until r's dispatch is over, and returns its last attempt.
+// Wait blocks until r's job is over, and returns its last attempt.
 func Wait(ctx context.Context, st *store.Store, r *store.Run) (*store.Run, error) {
-	if err := await(ctx, released(st.Home, r.First())); err != nil {
+	if err := await(ctx, Released(st.Home, r.First())); err != nil {
 		return nil, err
 	}
 	return Latest(st, r)
 }
 
-// Follow writes r's progress to w from its start until its dispatch is over, and
+// Follow writes r's progress to w from its start until its job is over, and
 // returns the last attempt. Only verbose shows the agent's command line.
 func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, verbose bool) (*store.Run, error) {
-	err := follow(ctx, st.Home.Progress(r.ID), released(st.Home, r.First()), func(line string) error {
+	err := follow(ctx, st.Home.Progress(r.ID), Released(st.Home, r.First()), func(line string) error {
 		_, rest, _ := strings.Cut(line, " ")
-		switch isCommand := strings.HasPrefix(rest, commandLine); {
-		case strings.HasPrefix(line, resultLine), isCommand && !verbose:
+		switch isCommand := strings.HasPrefix(rest, CommandLinePrefix); {
+		case strings.HasPrefix(line, resultPrefix), isCommand && !verbose:
 			return nil
 		case isCommand:
 			line = rest
@@ -70,9 +73,9 @@ func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, ver
 }
 
 // FollowEvents calls emit with each event of r and of the attempts after it,
-// from the start until the dispatch is over, and returns the last attempt.
+// from the start until the job is over, and returns the last attempt.
 func FollowEvents(ctx context.Context, st *store.Store, r *store.Run, emit func(*store.Run, event.Event) error) (*store.Run, error) {
-	over := released(st.Home, r.First())
+	over := Released(st.Home, r.First())
 	for {
 		attempt, stop := context.WithCancel(ctx)
 		err := follow(ctx, st.Home.Events(r.ID), attemptOver(attempt, st, r.ID, over), func(line string) error {
@@ -95,8 +98,8 @@ func FollowEvents(ctx context.Context, st *store.Store, r *store.Run, emit func(
 	}
 }
 
-// attemptOver returns a channel that is closed when a run or its dispatch has ended.
-func attemptOver(ctx context.Context, st *store.Store, id string, dispatchOver <-chan struct{}) <-chan struct{} {
+// attemptOver returns a channel that is closed when a run or its job has ended.
+func attemptOver(ctx context.Context, st *store.Store, id string, jobOver <-chan struct{}) <-chan struct{} {
 	over := make(chan struct{})
 	go func() {
 		defer close(over)
@@ -104,7 +107,7 @@ func attemptOver(ctx context.Context, st *store.Store, id string, dispatchOver <
 			select {
 			case <-ctx.Done():
 				return
-			case <-dispatchOver:
+			case <-jobOver:
 				return
 			case <-tick:
 				if r, err := st.Find(id); err == nil && r.Ended() {
@@ -150,29 +153,4 @@ func follow(ctx context.Context, path string, over <-chan struct{}, each func(li
 		case <-tick:
 		}
 	}
-}
-
-// Events calls emit with each whole event that a run has recorded so far.
-func Events(st *store.Store, r *store.Run, emit func(event.Event)) error {
-	f, err := os.Open(st.Home.Events(r.ID))
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	for line, err := range jsonl.Lines(f) {
-		var e event.Event
-		if err != nil && !errors.Is(err, jsonl.ErrLongLine) {
-			return err
-		}
-		if jsonl.Decode(line, &e) == nil && !e.Partial {
-			emit(e)
-		}
-	}
-	return nil
-}
-
-// Answer returns what the agent answered in a run that ended in success.
-func Answer(r *store.Run) (string, error) {
-	result, err := os.ReadFile(r.ResultPath)
-	return string(result[:min(len(result), r.State.AnswerBytes)]), err
 }

@@ -11,12 +11,13 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/manage"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // A Status grades a finding.
@@ -47,18 +48,18 @@ func failed(check string, status Status, err error, next string) Finding {
 }
 
 // Diagnose checks the home, the backends and the installation. It calls no model.
-func Diagnose(ctx context.Context, s *task.Service) []Finding {
+func Diagnose(ctx context.Context, s *service.Service) []Finding {
 	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkModes(s.Home)})
 	if err := CheckSandbox(s.Home); err != nil {
 		findings = append(findings, failed("sandbox", Error, err, ""))
 	}
-	if backends, err := s.Backends(); err == nil {
+	if backends, err := backend.List(s); err == nil {
 		findings = slices.Concat(findings, checkBackends(ctx, s, backends), checkInstallation(ctx, s))
 	}
 	return findings
 }
 
-func checkConfig(s *task.Service) []Finding {
+func checkConfig(s *service.Service) []Finding {
 	path := home.Tilde(s.Home.Config())
 	c, err := s.Config()
 	switch {
@@ -74,7 +75,7 @@ func checkConfig(s *task.Service) []Finding {
 	return findings
 }
 
-func checkDatabase(s *task.Service) Finding {
+func checkDatabase(s *service.Service) Finding {
 	if !atomicfile.Exists(s.Home.Database()) {
 		return Finding{"database", OK, "no runs yet", ""}
 	}
@@ -102,7 +103,7 @@ func checkModes(dir home.Dir) Finding {
 }
 
 // checkBackends warns of each backend that cannot work, which is an error if none can.
-func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend) []Finding {
+func checkBackends(ctx context.Context, s *service.Service, backends []backend.Backend) []Finding {
 	findings := make([]Finding, len(backends))
 	var group sync.WaitGroup
 	var anyStarts atomic.Bool
@@ -127,9 +128,9 @@ func checkBackends(ctx context.Context, s *task.Service, backends []task.Backend
 	return findings
 }
 
-func checkBackend(ctx context.Context, s *task.Service, b task.Backend) Finding {
+func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Finding {
 	check, detail := "backend "+b.Name, b.Harness.Title
-	launch, err := s.Launch(b, ".")
+	launch, err := backend.Launch(s, b, ".")
 	if err = cmp.Or(err, b.CheckToken()); err != nil {
 		return failed(check, Warning, err, "Edit the backend in "+home.Tilde(s.Home.Config())+".")
 	}

@@ -10,12 +10,12 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/service"
 	"handoff/internal/setup/skills"
-	"handoff/internal/task"
 )
 
 // checkInstallation reads each harness's state off the plan that init would follow.
-func checkInstallation(ctx context.Context, s *task.Service) []Finding {
+func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 	p, err := PlanInit(s, Options{})
 	if err != nil {
 		return []Finding{failed("installation", Warning, err, "Run `handoff init`.")}

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/harness/all"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // An Action is what a step does to its file.
@@ -59,7 +59,7 @@ type Plan struct {
 	// Hints are what the user may want to do next.
 	Hints []string
 
-	service *task.Service
+	service *service.Service
 	record  *record
 	draft   func(*Plan) error
 }
@@ -71,14 +71,14 @@ type Options struct {
 }
 
 // PlanInit plans to install handoff into the harnesses on PATH.
-func PlanInit(s *task.Service, o Options) (*Plan, error) {
+func PlanInit(s *service.Service, o Options) (*Plan, error) {
 	return newPlan(s, func(p *Plan) error { return p.install(o) })
 }
 
 // PlanUninstall plans to remove what init installed. The config and the history stay.
-func PlanUninstall(s *task.Service) (*Plan, error) { return newPlan(s, (*Plan).uninstall) }
+func PlanUninstall(s *service.Service) (*Plan, error) { return newPlan(s, (*Plan).uninstall) }
 
-func newPlan(s *task.Service, draft func(*Plan) error) (*Plan, error) {
+func newPlan(s *service.Service, draft func(*Plan) error) (*Plan, error) {
 	r, err := loadRecord(s.Home)
 	if err != nil {
 		return nil, err

@@ -10,12 +10,12 @@ import (
 
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // everyHarness returns a service and an empty user's home, with stand-ins for
 // all the harnesses on PATH and none of their variables set.
-func everyHarness(t *testing.T) (*task.Service, string) {
+func everyHarness(t *testing.T) (*service.Service, string) {
 	user, bin := filepath.Join(t.TempDir(), "a b"), t.TempDir()
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); name != "TMPDIR" {
@@ -30,7 +30,7 @@ func everyHarness(t *testing.T) (*task.Service, string) {
 			must(t, os.WriteFile(filepath.Join(bin, command[0]), nil, 0o700))
 		}
 	}
-	return task.New(home.Dir(t.TempDir()), func(string) {}), user
+	return service.New(home.Dir(t.TempDir()), func(string) {}), user
 }
 
 func must(t *testing.T, err error) {

@@ -15,9 +15,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"handoff/internal/backend"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // A Host is a harness that handoff can be installed into.
@@ -54,8 +55,8 @@ func (h Host) TrustFlag() string { return "trust-" + h.Type + "-hooks" }
 func (h Host) NeedsTrust() bool { return h.Hooks != nil && h.Hooks.Trust != nil }
 
 // launch returns how to start the harness with the user's own settings.
-func (h Host) launch(s *task.Service) (harness.Launch, error) {
-	return s.Launch(task.Plain(h.Harness), h.Home)
+func (h Host) launch(s *service.Service) (harness.Launch, error) {
+	return backend.Launch(s, backend.Plain(h.Harness), h.Home)
 }
 
 // program returns the path by which harnesses call handoff. It prefers the name

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"handoff/internal/plumbing/text"
 )
@@ -32,6 +35,18 @@ func (s *Store) NewID(now time.Time, slug string) (id string, err error) {
 		}
 	})
 	return id, err
+}
+
+// AssignID gives a new run its id, unless it has a reserved one, and the fields
+// that follow from it.
+func (s *Store) AssignID(r *Run, slug string) (err error) {
+	if r.ID == "" {
+		if r.ID, err = s.NewID(time.Now(), slug); err != nil {
+			return err
+		}
+	}
+	r.Task, r.Number, r.UUID = cmp.Or(r.Task, r.ID), Number(r.ID), uuid.NewString()
+	return nil
 }
 
 // Reserve remembers the backend that an id was taken for.

@@ -40,7 +40,7 @@ func (s *Store) InSession(id string) (*Run, error) {
 }
 
 // Task returns the runs of a task in the order in which they took their turns.
-func (s *Store) Task(id string) ([]*Run, error) {
+func (s *Store) Task(id string) (Task, error) {
 	return s.runs(s.db, "task = ? ORDER BY place, n", id)
 }
 
@@ -51,8 +51,8 @@ func (s *Store) Delegated(task string) ([]*Run, error) {
 		SELECT side.n FROM runs own, runs side WHERE own.task = ?1 AND side.beside != '' AND side.beside = own.id) ORDER BY n`, task)
 }
 
-// Attempts returns the runs of r's dispatch, in order.
-func (s *Store) Attempts(r *Run) ([]*Run, error) {
+// Attempts returns the runs of r's job, in order.
+func (s *Store) Attempts(r *Run) (Task, error) {
 	return s.runs(s.db, "task = ? AND place = (SELECT place FROM runs WHERE id = ?) ORDER BY n", r.Task, r.ID)
 }
 

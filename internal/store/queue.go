@@ -43,7 +43,8 @@ func (s *Store) ahead(q querier, r *Run, limit int) ([]*Run, error) {
 			return ahead, err
 		}
 	} else {
-		// An agent waits for what it dispatched, so it lends its place, or neither would ever end.
+		// An agent waits for what it dispatched, so it does not count against the limit.
+		// Otherwise neither would ever end.
 		busy += ` AND id NOT IN (SELECT parent FROM runs WHERE ended_ms IS NULL)`
 	}
 	if ahead, err = s.runs(q, busy, r.Backend); len(ahead) < limit {
@@ -58,13 +59,13 @@ func (s *Store) NextInLine(backend string) ([]*Run, error) {
 	return s.runs(s.db, nextInLine+` AND backend = ? ORDER BY parent = '', place LIMIT 2`, backend)
 }
 
-// SetReset remembers when a spent quota returns. The zero time forgets it.
+// SetReset remembers when a spent quota resets. The zero time forgets it.
 func (s *Store) SetReset(quota string, at time.Time) error {
 	_, err := s.db.Exec(`INSERT OR REPLACE INTO resets VALUES (?, ?)`, quota, at.UnixMilli())
 	return s.explain(err)
 }
 
-// Reset returns when a quota returns, or the zero time if it is not known to be spent.
+// Reset returns when a quota resets, or the zero time if it is not known to be spent.
 func (s *Store) Reset(quota string) (time.Time, error) {
 	times, err := collect(s, s.db, scanOne[int64], `SELECT at_ms FROM resets WHERE quota = ? AND at_ms > ?`, quota, time.Now().UnixMilli())
 	if len(times) == 0 {

@@ -77,7 +77,7 @@ type Run struct {
 	Pending      *Pending  `json:"pending,omitempty"`
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
 
-	// One dispatch may take several attempts. Lead names the first of them in the
+	// One job may take several attempts. Lead names the first of them in the
 	// later ones, and ContinuedBy names the next.
 	Lead        string `json:"lead,omitempty"`
 	ContinuedBy string `json:"continued_by,omitempty"`
@@ -122,7 +122,7 @@ type State struct {
 	Worktree *workspace.Worktree `json:"worktree,omitempty"`
 	// NewSession keeps the run out of the session that its task has on its backend.
 	NewSession bool `json:"new_session,omitempty"`
-	// Attended means that a person watches the run, and is put its questions at any access.
+	// Attended means that a person watches the run, and is asked its questions at any access.
 	Attended bool `json:"attended,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
@@ -154,7 +154,7 @@ func (r *Run) Origins() []Origin {
 // Ended reports whether the run is over.
 func (r *Run) Ended() bool { return r.EndedAt != nil }
 
-// First returns the id of the first attempt of the run's dispatch.
+// First returns the id of the first attempt of the run's job.
 func (r *Run) First() string {
 	if r.Lead != "" {
 		return r.Lead

@@ -22,7 +22,7 @@ func (s *Store) End(r *Run, result string) error {
 	return s.write(func(tx *sql.Tx) error { return end(tx, r, result) })
 }
 
-// Continue ends one attempt and adds the next in one step, so that a dispatch
+// Continue ends one attempt and adds the next in one step, so that a job
 // always has a run in progress until it is over.
 func (s *Store) Continue(ended *Run, result string, next *Run, prompt string) error {
 	return s.write(func(tx *sql.Tx) error {

@@ -1,121 +1,94 @@
+// Package task is what a person does with a task: start it, follow it up, fork it,
+// switch it to another backend, cancel it, and remove it.
+//
+// A request is validated in the caller's process, so that a bad one is refused
+// before a run exists. It then becomes a job for a supervisor, which outlives the
+// caller.
 package task
 
 import (
 	"cmp"
-	"errors"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
+	"context"
 
-	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/backend"
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/service"
 	"handoff/internal/store"
 )
 
 // Run dispatches a new task, and returns its first run once that is stored.
-func (s *Service) Run(req Request) (*store.Run, error) {
+func Run(ctx context.Context, s *service.Service, req Request) (*store.Run, error) {
 	r := new(store.Run)
-	if err := s.adopt(r, &req); err != nil {
+	if err := useReservation(s, r, &req); err != nil {
 		return nil, err
 	}
-	b, err := s.Backend(req.Backend)
+	b, err := backend.Find(s, req.Backend)
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{Request: req, backend: b, run: r}
+	p := &pendingRun{Request: req, service: s, backend: b, run: r}
 	if req.From != nil {
-		src, err := s.source(req.From.Source)
-		if err == nil {
-			d.from, err = s.read(src, nil)
-		}
-		if err != nil {
+		if p.history, err = handover.ReadNamed(ctx, s, req.From.Source); err != nil {
 			return nil, err
 		}
-		d.setMode()
+		p.setMode()
 	}
-	return s.dispatch(d)
+	return p.dispatch(ctx)
 }
 
 // Resume dispatches a follow-up to the task that a selector names. It goes to the
 // backend that worked last, unless req names another that the task has used.
-func (s *Service) Resume(selector string, req Request) (*store.Run, error) {
-	t, b, err := s.followUp(selector, req.Backend)
+func Resume(ctx context.Context, s *service.Service, selector string, req Request) (*store.Run, error) {
+	p, err := newFollowUp(s, selector, req)
 	if err != nil {
 		return nil, err
 	}
-	return s.dispatch(&draft{Request: req, backend: b, run: t.next(b), task: t})
+	return p.dispatch(ctx)
 }
 
 // Fork dispatches a new task whose session starts as a copy of another task's.
-func (s *Service) Fork(selector string, req Request) (*store.Run, error) {
-	t, b, err := s.followUp(selector, req.Backend)
+func Fork(ctx context.Context, s *service.Service, selector string, req Request) (*store.Run, error) {
+	p, err := newFollowUp(s, selector, req)
 	if err != nil {
 		return nil, err
 	}
-	source := t.inSession(b.Name)
-	switch err := t.idle(); {
-	case err != nil:
+	if err := p.task.CheckIdle(); err != nil {
 		return nil, err
-	case !b.Harness.Forks || source == nil:
-		return nil, Refuse("%s has no session on %s that can be forked\nStart from a brief of it with `handoff run --from %[1]s`.", t.last().ID, b.Name)
 	}
-	r := t.next(b)
-	r.Task, r.State.ForkOf = "", source.ID
-	return s.dispatch(&draft{Request: req, backend: b, run: r})
+	original := p.task.LastWithSession(p.backend.Name)
+	if !p.backend.Harness.Forks || original == nil {
+		return nil, refusal.Errorf("%s has no session on %s that can be forked\nStart from a brief of it with `handoff run --from %[1]s`.", p.task.Last().ID, p.backend.Name)
+	}
+	p.task, p.forkedTask = nil, p.task
+	p.run.Task, p.run.State.ForkOf = "", original.ID
+	return p.dispatch(ctx)
 }
 
-// followUp returns the task that a selector names, and the backend that goes on with it.
-func (s *Service) followUp(selector, backend string) (history, Backend, error) {
-	t, err := s.history(selector)
+// newFollowUp returns the next run of the task that a selector names.
+func newFollowUp(s *service.Service, selector string, req Request) (*pendingRun, error) {
+	t, err := s.Runs().Task(selector)
 	if err != nil {
-		return nil, Backend{}, err
+		return nil, err
 	}
-	b, err := s.Backend(cmp.Or(backend, t.last().Backend))
-	if _, tookOver := t.originOn(b.Name); err == nil && t.lastOn(b.Name) == nil && !tookOver {
-		err = Refuse("task %s is on %s, not %s\nTo move it, run `handoff switch %[3]s --from %[1]s`.", t.last().Task, t.last().Backend, b.Name)
-	}
-	return t, b, err
-}
-
-// Reserve takes an id for a run to come, and returns the path of its prompt. It
-// writes the prompt there unless that is nil.
-func (s *Service) Reserve(backend, slug string, prompt []byte) (string, error) {
-	if backend != "" {
-		b, err := s.Backend(backend)
-		if err != nil {
-			return "", err
-		}
-		backend = b.Name
-	}
-	st, err := s.Store()
+	b, err := backend.Find(s, cmp.Or(req.Backend, t.Last().Backend))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	id, err := st.NewID(time.Now(), slug)
-	if err == nil {
-		err = st.Reserve(id, backend)
+	if _, tookOver := t.OriginOn(b.Name); t.LastOn(b.Name) == nil && !tookOver {
+		return nil, refusal.Errorf("task %s is on %s, not %s\nTo move it, run `handoff switch %[3]s --from %[1]s`.", t.ID(), t.Last().Backend, b.Name)
 	}
-	if err == nil && prompt != nil {
-		err = atomicfile.Write(s.Home.Prompt(id), prompt)
-	}
-	return s.Home.Prompt(id), err
+	return &pendingRun{Request: req, service: s, backend: b, run: nextRun(t, b.Name), task: t}, nil
 }
 
-// adopt gives r the id, and req the backend, of a prompt file that Reserve named.
-func (s *Service) adopt(r *store.Run, req *Request) error {
-	id, _, _ := strings.Cut(filepath.Base(req.PromptFile), ".")
-	given, _ := os.Stat(req.PromptFile)
-	if ours, _ := os.Stat(s.Home.Prompt(id)); store.Number(id) == 0 || !os.SameFile(given, ours) {
-		return nil
+// nextRun returns a run that continues a task on a backend. It keeps the task's
+// folder, and the options that the task had on that backend, or else just its access.
+func nextRun(t store.Task, backendName string) *store.Run {
+	r := &store.Run{Task: t.ID(), Cwd: t.Last().Cwd, Options: store.Options{Access: t.Last().Access}}
+	if own := t.LastOn(backendName); own != nil {
+		r.Options = own.Options
+	} else if origin, ok := t.OriginOn(backendName); ok {
+		r.Model = origin.Model
 	}
-	st, _, err := s.Find(id)
-	if !errors.Is(err, store.ErrNoRun) {
-		return cmp.Or(err, Refuse("%s has already run\nFollow it up with `handoff resume %[1]s`, or give the prompt on standard input.", id))
-	}
-	reserved, err := st.ReservedFor(id)
-	if reserved != "" && req.Backend != "" && !strings.EqualFold(reserved, req.Backend) {
-		return Refuse("%s was reserved for %s, not %s\nLeave --backend out, or reserve another with `handoff new`.", id, reserved, req.Backend)
-	}
-	r.ID, req.Backend = id, cmp.Or(req.Backend, reserved)
-	return err
+	return r
 }

@@ -5,8 +5,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"handoff/internal/backend"
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
-	"handoff/internal/store"
+	"handoff/internal/service"
 )
 
 // An Interactive is a harness's own interface, ready to start. The caller gives
@@ -17,52 +20,52 @@ type Interactive struct {
 }
 
 // Open returns the interface of a task's harness, on the task's session.
-func (s *Service) Open(selector string, req Request) (*Interactive, error) {
-	t, b, err := s.followUp(selector, req.Backend)
+func Open(s *service.Service, selector string, req Request) (*Interactive, error) {
+	p, err := newFollowUp(s, selector, req)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.idle(); err != nil {
+	if err := p.task.CheckIdle(); err != nil {
 		return nil, err
 	}
-	r := t.next(b)
-	at, err := s.seat(t, r, b)
-	if err == nil && at.session == "" {
-		err = Refuse("%s ended before it had a session\nGo on with `handoff resume %[1]s PROMPT`.", t.last().ID)
-	}
-	if err == nil {
-		err = s.settle(r, b, req)
-	}
+	target, err := p.target()
 	if err != nil {
 		return nil, err
 	}
-	return s.interactive(b, r, at, "")
+	if target.Session == "" {
+		return nil, refusal.Errorf("%s ended before it had a session\nGo on with `handoff resume %[1]s PROMPT`.", p.task.Last().ID)
+	}
+	if err := p.resolveOptions(); err != nil {
+		return nil, err
+	}
+	return p.interactive(target, "")
 }
 
-// interactive returns b's interface for r, a run that is never stored.
-func (s *Service) interactive(b Backend, r *store.Run, at seat, prompt string) (*Interactive, error) {
-	if b.Harness.Opener == nil {
-		return nil, Refuse("%s has no interface that handoff can open\nUse `handoff resume` instead.", b.Harness.Title)
+// interactive returns the backend's interface for the run, which is never stored.
+func (p *pendingRun) interactive(target handover.Target, prompt string) (*Interactive, error) {
+	h := p.backend.Harness
+	if h.Opener == nil {
+		return nil, refusal.Errorf("%s has no interface that handoff can open\nUse `handoff resume` instead.", h.Title)
 	}
-	r.UUID = uuid.NewString()
-	turn, err := s.turn(b, r, at, prompt)
+	p.run.UUID = uuid.NewString()
+	turn, err := target.Turn(p.service, p.run, prompt)
 	if err != nil {
 		return nil, err
 	}
-	s.offerServers(&turn, b, b.Harness.MCP && !b.Harness.OpensWithoutMCP)
-	if inUse := b.Harness.InUse; at.session != "" && b.Harness.Forks && inUse != nil && inUse(turn.Getenv, at.session) {
-		s.warnf("session %s is open elsewhere, so this is a fork of it", at.session)
+	backend.AddServers(p.service, &turn, p.backend, h.MCP && !h.OpensWithoutMCP)
+	if target.Session != "" && h.Forks && h.InUse != nil && h.InUse(turn.Getenv, target.Session) {
+		p.service.Warnf("session %s is open elsewhere, so this is a fork of it", target.Session)
 		turn.Fork = true
 	}
-	hold, err := run.Take(s.Home, r.UUID)
+	lock, err := run.Acquire(p.service.Home, p.run.UUID)
 	if err != nil {
 		return nil, err
 	}
-	turn.Scratch = hold.Dir
-	cmd, err := b.Harness.Opener.Open(turn)
+	turn.Scratch = lock.Dir
+	cmd, err := h.Opener.Open(turn)
 	if err != nil {
-		hold.Release()
+		lock.Release()
 		return nil, err
 	}
-	return &Interactive{cmd, hold.Release}, nil
+	return &Interactive{cmd, lock.Release}, nil
 }

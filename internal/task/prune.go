@@ -1,17 +1,19 @@
 package task
 
 import (
+	"context"
 	"errors"
 	"os"
 	"time"
 
+	"handoff/internal/service"
 	"handoff/internal/store"
 )
 
 // Prune removes the tasks whose every run ended before a time, with their files
 // and checkpoints, and returns their runs. It spares unapplied work.
 // A dry run only returns them.
-func (s *Service) Prune(before time.Time, dry bool) ([]*store.Run, error) {
+func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) ([]*store.Run, error) {
 	st, err := s.Store()
 	if err != nil {
 		return nil, err
@@ -23,12 +25,12 @@ func (s *Service) Prune(before time.Time, dry bool) ([]*store.Run, error) {
 	var pruned []*store.Run
 	for _, id := range tasks {
 		t, err := st.Task(id)
-		if err == nil && s.unapplied(t) {
-			s.warnf("task %s is kept: `handoff apply` or `handoff discard` its worktree first", id)
+		if err == nil && unapplied(ctx, s, t) {
+			s.Warnf("task %s is kept: `handoff apply` or `handoff discard` its worktree first", id)
 			continue
 		}
 		if err == nil && !dry {
-			err = s.remove(st, id, t)
+			err = remove(s, st, id, t)
 		}
 		if err != nil {
 			return pruned, err
@@ -38,25 +40,25 @@ func (s *Service) Prune(before time.Time, dry bool) ([]*store.Run, error) {
 	if dry {
 		return pruned, nil
 	}
-	return pruned, errors.Join(s.pruneCheckpoints(before), s.pruneWindows(st, before))
+	return pruned, pruneCheckpoints(s, before)
 }
 
 // unapplied reports whether a task's worktree may hold work that exists nowhere else.
-func (s *Service) unapplied(t history) bool {
-	w := t.worktree()
+func unapplied(ctx context.Context, s *service.Service, t store.Task) bool {
+	w := t.Worktree()
 	if w == nil {
 		return false
 	}
-	unapplied, err := w.Unapplied(s.Home.Objects(t.last().Task))
+	unapplied, err := w.Unapplied(ctx, s.Home.Objects(t.ID()))
 	return unapplied || err != nil
 }
 
 // pruneCheckpoints removes the old checkpoints whose task is gone.
-func (s *Service) pruneCheckpoints(before time.Time) error {
+func pruneCheckpoints(s *service.Service, before time.Time) error {
 	headers, err := s.Checkpoints().List()
 	for _, h := range headers {
 		if h.CreatedAt.Before(before) {
-			if t, failed := s.taskOf(h.Task, ""); t == nil && failed == nil {
+			if t, failed := s.Runs().TaskOfRun(h.Task); t == nil && failed == nil {
 				err = errors.Join(err, s.Checkpoints().Remove(h.ID))
 			}
 		}
@@ -65,12 +67,12 @@ func (s *Service) pruneCheckpoints(before time.Time) error {
 }
 
 // remove forgets a task first, so that no listed run is ever without its files.
-func (s *Service) remove(st *store.Store, id string, t history) error {
+func remove(s *service.Service, st *store.Store, id string, t store.Task) error {
 	err := st.DeleteTask(id)
 	if err != nil {
 		return err
 	}
-	if w := t.worktree(); w != nil {
+	if w := t.Worktree(); w != nil {
 		err = w.Remove()
 	}
 	err = errors.Join(err, os.RemoveAll(s.Home.Objects(id)))

@@ -2,22 +2,27 @@ package task
 
 import (
 	"cmp"
+	"context"
 	"os"
 
 	"handoff/internal/access"
+	"handoff/internal/backend"
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
+	"handoff/internal/handover"
+	"handoff/internal/run"
+	"handoff/internal/service"
 	"handoff/internal/store"
 )
 
 // Switch moves the source in req.From to req.Backend, as a run of its task. A
-// session begun outside handoff becomes a new task.
-func (s *Service) Switch(req Request) (*store.Run, error) {
-	d, err := s.draftSwitch(req)
+// session that was begun outside handoff becomes a new task.
+func Switch(ctx context.Context, s *service.Service, req Request) (*store.Run, error) {
+	p, err := newSwitch(ctx, s, req)
 	if err != nil {
 		return nil, err
 	}
-	return s.dispatch(d)
+	return p.dispatch(ctx)
 }
 
 // A Preview is what a switch would send, and the options that its run would have.
@@ -27,96 +32,83 @@ type Preview struct {
 }
 
 // PreviewSwitch returns what Switch would do, and changes nothing.
-func (s *Service) PreviewSwitch(req Request) (Preview, error) {
-	d, err := s.draftSwitch(req)
+func PreviewSwitch(ctx context.Context, s *service.Service, req Request) (Preview, error) {
+	p, err := newSwitch(ctx, s, req)
 	if err != nil {
 		return Preview{}, err
 	}
-	if d.run.Cwd, err = folder(cmp.Or(req.Dir, d.run.Cwd)); err != nil {
+	if p.run.Cwd, err = run.Folder(cmp.Or(req.Dir, p.run.Cwd)); err != nil {
 		return Preview{}, err
 	}
-	choose(d.run, d.backend, req)
-	d.run.Account, _ = s.account(d.run, d.backend, req.Account) // the switch itself refuses a wrong one
-	briefing, err := s.briefDraft(d)
-	return Preview{briefing.Brief, d.run.Options}, err
+	p.mergeOptions()
+	p.run.Account, _ = backend.ChooseAccount(s, p.accountHistory(), p.backend, req.Account) // the switch itself refuses a wrong one
+	briefRequest, err := p.briefRequest()
+	if err != nil {
+		return Preview{}, err
+	}
+	rendered, _, err := p.history.Preview(ctx, s, briefRequest)
+	return Preview{rendered, p.run.Options}, err
 }
 
-// OpenSwitch returns the target's own interface, started on the brief. That is
-// no run, but a later switch finds the brief in the session and loses nothing.
-func (s *Service) OpenSwitch(req Request) (*Interactive, error) {
-	d, err := s.draftSwitch(req)
+// OpenSwitch returns the target's own interface, started on the brief. It makes no
+// run, but a later switch finds the brief in the session and loses nothing.
+func OpenSwitch(ctx context.Context, s *service.Service, req Request) (*Interactive, error) {
+	p, err := newSwitch(ctx, s, req)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.settle(d.run, d.backend, d.Request); err != nil {
+	if err := p.resolveOptions(); err != nil {
 		return nil, err
 	}
-	briefing, err := s.briefDraft(d)
-	if err == nil {
-		err = s.Checkpoints().Save(briefing.checkpoint)
-	}
+	briefRequest, err := p.briefRequest()
 	if err != nil {
 		return nil, err
 	}
-	d.run.Checkpoint = briefing.checkpoint.ID
-	return s.interactive(d.backend, d.run, s.seatOfDraft(d), briefing.Text)
+	prompt, _, err := p.history.BriefRun(ctx, s, briefRequest)
+	if err != nil {
+		return nil, err
+	}
+	return p.interactive(briefRequest.Target, prompt)
 }
 
-func (s *Service) draftSwitch(req Request) (*draft, error) {
-	b, err := s.Backend(req.Backend)
+func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRun, error) {
+	b, err := backend.Find(s, req.Backend)
 	if err != nil {
 		return nil, err
 	}
-	src, err := s.source(req.From.Source)
+	history, err := handover.ReadForSwitch(ctx, s, req.From.Source)
 	if err != nil {
 		return nil, err
 	}
-	src, briefed, err := s.join(src)
-	if err == nil {
-		err = src.task.idle()
+	t := history.Task
+	p := &pendingRun{Request: req, service: s, backend: b, run: new(store.Run), task: t, history: history}
+	if t != nil {
+		p.run = nextRun(t, b.Name)
+		if p.run.Mode == checkpoint.Review || t.LastOn(b.Name) == nil {
+			p.run.Access = t.WorkingAccess()
+		}
+	} else if _, err := os.Stat(history.Latest.Dir); err == nil {
+		p.run.Cwd = history.Latest.Dir
+	} else {
+		s.Warnf("the session's folder %q is not here, so the work goes on in this one", history.Latest.Dir)
 	}
-	if err != nil {
-		return nil, err
-	}
-	d := &draft{Request: req, backend: b, task: src.task, run: new(store.Run)}
-	if d.from, err = s.readJoined(src); err != nil {
-		return nil, err
-	}
-	if src.task != nil {
-		d.run = src.task.next(b)
-		if d.run.Mode == checkpoint.Review || src.task.lastOn(b.Name) == nil {
-			d.run.Access = src.task.workingAccess()
+	if t == nil || history.Session != nil {
+		history.SetOrigins(s, p.run)
+		if origin, ok := (store.Task{p.run}).OriginOn(b.Name); ok {
+			p.run.Model = origin.Model
 		}
 	}
-	if src.task == nil || src.session != nil {
-		s.takeOver(d.run, d.from, briefed)
-		if origin, ok := (history{d.run}).originOn(b.Name); ok {
-			d.run.Model = origin.Model
-		}
-	}
-	if src.task == nil {
-		d.run.Cwd = s.folderOf(d.from)
-	}
-	d.setMode()
-	return d, nil
+	p.setMode()
+	return p, nil
 }
 
-// setMode makes the draft's run one in the mode that was asked for.
-func (d *draft) setMode() {
-	d.run.Mode = cmp.Or(d.From.Mode, checkpoint.Continue)
-	switch d.run.Mode {
+// setMode gives the run the mode of its brief.
+func (p *pendingRun) setMode() {
+	p.run.Mode = cmp.Or(p.From.Mode, checkpoint.Continue)
+	switch p.run.Mode {
 	case checkpoint.Review:
-		d.run.Access = access.ReadOnly
+		p.run.Access = access.ReadOnly
 	case checkpoint.Reanalyze:
-		d.run.State.NewSession = true // the old one holds the conclusions
+		p.run.State.NewSession = true // the old session holds the conclusions
 	}
-}
-
-// folderOf returns the folder of a session outside handoff, or "" if it is gone.
-func (s *Service) folderOf(r *reading) string {
-	if _, err := os.Stat(r.from.Dir); err != nil {
-		s.warnf("the session's folder %q is not here, so the work goes on in this one", r.from.Dir)
-		return ""
-	}
-	return r.from.Dir
 }

@@ -1,61 +1,53 @@
 package task
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/gofrs/flock"
 
 	"handoff/internal/access"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
 )
 
-// worktree returns the task's worktree, or nil if it has none any more.
-func (t history) worktree() *workspace.Worktree {
-	r := t.newest(func(r *store.Run) bool { return r.State.Worktree != nil })
-	if r == nil {
-		return nil
-	}
-	if _, err := os.Stat(r.State.Worktree.Path); err != nil {
-		return nil
-	}
-	return r.State.Worktree
-}
-
-// isolate moves a draft's run into a new worktree if it asks for one, and notes
+// useWorktree moves the run into a new worktree if it asks for one, and notes
 // the worktree that it works in.
-func (s *Service) isolate(d *draft) error {
-	w := d.task.worktree()
-	if w == nil && d.Worktree {
-		if err := d.task.idle(); err != nil {
+func (p *pendingRun) useWorktree(ctx context.Context) error {
+	s := p.service
+	w := p.task.Worktree()
+	if w == nil && p.Worktree {
+		if err := p.task.CheckIdle(); err != nil {
 			return err
 		}
-		made, err := workspace.NewWorktree(d.run.Cwd, s.Home.Join("worktrees", d.run.ID), s.Home.Objects(d.run.Task))
+		made, err := workspace.NewWorktree(ctx, p.run.Cwd, s.Home.Join("worktrees", p.run.ID), s.Home.Objects(p.run.Task))
 		if errors.Is(err, workspace.ErrNoRepository) {
-			return Refusal{err}
+			return refusal.Error{Err: err}
 		} else if err != nil {
 			return err
 		}
 		if len(made.LeftOut) > 0 {
-			s.warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), text.Line(strings.Join(made.LeftOut, ", "), 200))
+			s.Warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), text.Line(strings.Join(made.LeftOut, ", "), 200))
 		}
-		w, d.run.State.Worktree, d.run.Cwd = &made, &made, made.Dir
+		w, p.run.State.Worktree, p.run.Cwd = &made, &made, made.Dir
 	}
 	if w != nil {
-		d.run.Worktree = w.Path
+		p.run.Worktree = w.Path
 	}
 	return nil
 }
 
-// abandonWorktree removes the worktree that was made for a run which never came to be.
-func (s *Service) abandonWorktree(r *store.Run) {
-	if _, _, err := s.Find(r.ID); r.State.Worktree != nil && errors.Is(err, store.ErrNoRun) {
+// removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.
+func (p *pendingRun) removeUnusedWorktree() {
+	s, r := p.service, p.run
+	if _, _, err := s.Runs().Find(r.ID); r.State.Worktree != nil && errors.Is(err, store.ErrNoRun) {
 		if err := r.State.Worktree.Remove(); err != nil {
 			s.Warn(err.Error())
 		}
@@ -69,30 +61,32 @@ type Span struct {
 }
 
 // Changes lists the files that differ.
-func (sp Span) Changes() ([]workspace.Change, error) {
-	return workspace.Changes(sp.before, sp.after, sp.objects)
+func (sp Span) Changes(ctx context.Context) ([]workspace.Change, error) {
+	return workspace.Changes(ctx, sp.before, sp.after, sp.objects)
 }
 
 // Diff writes the difference as a patch.
-func (sp Span) Diff(w io.Writer) error { return workspace.Diff(w, sp.before, sp.after, sp.objects) }
+func (sp Span) Diff(ctx context.Context, w io.Writer) error {
+	return workspace.Diff(ctx, w, sp.before, sp.after, sp.objects)
+}
 
-// Span returns the span of a run and the attempts after it, or of its whole task.
+// FindSpan returns the span of a run and the attempts after it, or of its whole task.
 // Work in progress ends now.
-func (s *Service) Span(selector string, wholeTask bool) (Span, error) {
-	st, r, err := s.Find(selector)
+func FindSpan(ctx context.Context, s *service.Service, selector string, wholeTask bool) (Span, error) {
+	st, r, err := s.Runs().Find(selector)
 	if err != nil {
 		return Span{}, err
 	}
-	var runs history
+	var runs store.Task
 	if wholeTask {
 		runs, err = st.Task(r.Task)
 	} else if runs, err = st.Attempts(r); err == nil {
-		runs = runs[len(runs.before(r.ID)):]
+		runs = runs[len(runs.Before(r.ID)):]
 	}
 	if err != nil {
 		return Span{}, err
 	}
-	last := runs.newest(func(r *store.Run) bool { return !r.State.Before.IsZero() })
+	last := runs.Newest(func(r *store.Run) bool { return !r.State.Before.IsZero() })
 	if last == nil {
 		return Span{}, fmt.Errorf("what %s changed is unknown: it has not worked in a git repository", r.ID)
 	}
@@ -102,22 +96,22 @@ func (s *Service) Span(selector string, wholeTask bool) (Span, error) {
 			span.before = r.State.Before
 		}
 	}
-	if rivals, _ := run.Rivals(st, last); len(rivals) > 0 {
-		s.warnf("%s wrote in the same folder meanwhile, and its changes may be among these", rivals[0].ID)
+	if others, _ := run.OtherWriters(st, last); len(others) > 0 {
+		s.Warnf("%s wrote in the same folder meanwhile, and its changes may be among these", others[0].ID)
 	}
 	if !last.Ended() {
-		span.after, err = workspace.Take(last.Cwd, span.objects)
+		span.after, err = workspace.Take(ctx, last.Cwd, span.objects)
 	}
 	return span, err
 }
 
 // Apply brings the changes in a task's worktree into the user's files, all or
 // none, and returns them.
-func (s *Service) Apply(selector string) ([]workspace.Change, error) {
-	if c := callerFromEnv(); !c.access.Exceeds(access.Ask) {
-		return nil, Refuse("access %s does not allow applying changes\nLeave it to the person.", c.access)
+func Apply(ctx context.Context, s *service.Service, selector string) ([]workspace.Change, error) {
+	if c := access.CurrentCaller(); !c.Level.Exceeds(access.Ask) {
+		return nil, refusal.Errorf("access %s does not allow applying changes\nLeave it to the person.", c.Level)
 	}
-	task, w, err := s.idleWorktree(selector)
+	task, w, err := idleWorktree(s, selector)
 	if err != nil {
 		return nil, err
 	}
@@ -126,26 +120,26 @@ func (s *Service) Apply(selector string) ([]workspace.Change, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	return w.Apply(s.Home.Objects(task))
+	return w.Apply(ctx, s.Home.Objects(task))
 }
 
 // Discard removes a task's worktree, with whatever has not been applied.
-func (s *Service) Discard(selector string) error {
-	_, w, err := s.idleWorktree(selector)
+func Discard(s *service.Service, selector string) error {
+	_, w, err := idleWorktree(s, selector)
 	if err != nil {
 		return err
 	}
 	return w.Remove()
 }
 
-func (s *Service) idleWorktree(selector string) (task string, w *workspace.Worktree, err error) {
-	t, err := s.history(selector)
+func idleWorktree(s *service.Service, selector string) (task string, w *workspace.Worktree, err error) {
+	t, err := s.Runs().Task(selector)
 	if err != nil {
 		return "", nil, err
 	}
-	task, w = t.last().Task, t.worktree()
+	task, w = t.ID(), t.Worktree()
 	if w == nil {
 		return "", nil, fmt.Errorf("task %s has no worktree: it worked in your own files, or was discarded\nSee what it changed with `handoff diff %[1]s`.", task)
 	}
-	return task, w, t.idle()
+	return task, w, t.CheckIdle()
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ func (e *ConflictError) Error() string {
 // Apply brings what is not yet applied into the user's files, merging it with what
 // they have changed since, and returns it. It changes all of the files or none; a
 // conflict is a *ConflictError. If it is killed, applying again finishes the job.
-func (w Worktree) Apply(objects string) ([]Change, error) {
+func (w Worktree) Apply(ctx context.Context, objects string) ([]Change, error) {
 	if _, err := os.Stat(w.Origin); err != nil {
 		return nil, fmt.Errorf("%w\nThe work is still in %s.", err, w.Path)
 	}
@@ -48,12 +49,12 @@ func (w Worktree) Apply(objects string) ([]Change, error) {
 	if err := os.RemoveAll(staging); err != nil {
 		return nil, err
 	}
-	now, theirs, err := w.since(l.Base, objects)
+	now, theirs, err := w.since(ctx, l.Base, objects)
 	if err != nil || len(theirs.deltas) == 0 {
 		return nil, err
 	}
 	deltas := splitRenames(theirs.deltas)
-	ours, err := w.userVersions(l.Base, deltas, objects)
+	ours, err := w.userVersions(ctx, l.Base, deltas, objects)
 	if err != nil {
 		return nil, err
 	}
@@ -79,16 +80,16 @@ func (w Worktree) Apply(objects string) ([]Change, error) {
 
 // userVersions returns the user's version of each file that differs from base.
 // It sees the paths of deltas even if they are ignored.
-func (w Worktree) userVersions(base Snapshot, deltas []delta, objects string) (map[string]version, error) {
+func (w Worktree) userVersions(ctx context.Context, base Snapshot, deltas []delta, objects string) (map[string]version, error) {
 	also := slices.Clone(base.Nested)
 	for _, d := range deltas {
 		also = append(also, d.Path)
 	}
-	user, err := takeAt(w.Origin, objects, also)
+	user, err := takeAt(ctx, w.Origin, objects, also)
 	if err != nil {
 		return nil, err
 	}
-	c, err := compareTrees(base, user, objects)
+	c, err := compareTrees(ctx, base, user, objects)
 	if err != nil {
 		return nil, err
 	}

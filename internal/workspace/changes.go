@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -32,11 +33,11 @@ type Change struct {
 
 // Changes lists how the files differ between two snapshots, whether or not the
 // difference was committed. It is empty unless both are of one repository.
-func Changes(before, after Snapshot, objects string) ([]Change, error) {
+func Changes(ctx context.Context, before, after Snapshot, objects string) ([]Change, error) {
 	if before.IsZero() || before.Root != after.Root {
 		return nil, nil
 	}
-	c, err := compare(before, after, objects)
+	c, err := compare(ctx, before, after, objects)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +46,11 @@ func Changes(before, after Snapshot, objects string) ([]Change, error) {
 
 // Diff writes the same difference as a patch that `git apply` takes. A line above
 // it names each file whose content was not recorded.
-func Diff(w io.Writer, before, after Snapshot, objects string) error {
+func Diff(ctx context.Context, w io.Writer, before, after Snapshot, objects string) error {
 	if before.IsZero() || before.Root != after.Root {
 		return ErrNoRepository
 	}
-	c, err := compare(before, after, objects)
+	c, err := compare(ctx, before, after, objects)
 	if err != nil || len(c.deltas) == 0 {
 		return err
 	}
@@ -84,8 +85,8 @@ type delta struct {
 
 // compare leaves out what only seems to have changed, because the file left or
 // entered the record.
-func compare(before, after Snapshot, objects string) (*comparison, error) {
-	c, err := compareTrees(before, after, objects)
+func compare(ctx context.Context, before, after Snapshot, objects string) (*comparison, error) {
+	c, err := compareTrees(ctx, before, after, objects)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func compare(before, after Snapshot, objects string) (*comparison, error) {
 	return c, c.read()
 }
 
-func compareTrees(before, after Snapshot, objects string) (*comparison, error) {
+func compareTrees(ctx context.Context, before, after Snapshot, objects string) (*comparison, error) {
 	c := &comparison{from: before.Tree, to: after.Tree}
 	if c.from == c.to {
 		return c, nil
@@ -134,7 +135,7 @@ func compareTrees(before, after Snapshot, objects string) (*comparison, error) {
 	if !atomicfile.Exists(dir) { // a worktree that has been removed
 		dir = c.objects
 	}
-	c.git = git{dir: dir}.withEnv("GIT_DIR="+after.Stores[0], "GIT_WORK_TREE="+dir).
+	c.git = git{ctx: ctx, dir: dir}.withEnv("GIT_DIR="+after.Stores[0], "GIT_WORK_TREE="+dir).
 		writingTo(c.objects, slices.Concat(before.Stores, after.Stores))
 	return c, c.read()
 }

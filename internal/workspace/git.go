@@ -14,6 +14,7 @@ package workspace
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,7 @@ var ErrNoRepository = errors.New("not in a git repository")
 
 // A git runs commands in one place. Its methods return copies.
 type git struct {
+	ctx    context.Context // of the operation that it serves
 	dir    string
 	env    []string
 	config [][2]string
@@ -74,7 +76,7 @@ func (g git) line(input string, args ...string) (string, error) {
 
 func (g git) run(stdout io.Writer, input string, args ...string) error {
 	g = g.withConfig("core.hooksPath", os.DevNull).withConfig("core.fsmonitor", "").withConfig("core.quotePath", "false")
-	cmd := exec.Command("git", args...)
+	cmd := exec.CommandContext(g.ctx, "git", args...)
 	cmd.Dir = g.dir
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), redirectsGit),
 		"GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=none", "GIT_CONFIG_COUNT="+strconv.Itoa(len(g.config)))
@@ -87,7 +89,9 @@ func (g git) run(stdout io.Writer, input string, args ...string) error {
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); err != nil && g.ctx.Err() != nil {
+		return context.Cause(g.ctx)
+	} else if err != nil {
 		return fmt.Errorf("git %s in %s: %s (%w)", args[0], g.dir, cmp.Or(text.Line(stderr.String(), 500), "no message"), err)
 	}
 	return nil

@@ -93,7 +93,7 @@ func (f folder) read(name string) string { return string(must(os.ReadFile(f.path
 
 func (f folder) take() Snapshot {
 	f.Helper()
-	s, err := Take(f.dir, f.objects)
+	s, err := Take(f.Context(), f.dir, f.objects)
 	f.check(err)
 	return s
 }
@@ -101,7 +101,7 @@ func (f folder) take() Snapshot {
 // since lists the changes from a snapshot to now.
 func (f folder) since(before Snapshot) string {
 	f.Helper()
-	return f.list(Changes(before, f.take(), f.objects))
+	return f.list(Changes(f.Context(), before, f.take(), f.objects))
 }
 
 func (f folder) list(changes []Change, err error) string {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ type repository struct {
 }
 
 // locate returns the repository that holds dir, or nil, and dir's path within it.
-func locate(dir string) (r *repository, within string, err error) {
+func locate(ctx context.Context, dir string) (r *repository, within string, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, "", err
 	}
@@ -29,7 +30,7 @@ func locate(dir string) (r *repository, within string, err error) {
 		return nil, "", err
 	}
 	for root := dir; ; root = filepath.Dir(root) {
-		if r, err = open(root); err != nil {
+		if r, err = open(ctx, root); err != nil {
 			return nil, "", err
 		}
 		if r != nil {
@@ -45,7 +46,7 @@ func locate(dir string) (r *repository, within string, err error) {
 // Project returns the top of the project that holds dir: its repository's first
 // working tree, which all the others share, or else dir itself.
 func Project(dir string) string {
-	r, _, _ := locate(dir) // a folder that cannot be read is no repository
+	r, _, _ := locate(context.Background(), dir) // a folder that cannot be read is no repository
 	if r != nil && filepath.Base(r.store) == ".git" {
 		dir = filepath.Dir(r.store)
 	} else if r != nil {
@@ -59,13 +60,13 @@ func Project(dir string) string {
 
 // open returns the repository whose top is root, or nil if there is none or git
 // is not installed.
-func open(root string) (*repository, error) {
+func open(ctx context.Context, root string) (*repository, error) {
 	own := follow(root, ".git", filepath.Join(root, ".git"))
 	if !atomicfile.Exists(filepath.Join(own, "HEAD")) || !hasGit() {
 		return nil, nil
 	}
 	r := &repository{root: root, store: follow(own, "commondir", own), idLength: 40}
-	r.git = git{dir: root}.withEnv("GIT_WORK_TREE=" + root)
+	r.git = git{ctx: ctx, dir: root}.withEnv("GIT_WORK_TREE=" + root)
 	data, err := text.ReadBytes(filepath.Join(r.store, "config"), text.MB)
 	config := strings.ToLower(string(data))
 	if strings.Contains(config, "objectformat = sha256") {

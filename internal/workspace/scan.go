@@ -71,7 +71,7 @@ func (r *repository) scan(skip string, also []string) (*scan, error) {
 		}
 		f := &file{path: name, status: statuses[name], info: disk.stat(name)}
 		if f.info != nil && f.info.IsDir() {
-			inner, err := open(full)
+			inner, err := open(r.ctx, full)
 			if err != nil {
 				return nil, err
 			}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,8 +38,8 @@ func (s Snapshot) IsZero() bool { return s.Root == "" }
 //
 // It starts no process outside a repository, and one if the files match HEAD or
 // an earlier snapshot.
-func Take(dir, objects string) (Snapshot, error) {
-	r, _, err := locate(dir)
+func Take(ctx context.Context, dir, objects string) (Snapshot, error) {
+	r, _, err := locate(ctx, dir)
 	if r == nil || err != nil {
 		return Snapshot{}, err
 	}

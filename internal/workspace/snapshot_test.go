@@ -29,7 +29,7 @@ func TestChangesAndDiff(t *testing.T) {
 	f.commit()
 	f.equal(f.since(before), variedChanges)
 	var patch strings.Builder
-	f.check(Diff(&patch, before, f.take(), f.objects))
+	f.check(Diff(t.Context(), &patch, before, f.take(), f.objects))
 	twin := variedRepo(t)
 	twin.write("../patch", patch.String(), "noise.log", "ignored")
 	twin.git("apply", "../patch")
@@ -39,7 +39,7 @@ func TestChangesAndDiff(t *testing.T) {
 func TestNoRepository(t *testing.T) {
 	f := folder{t, t.TempDir(), t.TempDir()}
 	f.equal(f.take(), Snapshot{})
-	f.equal(must(Describe(f.dir)), State{})
+	f.equal(must(Describe(t.Context(), f.dir)), State{})
 	f.equal(f.since(Snapshot{}), "")
 	repo := newRepo(t, "a", "1")
 	t.Setenv("PATH", "")
@@ -81,7 +81,7 @@ func TestSnapshotSurvivesGarbageCollection(t *testing.T) {
 	f.git("reset", "--hard")
 	f.git("gc", "--prune=now")
 	var patch strings.Builder
-	f.check(Diff(&patch, before, f.take(), f.objects))
+	f.check(Diff(t.Context(), &patch, before, f.take(), f.objects))
 	if !strings.Contains(patch.String(), "-staged\n+committed\n") {
 		t.Error(patch.String())
 	}
@@ -94,7 +94,7 @@ func TestHugeFileIsNoticedButNotCopied(t *testing.T) {
 	f.check(os.Truncate(f.path("huge"), 50_000*text.MB))
 	f.equal(f.since(before), "added huge")
 	var patch strings.Builder
-	f.check(Diff(&patch, before, f.take(), f.objects))
+	f.check(Diff(t.Context(), &patch, before, f.take(), f.objects))
 	f.equal(patch.String(), "# added, content not recorded: \"huge\"\n")
 	before = f.take()
 	f.equal(f.since(before), "")
@@ -119,7 +119,7 @@ func TestMergeConflict(t *testing.T) {
 	before := f.take()
 	f.git("-c", "alias.pop=!git stash pop || true", "pop")
 	f.equal(f.since(before), "modified a b")
-	f.equal(must(Describe(f.dir)).Files[0].Status, Conflicted)
+	f.equal(must(Describe(t.Context(), f.dir)).Files[0].Status, Conflicted)
 }
 
 func TestRepositoryProgramsNeverRun(t *testing.T) {
@@ -135,7 +135,7 @@ func TestRepositoryProgramsNeverRun(t *testing.T) {
 	before := f.take()
 	f.write("a", "2\n")
 	f.equal(f.since(before), "modified a")
-	f.check(Diff(&strings.Builder{}, before, f.take(), f.objects))
+	f.check(Diff(t.Context(), &strings.Builder{}, before, f.take(), f.objects))
 	if atomicfile.Exists(marker) {
 		t.Error("a program from the repository's config ran")
 	}
@@ -146,10 +146,10 @@ func TestSubmodule(t *testing.T) {
 	f.git("submodule", "add", newRepo(t, "lib.go", "1\n").dir, "vendor/lib")
 	f.commit()
 	before := f.take()
-	f.equal(len(must(Describe(f.dir)).Files), 0)
+	f.equal(len(must(Describe(t.Context(), f.dir)).Files), 0)
 	f.write("vendor/lib/lib.go", "2\n")
 	f.equal(f.since(before), "modified vendor/lib/lib.go")
-	f.equal(must(Describe(f.dir)).Files[0].Path, "vendor/lib/lib.go")
+	f.equal(must(Describe(t.Context(), f.dir)).Files[0].Path, "vendor/lib/lib.go")
 	f.in("vendor/lib").commit()
 	f.equal(f.since(before), "modified vendor/lib/lib.go")
 }
@@ -157,17 +157,17 @@ func TestSubmodule(t *testing.T) {
 func TestDrift(t *testing.T) {
 	f := newRepo(t, "again", "1", "undone", "1", "fresh", "1")
 	f.write("again", "2", "undone", "2")
-	then := must(Describe(f.dir))
+	then := must(Describe(t.Context(), f.dir))
 	f.equal(then.Files[0], File{"again", Modified, hashText("2")})
 	f.git("add", "again")
-	f.equal(then.Drift(must(Describe(f.dir))), []string(nil))
+	f.equal(then.Drift(must(Describe(t.Context(), f.dir))), []string(nil))
 	f.check(os.Chmod(f.path("again"), 0o755))
-	f.equal(then.Drift(must(Describe(f.dir))), []string{"The uncommitted changes differ."})
+	f.equal(then.Drift(must(Describe(t.Context(), f.dir))), []string{"The uncommitted changes differ."})
 
 	f.git("checkout", "-b", "next")
 	f.git("commit", "-m", "work")
 	f.write("again", "3", "undone", "1", "fresh", "2")
-	now := must(Describe(f.dir))
+	now := must(Describe(t.Context(), f.dir))
 	f.equal(then.Drift(now), []string{
 		"The branch was main and is now next.", "HEAD moved from " + then.Head[:12] + " to " + now.Head[:12] + ".",
 		"Changed again: again.", "Newly changed: fresh.", "Since committed or undone: undone.",

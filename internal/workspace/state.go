@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -36,8 +37,8 @@ type File struct {
 }
 
 // Describe returns the state of the repository that holds dir. It writes nothing.
-func Describe(dir string) (State, error) {
-	r, _, err := locate(dir)
+func Describe(ctx context.Context, dir string) (State, error) {
+	r, _, err := locate(ctx, dir)
 	if r == nil || err != nil {
 		return State{}, err
 	}

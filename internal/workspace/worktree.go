@@ -1,9 +1,9 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,8 +26,8 @@ type Worktree struct {
 
 // NewWorktree makes a worktree at path, which must not exist, holding the files
 // that Take would record for dir. Each nested repository gets one of its own.
-func NewWorktree(dir, path, objects string) (_ Worktree, err error) {
-	r, within, err := locate(dir)
+func NewWorktree(ctx context.Context, dir, path, objects string) (_ Worktree, err error) {
+	r, within, err := locate(ctx, dir)
 	if err != nil {
 		return Worktree{}, err
 	}
@@ -68,7 +68,7 @@ func NewWorktree(dir, path, objects string) (_ Worktree, err error) {
 	if err := os.MkdirAll(w.Dir, 0o777); err != nil { // dir may be empty or ignored
 		return Worktree{}, err
 	}
-	start, err := takeAt(path, objects, copied)
+	start, err := takeAt(ctx, path, objects, copied)
 	if err != nil {
 		return Worktree{}, err
 	}
@@ -80,7 +80,7 @@ func NewWorktree(dir, path, objects string) (_ Worktree, err error) {
 // over that, so that git shows the agent what it shows the user.
 func (w *Worktree) fill(prefix string, s *scan, copied *[]string) (err error) {
 	top := filepath.Join(w.Path, prefix)
-	g := git{dir: s.root, config: s.config}.withConfig("submodule.recurse", "false")
+	g := git{ctx: s.ctx, dir: s.root, config: s.config}.withConfig("submodule.recurse", "false")
 	head := s.head
 	if head == "" {
 		if head, err = emptyCommit(g); err != nil {
@@ -132,8 +132,8 @@ func emptyCommit(g git) (string, error) {
 
 // takeAt is Take for the top of a working tree, which must still be one. It
 // records the paths also even if they are ignored.
-func takeAt(root, objects string, also []string) (Snapshot, error) {
-	r, within, err := locate(root)
+func takeAt(ctx context.Context, root, objects string, also []string) (Snapshot, error) {
+	r, within, err := locate(ctx, root)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -145,14 +145,14 @@ func takeAt(root, objects string, also []string) (Snapshot, error) {
 
 // since returns the worktree as it is now, and how it differs from base. A file
 // that has only become ignored is still followed, or Apply would delete it.
-func (w Worktree) since(base Snapshot, objects string) (Snapshot, *comparison, error) {
+func (w Worktree) since(ctx context.Context, base Snapshot, objects string) (Snapshot, *comparison, error) {
 	also := slices.Clone(base.Nested)
 	look := func() (Snapshot, *comparison, error) {
-		now, err := takeAt(w.Path, objects, also)
+		now, err := takeAt(ctx, w.Path, objects, also)
 		if err != nil {
 			return now, nil, err
 		}
-		c, err := compareTrees(base, now, objects)
+		c, err := compareTrees(ctx, base, now, objects)
 		return now, c, err
 	}
 	now, c, err := look()
@@ -171,27 +171,9 @@ func (w Worktree) since(base Snapshot, objects string) (Snapshot, *comparison, e
 	return now, c, nil
 }
 
-// Changes lists all that has changed in the worktree, applied or not.
-func (w Worktree) Changes(objects string) ([]Change, error) {
-	now, _, err := w.since(w.Start, objects)
-	if err != nil {
-		return nil, err
-	}
-	return Changes(w.Start, now, objects)
-}
-
-// Diff writes the same changes as a patch.
-func (w Worktree) Diff(out io.Writer, objects string) error {
-	now, _, err := w.since(w.Start, objects)
-	if err != nil {
-		return err
-	}
-	return Diff(out, w.Start, now, objects)
-}
-
 // Unapplied reports whether the worktree holds changes that Apply has not brought
 // over. One that has been removed holds none.
-func (w Worktree) Unapplied(objects string) (bool, error) {
+func (w Worktree) Unapplied(ctx context.Context, objects string) (bool, error) {
 	if !atomicfile.Exists(w.Path) {
 		return false, nil
 	}
@@ -199,7 +181,7 @@ func (w Worktree) Unapplied(objects string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, c, err := w.since(l.Base, objects)
+	_, c, err := w.since(ctx, l.Base, objects)
 	return err == nil && len(c.deltas) > 0, err
 }
 

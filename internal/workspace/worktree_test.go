@@ -16,7 +16,7 @@ import (
 // worktree returns a new worktree, as it comes back from the database.
 func (f folder) worktree() (Worktree, folder) {
 	f.Helper()
-	made, err := NewWorktree(f.dir, filepath.Join(f.TempDir(), "work"), f.objects)
+	made, err := NewWorktree(f.Context(), f.dir, filepath.Join(f.TempDir(), "work"), f.objects)
 	f.check(err)
 	var w Worktree
 	f.check(json.Unmarshal(must(json.Marshal(made)), &w))
@@ -29,20 +29,20 @@ func TestWorktreeRoundTrip(t *testing.T) {
 	w, work := f.in("to-file").worktree()
 	f.equal(w.Dir, work.path("to-file"))
 	f.equal(work.files(), original)
-	f.equal(must(w.Unapplied(f.objects)), false)
+	f.equal(must(w.Unapplied(t.Context(), f.objects)), false)
 
 	work.variedEdits()
 	work.commit()
 	f.equal(f.files(), original)
-	f.equal(f.list(w.Changes(f.objects)), variedChanges)
-	f.equal(must(w.Unapplied(f.objects)), true)
-	f.equal(f.list(w.Apply(f.objects)), variedChanges)
+	f.equal(f.list(Changes(t.Context(), w.Start, must(Take(t.Context(), w.Path, f.objects)), f.objects)), variedChanges)
+	f.equal(must(w.Unapplied(t.Context(), f.objects)), true)
+	f.equal(f.list(w.Apply(t.Context(), f.objects)), variedChanges)
 	f.equal(f.files(), work.files())
-	f.equal(must(w.Unapplied(f.objects)), false)
+	f.equal(must(w.Unapplied(t.Context(), f.objects)), false)
 
 	f.write("dirty", "the user's again\n")
 	work.write("later", "follow-up\n")
-	f.equal(f.list(w.Apply(f.objects)), "added later")
+	f.equal(f.list(w.Apply(t.Context(), f.objects)), "added later")
 	f.equal(f.read("dirty"), "the user's again\n")
 
 	f.check(errors.Join(w.Remove(), w.Remove()))
@@ -60,14 +60,14 @@ func TestApplyMergesAndCanBeRepeatedAfterAKill(t *testing.T) {
 		f.write("a", "mine"+end+body+"more"+end)
 		f.check(os.Chmod(f.path("a"), 0o700))
 		work.write("a", body+"theirs"+end, "b", "2")
-		f.equal(f.list(w.Apply(f.objects)), "modified a; modified b")
+		f.equal(f.list(w.Apply(t.Context(), f.objects)), "modified a; modified b")
 		want := f.files()
 		f.equal(want["a"], "executable mine"+end+body+"theirs"+end)
 
 		// What a kill between the two files leaves behind.
 		f.write("b", "1", ".handoff-apply/1", "2")
 		f.check(os.Remove(w.ledgerPath()))
-		f.equal(f.list(w.Apply(f.objects)), "modified a; modified b")
+		f.equal(f.list(w.Apply(t.Context(), f.objects)), "modified a; modified b")
 		f.equal(f.files(), want)
 	}
 }
@@ -83,10 +83,10 @@ func TestConflictChangesNothing(t *testing.T) {
 	work.write("text", "theirs\n", "binary", "\x003", "clean", "2", "secret", "theirs", "link/x", "x", "dir", "file")
 	work.git("add", "-f", "secret")
 	before := f.files()
-	_, err := w.Apply(f.objects)
+	_, err := w.Apply(t.Context(), f.objects)
 	f.equal(err, &ConflictError{[]string{"binary", "deleted", "dir", "link/x", "secret", "text"}})
 	f.equal(f.files(), before)
-	f.equal(must(w.Unapplied(f.objects)), true)
+	f.equal(must(w.Unapplied(t.Context(), f.objects)), true)
 }
 
 func TestFailedApplyIsUndone(t *testing.T) {
@@ -94,7 +94,7 @@ func TestFailedApplyIsUndone(t *testing.T) {
 	w, work := f.worktree()
 	work.variedEdits()
 	before := f.files()
-	_, c, err := w.since(w.Start, f.objects)
+	_, c, err := w.since(t.Context(), w.Start, f.objects)
 	f.check(err)
 	p := plan{git: c.git, user: newDisk(f.dir), work: newDisk(w.Path), staging: t.TempDir()}
 	f.check(p.prepare(splitRenames(c.deltas), nil))
@@ -112,7 +112,7 @@ func TestApplyKeepsNewlyIgnoredAndBringsHugeFiles(t *testing.T) {
 	f.equal(w.LeftOut, []string{"data"})
 	work.write(".gitignore", "notes\n", "model", "")
 	f.check(os.Truncate(work.path("model"), maxUntracked+2))
-	f.equal(f.list(w.Apply(f.objects)), "added .gitignore; added model")
+	f.equal(f.list(w.Apply(t.Context(), f.objects)), "added .gitignore; added model")
 	f.equal([]any{f.read("notes"), len(f.read("data")), len(f.read("model"))}, []any{"mine", maxUntracked + 1, maxUntracked + 2})
 }
 
@@ -124,7 +124,7 @@ func TestWorktreeWithSubmodule(t *testing.T) {
 	w, work := f.worktree()
 	f.equal(work.files(), f.files())
 	work.write("lib/lib.go", "theirs\n")
-	f.equal(f.list(w.Apply(f.objects)), "modified lib/lib.go")
+	f.equal(f.list(w.Apply(t.Context(), f.objects)), "modified lib/lib.go")
 	f.equal(f.read("lib/lib.go"), "theirs\n")
 	f.check(w.Remove())
 	f.equal(strings.Count(f.in("lib").git("worktree", "list"), "\n"), 0)
@@ -135,13 +135,13 @@ func TestWorktreeWithNoCommit(t *testing.T) {
 	f.write("a", "1")
 	w, work := f.worktree()
 	work.write("a", "2")
-	f.equal(f.list(w.Apply(f.objects)), "modified a")
+	f.equal(f.list(w.Apply(t.Context(), f.objects)), "modified a")
 	f.equal([]string{f.read("a"), f.git("for-each-ref")}, []string{"2", ""})
 }
 
 func TestWorktreeNeedsARepository(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "work")
-	if _, err := NewWorktree(t.TempDir(), path, t.TempDir()); !errors.Is(err, ErrNoRepository) || atomicfile.Exists(path) {
+	if _, err := NewWorktree(t.Context(), t.TempDir(), path, t.TempDir()); !errors.Is(err, ErrNoRepository) || atomicfile.Exists(path) {
 		t.Error(err)
 	}
 }

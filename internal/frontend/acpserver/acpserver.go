@@ -1,6 +1,6 @@
 // Package acpserver is an agent for editors that speak the Agent Client Protocol.
 //
-// What that protocol calls a session is a task.Window. Its models are the backends,
+// What that protocol calls a session is a chat.Conversation. Its models are the backends,
 // and its modes the levels of access. Any task can be loaded, under its own id.
 package acpserver
 
@@ -13,7 +13,8 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/jsonrpc"
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/service"
 )
 
 // door is the name under which this package keeps its windows.
@@ -25,7 +26,7 @@ const notFound = -32002
 type object = map[string]any
 
 type server struct {
-	service *task.Service
+	service *service.Service
 	version string
 	peer    *jsonrpc.Peer
 
@@ -56,8 +57,8 @@ type params struct {
 }
 
 // Serve answers a client until in or ctx ends, and then stops the runs that it began.
-func Serve(ctx context.Context, service *task.Service, version string, in io.Reader, out io.Writer) error {
-	s := &server{service: service, version: version, prompts: map[string]*prompting{}}
+func Serve(ctx context.Context, svc *service.Service, version string, in io.Reader, out io.Writer) error {
+	s := &server{service: svc, version: version, prompts: map[string]*prompting{}}
 	s.peer = jsonrpc.Writing(out, jsonrpc.Options{Request: s.request, Notification: s.notified, Malformed: func([]byte, error) bool { return true }})
 	defer s.cancelAll()
 	return s.peer.ServeLines(ctx, in)
@@ -70,7 +71,7 @@ func (s *server) request(method string, raw jsonrpc.Raw) jsonrpc.Reply {
 		invalid = jsonl.Decode(raw, &p)
 	}
 	var reply jsonrpc.Reply
-	simply := func(answer func(*task.Service, params) (any, error)) jsonrpc.Reply {
+	simply := func(answer func(*service.Service, params) (any, error)) jsonrpc.Reply {
 		return func(context.Context) (any, error) { return answer(s.fresh(), p) }
 	}
 	switch method {
@@ -81,7 +82,7 @@ func (s *server) request(method string, raw jsonrpc.Raw) jsonrpc.Reply {
 	case "session/list":
 		reply = simply(list)
 	case "session/load":
-		reply = simply(s.load)
+		reply = func(ctx context.Context) (any, error) { return s.load(ctx, s.fresh(), p) }
 	case "session/resume":
 		reply = simply(s.resume)
 	case "session/close":
@@ -112,7 +113,7 @@ func explained(err error) error {
 	if _, ready := errors.AsType[*jsonrpc.Error](err); ready || err == nil {
 		return err
 	}
-	if _, refused := errors.AsType[task.Refusal](err); refused {
+	if refusal.Is(err) {
 		return &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: event.Explain(err)}
 	}
 	return errors.New(event.Explain(err))
@@ -125,9 +126,9 @@ func (s *server) notified(method string, raw jsonrpc.Raw) {
 }
 
 // fresh reads the config anew, so that an edit to it needs no restart.
-func (s *server) fresh() *task.Service { return s.service.Fresh(s.service.Warn) }
+func (s *server) fresh() *service.Service { return s.service.Fresh(s.service.Warn) }
 
-func (s *server) initialize(_ *task.Service, p params) (any, error) {
+func (s *server) initialize(_ *service.Service, p params) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.forms = p.Capabilities.Elicitation.Form != nil

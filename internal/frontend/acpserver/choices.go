@@ -4,8 +4,11 @@ import (
 	"slices"
 
 	"handoff/internal/access"
+	"handoff/internal/backend"
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonrpc"
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/service"
 )
 
 // The options of a session.
@@ -16,10 +19,10 @@ const (
 
 // choices returns what a session can be set to, as options and also in the form that
 // older clients know.
-func choices(service *task.Service, w *task.Window) object {
-	current, err := service.BackendOf(w)
-	backends, _ := service.UsableBackends() // the next message reports a broken config
-	if err == nil && !slices.ContainsFunc(backends, func(b task.Backend) bool { return b.Name == current.Name }) {
+func choices(svc *service.Service, w *chat.Conversation) object {
+	current, err := chat.BackendOf(svc, w)
+	backends, _ := backend.ListUsable(svc) // the next message reports a broken config
+	if err == nil && !slices.ContainsFunc(backends, func(b backend.Backend) bool { return b.Name == current.Name }) {
 		backends = append(backends, current)
 	}
 	var models, modes []object
@@ -47,35 +50,35 @@ func choices(service *task.Service, w *task.Window) object {
 }
 
 // choose sets an option, which holds from the next message.
-func (s *server) choose(service *task.Service, p params) (any, error) {
+func (s *server) choose(svc *service.Service, p params) (any, error) {
 	s.editing.Lock()
 	defer s.editing.Unlock()
-	w, err := window(service, p.Session)
+	w, err := window(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
 	switch p.Option {
 	case modelOption:
-		b, err := service.Backend(p.Value)
+		b, err := backend.Find(svc, p.Value)
 		if err != nil {
 			return nil, err
 		}
-		w.Pick = b.Name
+		w.NextBackend = b.Name
 	case accessOption:
 		if w.Access, err = access.Parse(p.Value); err != nil {
-			return nil, task.Refusal{Err: err}
+			return nil, refusal.Error{Err: err}
 		}
 	default:
-		return nil, task.Refuse("unknown option %q: use %s or %s", p.Option, modelOption, accessOption)
+		return nil, refusal.Errorf("unknown option %q: use %s or %s", p.Option, modelOption, accessOption)
 	}
-	result := object{"configOptions": choices(service, w)["configOptions"]}
-	return jsonrpc.Followed{Result: result, Then: func() { s.offerCommands(service, w) }}, service.SaveWindow(w)
+	result := object{"configOptions": choices(svc, w)["configOptions"]}
+	return jsonrpc.Followed{Result: result, Then: func() { s.offerCommands(svc, w) }}, chat.Save(svc, w)
 }
 
 // offerCommands names /switch, and the commands of the session's harness.
-func (s *server) offerCommands(service *task.Service, w *task.Window) {
-	commands := []object{{"name": "switch", "description": "Move this task to another backend", "input": object{"hint": task.SwitchArguments}}}
-	if b, err := service.BackendOf(w); err == nil {
+func (s *server) offerCommands(svc *service.Service, w *chat.Conversation) {
+	commands := []object{{"name": "switch", "description": "Move this task to another backend", "input": object{"hint": chat.SwitchArguments}}}
+	if b, err := chat.BackendOf(svc, w); err == nil {
 		for _, own := range b.Harness.SlashCommands {
 			command := object{"name": own.Name, "description": own.Summary}
 			if own.Argument != "" {
@@ -88,9 +91,9 @@ func (s *server) offerCommands(service *task.Service, w *task.Window) {
 }
 
 // showBackend tells the client where a switch or a failover has taken a session.
-func (s *server) showBackend(service *task.Service, session string) {
-	if w, err := window(service, session); err == nil {
-		s.update(session, "config_option_update", object{"configOptions": choices(service, w)["configOptions"]})
-		s.offerCommands(service, w)
+func (s *server) showBackend(svc *service.Service, session string) {
+	if w, err := window(svc, session); err == nil {
+		s.update(session, "config_option_update", object{"configOptions": choices(svc, w)["configOptions"]})
+		s.offerCommands(svc, w)
 	}
 }

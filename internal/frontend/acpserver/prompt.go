@@ -7,8 +7,11 @@ import (
 	"strings"
 	"sync"
 
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -44,7 +47,7 @@ func promptOf(blocks []block) (string, error) {
 				embedded.WriteString("\n\n" + text.Code(place) + ":\n" + text.Fence(*b.Resource.Text))
 			}
 		default:
-			return "", task.Refuse("a backend takes only text and files, not %q\nSave the attachment, and name its path.", b.Type)
+			return "", refusal.Errorf("a backend takes only text and files, not %q\nSave the attachment, and name its path.", b.Type)
 		}
 	}
 	return said.String() + embedded.String(), nil
@@ -62,7 +65,7 @@ func (s *server) prompt(p params) jsonrpc.Reply {
 	defer s.mu.Unlock()
 	if s.prompts[p.Session] != nil || s.ending {
 		return func(context.Context) (any, error) {
-			return nil, task.Refuse("this session is still at work\nWait for it, or cancel it.")
+			return nil, refusal.Errorf("this session is still at work\nWait for it, or cancel it.")
 		}
 	}
 	cancelled, cancel := context.WithCancel(context.Background())
@@ -82,8 +85,8 @@ func (s *server) prompt(p params) jsonrpc.Reply {
 }
 
 func (s *server) converse(connected, cancelled context.Context, p params) (any, error) {
-	service := s.fresh()
-	turn, err := s.say(service, p)
+	svc := s.fresh()
+	turn, err := s.say(connected, svc, p)
 	if err != nil {
 		return nil, err
 	}
@@ -94,21 +97,21 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 		case <-cancelled.Done():
 		case <-played:
 		}
-		if err := turn.Stop(); err != nil { // which does nothing to a turn that is over
-			service.Warn(err.Error())
+		if err := turn.Stop(context.WithoutCancel(connected)); err != nil { // which does nothing to a turn that is over
+			svc.Warn(err.Error())
 		}
 	})
 	if turn.ID == turn.Task {
 		s.update(p.Session, "session_info_update", object{"title": text.Line(turn.Title, 80)})
 	}
-	s.showBackend(service, p.Session)
+	s.showBackend(svc, p.Session)
 	if connected.Err() == nil {
 		err = turn.Play(connected, &view{server: s, session: p.Session})
 	}
 	close(played)
 	stopping.Wait()
 	if turn.Last.Backend != turn.Backend {
-		s.showBackend(service, p.Session)
+		s.showBackend(svc, p.Session)
 	}
 	switch {
 	case cancelled.Err() != nil || connected.Err() != nil || turn.Last.Status == store.Interrupted:
@@ -125,18 +128,18 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 	}}, nil
 }
 
-func (s *server) say(service *task.Service, p params) (*task.Turn, error) {
+func (s *server) say(ctx context.Context, svc *service.Service, p params) (*chat.Turn, error) {
 	prompt, err := promptOf(p.Prompt)
 	if err != nil {
 		return nil, err
 	}
 	s.editing.Lock()
 	defer s.editing.Unlock()
-	w, err := window(service, p.Session)
+	w, err := window(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
-	return service.Say(w, task.Request{Prompt: prompt})
+	return chat.Say(ctx, svc, w, task.Request{Prompt: prompt})
 }
 
 // cancel stops a session's turn, if it has one. The channel is closed when that is done.

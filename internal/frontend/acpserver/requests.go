@@ -10,7 +10,7 @@ import (
 	"handoff/internal/store"
 )
 
-// Ask implements task.Audience.
+// Ask implements chat.Viewer.
 func (v *view) Ask(ctx context.Context, request store.Pending, call string) (event.Answer, error) {
 	v.mu.Lock()
 	forms := v.forms

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
 )
 
 // A view draws turns in a session.
@@ -17,7 +17,7 @@ type view struct {
 	spoke   bool // whether the last thing drawn was a message, which the next must not run into
 }
 
-// Show implements task.Audience.
+// Show implements chat.Viewer.
 func (v *view) Show(e event.Event) {
 	switch e.Kind {
 	case event.Prompt:
@@ -31,11 +31,11 @@ func (v *view) Show(e event.Event) {
 		if e.Partial {
 			v.chunk("agent_thought_chunk", e.ID, e.Text)
 		}
-	case task.Notice:
+	case chat.Notice:
 		v.speak(e.ID, "**handoff:** "+e.Text)
 		v.spoke = true
 	case event.Compaction:
-		v.Show(event.Event{Kind: task.Notice, ID: e.ID, Text: "The session was compacted."})
+		v.Show(event.Event{Kind: chat.Notice, ID: e.ID, Text: "The session was compacted."})
 	case event.Plan:
 		v.plan(e)
 	case event.Command, event.Edit, event.ToolCall:

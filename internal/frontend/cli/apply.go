@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
+
+	"handoff/internal/task"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -13,14 +17,14 @@ func (a *app) applyCommand() *cobra.Command {
 changed since: all of them or, on a conflict, none. Nothing is staged or committed.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.apply(args[0], asJSON) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), args[0], asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func (a *app) apply(selector string, asJSON bool) error {
-	changes, err := a.Apply(selector)
+func (a *app) apply(ctx context.Context, selector string, asJSON bool) error {
+	changes, err := task.Apply(ctx, a.Service, selector)
 	switch {
 	case err != nil:
 		return err
@@ -43,7 +47,7 @@ func (a *app) discardCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := a.Discard(args[0]); err != nil {
+			if err := task.Discard(a.Service, args[0]); err != nil {
 				return err
 			}
 			return printText("discarded")

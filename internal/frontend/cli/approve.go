@@ -16,6 +16,7 @@ import (
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
+	"handoff/internal/task"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (a *app) decideCommand(use, short, done string, allow bool) *cobra.Command 
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			request, err := a.Decide(args[0], "", event.Answer{Allow: allow, Text: strings.Join(args[1:], " ")})
+			request, err := task.Decide(a.Service, args[0], "", event.Answer{Allow: allow, Text: strings.Join(args[1:], " ")})
 			if err != nil {
 				return err
 			}
@@ -71,7 +72,7 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 			case line := <-typed:
 				// What is typed before a request is shown answers nothing.
 				if shown != nil {
-					if _, err := a.Decide(r.ID, shown.ID, readAnswer(shown.Request, line)); err != nil {
+					if _, err := task.Decide(a.Service, r.ID, shown.ID, readAnswer(shown.Request, line)); err != nil {
 						warn(err.Error())
 					}
 				}

@@ -12,8 +12,8 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/manage"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
-	"handoff/internal/task"
 )
 
 func (a *app) manager() manage.Manager { return manage.New(a.Service) }
@@ -129,7 +129,7 @@ func (a *app) backendsAddCommand() *cobra.Command {
 				name, value, ok := strings.Cut(entry, "=")
 				b.Env[name] = value
 				if !ok {
-					return task.Refuse("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
+					return refusal.Errorf("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
 				}
 			}
 			return done(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Tilde(a.Home.Config()))

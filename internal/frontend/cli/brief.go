@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
-	"handoff/internal/task"
+	"handoff/internal/handover"
 )
 
 const sourceHelp = `A SOURCE is a run's id, a checkpoint's id, a session's id or a transcript's path.
@@ -13,7 +15,7 @@ Left out, it is the session of the agent that runs this command, else the newest
 session or run in this folder.`
 
 func (a *app) briefCommand() *cobra.Command {
-	var h task.Handover
+	var h handover.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "brief [SOURCE]",
@@ -21,9 +23,9 @@ func (a *app) briefCommand() *cobra.Command {
 		Long: "Print what the next agent needs to know of a session or task. With --json, print\n" +
 			"all that was read, redacted and not abridged.\n\n" + sourceHelp,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			h.Source = optional(args)
-			return a.brief(h, asJSON)
+			return a.brief(cmd.Context(), h, asJSON)
 		},
 	}
 	briefFlags(cmd, &h)
@@ -31,15 +33,15 @@ func (a *app) briefCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) brief(h task.Handover, asJSON bool) error {
+func (a *app) brief(ctx context.Context, h handover.Options, asJSON bool) error {
 	if asJSON {
-		report, err := a.Report(h.Source)
+		report, err := handover.Report(ctx, a.Service, h.Source)
 		if err != nil {
 			return err
 		}
 		return printJSON(report)
 	}
-	b, err := a.Brief(h)
+	b, err := handover.Brief(ctx, a.Service, h)
 	if err != nil {
 		return err
 	}
@@ -47,12 +49,12 @@ func (a *app) brief(h task.Handover, asJSON bool) error {
 }
 
 // briefFlags adds the flags that shape a brief.
-func briefFlags(cmd *cobra.Command, h *task.Handover) {
+func briefFlags(cmd *cobra.Command, h *handover.Options) {
 	checkpointFlags(cmd, h)
 	cmd.Flags().Var(parsed[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 16KB)")
 }
 
-func checkpointFlags(cmd *cobra.Command, h *task.Handover) {
+func checkpointFlags(cmd *cobra.Command, h *handover.Options) {
 	addParts := func(list string) ([]checkpoint.Part, error) {
 		parts, err := checkpoint.ParseParts(list)
 		return append(h.Omit, parts...), err

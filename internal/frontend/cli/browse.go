@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -21,13 +22,13 @@ func (o viewOptions) fullScreen() bool {
 }
 
 // browse shows the terminal interface, with the run that a selector names in detail.
-func (a *app) browse(selector string, o tui.Options) error {
+func (a *app) browse(ctx context.Context, selector string, o tui.Options) error {
 	_, err := a.Store()
 	if err == nil && selector != "" {
-		_, o.Run, err = a.Find(selector)
+		_, o.Run, err = a.Runs().Find(selector)
 	}
 	if err != nil {
 		return err
 	}
-	return tui.Run(a.Service, o)
+	return tui.Run(ctx, a.Service, o)
 }

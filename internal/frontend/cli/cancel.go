@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/run"
+	"handoff/internal/task"
 )
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -18,7 +19,7 @@ func (a *app) cancelCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, selectors []string) (failures error) {
 			ctx := run.Interruptible()
 			for _, selector := range selectors {
-				r, err := a.Cancel(ctx, selector)
+				r, err := task.Cancel(ctx, a.Service, selector)
 				failures = errors.Join(failures, err)
 				if err == nil {
 					fmt.Println(r.ID, r.Status)

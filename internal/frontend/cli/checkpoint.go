@@ -2,29 +2,29 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
-	"handoff/internal/checkpoint"
+	"handoff/internal/handover"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
 )
 
 func (a *app) checkpointCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "checkpoint", Short: "Keep and read redacted records of sessions and tasks"}
-	var h task.Handover
+	var h handover.Options
 	var asJSON bool
 	create := &cobra.Command{
 		Use:   "create [SOURCE]",
 		Short: "Save a checkpoint, and print its id",
 		Long:  "Save a checkpoint, and print its id.\n\n" + sourceHelp,
 		Args:  cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			h.Source = cmp.Or(optional(args), h.Source)
-			return a.createCheckpoint(h, asJSON)
+			return a.createCheckpoint(cmd.Context(), h, asJSON)
 		},
 	}
 	create.Flags().StringVar(&h.Source, "from", "", "the same as giving a `SOURCE`")
@@ -44,7 +44,9 @@ func (a *app) checkpointCommand() *cobra.Command {
 		Use:   "verify CHECKPOINT",
 		Short: "Check a checkpoint against its hash, and say how the workspace has moved",
 		Args:  cobra.ExactArgs(1),
-		RunE:  func(_ *cobra.Command, args []string) error { return a.verifyCheckpoint(args[0], asJSON) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.verifyCheckpoint(cmd.Context(), args[0], asJSON)
+		},
 	})
 	for _, sub := range cmd.Commands() {
 		jsonFlag(sub, &asJSON)
@@ -52,8 +54,8 @@ func (a *app) checkpointCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) createCheckpoint(h task.Handover, asJSON bool) error {
-	c, err := a.Checkpoint(h.Source, checkpoint.Header{Mode: h.Mode, Omit: h.Omit, Note: h.Note})
+func (a *app) createCheckpoint(ctx context.Context, h handover.Options, asJSON bool) error {
+	c, err := handover.Checkpoint(ctx, a.Service, h)
 	if err == nil {
 		err = a.Checkpoints().Save(c)
 	}
@@ -97,12 +99,12 @@ func (a *app) showCheckpoint(id string, asJSON bool) error {
 	return printText(whole.Text)
 }
 
-func (a *app) verifyCheckpoint(id string, asJSON bool) error {
+func (a *app) verifyCheckpoint(ctx context.Context, id string, asJSON bool) error {
 	c, err := a.Checkpoints().Load(id)
 	if err != nil {
 		return err
 	}
-	drift := append([]string{}, a.Drift(c, c.Source.Dir)...)
+	drift := append([]string{}, handover.Drift(ctx, a.Service, c, c.Source.Dir)...)
 	if asJSON {
 		return printJSON(map[string]any{"id": c.ID, "intact": true, "drift": drift})
 	}

@@ -12,8 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/backend"
+	"handoff/internal/chat"
 	"handoff/internal/frontend/codexui"
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/service"
 )
 
 func (a *app) codexCommand() *cobra.Command {
@@ -23,16 +26,16 @@ func (a *app) codexCommand() *cobra.Command {
 		Use:   "codex [-- CODEX-ARGS...]",
 		Short: "Use every backend from inside Codex's own interface",
 		Long: `Start Codex's terminal interface with every usable backend in its /model picker.
-Picking another, or sending @switch ` + task.SwitchArguments + `, moves the task to it.`,
+Picking another, or sending @switch ` + chat.SwitchArguments + `, moves the task to it.`,
 		Example: `  handoff codex --backend opus
   handoff codex -- resume --last`,
 		Args: afterDashes,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case desktop && backend != "":
-				return task.Refuse("Codex Desktop chooses its own first model\nLeave --backend out, and pick the backend there.")
+				return refusal.Errorf("Codex Desktop chooses its own first model\nLeave --backend out, and pick the backend there.")
 			case !desktop && desktopApp != "":
-				return task.Refuse("--app names Codex Desktop\nAdd --desktop.")
+				return refusal.Errorf("--app names Codex Desktop\nAdd --desktop.")
 			}
 			server, err := a.codexServer("", nil)
 			if err != nil {
@@ -56,9 +59,9 @@ Picking another, or sending @switch ` + task.SwitchArguments + `, moves the task
 }
 
 // attachCodex runs Codex's terminal interface, and serves it for as long as it lasts.
-func (a *app) attachCodex(server *codexui.Server, backend string, args []string) error {
-	if backend != "" {
-		b, err := a.Backend(backend)
+func (a *app) attachCodex(server *codexui.Server, backendName string, args []string) error {
+	if backendName != "" {
+		b, err := backend.Find(a.Service, backendName)
 		if err == nil {
 			err = b.Usable()
 		}
@@ -79,7 +82,7 @@ func (a *app) attachCodex(server *codexui.Server, backend string, args []string)
 	}
 	// The screen is the interface's until it ends.
 	var warnings sync.Map
-	server.Log, server.Service = io.Discard, task.New(a.Home, func(message string) { warnings.Store(message, nil) })
+	server.Log, server.Service = io.Discard, service.New(a.Home, func(message string) { warnings.Store(message, nil) })
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(ctx, listener) }()

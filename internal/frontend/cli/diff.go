@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"handoff/internal/task"
 )
 
 type diffOptions struct{ wholeTask, asJSON bool }
@@ -16,29 +19,29 @@ func (a *app) diffCommand() *cobra.Command {
 		Short:             "Show what a run changed, as a patch",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.diff(optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.diff(cmd.Context(), optional(args), o) },
 	}
 	cmd.Flags().BoolVar(&o.wholeTask, "task", false, "what its whole task changed")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
 }
 
-func (a *app) diff(selector string, o diffOptions) error {
-	span, err := a.Span(selector, o.wholeTask)
+func (a *app) diff(ctx context.Context, selector string, o diffOptions) error {
+	span, err := task.FindSpan(ctx, a.Service, selector, o.wholeTask)
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		changes, err := span.Changes()
+		changes, err := span.Changes(ctx)
 		if err != nil {
 			return err
 		}
 		return printJSONList(changes)
 	case !isTerminal(os.Stdout):
-		return span.Diff(os.Stdout)
+		return span.Diff(ctx, os.Stdout)
 	}
 	var patch strings.Builder
-	if err := span.Diff(&patch); err != nil || patch.Len() == 0 {
+	if err := span.Diff(ctx, &patch); err != nil || patch.Len() == 0 {
 		return err
 	}
 	return printText(patch.String())

@@ -56,7 +56,7 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 // dispatch starts a run and speaks the protocol that skills and scripts read:
 // RESULT= and RUN_ID= at once on both streams, progress on standard error, the
 // answer at the end of standard output, and RESULT= at the end of standard error.
-func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) error {
+func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.Run, error)) error {
 	if err := setup.CheckSandbox(a.Home); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) err
 		return err
 	}
 	interrupted := run.Interruptible()
-	r, err := start()
+	r, err := start(interrupted)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (a *app) dispatch(o *dispatchOptions, start func() (*store.Run, error)) err
 		return err
 	}
 	defer context.AfterFunc(interrupted, func() {
-		if _, err := a.Cancel(context.Background(), r.ID); err != nil {
+		if _, err := task.Cancel(context.Background(), a.Service, r.ID); err != nil {
 			warn(err.Error())
 		}
 	})()

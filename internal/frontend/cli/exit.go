@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/event"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
-	"handoff/internal/task"
 )
 
 // An exitStatus ends a command that has already said why.
@@ -24,7 +24,7 @@ func exitCode(err error) int {
 		return int(status)
 	}
 	fmt.Fprintln(os.Stderr, "handoff:", text.Plain(event.Explain(err)))
-	if _, refused := errors.AsType[task.Refusal](err); refused {
+	if refusal.Is(err) {
 		return 2
 	}
 	if errors.Is(err, run.ErrInterrupted) {
@@ -53,7 +53,7 @@ func needsSubcommand(cmd *cobra.Command, args []string) error {
 		return errors.Join(cmd.Help(), exitStatus(2))
 	}
 	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-		return task.Refuse("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), similar[0])
+		return refusal.Errorf("unknown command %q\nDid you mean `%s %s`?", args[0], cmd.CommandPath(), similar[0])
 	}
 	return badUsage(cmd, fmt.Errorf("unknown command %q", args[0]))
 }
@@ -62,5 +62,5 @@ func badUsage(cmd *cobra.Command, err error) error {
 	if err == nil {
 		return nil
 	}
-	return task.Refuse("%w\nSee `%s --help`.", err, cmd.CommandPath())
+	return refusal.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/backend"
 	"handoff/internal/store"
 )
 
@@ -60,7 +61,7 @@ func (a *app) backendFlag(cmd *cobra.Command, to *string, usage string) {
 }
 
 func (a *app) completeBackends(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	backends, _ := a.Backends()
+	backends, _ := backend.List(a.Service)
 	var names []string
 	for _, b := range backends {
 		names = append(names, cobra.CompletionWithDesc(b.Name, cmp.Or(b.Description, b.Harness.Title)))
@@ -69,7 +70,7 @@ func (a *app) completeBackends(*cobra.Command, []string, string) ([]string, cobr
 }
 
 func (a *app) completeRuns(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	runs, _ := a.List(store.Filter{Limit: 50})
+	runs, _ := a.Runs().List(store.Filter{Limit: 50})
 	var ids []string
 	for _, r := range runs {
 		ids = append(ids, cobra.CompletionWithDesc(r.ID, r.Title))

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/access"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/setup"
-	"handoff/internal/task"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -62,7 +62,7 @@ func (a *app) welcome(cmd *cobra.Command, args []string) error {
 func (a *app) install(cmd *cobra.Command, o setup.Options, yes bool) error {
 	plan, err := setup.PlanInit(a.Service, o)
 	if err == nil && len(plan.Grants) > 0 {
-		err = task.PersonOnly("give permissions")
+		err = access.PersonOnly("give permissions")
 	}
 	if err != nil {
 		return err

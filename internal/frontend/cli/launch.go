@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/access"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/setup"
 	"handoff/internal/store"
 	"handoff/internal/task"
@@ -15,7 +17,7 @@ import (
 // outside its sandbox. A flag added here is added to that permission.
 func (a *app) launchCommand() *cobra.Command {
 	var resume string
-	o := dispatchOptions{Request: task.Request{Ceiling: access.Workspace}}
+	o := dispatchOptions{Request: task.Request{MaxAccess: access.Workspace}}
 	cmd := &cobra.Command{
 		Use:   "launch FILE",
 		Short: "Run a prompt file, for an agent inside a sandbox",
@@ -24,16 +26,16 @@ to name a command. It is the one command that init can let out of a sandbox.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "-" || a.verbose {
-				return task.Refuse("launch takes only a prompt file, --backend, --pro, --slug and --resume\nFor anything else, use `handoff run`.")
+				return refusal.Errorf("launch takes only a prompt file, --backend, --pro, --slug and --resume\nFor anything else, use `handoff run`.")
 			}
 			if err := cmp.Or(readPrompt(cmd, args, &o.Request), setup.ExtendPath(a.Home)); err != nil {
 				return err
 			}
-			return a.dispatch(&o, func() (*store.Run, error) {
+			return a.dispatch(&o, func(ctx context.Context) (*store.Run, error) {
 				if cmd.Flags().Changed("resume") {
-					return a.Resume(resume, o.Request)
+					return task.Resume(ctx, a.Service, resume, o.Request)
 				}
-				return a.Run(o.Request)
+				return task.Run(ctx, a.Service, o.Request)
 			})
 		},
 	}

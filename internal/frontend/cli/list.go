@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +35,7 @@ func (a *app) listCommand() *cobra.Command {
 		Short:             "List runs, newest first; on a terminal, watch and steer them",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.list(optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.list(cmd.Context(), optional(args), o) },
 	}
 	flags := cmd.Flags()
 	flags.Var(parsed[store.Status]{&o.Status, "STATUS", parseStatus}, "status", "only runs that are queued, running, waiting, success, error or interrupted")
@@ -59,13 +60,13 @@ func parseStatus(s string) (store.Status, error) {
 	return status, nil
 }
 
-func (a *app) list(selector string, o listOptions) error {
+func (a *app) list(ctx context.Context, selector string, o listOptions) error {
 	o.Words = strings.Fields(o.search)
 	switch {
 	case o.follow:
-		return a.tail(selector, o.viewOptions)
+		return a.tail(ctx, selector, o.viewOptions)
 	case o.fullScreen() && o.Limit == 0 && !o.all && !o.uuid && !o.fullDir:
-		return a.browse(selector, tui.Options{Filter: o.Filter})
+		return a.browse(ctx, selector, tui.Options{Filter: o.Filter})
 	}
 	abridged := o.Limit == 0 && !o.all && !o.asJSON
 	if abridged {
@@ -88,9 +89,9 @@ func (a *app) list(selector string, o listOptions) error {
 
 func (a *app) listed(selector string, f store.Filter) ([]*store.Run, error) {
 	if selector == "" {
-		return a.List(f)
+		return a.Runs().List(f)
 	}
-	_, r, err := a.Find(selector)
+	_, r, err := a.Runs().Find(selector)
 	return []*store.Run{r}, err
 }
 

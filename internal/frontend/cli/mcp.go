@@ -10,7 +10,7 @@ import (
 	"handoff/internal/frontend/mcpserver"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/run"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) mcpServeCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if dir != "" {
-				a.Service = task.New(home.Dir(dir), warn)
+				a.Service = service.New(home.Dir(dir), warn)
 			}
 			return a.serveMCP(id)
 		},

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
-	"handoff/internal/task"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
@@ -65,7 +65,7 @@ func (a *app) modelsUseCommand() *cobra.Command {
 			backend, model := args[0], strings.TrimSpace(optional(args[1:]))
 			switch {
 			case reset != (model == ""):
-				return task.Refuse("give either a model or --reset\nSee `handoff models %s`.", backend)
+				return refusal.Errorf("give either a model or --reset\nSee `handoff models %s`.", backend)
 			case reset:
 				return done(a.manager().UseModel(backend, ""), "New tasks on %s use the harness's own model.", backend)
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/setup"
 	"handoff/internal/task"
@@ -35,13 +36,13 @@ func (a *app) reserve(o newOptions) (err error) {
 	var prompt []byte
 	if o.write {
 		if isTerminal(os.Stdin) {
-			return task.Refuse("--write reads the prompt from standard input\nPipe it in.")
+			return refusal.Errorf("--write reads the prompt from standard input\nPipe it in.")
 		}
 		if prompt, err = text.ReadAll(os.Stdin, task.MaxPrompt); err != nil {
-			return task.Refuse("read the prompt: %w", err)
+			return refusal.Errorf("read the prompt: %w", err)
 		}
 	}
-	path, err := a.Reserve(o.backend, o.slug, prompt)
+	path, err := task.Reserve(a.Service, o.backend, o.slug, prompt)
 	if err != nil {
 		return cmp.Or(setup.CheckSandbox(a.Home), err)
 	}

@@ -21,7 +21,9 @@ func (a *app) openCommand() *cobra.Command {
 		Short:             "Open a task's session in its harness's own interface",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.interact(a.Open(optional(args), req)) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return a.interact(task.Open(a.Service, optional(args), req))
+		},
 	}
 	a.backendFlag(cmd, &req.Backend, usedBackend)
 	sessionFlags(cmd, &req)

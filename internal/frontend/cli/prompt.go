@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/brief"
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/task"
 )
@@ -40,11 +42,11 @@ func hasPrompt(cmd *cobra.Command, sources []string) bool {
 func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err error) {
 	switch {
 	case cmd.Flags().Changed("text") && len(sources) > 0:
-		return task.Refuse("both %s and --text give the prompt\nGive only one.", sources[0])
+		return refusal.Errorf("both %s and --text give the prompt\nGive only one.", sources[0])
 	case cmd.Flags().Changed("text"):
 		return nil
 	case !hasPrompt(cmd, sources):
-		return task.Refuse("no prompt\nGive a file, - for standard input, or --text WORDS.")
+		return refusal.Errorf("no prompt\nGive a file, - for standard input, or --text WORDS.")
 	case len(sources) == 0 || sources[len(sources)-1] == "-":
 		var data []byte
 		data, err = text.ReadAll(os.Stdin, task.MaxPrompt)
@@ -54,7 +56,7 @@ func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err er
 		req.Prompt, err = text.ReadFile(req.PromptFile, task.MaxPrompt)
 	}
 	if err != nil {
-		return task.Refuse("read the prompt: %w\nGive a text file, - for standard input, or --text WORDS.", err)
+		return refusal.Errorf("read the prompt: %w\nGive a text file, - for standard input, or --text WORDS.", err)
 	}
 	return nil
 }
@@ -66,8 +68,8 @@ func (a *app) readContext(o *dispatchOptions) error {
 	}
 	chat, err := text.ReadFile(o.context, brief.MaxReferenceFile)
 	if err != nil {
-		return task.Refuse("read the context: %w", err)
+		return refusal.Errorf("read the context: %w", err)
 	}
-	o.Reference, err = a.Reference(chat)
+	o.Reference, err = handover.ParseReference(a.Service, chat)
 	return err
 }

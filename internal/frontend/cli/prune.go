@@ -2,12 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/chat"
 	"handoff/internal/frontend/hook"
+	"handoff/internal/task"
 )
 
 type pruneOptions struct {
@@ -22,7 +25,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		Short: "Remove old tasks and their files",
 		Long:  "Remove the tasks whose runs all ended long ago, with their prompts, logs and results,\nand the compaction reminder's state of sessions that are as old.",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return a.prune(o) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.prune(cmd.Context(), o) },
 	}
 	durationFlag(cmd, &o.age, "older-than", "how long ago (default 30d)")
 	cmd.Flags().BoolVar(&o.dry, "dry-run", false, "only list what would be removed")
@@ -30,9 +33,12 @@ func (a *app) pruneCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) prune(o pruneOptions) error {
+func (a *app) prune(ctx context.Context, o pruneOptions) error {
 	before := time.Now().Add(-o.age)
-	runs, err := a.Prune(before, o.dry)
+	runs, err := task.Prune(ctx, a.Service, before, o.dry)
+	if err == nil && !o.dry {
+		err = chat.Prune(a.Service, before)
+	}
 	sessions, hookErr := hook.Prune(a.Service, before, o.dry)
 	err = cmp.Or(err, hookErr)
 	if sessions > 0 && !o.asJSON {

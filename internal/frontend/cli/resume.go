@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -20,9 +23,9 @@ On a terminal and without a prompt, this is the same as open.`,
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if selector, sources := splitSelector(args); !hasPrompt(cmd, sources) {
-				return a.interact(a.Open(selector, o.Request))
+				return a.interact(task.Open(a.Service, selector, o.Request))
 			}
-			return a.followUp(cmd, args, &o, a.Resume)
+			return a.followUp(cmd, args, &o, task.Resume)
 		},
 	}
 	a.backendFlag(cmd, &o.Backend, usedBackend)
@@ -30,12 +33,12 @@ On a terminal and without a prompt, this is the same as open.`,
 	return cmd
 }
 
-func (a *app) followUp(cmd *cobra.Command, args []string, o *dispatchOptions, start func(string, task.Request) (*store.Run, error)) error {
+func (a *app) followUp(cmd *cobra.Command, args []string, o *dispatchOptions, start func(context.Context, *service.Service, string, task.Request) (*store.Run, error)) error {
 	selector, sources := splitSelector(args)
 	if err := readPrompt(cmd, sources, &o.Request); err != nil {
 		return err
 	}
-	return a.dispatch(o, func() (*store.Run, error) { return start(selector, o.Request) })
+	return a.dispatch(o, func(ctx context.Context) (*store.Run, error) { return start(ctx, a.Service, selector, o.Request) })
 }
 
 // splitSelector parts a run's selector from the sources of a prompt.

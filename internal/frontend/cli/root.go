@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/plumbing/home"
-	"handoff/internal/task"
+	"handoff/internal/service"
+	"handoff/internal/supervisor"
 )
 
 // An app is what the commands share.
 type app struct {
-	*task.Service
+	*service.Service
 	verbose bool
 	// lastWords ends standard error, after any error message.
 	lastWords string
@@ -121,15 +122,15 @@ func (a *app) root() *cobra.Command {
 
 func (a *app) connect() error {
 	dir, err := home.Find()
-	a.Service = task.New(dir, warn)
+	a.Service = service.New(dir, warn)
 	return err
 }
 
 func (a *app) superviseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    task.SuperviseCommand,
+		Use:    supervisor.Command,
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return a.Supervise(os.Stdin, os.Stdout) },
+		RunE:   func(*cobra.Command, []string) error { return supervisor.Main(a.Home, os.Stdin, os.Stdout) },
 	}
 }

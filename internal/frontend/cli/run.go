@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	var o dispatchOptions
-	var from task.Handover
+	var from handover.Options
 	cmd := &cobra.Command{
 		Use:   "run [FILE | - | --text WORDS...]",
 		Short: "Give a task to another agent, and get one result file back",
@@ -27,9 +31,9 @@ its terminal leaves the run to finish.`,
 			if cmd.Flags().Changed("from") {
 				o.From = &from
 			} else if from.Mode != "" || from.Omit != nil || from.Budget != 0 {
-				return task.Refuse("--mode, --omit and --budget shape a brief\nName its source with --from.")
+				return refusal.Errorf("--mode, --omit and --budget shape a brief\nName its source with --from.")
 			}
-			return a.dispatch(&o, func() (*store.Run, error) { return a.Run(o.Request) })
+			return a.dispatch(&o, func(ctx context.Context) (*store.Run, error) { return task.Run(ctx, a.Service, o.Request) })
 		},
 	}
 	a.backendFlag(cmd, &o.Backend, "the `BACKEND` that does the work (default: the first in the config)")

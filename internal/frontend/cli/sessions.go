@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/session"
 )
 
 type sessionsOptions struct {
@@ -21,7 +23,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		Use:   "sessions [WORDS...]",
 		Short: "List and search the agents' own sessions in this folder",
 		Long:  "List the agents' own sessions in this folder, newest first. Words are sought in\neach one's title, id, folder and harness, and else in what the person typed.",
-		RunE:  func(_ *cobra.Command, words []string) error { return a.sessions(words, o) },
+		RunE:  func(cmd *cobra.Command, words []string) error { return a.sessions(cmd.Context(), words, o) },
 	}
 	cmd.Flags().BoolVar(&o.all, "all", false, "in every folder")
 	cmd.Flags().StringVar(&o.search, "search", "", "the same as giving `WORDS`")
@@ -29,15 +31,17 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) sessions(words []string, o sessionsOptions) (err error) {
+func (a *app) sessions(ctx context.Context, words []string, o sessionsOptions) (err error) {
 	var dir string
 	if !o.all {
 		if dir, err = os.Getwd(); err != nil {
 			return err
 		}
 	}
-	sessions := a.Sessions(dir, strings.Fields(strings.Join(append(words, o.search), " ")))
+	sessions, err := session.List(ctx, a.Service, dir, strings.Fields(strings.Join(append(words, o.search), " ")))
 	switch {
+	case err != nil:
+		return err
 	case o.asJSON:
 		return printJSONList(sessions)
 	case len(sessions) == 0 && !o.all:

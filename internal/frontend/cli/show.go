@@ -27,7 +27,7 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (a *app) show(selector string, asJSON bool) error {
-	_, r, err := a.Find(selector)
+	_, r, err := a.Runs().Find(selector)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -17,7 +20,7 @@ type switchOptions struct {
 
 func (a *app) switchCommand() *cobra.Command {
 	var o switchOptions
-	o.From = new(task.Handover)
+	o.From = new(handover.Options)
 	cmd := &cobra.Command{
 		Use:   "switch BACKEND [WORDS... | FILE | -]",
 		Short: "Move a session or task to another agent, with nothing retold",
@@ -35,7 +38,7 @@ a backend resumes its own session, and tells it only what has happened since.
 			if err := readOptionalPrompt(cmd, args[1:], &o.Request); err != nil {
 				return err
 			}
-			return a.switchTo(&o)
+			return a.switchTo(cmd.Context(), &o)
 		},
 	}
 	flags := cmd.Flags()
@@ -61,22 +64,22 @@ func readOptionalPrompt(cmd *cobra.Command, words []string, req *task.Request) e
 	return nil
 }
 
-func (a *app) switchTo(o *switchOptions) error {
+func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
 	if !o.dry && !o.open {
-		return a.dispatch(&o.dispatchOptions, func() (*store.Run, error) { return a.Switch(o.Request) })
+		return a.dispatch(&o.dispatchOptions, func(ctx context.Context) (*store.Run, error) { return task.Switch(ctx, a.Service, o.Request) })
 	}
 	if err := a.readContext(&o.dispatchOptions); err != nil {
 		return err
 	}
 	if o.dry {
-		b, err := a.PreviewSwitch(o.Request)
+		b, err := task.PreviewSwitch(ctx, a.Service, o.Request)
 		if err != nil {
 			return err
 		}
 		return printText(b.Text)
 	}
 	if o.detach || o.Worktree || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
-		return task.Refuse("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
+		return refusal.Errorf("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
 	}
-	return a.interact(a.OpenSwitch(o.Request))
+	return a.interact(task.OpenSwitch(ctx, a.Service, o.Request))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -21,14 +22,14 @@ func (a *app) tailCommand() *cobra.Command {
 		Long:              "Follow a run's progress until it ends. With --json, print its events, one on each line.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.tail(optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.tail(cmd.Context(), optional(args), o) },
 	}
 	viewFlags(cmd, &o)
 	return cmd
 }
 
-func (a *app) tail(selector string, o viewOptions) error {
-	st, r, err := a.Find(selector)
+func (a *app) tail(ctx context.Context, selector string, o viewOptions) error {
+	st, r, err := a.Runs().Find(selector)
 	switch none := selector == "" && errors.Is(err, store.ErrNoRun); {
 	case none && o.asJSON:
 		return nil
@@ -37,7 +38,7 @@ func (a *app) tail(selector string, o viewOptions) error {
 	case err != nil:
 		return err
 	case o.fullScreen():
-		return a.browse(r.ID, tui.Options{})
+		return a.browse(ctx, r.ID, tui.Options{})
 	case o.asJSON:
 		lines := json.NewEncoder(os.Stdout)
 		_, err := run.FollowEvents(run.Interruptible(), st, r, func(_ *store.Run, e event.Event) error { return lines.Encode(e) })

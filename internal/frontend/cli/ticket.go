@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/redact"
-	"handoff/internal/task"
 	"handoff/internal/ticket"
 )
 
@@ -32,13 +33,13 @@ func (a *app) ticketCommand() *cobra.Command {
 	return cmd
 }
 
-func onTicket(use, short string, run func(path string, asJSON bool) error) *cobra.Command {
+func onTicket(use, short string, run func(ctx context.Context, path string, asJSON bool) error) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(_ *cobra.Command, args []string) error { return run(optional(args), asJSON) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), optional(args), asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -68,7 +69,7 @@ func findTickets(all bool) []*ticket.Ticket {
 // ticketRedactor is for what is printed too: tickets from elsewhere may hold logins.
 func (a *app) ticketRedactor() *redact.Redactor { return redact.New(a.Settings().Secrets()) }
 
-func (a *app) showTicket(path string, asJSON bool) error {
+func (a *app) showTicket(_ context.Context, path string, asJSON bool) error {
 	t, err := openTicket(path)
 	if err != nil {
 		return err
@@ -87,7 +88,7 @@ func (a *app) showTicket(path string, asJSON bool) error {
 	}{newTicketRow(t, r), body.Prompt(), body.Items(ticket.Summary), body.Items(ticket.Next), body})
 }
 
-func checkTicket(path string, asJSON bool) error {
+func checkTicket(_ context.Context, path string, asJSON bool) error {
 	t, err := openTicket(path)
 	if err != nil {
 		return err
@@ -105,18 +106,18 @@ func checkTicket(path string, asJSON bool) error {
 	return err
 }
 
-func (a *app) consumeTicket(path string, asJSON bool) error {
+func (a *app) consumeTicket(ctx context.Context, path string, asJSON bool) error {
 	if path == "" {
 		own := slices.DeleteFunc(findTickets(false), func(t *ticket.Ticket) bool { return t.Project != "." })
 		if len(own) == 0 {
 			return errNoTicket
 		}
 		if len(own) > 1 {
-			return task.Refuse("%d tickets are pending\nName one: see `handoff ticket list`.", len(own))
+			return refusal.Errorf("%d tickets are pending\nName one: see `handoff ticket list`.", len(own))
 		}
 		path = own[0].Path
 	}
-	t, drift, err := a.ConsumeTicket(path)
+	t, drift, err := ticket.ConsumeWithDrift(ctx, path, warn)
 	if err != nil {
 		return err
 	}
@@ -138,9 +139,9 @@ func (a *app) consumeTicket(path string, asJSON bool) error {
 	return printText(report)
 }
 
-func reopenTicket(path string, asJSON bool) error {
+func reopenTicket(_ context.Context, path string, asJSON bool) error {
 	if path == "" {
-		return task.Refuse("no ticket to reopen\nName one: see `handoff ticket list --all`.")
+		return refusal.Errorf("no ticket to reopen\nName one: see `handoff ticket list --all`.")
 	}
 	t, err := ticket.Reopen(path, time.Now())
 	if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/handover"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
-	"handoff/internal/task"
 	"handoff/internal/ticket"
 )
 
@@ -33,9 +35,9 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 		Example: "  handoff ticket create --summary 'The parser reads CRLF' --next 'Test the writer'\n" +
 			"  handoff ticket create --from SESSION --section 'rules=Never edit vendor/'",
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			o.file = optional(args)
-			return a.createTicket(o)
+			return a.createTicket(cmd.Context(), o)
 		},
 	}
 	flags := cmd.Flags()
@@ -49,18 +51,22 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) createTicket(o ticketOptions) error {
+func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 	settings := a.Settings()
 	d := &ticket.Draft{Language: settings.Language, Read: o.read}
 	if err := o.fill(d); err != nil {
 		return err
 	}
 	if o.from != nil {
-		if err := a.DraftTicket(d, *o.from); err != nil {
+		c, err := handover.Checkpoint(ctx, a.Service, handover.Options{Source: *o.from})
+		if err != nil {
+			return err
+		}
+		if err := d.AddCheckpoint(c, warn); err != nil {
 			return err
 		}
 	}
-	t, merged, err := a.CreateTicket(d, o.newFile, redact.New(settings.Secrets()))
+	t, merged, err := ticket.CreateHere(ctx, d, o.newFile, redact.New(settings.Secrets()).String, warn)
 	if _, gated := errors.AsType[ticket.Problems](err); gated {
 		return fmt.Errorf("%w\nGive real --summary and --next items, or --from SOURCE; see `handoff ticket create --help`.", err)
 	} else if err != nil {
@@ -88,7 +94,7 @@ func (o ticketOptions) fill(d *ticket.Draft) error {
 	if o.file != "" {
 		source, err := readDraft(o.file)
 		if err != nil {
-			return task.Refuse("read the draft: %w\nGive a Markdown file, or - for standard input.", err)
+			return refusal.Errorf("read the draft: %w\nGive a Markdown file, or - for standard input.", err)
 		}
 		d.Load(source)
 	}
@@ -101,11 +107,11 @@ func (o ticketOptions) fill(d *ticket.Draft) error {
 	for _, section := range o.sections {
 		name, content, ok := strings.Cut(section, "=")
 		if !ok {
-			return task.Refuse("--section %q has no `=`\nWrite --section NAME=TEXT.", text.Line(section, 40))
+			return refusal.Errorf("--section %q has no `=`\nWrite --section NAME=TEXT.", text.Line(section, 40))
 		}
 		kind, err := ticket.ParseKind(name)
 		if err != nil {
-			return task.Refusal{Err: err}
+			return refusal.Error{Err: err}
 		}
 		d.Add(kind, content)
 	}

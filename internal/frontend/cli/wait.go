@@ -50,7 +50,7 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 	}
 	endings := make(chan ending, len(selectors))
 	for _, selector := range selectors {
-		st, r, err := a.Find(selector)
+		st, r, err := a.Runs().Find(selector)
 		if err != nil {
 			return err
 		}

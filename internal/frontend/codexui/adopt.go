@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"handoff/internal/task"
+	"handoff/internal/chat"
 )
 
 // adopt makes a plain thread a window, with the turn that m starts. If that turn is
@@ -26,7 +26,7 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 	case read.Thread.Status["type"] == "active":
 		return errors.New("Codex is still at work in this thread\nWait for it, or interrupt it.")
 	}
-	t := &thread{Window: &task.Window{Door: door, ID: id}, detail: detail{Summary: read.Thread, Settings: state.settings}, service: r.service()}
+	t := &thread{Conversation: &chat.Conversation{Client: door, ID: id}, detail: detail{Summary: read.Thread, Settings: state.settings}, service: r.service()}
 	if read.Thread.Preview != "" {
 		var last struct {
 			Data []turn `json:"data"`
@@ -39,9 +39,9 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 			t.LastPlainTurn = last.Data[0].ID
 		}
 	}
-	t.Pick = state.pick
-	if t.Pick != "" {
-		t.Settings.Model = Model(t.Pick)
+	t.NextBackend = state.pick
+	if t.NextBackend != "" {
+		t.Settings.Model = Model(t.NextBackend)
 	}
 	released := false
 	err := r.startTurn(t, m, func() { released = true; r.release(id) })

@@ -6,7 +6,7 @@
 // models, and their names are kept from the upstream, which would store them.
 //
 // A thread is plain, and the upstream's, until its first turn on a backend. Then it
-// is adopted: the upstream lets go of it, it becomes a task.Window with the thread's
+// is adopted: the upstream lets go of it, it becomes a chat.Conversation with the thread's
 // id, and every request that names it is answered here.
 package codexui
 
@@ -18,7 +18,7 @@ import (
 
 	"handoff/internal/harness/codex"
 	"handoff/internal/plumbing/jsonl"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // door is the name under which this package keeps its windows.
@@ -26,7 +26,7 @@ const door = "codex"
 
 // A Server serves Codex's clients.
 type Server struct {
-	Service *task.Service
+	Service *service.Service
 	Program string    // the real codex
 	Args    []string  // what makes it an app-server
 	Log     io.Writer // for its standard error

@@ -20,7 +20,7 @@ type verdict struct {
 	} `json:"answers"`
 }
 
-// Ask implements task.Audience, with the dialog that Codex has for such a request.
+// Ask implements chat.Viewer, with the dialog that Codex has for such a request.
 func (p *player) Ask(ctx context.Context, request store.Pending, call string) (event.Answer, error) {
 	method, params := p.dialog(request, cmp.Or(call, request.ID))
 	params["threadId"], params["turnId"] = p.thread, p.turn.UUID

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 // A turn is what the protocol calls one.
@@ -24,12 +24,12 @@ type turn struct {
 	Duration    *int64      `json:"durationMs"`
 }
 
-func starting(t *task.Turn) turn {
+func starting(t *chat.Turn) turn {
 	return turn{ID: t.UUID, View: "notLoaded", Status: "inProgress", StartedAt: new(t.StartedAt.Unix())}
 }
 
 // turnOf returns a turn as it stands, without its items.
-func turnOf(t *task.Turn) turn {
+func turnOf(t *chat.Turn) turn {
 	shown := starting(t)
 	if !t.Last.Ended() {
 		return shown
@@ -53,12 +53,12 @@ type keptHistory struct {
 }
 
 // history returns a thread's turns that are over, and the others.
-func (r *relay) history(t *thread) (over []turn, live []*task.Turn, err error) {
-	all, err := t.service.Turns(t.Task)
+func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
+	all, err := chat.Turns(t.service, t.Task)
 	if err != nil {
 		return nil, nil, err
 	}
-	ended := slices.IndexFunc(all, func(turn *task.Turn) bool { return !turn.Last.Ended() })
+	ended := slices.IndexFunc(all, func(turn *chat.Turn) bool { return !turn.Last.Ended() })
 	if ended < 0 {
 		ended = len(all)
 	}
@@ -76,7 +76,7 @@ func (r *relay) history(t *thread) (over []turn, live []*task.Turn, err error) {
 	for _, one := range all[:ended] {
 		shown := turnOf(one)
 		shown.View = "full"
-		one.Replay(func(e event.Event) {
+		one.Replay(r.ctx, func(e event.Event) {
 			if e.Partial {
 				return
 			}
@@ -251,7 +251,7 @@ func (r *relay) resume(t *thread, m message) error {
 	r.reply(m.ID, result)
 	if len(live) > 0 {
 		r.play(r.newPlayer(t, live[0]))
-	} else if all, _ := t.service.Turns(t.Task); len(all) > 0 {
+	} else if all, _ := chat.Turns(t.service, t.Task); len(all) > 0 {
 		last := all[len(all)-1]
 		r.newPlayer(t, last).Show(event.Event{Kind: event.Usage, Usage: new(last.Used())})
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
+	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
 )
 
 // input is what the person sent.
@@ -50,7 +50,7 @@ func item(e event.Event, cwd string) object {
 		it["type"], it["content"] = "userMessage", []object{{"type": "text", "text": text.Plain(e.Text)}}
 	case event.Message:
 		it["type"], it["text"] = "agentMessage", text.Plain(e.Text)
-	case task.Notice: // in any other phase it is folded away when the turn ends
+	case chat.Notice: // in any other phase it is folded away when the turn ends
 		it["type"], it["text"], it["phase"] = "agentMessage", "**handoff:** "+text.Plain(e.Text), "final_answer"
 	case event.Reasoning:
 		it["type"], it["summary"] = "reasoning", []string{text.Plain(e.Text)}

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonl"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // A listing is the parameters of thread/list.
@@ -67,16 +68,16 @@ func (l listing) rank(s summary) int64 {
 // place of the sessions that Codex has for it.
 func (r *relay) addThreads(l listing) amendment {
 	return func(result jsonl.Raw) jsonl.Raw {
-		service := r.service()
-		windows := service.Windows(door)
+		svc := r.service()
+		windows := chat.List(svc, door)
 		if len(windows) == 0 {
 			return result
 		}
 		theirs := jsonl.As[page](result)
 		after, through := r.span(l, theirs)
-		listed := slices.DeleteFunc(theirs.Data, func(raw jsonl.Raw) bool { return shownBy(service, windows, jsonl.As[summary](raw)) })
+		listed := slices.DeleteFunc(theirs.Data, func(raw jsonl.Raw) bool { return shownBy(svc, windows, jsonl.As[summary](raw)) })
 		for _, w := range windows {
-			t := threadOf(service, w)
+			t := threadOf(svc, w)
 			t.Summary.UpdatedAt, t.Summary.RecencyAt = w.UpdatedAt.Unix(), w.UpdatedAt.Unix()
 			if rank := l.rank(t.Summary); l.matches(t) && after < rank && rank <= through {
 				at := slices.IndexFunc(listed, func(raw jsonl.Raw) bool { return l.rank(jsonl.As[summary](raw)) > rank })
@@ -119,12 +120,14 @@ func (r *relay) span(l listing, p page) (after, through int64) {
 
 // shownBy reports whether a thread of Codex's has become one of the windows, or is
 // the session of a run in one.
-func shownBy(service *task.Service, windows []*task.Window, s summary) bool {
+func shownBy(svc *service.Service, windows []*chat.Conversation, s summary) bool {
 	owner := ""
 	if s.Originator == "handoff" {
-		owner = service.TaskOfSession(s.ID)
+		if t, _ := svc.Runs().TaskOfSession(s.ID); t != nil {
+			owner = t.ID()
+		}
 	}
-	return slices.ContainsFunc(windows, func(w *task.Window) bool { return w.ID == s.ID || w.Task == owner })
+	return slices.ContainsFunc(windows, func(w *chat.Conversation) bool { return w.ID == s.ID || w.Task == owner })
 }
 
 // addLoaded adds the adopted threads that are loaded to the last page of such.

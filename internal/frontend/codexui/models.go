@@ -3,6 +3,7 @@ package codexui
 import (
 	"strings"
 
+	"handoff/internal/backend"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -31,7 +32,7 @@ func (r *relay) addModels(result jsonl.Raw) jsonl.Raw {
 	if models.Next != "" {
 		return result
 	}
-	backends, err := r.service().UsableBackends()
+	backends, err := backend.ListUsable(r.service())
 	if err != nil {
 		r.warn("", "no backend is offered: "+err.Error())
 	}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"handoff/internal/backend"
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonl"
-	"handoff/internal/task"
 )
 
 // This file is all that happens to the messages of plain threads.
@@ -32,12 +33,12 @@ func (r *relay) pass(m message, about subject, line []byte) error {
 		// The terminal interface asks for a title so. It must not go to a model that nobody chose.
 		return errors.New("a temporary thread needs one of Codex's own models")
 	} else if picked {
-		if _, err := r.service().Backend(pick); err != nil {
+		if _, err := backend.Find(r.service(), pick); err != nil {
 			return err
 		}
 	}
 	state := r.notePick(m.Method, about)
-	switches := task.IsSwitch(about.Input.text())
+	switches := chat.IsSwitch(about.Input.text())
 	if (m.Method == "turn/start" || m.Method == "review/start") && (switches || picked || state.pick != "") {
 		return r.adopt(about.Thread, state, m)
 	} else if m.Method == "turn/steer" && switches {

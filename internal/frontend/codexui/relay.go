@@ -13,10 +13,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/jsonrpc"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 var errLeft = errors.New("the client has gone")
@@ -33,7 +34,7 @@ type relay struct {
 
 	ofClient, ofUpstream calls
 	hearing              sync.Mutex     // held while a client's message is handled
-	begun                []*task.Turn   // under hearing: the turns that end when the client goes
+	begun                []*chat.Turn   // under hearing: the turns that end when the client goes
 	terminal             bool           // under hearing: whether the client is Codex's terminal interface
 	kept                 keptHistory    // under hearing
 	players              sync.WaitGroup // of the turns being played
@@ -99,8 +100,8 @@ func (r *relay) stopTurns() {
 	r.players.Wait()
 }
 
-func (r *relay) stopTurn(turn *task.Turn) {
-	if err := turn.Stop(); err != nil {
+func (r *relay) stopTurn(turn *chat.Turn) {
+	if err := turn.Stop(context.WithoutCancel(r.ctx)); err != nil {
 		r.Service.Warn(fmt.Sprintf("%s could not be stopped: %v", turn.ID, err))
 	}
 }
@@ -262,7 +263,7 @@ func (r *relay) warn(thread, message string) {
 }
 
 // service reads the config anew, so that an edit to it needs no restart.
-func (r *relay) service() *task.Service { return r.Service.Fresh(r.Service.Warn) }
+func (r *relay) service() *service.Service { return r.Service.Fresh(r.Service.Warn) }
 
 // consult makes a request of our own of the upstream. It must not be called by hearUpstream.
 func (r *relay) consult(method string, params object, result any) error {

@@ -5,16 +5,19 @@ import (
 	"errors"
 	"fmt"
 
+	"handoff/internal/backend"
+	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/service"
 	"handoff/internal/task"
 )
 
 // A thread is an adopted thread, as it is stored. It is read anew for each request.
 type thread struct {
-	*task.Window
+	*chat.Conversation
 	detail
-	service *task.Service
+	service *service.Service
 }
 
 // detail is what a window keeps for this front door.
@@ -53,16 +56,16 @@ type summary struct {
 
 // thread returns the adopted thread with an id, or nil.
 func (r *relay) thread(id string) (*thread, error) {
-	service := r.service()
-	w, err := service.Window(door, id)
+	svc := r.service()
+	w, err := chat.Load(svc, door, id)
 	if w == nil {
 		return nil, err
 	}
-	return threadOf(service, w), nil
+	return threadOf(svc, w), nil
 }
 
-func threadOf(service *task.Service, w *task.Window) *thread {
-	return &thread{w, jsonl.As[detail](jsonl.Raw(w.Detail)), service}
+func threadOf(svc *service.Service, w *chat.Conversation) *thread {
+	return &thread{w, jsonl.As[detail](jsonl.Raw(w.Detail)), svc}
 }
 
 // apply takes the choices of a request. A model of Codex's own picks the backend that has Codex.
@@ -72,34 +75,35 @@ func (t *thread) apply(c change) error {
 	if c.model() == "" {
 		return nil
 	}
-	b, err := t.service.Backend(t.backendOf(c.model()))
-	t.Pick = b.Name
+	b, err := backend.Find(t.service, t.backendOf(c.model()))
+	t.NextBackend = b.Name
 	return err
 }
 
 func (t *thread) backendOf(model string) string {
-	if backend, ok := backendIn(model); ok {
-		return backend
+	if name, ok := backendIn(model); ok {
+		return name
 	}
-	return t.service.BackendFor("codex", model)
+	name, _ := backend.ForSession(t.service, "codex", model)
+	return cmp.Or(name, "codex")
 }
 
 // shown returns the settings with the model that the next message goes to, wherever
 // a switch or a failover has taken the task.
 func (t *thread) shown() settings {
-	if b, err := t.service.BackendOf(t.Window); err == nil && b.Name != t.backendOf(t.Settings.Model) {
+	if b, err := chat.BackendOf(t.service, t.Conversation); err == nil && b.Name != t.backendOf(t.Settings.Model) {
 		return t.Settings.on(Model(b.Name))
 	}
 	return t.Settings.on(t.Settings.Model)
 }
 
 // window returns the window with the rest of the thread inside it.
-func (t *thread) window() *task.Window {
+func (t *thread) window() *chat.Conversation {
 	t.Detail = []byte(encode(t.detail))
-	return t.Window
+	return t.Conversation
 }
 
-func (t *thread) save() error { return t.service.SaveWindow(t.window()) }
+func (t *thread) save() error { return chat.Save(t.service, t.window()) }
 
 func (r *relay) summary(t *thread) summary {
 	s := t.Summary
@@ -204,7 +208,7 @@ func (r *relay) delete(t *thread, m message) error {
 	if t.Session != "" {
 		err = r.consult(m.Method, object{"threadId": t.ID}, nil)
 	}
-	if err := cmp.Or(t.service.RemoveWindow(t.Window), err); err != nil {
+	if err := cmp.Or(chat.Remove(t.service, t.Conversation), err); err != nil {
 		return err
 	}
 	r.unload(t.ID)

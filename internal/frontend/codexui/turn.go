@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/task"
@@ -15,7 +16,7 @@ import (
 // A player draws one turn in its thread.
 type player struct {
 	*relay
-	turn   *task.Turn
+	turn   *chat.Turn
 	thread string
 	model  string // that the client shows
 	used   event.Tokens
@@ -26,7 +27,7 @@ type player struct {
 	done chan struct{}
 }
 
-func (r *relay) newPlayer(t *thread, turn *task.Turn) *player {
+func (r *relay) newPlayer(t *thread, turn *chat.Turn) *player {
 	return &player{relay: r, turn: turn, thread: t.ID, model: t.Settings.Model, used: turn.Before, begun: map[string]bool{}, done: make(chan struct{})}
 }
 
@@ -70,14 +71,14 @@ func (r *relay) startTurn(t *thread, m message, vetted func()) error {
 	}
 	result := object{}
 	if m.Method == "review/start" {
-		b, err := t.service.BackendOf(t.Window)
+		b, err := chat.BackendOf(t.service, t.Conversation)
 		if err != nil {
 			return err
 		}
 		p.Input = input{encode(object{"type": "text", "text": "@switch " + b.Name + " review " + text.Plain(p.Review.note())})}
 		result["reviewThreadId"] = t.ID
 	}
-	req := task.Request{Prompt: p.Input.text(), Vetted: vetted}
+	req := task.Request{Prompt: p.Input.text(), OnValidated: vetted}
 	t.Summary.Preview = cmp.Or(t.Summary.Preview, text.Line(req.Prompt, 200))
 	return r.say(t, req, object{"type": "userMessage", "clientId": p.ClientID, "content": p.Input},
 		func(p *player) { r.reply(m.ID, with(encode(result), "turn", starting(p.turn))) })
@@ -108,11 +109,11 @@ func (r *relay) say(t *thread, req task.Request, prompt object, accepted func(*p
 	if shown := t.shown(); !isBackend(shown.Model) {
 		req.Model, req.Effort = shown.Model, *cmp.Or(shown.Effort, new(""))
 	}
-	turn, err := t.service.Say(t.window(), req)
+	turn, err := chat.Say(r.ctx, t.service, t.window(), req)
 	if err != nil {
 		return err
 	}
-	r.begun = append(slices.DeleteFunc(r.begun, func(old *task.Turn) bool { return old.Over() }), turn)
+	r.begun = append(slices.DeleteFunc(r.begun, func(old *chat.Turn) bool { return old.Over() }), turn)
 	p := r.newPlayer(t, turn)
 	p.prompt = prompt
 	if prompt != nil {
@@ -198,7 +199,7 @@ func (p *player) complete(item object) {
 	p.tell("item/completed", object{"item": item, "completedAtMs": time.Now().UnixMilli()})
 }
 
-// Show implements task.Audience.
+// Show implements chat.Viewer.
 func (p *player) Show(e event.Event) {
 	streamed := e.Kind == event.Message || e.Kind == event.Reasoning
 	switch it := item(e, p.turn.Cwd); {

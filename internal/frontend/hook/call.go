@@ -6,12 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"handoff/internal/backend"
 	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
 	"handoff/internal/reminder"
-	"handoff/internal/task"
+	"handoff/internal/service"
 	"handoff/internal/ticket"
 )
 
@@ -19,7 +20,7 @@ import (
 type call struct {
 	harness.Fact
 	harness *harness.Harness
-	service *task.Service
+	service *service.Service
 	config  *config.Config
 	// dispatched says that handoff started the agent. Nobody is there to be asked
 	// about a ticket, and its last reply is a run's result, which a steer would replace.
@@ -75,10 +76,10 @@ func (c call) announcement() string {
 
 // wayOut gives the command that continues the session on another login.
 func (c call) wayOut() string {
-	backend, ok := c.service.Elsewhere(c.harness)
+	other, ok := backend.Alternative(c.service, c.harness)
 	if !ok {
 		return ""
 	}
-	command := fmt.Sprintf("handoff switch %s --from %s", text.ShellQuote(backend.Name), text.ShellQuote(c.Session))
+	command := fmt.Sprintf("handoff switch %s --from %s", text.ShellQuote(other.Name), text.ShellQuote(c.Session))
 	return text.Line(c.config.Language.Pick("This session hit a usage limit. To continue it elsewhere: ", "本会话触及了用量上限。要在别处继续，请运行：")+command, 1000)
 }

@@ -20,7 +20,7 @@ import (
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // Deadline is how long a hook may take.
@@ -70,7 +70,7 @@ func answer(harnessType string, in io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := call{Fact: fact, harness: h, service: task.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
+	c := call{Fact: fact, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
 	c.config = c.service.Settings()
 	reply, err := c.answer()
 	if reply == (harness.HookAnswer{}) {

@@ -18,7 +18,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/reminder"
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 const (
@@ -38,7 +38,7 @@ type state struct {
 	Limited bool `json:"limited,omitzero"`
 }
 
-func stateFolder(s *task.Service, c *config.Config) folder {
+func stateFolder(s *service.Service, c *config.Config) folder {
 	return folder(cmp.Or(c.Reminder.Dir, s.Home.Join("reminders")))
 }
 
@@ -98,7 +98,7 @@ func load(path string) (state, error) {
 
 // Prune removes the reminder's state of sessions that have not changed it since
 // a time, and returns how many there were. A dry run only counts them.
-func Prune(s *task.Service, before time.Time, dry bool) (n int, err error) {
+func Prune(s *service.Service, before time.Time, dry bool) (n int, err error) {
 	dir := string(stateFolder(s, s.Settings()))
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {

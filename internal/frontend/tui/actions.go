@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +11,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/all"
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -83,8 +83,8 @@ func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
 		q.title, q.field = "Approve this request?", ""
 	}
 	q.confirm = func(typed string) tea.Cmd {
-		return m.act("Answering…", func(s *task.Service) (string, error) {
-			_, err := s.Decide(r.ID, r.Pending.ID, event.Answer{Allow: allow, Text: typed})
+		return m.act("Answering…", func(s *service.Service) (string, error) {
+			_, err := task.Decide(s, r.ID, r.Pending.ID, event.Answer{Allow: allow, Text: typed})
 			return "Answered.", err
 		})
 	}
@@ -94,8 +94,8 @@ func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
 
 func (m *model) cancel(r *store.Run) tea.Cmd {
 	m.dialog = &question{title: "Stop " + r.ID + ", with its agent and commands?", body: r.Title, confirm: func(string) tea.Cmd {
-		return m.act("Stopping…", func(s *task.Service) (string, error) {
-			last, err := s.Cancel(context.Background(), r.ID)
+		return m.act("Stopping…", func(s *service.Service) (string, error) {
+			last, err := task.Cancel(m.ctx, s, r.ID)
 			if err != nil {
 				return "", err
 			}
@@ -107,8 +107,8 @@ func (m *model) cancel(r *store.Run) tea.Cmd {
 
 func (m *model) apply(r *store.Run) tea.Cmd {
 	m.dialog = &question{title: "Bring the changes in this task's worktree into your files?", body: r.Worktree, confirm: func(string) tea.Cmd {
-		return m.act("Applying…", func(s *task.Service) (string, error) {
-			changes, err := s.Apply(r.ID)
+		return m.act("Applying…", func(s *service.Service) (string, error) {
+			changes, err := task.Apply(m.ctx, s, r.ID)
 			return fmt.Sprintf("Applied %d file(s).", len(changes)), err
 		})
 	}}
@@ -118,7 +118,9 @@ func (m *model) apply(r *store.Run) tea.Cmd {
 func (m *model) followUp(r *store.Run) tea.Cmd {
 	q := &question{title: "Follow up " + r.ID, body: r.Title, field: "Prompt"}
 	q.confirm = func(prompt string) tea.Cmd {
-		return m.dispatch(q, func(s *task.Service) (*store.Run, error) { return s.Resume(r.ID, task.Request{Prompt: prompt}) })
+		return m.dispatch(q, func(s *service.Service) (*store.Run, error) {
+			return task.Resume(m.ctx, s, r.ID, task.Request{Prompt: prompt})
+		})
 	}
 	m.dialog = q
 	return nil
@@ -126,9 +128,9 @@ func (m *model) followUp(r *store.Run) tea.Cmd {
 
 // dispatch starts a run and shows it. If it is refused, the dialog comes back
 // with what was typed.
-func (m *model) dispatch(from dialog, start func(*task.Service) (*store.Run, error)) tea.Cmd {
+func (m *model) dispatch(from dialog, start func(*service.Service) (*store.Run, error)) tea.Cmd {
 	var started *store.Run
-	do := m.act("Starting…", func(s *task.Service) (_ string, err error) {
+	do := m.act("Starting…", func(s *service.Service) (_ string, err error) {
 		started, err = start(s)
 		return "Started.", err
 	})
@@ -146,7 +148,7 @@ func (m *model) dispatch(from dialog, start func(*task.Service) (*store.Run, err
 }
 
 func (m *model) open(r *store.Run) tea.Cmd {
-	ui, err := m.service.Fresh(m.service.Warn).Open(r.ID, task.Request{Backend: r.Backend})
+	ui, err := task.Open(m.service.Fresh(m.service.Warn), r.ID, task.Request{Backend: r.Backend})
 	if err != nil {
 		m.notice = event.Explain(err)
 		return nil

@@ -41,11 +41,11 @@ func (d *detail) load(m *model) tea.Cmd {
 	}
 	d.loading = true
 	id, old := d.run.ID, d.page
-	r := reader{service: m.service, theme: m.theme, width: m.width, tab: d.tab, follow: d.pager.follow}
+	r := reader{ctx: m.ctx, service: m.service, theme: m.theme, width: m.width, tab: d.tab, follow: d.pager.follow}
 	return func() tea.Msg {
 		var err error
 		fresh := old
-		if _, r.run, err = r.service.Find(id); err == nil {
+		if _, r.run, err = r.service.Runs().Find(id); err == nil {
 			fresh = r.read(old)
 		}
 		return update(func(m *model) tea.Cmd {

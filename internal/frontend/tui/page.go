@@ -2,6 +2,7 @@ package tui
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,9 @@ import (
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/handover"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -52,7 +55,8 @@ type page struct {
 
 // A reader makes pages, off the loop that draws.
 type reader struct {
-	service *task.Service
+	ctx     context.Context
+	service *service.Service
 	run     *store.Run
 	tab     tab
 	theme   theme
@@ -139,12 +143,12 @@ func linesFrom(path string, from *int64) ([]byte, error) {
 }
 
 func (r reader) diff() ([]string, error) {
-	span, err := r.service.Span(r.run.ID, false)
+	span, err := task.FindSpan(r.ctx, r.service, r.run.ID, false)
 	if err != nil {
 		return nil, err
 	}
 	var patch strings.Builder
-	if err := span.Diff(&patch); err != nil || patch.Len() == 0 {
+	if err := span.Diff(r.ctx, &patch); err != nil || patch.Len() == 0 {
 		return r.note("No file has changed."), err
 	}
 	return r.patch(patch.String(), 0), nil
@@ -170,7 +174,7 @@ func (r reader) checkpoint() ([]string, error) {
 	if r.run.Checkpoint == "" {
 		return r.note("This run was not briefed from a checkpoint."), nil
 	}
-	b, err := r.service.Brief(task.Handover{Source: r.run.Checkpoint})
+	b, err := handover.Brief(r.ctx, r.service, handover.Options{Source: r.run.Checkpoint})
 	heading := r.note(fmt.Sprintf("%s · takeover %s", r.run.Checkpoint, r.run.Takeover))
 	return append(heading, markdown(b.Text, r.theme, r.width)...), err
 }

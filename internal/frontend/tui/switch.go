@@ -6,9 +6,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"handoff/internal/backend"
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
+	"handoff/internal/handover"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -24,7 +27,7 @@ type switcher struct {
 }
 
 func (m *model) offerSwitch(r *store.Run) tea.Cmd {
-	backends, err := m.service.Fresh(m.service.Warn).Backends()
+	backends, err := backend.List(m.service.Fresh(m.service.Warn))
 	s := &switcher{run: r}
 	for _, b := range backends {
 		if b.Usable() == nil {
@@ -44,13 +47,13 @@ func (m *model) offerSwitch(r *store.Run) tea.Cmd {
 }
 
 func (s *switcher) request() task.Request {
-	return task.Request{Backend: s.backends[s.backend], From: &task.Handover{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: string(s.note)}}
+	return task.Request{Backend: s.backends[s.backend], From: &handover.Options{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: string(s.note)}}
 }
 
 func (s *switcher) load(m *model) tea.Cmd {
 	req, backend, mode := s.request(), s.backend, s.mode
 	return func() tea.Msg {
-		b, err := m.service.Fresh(m.service.Warn).PreviewSwitch(req)
+		b, err := task.PreviewSwitch(m.ctx, m.service.Fresh(m.service.Warn), req)
 		if err != nil {
 			b.Text = event.Explain(err)
 		}
@@ -73,7 +76,7 @@ func (s *switcher) press(m *model, key, typed string) tea.Cmd {
 		return nil
 	case "enter":
 		req := s.request()
-		return m.dispatch(s, func(service *task.Service) (*store.Run, error) { return service.Switch(req) })
+		return m.dispatch(s, func(svc *service.Service) (*store.Run, error) { return task.Switch(m.ctx, svc, req) })
 	case "right":
 		s.backend = (s.backend + 1) % len(s.backends)
 	case "left":

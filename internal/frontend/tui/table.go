@@ -45,7 +45,7 @@ func (t *table) load(m *model) tea.Cmd {
 	t.loading = true
 	filter := t.filter
 	return func() tea.Msg {
-		runs, err := m.service.List(filter)
+		runs, err := m.service.Runs().List(filter)
 		return update(func(m *model) tea.Cmd {
 			t.loading = false
 			if filter.Limit != t.filter.Limit || !slices.Equal(filter.Words, t.filter.Words) {

@@ -6,6 +6,7 @@
 package tui
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/service"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 // The detail is read again every beat, and the table every tableBeats of them.
@@ -30,13 +31,16 @@ type Options struct {
 }
 
 // Run shows the interface until the person leaves it.
-func Run(service *task.Service, o Options) error {
-	_, err := tea.NewProgram(newModel(service, o)).Run()
+func Run(ctx context.Context, svc *service.Service, o Options) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	_, err := tea.NewProgram(newModel(ctx, svc, o)).Run()
 	return err
 }
 
 type model struct {
-	service       *task.Service
+	ctx           context.Context // ends when the interface does
+	service       *service.Service
 	width, height int
 	theme         theme
 	table         table
@@ -51,8 +55,8 @@ type update func(*model) tea.Cmd
 
 type tick struct{}
 
-func newModel(service *task.Service, o Options) *model {
-	m := &model{service: service.Fresh(func(string) {}), width: 80, height: 24, theme: savedTheme(service.Home)}
+func newModel(ctx context.Context, svc *service.Service, o Options) *model {
+	m := &model{ctx: ctx, service: svc.Fresh(func(string) {}), width: 80, height: 24, theme: savedTheme(svc.Home)}
 	m.table = table{filter: o.Filter}
 	m.table.filter.Limit = pageRows
 	if o.Run != nil {
@@ -128,7 +132,7 @@ func (m *model) current() *store.Run {
 }
 
 // act does something slow. Its warnings and its outcome become the notice.
-func (m *model) act(doing string, do func(*task.Service) (done string, err error)) tea.Cmd {
+func (m *model) act(doing string, do func(*service.Service) (done string, err error)) tea.Cmd {
 	m.notice, m.dialog = doing, nil
 	return func() tea.Msg {
 		var warnings []string

@@ -15,8 +15,8 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/service"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 var rewrite = flag.Bool("update", false, "rewrite the golden screens")
@@ -37,12 +37,12 @@ func must(t *testing.T, err error) {
 
 func newScreen(t *testing.T) screen {
 	t.Setenv("HOME", t.TempDir())
-	service := task.New(home.Dir(t.TempDir()), func(string) {})
-	must(t, os.WriteFile(service.Home.Config(), []byte("backends:\n  codex: {type: scripted}\n  opus: {type: scripted}\n"), 0o600))
-	st, err := service.Store()
+	svc := service.New(home.Dir(t.TempDir()), func(string) {})
+	must(t, os.WriteFile(svc.Home.Config(), []byte("backends:\n  codex: {type: scripted}\n  opus: {type: scripted}\n"), 0o600))
+	st, err := svc.Store()
 	must(t, err)
 	t.Cleanup(func() { st.Close() })
-	return screen{t, newModel(service, Options{}), st}
+	return screen{t, newModel(t.Context(), svc, Options{}), st}
 }
 
 func (s screen) add(r store.Run, result string, events ...event.Event) {
@@ -200,7 +200,7 @@ func TestTheThemeFollowsTheTerminalUntilChosen(t *testing.T) {
 		t.Error("a light terminal has the colours of a dark one")
 	}
 	s.hit("d")
-	next := newModel(s.service, Options{})
+	next := newModel(t.Context(), s.service, Options{})
 	next.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite})
 	if !next.theme.dark {
 		t.Error("the choice was not kept")

@@ -11,9 +11,10 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/manage"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/service"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 // An endpoint answers one route of the API with a value for JSON.
@@ -21,7 +22,7 @@ type endpoint func(call) (any, error)
 
 // A call is one request, with a service that has read the config anew for it.
 type call struct {
-	*task.Service
+	*service.Service
 	request *http.Request
 }
 
@@ -53,7 +54,7 @@ func (s *Server) handle(e endpoint) http.HandlerFunc {
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
-	if _, refused := errors.AsType[task.Refusal](err); refused {
+	if refusal.Is(err) {
 		status = http.StatusBadRequest
 	}
 	if errors.Is(err, store.ErrNoRun) || errors.Is(err, checkpoint.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -83,7 +84,7 @@ func with[T any](e func(call, T) (any, error)) endpoint {
 		decoder := json.NewDecoder(c.request.Body)
 		decoder.DisallowUnknownFields() // a misspelt one must not pass for a default
 		if err := decoder.Decode(&body); err != nil {
-			return nil, task.Refuse("the request cannot be read: %w", err)
+			return nil, refusal.Errorf("the request cannot be read: %w", err)
 		}
 		return e(c, body)
 	}
@@ -94,7 +95,7 @@ func refused(err error) error {
 	if err == nil {
 		return nil
 	}
-	return task.Refusal{Err: err}
+	return refusal.Error{Err: err}
 }
 
 // list makes an empty list [] in JSON.

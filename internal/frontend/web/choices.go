@@ -6,14 +6,14 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/account"
+	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/home"
-	"handoff/internal/task"
 )
 
-// A backend is what the page may offer for one. It holds none of its environment.
-type backend struct {
+// A backendChoice is what the page may offer for one. It holds none of its environment.
+type backendChoice struct {
 	Name          string                 `json:"name"`
 	Description   string                 `json:"description"`
 	Harness       string                 `json:"harness"`
@@ -36,28 +36,28 @@ type level struct {
 
 // listChoices starts no program, so that the composer can open at once.
 func listChoices(c call) (any, error) {
-	configured, err1 := c.Backends()
+	configured, err1 := backend.List(c.Service)
 	dir, err2 := os.Getwd()
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
-	backends := []backend{}
+	backends := []backendChoice{}
 	for _, b := range configured {
 		backends = append(backends, newBackend(c, b))
 	}
-	standard, _ := c.Backend("") // if none is usable, each says why
+	standard, _ := backend.Find(c.Service, "") // if none is usable, each says why
 	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Tilde(dir)}, nil
 }
 
-func newBackend(c call, b task.Backend) backend {
-	shown := backend{
+func newBackend(c call, b backend.Backend) backendChoice {
+	shown := backendChoice{
 		Name: b.Name, Description: b.Description, Harness: b.Harness.Type, Title: b.Harness.Title,
 		Model: b.Model, FixedModel: b.Harness.FixedModel, Access: cmp.Or(b.Access, access.Workspace),
 		Levels: []level{}, SlashCommands: append([]harness.SlashCommand{}, b.Harness.SlashCommands...),
 		ListsModels: b.Harness.Models != nil, Accounts: []account.Account{},
 	}
 	var badAccount, badList error
-	shown.Account, badAccount = c.AccountOf(b)
+	shown.Account, badAccount = backend.ChooseAccount(c.Service, nil, b, "")
 	if b.UsesLogin() {
 		shown.Accounts, badList = c.Accounts().Of(b.Type)
 	}

@@ -13,13 +13,14 @@ import (
 	"time"
 
 	"handoff/internal/plumbing/home"
+	"handoff/internal/service"
 	"handoff/internal/task"
 )
 
 // serve starts a server on an empty home.
 func serve(t *testing.T) *Server {
 	t.Setenv("HOME", t.TempDir())
-	s, err := Listen(task.New(home.Dir(t.TempDir()), func(string) {}), 0)
+	s, err := Listen(service.New(home.Dir(t.TempDir()), func(string) {}), 0)
 	if err != nil {
 		t.Fatal(err)
 	}

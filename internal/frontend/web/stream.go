@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
-	"handoff/internal/task"
 )
 
 // pollInterval is how soon the page sees new output.
@@ -28,10 +28,10 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
 		_ = http.NewResponseController(w).Flush() // if the page has gone, its context ends
 	}
-	feed, err := s.service.Feed(r.PathValue("run"))
+	feed, err := run.NewFeed(s.service.Runs(), r.PathValue("run"))
 	for poll, sweep := time.Tick(pollInterval), time.Tick(2*time.Second); err == nil; {
-		var u task.Update
-		if u, err = feed.Next(); err == nil && (u.Runs != nil || u.Reset || u.Excerpts != nil) {
+		var u run.Update
+		if u, err = feed.Next(r.Context()); err == nil && (u.Runs != nil || u.Reset || u.Excerpts != nil) {
 			push("update", newUpdate(u))
 		}
 		select {
@@ -48,8 +48,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 func earlierEvents(c call) (any, error) {
 	offset, err := strconv.ParseUint(c.query("before"), 10, 63)
 	if err != nil {
-		return nil, task.Refuse("before is no offset: %q", c.query("before"))
+		return nil, refusal.Errorf("before is no offset: %q", c.query("before"))
 	}
-	page, err := c.Before(task.Place{Run: c.path("run"), Offset: int64(offset)})
-	return newUpdate(task.Update{Page: page}), err
+	page, err := run.PageBefore(c.request.Context(), c.Runs(), run.Position{Run: c.path("run"), Offset: int64(offset)})
+	return newUpdate(run.Update{Page: page}), err
 }

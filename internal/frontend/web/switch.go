@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
+	"handoff/internal/handover"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/session"
 	"handoff/internal/task"
 )
 
@@ -23,12 +26,12 @@ type move struct {
 
 func (m move) request(c call) (task.Request, error) {
 	if m.Source == "" {
-		return task.Request{}, task.Refuse("the switch names no source")
+		return task.Request{}, refusal.Errorf("the switch names no source")
 	}
 	req, err1 := m.message.request(c)
 	mode, err2 := checkpoint.ParseMode(m.Mode)
 	omit, err3 := checkpoint.ParseParts(m.Omit...)
-	req.From = &task.Handover{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}
+	req.From = &handover.Options{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}
 	return req, refused(cmp.Or(err1, err2, err3))
 }
 
@@ -37,7 +40,7 @@ func switchTask(c call, m move) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Switch(req)
+	return task.Switch(c.request.Context(), c.Service, req)
 }
 
 func previewSwitch(c call, m move) (any, error) {
@@ -45,7 +48,7 @@ func previewSwitch(c call, m move) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	preview, err := c.PreviewSwitch(req)
+	preview, err := task.PreviewSwitch(c.request.Context(), c.Service, req)
 	return map[string]any{"text": preview.Text, "parts": preview.Parts, "options": preview.Options}, err
 }
 
@@ -59,7 +62,7 @@ func showCheckpoint(c call) (any, error) {
 }
 
 func showSession(c call) (any, error) {
-	now, err := c.Checkpoint(c.path("id"), checkpoint.Header{})
+	now, err := handover.Checkpoint(c.request.Context(), c.Service, handover.Options{Source: c.path("id")})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +102,7 @@ func listSessions(c call) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sessions, err := c.OutsideSessions(dir, strings.Fields(c.query("q")), listedSessions)
+	sessions, err := session.ListOutside(c.request.Context(), c.Service, dir, strings.Fields(c.query("q")), listedSessions)
 	for i := range sessions {
 		sessions[i].Dir = home.Tilde(sessions[i].Dir)
 	}

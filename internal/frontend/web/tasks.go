@@ -5,8 +5,11 @@ import (
 	"strings"
 
 	"handoff/internal/access"
+	"handoff/internal/chat"
 	"handoff/internal/event"
+	"handoff/internal/handover"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
 	"handoff/internal/task"
@@ -21,7 +24,7 @@ const (
 )
 
 func listTasks(c call) (any, error) {
-	tasks, next, err := c.Outlines(store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
+	tasks, next, err := chat.Summaries(c.Service, store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
 	for i := range tasks {
 		tasks[i].Cwd = home.Tilde(tasks[i].Cwd)
 	}
@@ -47,7 +50,7 @@ func (m message) request(c call) (req task.Request, err error) {
 		req.Access, err = access.Parse(m.Access)
 	}
 	if m.Reference != "" && err == nil {
-		req.Reference, err = c.Reference(m.Reference)
+		req.Reference, err = handover.ParseReference(c.Service, m.Reference)
 	}
 	return req, refused(err)
 }
@@ -57,12 +60,14 @@ func send(c call, m message) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Send(c.path("run"), req)
+	return chat.Send(c.request.Context(), c.Service, c.path("run"), req)
 }
 
-func previewReference(c call, body struct{ Text string }) (any, error) { return c.Reference(body.Text) }
+func previewReference(c call, body struct{ Text string }) (any, error) {
+	return handover.ParseReference(c.Service, body.Text)
+}
 
-func cancel(c call) (any, error) { return c.Cancel(c.request.Context(), c.path("run")) }
+func cancel(c call) (any, error) { return task.Cancel(c.request.Context(), c.Service, c.path("run")) }
 
 // A decision answers the request that the person was shown, and no later one.
 type decision struct {
@@ -72,25 +77,27 @@ type decision struct {
 
 func decide(c call, d decision) (any, error) {
 	if d.Request == "" {
-		return nil, task.Refuse("the answer names no request")
+		return nil, refusal.Errorf("the answer names no request")
 	}
-	return c.Decide(c.path("run"), d.Request, d.Answer)
+	return task.Decide(c.Service, c.path("run"), d.Request, d.Answer)
 }
 
-func apply(c call) (any, error) { return list(c.Apply(c.path("run"))) }
+func apply(c call) (any, error) {
+	return list(task.Apply(c.request.Context(), c.Service, c.path("run")))
+}
 
-func discard(c call) (any, error) { return nil, c.Discard(c.path("run")) }
+func discard(c call) (any, error) { return nil, task.Discard(c.Service, c.path("run")) }
 
 func showDiff(c call) (any, error) {
-	span, err := c.Span(c.path("run"), true)
+	span, err := task.FindSpan(c.request.Context(), c.Service, c.path("run"), true)
 	if err != nil {
 		return nil, err
 	}
 	var patch boundedPatch
-	if err := span.Diff(&patch); err != nil && !patch.cut {
+	if err := span.Diff(c.request.Context(), &patch); err != nil && !patch.cut {
 		return nil, err
 	}
-	changes, err := span.Changes()
+	changes, err := span.Changes(c.request.Context())
 	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.Plain(string(patch.text)), "cut": patch.cut}, err
 }
 

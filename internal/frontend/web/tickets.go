@@ -36,7 +36,7 @@ func listTickets(c call) (any, error) {
 }
 
 func consumeTicket(c call, body struct{ Path string }) (any, error) {
-	t, drift, err := c.ConsumeTicket(body.Path)
+	t, drift, err := ticket.ConsumeWithDrift(c.request.Context(), body.Path, c.Warn)
 	if err != nil {
 		return nil, err
 	}

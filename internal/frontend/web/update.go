@@ -10,7 +10,6 @@ import (
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
-	"handoff/internal/task"
 )
 
 const (
@@ -20,12 +19,12 @@ const (
 	maxSideAnswer = 10_000
 )
 
-// An update is a task.Update as the page takes it.
+// An update is a run.Update as the page takes it.
 type update struct {
 	Task     *conversation `json:"task,omitempty"`
 	Reset    bool          `json:"reset"`
 	Excerpts []excerpt     `json:"excerpts"`
-	Earlier  *task.Place   `json:"earlier"`
+	Earlier  *run.Position `json:"earlier"`
 }
 
 type conversation struct {
@@ -58,7 +57,7 @@ type shownEvent struct {
 	Markdown []any `json:"markdown,omitempty"` // in place of Text
 }
 
-func newUpdate(u task.Update) update {
+func newUpdate(u run.Update) update {
 	shown := update{Reset: u.Reset, Earlier: u.Earlier, Excerpts: []excerpt{}}
 	if u.Runs != nil {
 		shown.Task = newConversation(u)
@@ -75,10 +74,10 @@ func newUpdate(u task.Update) update {
 	return shown
 }
 
-func newConversation(u task.Update) *conversation {
+func newConversation(u run.Update) *conversation {
 	origin, last := u.Runs[0].State.Origin, u.Runs[len(u.Runs)-1]
 	c := &conversation{Delegated: []shownRun{}, Folder: home.Tilde(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
-	if err := task.Busy(u.Runs); err != nil {
+	if err := store.Task(u.Runs).CheckIdle(); err != nil {
 		c.Busy, _, _ = strings.Cut(err.Error(), "\n")
 	}
 	for _, r := range u.Runs {

@@ -4,14 +4,14 @@ import (
 	"strconv"
 	"time"
 
-	"handoff/internal/task"
+	"handoff/internal/plumbing/refusal"
 )
 
 // listUsage covers whole local days, today being the last.
 func listUsage(c call) (any, error) {
 	days, err := strconv.ParseUint(c.query("days"), 10, 16)
 	if err != nil {
-		return nil, task.Refuse("days is no number of days: %q", c.query("days"))
+		return nil, refusal.Errorf("days is no number of days: %q", c.query("days"))
 	}
 	st, err := c.Store()
 	if err != nil {

@@ -19,23 +19,23 @@ import (
 	"strconv"
 	"time"
 
-	"handoff/internal/task"
+	"handoff/internal/service"
 )
 
 // A Server is the page of one home, listening on loopback.
 type Server struct {
-	service  *task.Service
+	service  *service.Service
 	listener net.Listener
 	guard    *guard
 }
 
 // Listen takes a port, or any free one for zero.
-func Listen(service *task.Service, port uint16) (*Server, error) {
+func Listen(svc *service.Service, port uint16) (*Server, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
 	if err != nil {
 		return nil, fmt.Errorf("%w\nChoose another port with --port, or leave it out.", err)
 	}
-	return &Server{service: service, listener: listener, guard: &guard{token: rand.Text(), pass: rand.Text()}}, nil
+	return &Server{service: svc, listener: listener, guard: &guard{token: rand.Text(), pass: rand.Text()}}, nil
 }
 
 // Link returns the page's address. Whoever has it can start agents.

@@ -1,0 +1,66 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/store"
+	"handoff/internal/workspace"
+)
+
+// Sweep ends every run whose supervisor has died, and removes abandoned live
+// folders. Whatever reports on runs calls it first.
+func Sweep(st *store.Store) error {
+	live, err := st.Live()
+	for _, r := range live {
+		err = errors.Join(err, EndIfAbandoned(st, r))
+	}
+	entries, _ := os.ReadDir(st.Home.Live(""))
+	for _, entry := range entries {
+		// A new folder's owner may be about to lock it.
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute && !isLocked(st.Home, entry.Name()) {
+			os.RemoveAll(st.Home.Live(entry.Name()))
+		}
+	}
+	return err
+}
+
+// EndIfAbandoned ends r as crashed if its supervisor has died, and brings *r up to date.
+func EndIfAbandoned(st *store.Store, r *store.Run) error {
+	if r.Ended() || isLocked(st.Home, r.First()) {
+		return nil
+	}
+	// Several may notice at once, and the run may have ended since it was read.
+	lock := flock.New(st.Home.Join("runs", "reap.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	current, err := st.Find(r.ID)
+	if err != nil {
+		return err
+	}
+	*r = *current
+	if r.Ended() {
+		return nil
+	}
+
+	// This takes no context: stopping halfway would leave the work to the next command.
+	proc.Stop(r.State.Agent, Mark(r), 2*time.Second)
+	os.RemoveAll(st.Home.Live(r.First()))
+	if !r.State.Began.IsZero() {
+		r.State.After, _ = workspace.Take(context.Background(), r.Cwd, st.Home.Objects(r.Task)) // without it, changes are unknown
+	}
+	failure := &event.Failure{Kind: event.Crashed, Message: "the run's supervisor died before the run ended"}
+	if written, err := os.ReadFile(r.ResultPath); err == nil && !strings.Contains(string(written), failure.Message) {
+		failure.Message += ". It had written this result:\n\n" + string(written)
+	}
+	return Finish(st, r, "", failure)
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"time"
+
+	"handoff/internal/checkpoint"
+)
+
+// A Job is all that is needed to start a run and the attempts that may follow it.
+type Job struct {
+	// Run is the first attempt as it was dispatched, with its folder and options.
+	Run   *Run  `json:"run"`
+	State State `json:"state"` // Run's, which its own JSON leaves out
+
+	Prompt  string `json:"prompt"`          // what the current attempt's agent is sent
+	Request string `json:"request"`         // the first attempt's prompt, without its brief
+	Typed   string `json:"typed,omitempty"` // the words of the request that the person wrote
+
+	// Omit and Budget apply to every brief that the job needs.
+	Omit   []checkpoint.Part `json:"omit,omitempty"`
+	Budget int               `json:"budget,omitempty"`
+
+	Policy Policy     `json:"policy"`
+	Retry  RetryState `json:"retry"`
+}
+
+// A Policy is what the user asked to have done when an attempt ends.
+type Policy struct {
+	Timeout time.Duration `json:"timeout,omitempty"` // for each agent, from its start
+	// Fallback names the backends that take over when one is spent or unreachable.
+	// Nil stands for the backend's own list.
+	Fallback     []string      `json:"fallback"`
+	WaitForReset bool          `json:"wait_for_reset,omitempty"`
+	Check        string        `json:"check,omitempty"` // a shell line that must pass when the agent has ended
+	CheckTimeout time.Duration `json:"check_timeout,omitempty"`
+	Attempts     int           `json:"attempts"`           // how often each of the first backend and Escalate may try to pass it
+	Escalate     string        `json:"escalate,omitempty"` // the backend that tries next
+}
+
+// RetryState is how much of its policy a job has used.
+type RetryState struct {
+	Backends     []string  `json:"backends"`            // those that may do the work, in order
+	NotBefore    time.Time `json:"not_before,omitzero"` // when the current attempt may start
+	FailedChecks int       `json:"failed_checks"`       // since the start, or since escalating
+	Escalated    bool      `json:"escalated,omitempty"`
+	Waits        int       `json:"waits"` // for a quota to reset
+	// Unavailable holds the backends that had a transient failure, and when to try each again.
+	Unavailable map[string]time.Time `json:"unavailable,omitempty"`
+	// OutOfCredit lists the backends that are never retried.
+	OutOfCredit []string `json:"out_of_credit,omitempty"`
+}

@@ -1,0 +1,105 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"handoff/internal/access"
+	"handoff/internal/backend"
+	"handoff/internal/event"
+	"handoff/internal/harness"
+	"handoff/internal/run"
+	"handoff/internal/store"
+	"handoff/internal/workspace"
+)
+
+// runAgent runs a turn within the policy's timeout.
+func (s *supervisor) runAgent(ctx context.Context, b backend.Backend, turn harness.Turn) (string, error) {
+	if timeout := s.job.Policy.Timeout; timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout,
+			&event.Failure{Kind: event.Timeout, Message: fmt.Sprintf("the agent was stopped after %v", timeout)})
+		defer cancel()
+	}
+	s.announce(turn.Session)
+	answer, err := s.driveWithServers(ctx, b, turn)
+	if errors.Is(err, harness.ErrSessionInUse) && b.Harness.Forks {
+		s.progressf("session %s is open elsewhere, so the work goes on in a fork of it", turn.Session)
+		turn.Fork = true
+		answer, err = s.driveWithServers(ctx, b, turn)
+	}
+	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Auth && len(b.Secrets()) == 0 {
+		failure.Next = cmp.Or(failure.Next, b.LoginAdvice(s.current().Account))
+	}
+	return answer, err
+}
+
+// driveWithServers drives a turn with the user's MCP servers. Some harnesses wait
+// forever for a server that hangs, so a silent harness is tried again without them.
+func (s *supervisor) driveWithServers(ctx context.Context, b backend.Backend, withoutServers harness.Turn) (string, error) {
+	turn := withoutServers
+	statuses := backend.AddServers(s.service, &turn, b, b.Harness.MCP)
+	if statuses != nil {
+		s.update(func(r *store.Run) { r.Servers = statuses })
+	}
+	answer, err := s.drive(ctx, b.Harness.Driver, turn)
+	if !harness.WasSilent(err) || len(turn.MCP) == len(withoutServers.MCP) {
+		return answer, err
+	}
+	for _, server := range statuses {
+		server.Status, server.Problem = event.ServerFailed, b.Harness.Title+" stayed silent with your servers, and was started again without them"
+		s.Server(server)
+	}
+	return s.drive(ctx, b.Harness.Driver, withoutServers)
+}
+
+// drive calls the harness's driver, and records the files before and after.
+func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harness.Turn) (string, error) {
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	turn.Scratch = filepath.Join(s.lock.Dir, "scratch")
+	if err := os.Mkdir(turn.Scratch, 0o700); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(turn.Scratch)
+
+	began, before := time.Now(), s.snapshot(ctx)
+	s.update(func(r *store.Run) {
+		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.Spent
+		if r.Takeover == store.Created {
+			r.Takeover = store.Verifying
+		}
+	})
+	s.warnOfOtherWriters()
+	answer, err := driver.Drive(ctx, turn, s)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	after := s.snapshot(context.WithoutCancel(ctx)) // a stopped run reports its changes too
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run.State.After = after
+	return s.secrets.String(answer), err
+}
+
+func (s *supervisor) snapshot(ctx context.Context) workspace.Snapshot {
+	r := s.current()
+	now, err := workspace.Take(ctx, r.Cwd, s.store.Home.Objects(r.Task))
+	if err != nil && ctx.Err() == nil {
+		s.progressf("warning: changed files are unknown: %v", err)
+	}
+	return now
+}
+
+func (s *supervisor) warnOfOtherWriters() {
+	r := s.current()
+	if others, _ := run.OtherWriters(s.store, r); len(others) > 0 && r.Access != access.ReadOnly {
+		s.progressf("warning: %s also writes in this folder; --worktree keeps runs apart", others[0].ID)
+	}
+}

@@ -1,0 +1,162 @@
+package supervisor
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"handoff/internal/backend"
+	"handoff/internal/checkpoint"
+	"handoff/internal/handover"
+	"handoff/internal/harness"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/run"
+	"handoff/internal/store"
+)
+
+// runAttempts makes attempts until one succeeds or the policy allows no other.
+func (s *supervisor) runAttempts(ctx context.Context) (answer string, err error) {
+	for {
+		answer, err = s.attempt(ctx)
+		s.recordQuota(err)
+		if err == nil || ctx.Err() != nil {
+			return answer, err
+		}
+		next, ok := nextAttempt(s.job.Policy, &s.job.Retry, s.current().Backend, run.Classify(err), s.resetTime, time.Now())
+		if !ok {
+			return answer, err
+		}
+		if retryErr := s.startRetry(next, answer, err); retryErr != nil {
+			s.progressf("cannot go on with %s: %v", next.backend, retryErr)
+			return answer, err
+		}
+	}
+}
+
+// attempt waits for the current run's turn, has its agent do the work, and checks it.
+func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
+	b, err := backend.Find(s.service, s.current().Backend)
+	if err != nil {
+		return "", err
+	}
+	if err := s.waitUntil(ctx, s.job.Retry.NotBefore); err != nil {
+		return "", err
+	}
+	if err := s.waitForTurn(ctx, b.MaxParallel); err != nil {
+		return "", err
+	}
+	turn, err := s.buildTurn(ctx, b)
+	if err != nil {
+		return "", err
+	}
+	answer, err = s.runAgent(ctx, b, turn)
+	if err != nil || s.job.Policy.Check == "" {
+		return answer, err
+	}
+	return answer, s.check(ctx)
+}
+
+// buildTurn returns the current run's turn. Its session, and what that session has
+// missed, are known only now: the task may have moved on while the run was queued.
+func (s *supervisor) buildTurn(ctx context.Context, b backend.Backend) (harness.Turn, error) {
+	r := s.current()
+	if _, err := run.Folder(r.Cwd); err != nil {
+		return harness.Turn{}, err
+	}
+	t, err := s.store.Task(r.Task)
+	if err != nil {
+		return harness.Turn{}, err
+	}
+	earlier := t.Before(r.ID)
+	target, err := handover.FindTarget(s.service, earlier, r, b)
+	if err != nil {
+		return harness.Turn{}, err
+	}
+	prompt := s.job.Prompt
+	if r.Checkpoint == "" && !target.UpToDate(earlier) {
+		if prompt, err = s.briefOnMissedWork(ctx, earlier, r, target); err != nil {
+			return harness.Turn{}, err
+		}
+	}
+	return target.Turn(s.service, r, prompt)
+}
+
+// briefOnMissedWork returns r's prompt after a brief of what its session has missed.
+func (s *supervisor) briefOnMissedWork(ctx context.Context, earlier store.Task, r *store.Run, target handover.Target) (string, error) {
+	history, err := handover.Read(ctx, s.service, handover.Source{Task: earlier})
+	if err != nil {
+		return "", err
+	}
+	o := handover.Options{Omit: s.job.Omit}
+	// Work that began with a fresh analysis is continued like any other.
+	if r.Mode != checkpoint.Reanalyze {
+		o.Mode = r.Mode
+	}
+	prompt, c, err := history.BriefRun(ctx, s.service, handover.Request{Options: o, Run: r, Target: target, Prompt: s.job.Prompt})
+	if err != nil {
+		return "", err
+	}
+	s.update(func(stored *store.Run) { stored.Checkpoint, stored.Takeover = r.Checkpoint, r.Takeover })
+	s.progressf("briefed from checkpoint %s", c.ID)
+	return prompt, atomicfile.Write(r.PromptPath, []byte(s.secrets.String(prompt)))
+}
+
+// recordQuota stores when the current backend's quota resets, or that it has.
+func (s *supervisor) recordQuota(cause error) {
+	r := s.current()
+	key := backend.QuotaKey(r.Backend, r.Account)
+	known, err := s.store.Reset(key)
+	if cause == nil && !known.IsZero() {
+		err = s.store.SetReset(key, time.Time{})
+	} else if cause != nil && run.Classify(cause).ResetAt.After(time.Now()) {
+		err = s.store.SetReset(key, run.Classify(cause).ResetAt)
+	}
+	if err != nil {
+		s.service.Warn(err.Error())
+	}
+}
+
+// resetTime is the backend.ResetTime of the job's task.
+func (s *supervisor) resetTime(name string) (time.Time, error) {
+	r := s.current()
+	t, err := s.store.Task(r.Task)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return backend.ResetTimes(s.service, t, r.Backend, r.Account)(name)
+}
+
+// startRetry ends the current attempt, which failed with cause, and makes next the current one.
+func (s *supervisor) startRetry(next retry, answer string, cause error) error {
+	ended := s.current()
+	b, err := backend.Find(s.service, next.backend)
+	if err != nil {
+		return err
+	}
+	t, err := s.store.Task(ended.Task)
+	if err != nil {
+		return err
+	}
+	r := &store.Run{Task: ended.Task, Backend: b.Name, Harness: b.Harness.Type, Title: next.reason,
+		Cwd: ended.Cwd, Worktree: ended.Worktree, Parent: ended.Parent, Beside: ended.Beside}
+	r.State.Attended = ended.State.Attended
+	r.Options = b.TakeoverOptions(t.Through(ended.ID), ended.Options)
+	if r.Account, err = backend.ReadyAccount(s.service, t, b, ""); err != nil {
+		return err
+	}
+	if err := s.store.AssignID(r, ""); err != nil {
+		return err
+	}
+	// The request is repeated because a brief may shorten it, and a session that
+	// failed at once may not hold it.
+	s.job.Prompt = next.prompt
+	if strings.TrimSpace(s.job.Request) != "" {
+		s.job.Prompt += "\n\nThe request was:\n\n" + s.job.Request
+	}
+	s.progressf("%s failed (%s): %s", ended.ID, run.Classify(cause).Kind, cause)
+	if err := s.continueWith(r, answer, cause); err != nil {
+		return err
+	}
+	s.progressf("%s on %s: %s", r.ID, b.Name, next.reason)
+	return nil
+}

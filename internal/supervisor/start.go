@@ -1,0 +1,82 @@
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/run"
+	"handoff/internal/service"
+	"handoff/internal/store"
+)
+
+// Command is the hidden command that calls Main.
+const Command = "supervise"
+
+// An ack is a supervisor's answer to its job, once the run is stored or cannot be.
+type ack struct{ Error string }
+
+// Start hands a job to a new supervisor process, and returns once that has stored
+// the job's first run.
+func Start(s *service.Service, job *store.Job) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, Command)
+	cmd.Env = append(os.Environ(), "HANDOFF_HOME="+string(s.Home))
+	proc.Detach(cmd)
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start the supervisor: %w", err)
+	}
+	defer func() { go cmd.Wait() }() //nolint:errcheck // only to leave no zombie
+
+	_ = json.NewEncoder(in).Encode(job) // if it has died, there is no answer either
+	var answer ack
+	if err := json.NewDecoder(out).Decode(&answer); err != nil {
+		return fmt.Errorf("the supervisor died before it took the run: %w\nSee whether `handoff list` has the run before you try again.", err)
+	}
+	if answer.Error != "" {
+		return errors.New(answer.Error)
+	}
+	return nil
+}
+
+// Main is the supervisor process. It reads a job from in, acknowledges it on out,
+// and returns when the job has its result.
+func Main(dir home.Dir, in io.Reader, out io.Writer) error {
+	// These are caught rather than ignored, because the agent would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, abort := context.WithCancelCause(run.Interruptible())
+	defer abort(nil)
+	// The command that started this process has already shown the config's warnings.
+	s := &supervisor{service: service.NewWithoutSweep(dir, func(string) {}), abort: abort, wakeups: make(chan struct{}, 1)}
+	err := s.begin(ctx, in)
+	var answer ack
+	if err != nil {
+		answer.Error = err.Error()
+	}
+	_ = json.NewEncoder(out).Encode(answer) // the job goes on even if its caller has gone
+	if err != nil {
+		return err
+	}
+	s.service.Warn = func(message string) { s.progressf("warning: %s", message) }
+	return s.end(s.runAttempts(ctx))
+}

@@ -1,0 +1,175 @@
+// Package supervisor is the detached process that carries out one job: a run, and
+// the further attempts that its policy allows after a failed check or a spent
+// quota.
+//
+// A supervisor holds the job's lock from before the first run is stored until
+// after the last has ended. Package run describes how other processes use that
+// lock to wait for it, and how they send it messages.
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"handoff/internal/event"
+	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/text"
+	"handoff/internal/redact"
+	"handoff/internal/run"
+	"handoff/internal/service"
+	"handoff/internal/store"
+)
+
+// A supervisor owns the runs of one job. It is the harness.Watcher of their agents.
+type supervisor struct {
+	service *service.Service
+	store   *store.Store
+	job     store.Job
+	lock    *run.Lock
+	secrets redact.Tokens // scrubbed from all that is written
+	// abort ends the job's context, when it is cancelled or can no longer be recorded.
+	abort   context.CancelCauseFunc
+	wakeups chan struct{} // receives when something that is waited for may have happened
+
+	askMu    sync.Mutex // the person sees one request at a time
+	serverMu sync.Mutex // one report on an MCP server is handled at a time
+
+	mu      sync.Mutex
+	run     *store.Run // the attempt in progress
+	journal journal
+}
+
+// begin reads the job, takes its lock, and stores its first run as queued.
+func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
+	if err := json.NewDecoder(in).Decode(&s.job); err != nil {
+		return err
+	}
+	c, err := s.service.Config()
+	if err != nil {
+		return err
+	}
+	if s.store, err = s.service.Store(); err != nil {
+		return err
+	}
+	s.secrets, s.run = redact.Known(c.Secrets()), new(*s.job.Run)
+	s.run.State = s.job.State
+	if s.lock, err = run.Acquire(s.store.Home, s.run.ID); err != nil {
+		return err
+	}
+	go s.listen(ctx, proc.Bell())
+	if err := s.storeFirstRun(ctx); err != nil {
+		s.close()
+		return err
+	}
+	return nil
+}
+
+func (s *supervisor) storeFirstRun(ctx context.Context) error {
+	prompt, err := s.createFiles(s.run, s.job.Prompt)
+	if err != nil {
+		return err
+	}
+	// The person's words are written first, so that no crash leaves a run without them.
+	if s.job.Typed != "" {
+		s.Emit(event.Event{Kind: event.Prompt, Text: s.job.Typed})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return s.store.Insert(s.run, prompt)
+}
+
+// createFiles creates a new run's files, and returns its prompt as it is stored.
+func (s *supervisor) createFiles(r *store.Run, prompt string) (string, error) {
+	r.Status, r.StartedAt, r.State.Supervisor = store.Queued, time.Now(), proc.Identify(os.Getpid())
+	title, _, _ := strings.Cut(strings.TrimSpace(r.Title), "\n")
+	r.Title, prompt = text.Line(s.secrets.String(title), 200), s.secrets.String(prompt)
+	if err := atomicfile.Write(s.store.Home.Prompt(r.ID), []byte(prompt)); err != nil {
+		return "", err
+	}
+	return prompt, s.journal.open(s.store.Home, r)
+}
+
+// current returns a copy of the attempt in progress.
+func (s *supervisor) current() *store.Run {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return new(*s.run)
+}
+
+// update changes the attempt in progress and stores it.
+func (s *supervisor) update(change func(*store.Run)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(s.run)
+	s.abortIfUnrecorded(s.store.Save(s.run))
+}
+
+// abortIfUnrecorded stops the job if err, from a write, is not nil.
+func (s *supervisor) abortIfUnrecorded(err error) {
+	if err != nil {
+		s.abort(fmt.Errorf("the run cannot be recorded: %w", err))
+	}
+}
+
+// continueWith ends the attempt in progress, which failed with cause, and makes
+// next the attempt in progress.
+func (s *supervisor) continueWith(next *store.Run, answer string, cause error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ended := *s.run
+	ended.ContinuedBy, next.Lead = next.ID, ended.First()
+	result := run.Conclude(s.store, &ended, answer, s.scrub(cause))
+	// The first attempt's result file is the whole job's, and is written at its end.
+	if ended.Lead != "" {
+		if err := atomicfile.Write(ended.ResultPath, []byte(result.String())); err != nil {
+			return err
+		}
+	}
+	prompt, err := s.createFiles(next, s.job.Prompt)
+	if err != nil {
+		return err
+	}
+	if err := s.store.Continue(&ended, result.String(), next, prompt); err != nil {
+		return err
+	}
+	s.run = next
+	run.WakeNext(s.store, ended.Backend)
+	return nil
+}
+
+// end writes the result of the attempt in progress, which is the last, and releases
+// the job's lock. A nil cause is a success.
+func (s *supervisor) end(answer string, cause error) error {
+	defer s.close()
+	if cause != nil {
+		s.progressf("error: %v", cause)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return run.Finish(s.store, s.run, answer, s.scrub(cause))
+}
+
+// scrub returns cause without secrets in its text.
+func (s *supervisor) scrub(cause error) error {
+	if cause == nil || errors.Is(cause, run.ErrInterrupted) {
+		return cause
+	}
+	failure := run.Classify(cause)
+	failure.Message = s.secrets.String(failure.Message)
+	return &failure
+}
+
+func (s *supervisor) close() {
+	s.abort(nil)
+	s.journal.close()
+	s.lock.Release()
+}
