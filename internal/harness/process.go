@@ -147,10 +147,19 @@ func (p *Process) Exit() error {
 // ErrSilent is the cause of a harness that passed StartLimit.
 var ErrSilent = errors.New("the harness did not answer within 60 seconds of starting")
 
-// WasSilent reports whether a Driver's error is ErrSilent, with whatever it adds.
-func WasSilent(err error) bool {
-	return err != nil && strings.HasPrefix(err.Error(), ErrSilent.Error())
-}
+// WasSilent reports whether a Driver failed because the harness did not answer in
+// time after it started.
+func WasSilent(err error) bool { return errors.Is(err, ErrSilent) }
+
+// WrapStartTimeout returns an error that has failure's message and also satisfies
+// WasSilent. A Driver uses it to report that the harness did not answer in time.
+func WrapStartTimeout(failure *event.Failure) error { return startTimeoutError{failure} }
+
+type startTimeoutError struct{ failure *event.Failure }
+
+func (e startTimeoutError) Error() string { return e.failure.Error() }
+
+func (e startTimeoutError) Unwrap() []error { return []error{e.failure, ErrSilent} }
 
 // Stop ends the process and everything that it started.
 func (p *Process) Stop() {

@@ -80,6 +80,9 @@ func TestFaults(t *testing.T) {
 				a.startLimit = 200 * time.Millisecond
 			}
 			_, err := a.Drive(t.Context(), turn, w)
+			if harness.WasSilent(err) != (c.kind == event.Timeout) {
+				t.Errorf("WasSilent(%v) = %t", err, harness.WasSilent(err))
+			}
 			if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != c.kind || !strings.Contains(event.Explain(err), c.says) {
 				t.Errorf("got %#v", err)
 			}

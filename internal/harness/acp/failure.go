@@ -28,7 +28,7 @@ func (c *client) explain(err error, process *harness.Process) error {
 		return failure
 	}
 	if errors.Is(err, harness.ErrSilent) {
-		return &event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: next}
+		return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: next})
 	}
 	if !errors.Is(err, jsonrpc.ErrClosed) {
 		return err

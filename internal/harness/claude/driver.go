@@ -94,7 +94,7 @@ func (c *conversation) run(prompt string) (string, error) {
 		case <-c.timer.C:
 			if c.onTime == nil {
 				c.process.Stop()
-				return "", &event.Failure{Kind: event.Timeout, Message: harness.ErrSilent.Error() + "\n" + c.process.Noise(), Next: "Check that `claude -p hello` works in this folder."}
+				return "", harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: harness.ErrSilent.Error() + "\n" + c.process.Noise(), Next: "Check that `claude -p hello` works in this folder."})
 			}
 			if c.onTime() {
 				c.process.Stop()

@@ -85,7 +85,7 @@ func TestSilenceAtTheStart(t *testing.T) {
 	defer process.Close()
 	c := &conversation{process: process, stream: newStream(turn, w), timer: time.NewTimer(0)}
 	_, err = c.run(strings.Repeat("more than a pipe holds ", 50_000))
-	if f, ok := errors.AsType[*event.Failure](err); !ok || f.Kind != event.Timeout || w.Record().Processes[0].Alive() {
+	if f, ok := errors.AsType[*event.Failure](err); !ok || f.Kind != event.Timeout || !harness.WasSilent(err) || w.Record().Processes[0].Alive() {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -42,7 +42,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	}
 	if errors.Is(err, harness.ErrSilent) {
 		process.Stop()
-		err = &event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: "Check that `codex app-server` starts."}
+		err = harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: "Check that `codex app-server` starts."})
 	}
 	process.Close()
 	<-served

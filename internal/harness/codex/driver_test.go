@@ -47,6 +47,9 @@ func TestFaultyServers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			launch := harness.Launch{Command: []string{"/bin/sh", "-c", c.script}, Env: []string{"PATH=/usr/bin:/bin"}, Dir: t.TempDir()}
 			answer, err := c.driver.Drive(t.Context(), harness.Turn{Launch: launch}, new(rig.Watcher))
+			if harness.WasSilent(err) != (c.kind == event.Timeout) {
+				t.Errorf("WasSilent(%v) = %t", err, harness.WasSilent(err))
+			}
 			failure, _ := errors.AsType[*event.Failure](err)
 			if c.kind == "" && (err != nil || answer != "Hi.") || c.kind != "" && (failure == nil || failure.Kind != c.kind || !strings.Contains(failure.Message, c.says)) {
 				t.Errorf("got %q, %#v", answer, err)
