@@ -106,7 +106,8 @@ func (c *call) paths() []string {
 	for _, location := range c.Locations {
 		note(location.Path)
 	}
-	if input := jsonl.As[rawInput](c.RawInput); paths == nil {
+	if paths == nil {
+		input := jsonl.As[rawInput](c.RawInput)
 		note(cmp.Or(input.Path, input.SnakePath, input.CamelPath))
 	}
 	return paths

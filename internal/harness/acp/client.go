@@ -127,7 +127,8 @@ func (c *client) answered(u *usage) string {
 	if u != nil {
 		total := u.tokens()
 		spent := total
-		if was := c.counted; c.runningUsage {
+		if c.runningUsage {
+			was := c.counted
 			spent.Add(event.Tokens{Input: -was.Input, Output: -was.Output, CacheRead: -was.CacheRead, CacheWrite: -was.CacheWrite, Reasoning: -was.Reasoning})
 		}
 		c.counted = total

@@ -53,9 +53,7 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 		c.peer.Serve(ctx, process.Lines)
 	}()
 
-	if err = c.open(ctx, p); err == nil {
-		err = c.converse(ctx, life, p)
-	}
+	err = c.run(ctx, life, p)
 	if ctx.Err() != nil || errors.Is(err, harness.ErrSilent) {
 		process.Stop()
 	}
@@ -76,6 +74,14 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 		err = &event.Failure{Kind: event.Other, Message: strings.TrimSpace(a.title + " ended the turn without a word\n" + process.Noise())}
 	}
 	return end.answer, err
+}
+
+// run opens the session and sends the prompt.
+func (c *client) run(ctx, life context.Context, p *plan) error {
+	if err := c.open(ctx, p); err != nil {
+		return err
+	}
+	return c.converse(ctx, life, p)
 }
 
 // converse sends the prompt. Many agents end their turn at a refusal and wait for

@@ -139,8 +139,11 @@ case $l in *none*) answer '"error":{"code":-32602,"message":"no"}'; hear;; *set_
 		got := ""
 		if _, err := plain().Drive(t.Context(), turn, w); err != nil {
 			_, got, _ = strings.Cut(event.Explain(err), "\n")
-		} else if got = w.Record().Model; got != "x/now" && !strings.Contains(heard(turn), `"value":"`+got+`"`) {
-			t.Errorf("%q was not set: %s", wanted, heard(turn))
+		} else {
+			got = w.Record().Model
+			if got != "x/now" && !strings.Contains(heard(turn), `"value":"`+got+`"`) {
+				t.Errorf("%q was not set: %s", wanted, heard(turn))
+			}
 		}
 		if got != want {
 			t.Errorf("%q: got %q, want %q", wanted, got, want)

@@ -26,11 +26,11 @@ func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{})
 	go c.peer.Serve(ctx, process.Lines)
 
-	var opened settings
 	hello, err := c.greet(ctx)
-	if err == nil {
-		opened, err = c.openSession(ctx, p, hello)
+	if err != nil {
+		return nil, c.explain(err, process)
 	}
+	opened, err := c.openSession(ctx, p, hello)
 	if err != nil {
 		return nil, c.explain(err, process)
 	}

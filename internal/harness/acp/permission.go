@@ -162,8 +162,14 @@ func inside(dir, path string) bool {
 		}
 		path = filepath.Dir(path)
 	}
-	dir, err1 := filepath.EvalSymlinks(dir)
-	path, err2 := filepath.EvalSymlinks(path)
-	relative, err3 := filepath.Rel(dir, path)
-	return cmp.Or(err1, err2, err3) == nil && filepath.IsLocal(relative)
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return false
+	}
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return false
+	}
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
 }

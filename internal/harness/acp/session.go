@@ -86,13 +86,16 @@ func (c *client) greet(ctx context.Context) (hello greeting, err error) {
 		"clientInfo":         object{"name": "handoff", "version": "1"},
 		"clientCapabilities": object{"elicitation": object{"form": object{}}},
 	}, &hello)
-	if err == nil && hello.Version != protocolVersion {
-		err = &event.Failure{
+	if err != nil {
+		return hello, err
+	}
+	if hello.Version != protocolVersion {
+		return hello, &event.Failure{
 			Kind: event.Other, Message: fmt.Sprintf("%s speaks version %d of ACP, not %d", c.title, hello.Version, protocolVersion),
 			Next: "Update " + c.title + " and handoff.",
 		}
 	}
-	return hello, err
+	return hello, nil
 }
 
 func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (opened settings, err error) {
@@ -136,8 +139,11 @@ func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (open
 			return opened, failure
 		}
 	}
-	if err == nil && opened.ID == "" && (p.Session == "" || p.Fork) {
-		err = &event.Failure{Kind: event.Other, Message: c.title + " opened a session without an id"}
+	if err != nil {
+		return opened, err
 	}
-	return opened, err
+	if opened.ID == "" && (p.Session == "" || p.Fork) {
+		return opened, &event.Failure{Kind: event.Other, Message: c.title + " opened a session without an id"}
+	}
+	return opened, nil
 }

@@ -84,7 +84,8 @@ func (c *conversation) run(prompt string) (string, error) {
 		case line, open := <-c.process.Lines:
 			if !open && c.stream.result == nil {
 				return "", c.process.Exit()
-			} else if !open {
+			}
+			if !open {
 				return c.stream.outcome()
 			}
 			if err := c.hear(line); err != nil {

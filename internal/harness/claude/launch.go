@@ -89,16 +89,25 @@ func backendSettings(launch harness.Launch) (settings object, args []string, err
 			args = append(args, launch.Args[i])
 			continue
 		}
-		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-			value, err = text.ReadFile(harness.Resolve(launch.Dir, value), text.MB)
-		}
-		var more object
-		if err = cmp.Or(err, jsonl.Decode([]byte(value), &more)); err != nil {
+		more, err := readSettings(launch.Dir, value)
+		if err != nil {
 			return nil, nil, fmt.Errorf("read the backend's --settings: %w", err)
 		}
 		maps.Copy(settings, more)
 	}
 	return settings, args, nil
+}
+
+// readSettings decodes the value of --settings, which is JSON or the path of a JSON file.
+func readSettings(dir, value string) (settings object, err error) {
+	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
+		value, err = text.ReadFile(harness.Resolve(dir, value), text.MB)
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = jsonl.Decode([]byte(value), &settings)
+	return settings, err
 }
 
 // section returns the object under key, which it adds if need be.

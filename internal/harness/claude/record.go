@@ -139,7 +139,8 @@ func (d *detail) UnmarshalJSON(data []byte) error {
 
 func (d *detail) parse(c *jsonl.Cursor) {
 	c.Fields(func(name []byte) {
-		switch value := c.Value(); string(name) {
+		value := c.Value()
+		switch string(name) {
 		case "structuredPatch":
 			d.Patch = value
 		case "type":

@@ -152,11 +152,11 @@ func describe(path string) (harness.Session, about) {
 	}
 	note := func(line []byte) error {
 		var e entry
-		err := e.parse(line)
-		if err == nil {
-			a.note(&e)
+		if err := e.parse(line); err != nil {
+			return err
 		}
-		return err
+		a.note(&e)
+		return nil
 	}
 	read := 0
 	_, _ = jsonl.Records(jsonl.Sipping(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {

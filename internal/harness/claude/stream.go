@@ -169,10 +169,10 @@ func (s *stream) reply(f *frame) {
 		s.answered, s.trouble = true, trouble{limit: s.trouble.limit}
 		s.meter.count(m)
 	}
-	if said := m.Content.text(); !s.subagent {
+	if !s.subagent {
 		s.result = nil
-		if strings.TrimSpace(said) != "" {
-			s.lastText = said
+		if text := m.Content.text(); strings.TrimSpace(text) != "" {
+			s.lastText = text
 		}
 	}
 	s.assistant(m.Content)

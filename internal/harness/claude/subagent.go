@@ -37,7 +37,8 @@ func (s subagents) take(id string) string {
 		return ""
 	}
 	path, listed := s.files[id]
-	if old := filepath.Join(s.beside, "agent-"+id+".jsonl"); !listed {
+	if !listed {
+		old := filepath.Join(s.beside, "agent-"+id+".jsonl")
 		if _, err := os.Stat(old); err == nil {
 			path = old
 		}

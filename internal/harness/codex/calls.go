@@ -182,7 +182,8 @@ func (d *decoder) patchEnded(p *payload) {
 
 func (d *decoder) mcpEnded(p *payload) {
 	it := item{Type: "mcpToolCall", Server: p.Server, Tool: p.Tool, Status: p.Status, Arguments: []byte(p.Input), Result: p.Result}
-	if e := it.events()[0]; d.claim(p, func(*call) bool { return false }) {
+	if d.claim(p, func(*call) bool { return false }) {
+		e := it.events()[0]
 		e.Output = cmp.Or(p.Error.String(), e.Output)
 		if refusedCall(p.Error.String()) {
 			e.Outcome = event.NotRun

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,12 +20,19 @@ func consult(ctx context.Context, launch harness.Launch, calls func(context.Cont
 	defer process.Close()
 	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true})
 	go peer.Serve(ctx, process.Lines)
-	err = peer.Call(ctx, "initialize", object{"clientInfo": object{"name": ownName, "version": "1"}}, nil)
-	if err = cmp.Or(err, peer.Notify("initialized", nil)); err == nil {
-		err = calls(ctx, peer)
-	}
+	err = initializeAndCall(ctx, peer, calls)
 	if errors.Is(err, jsonrpc.ErrClosed) {
 		return process.Exit()
 	}
 	return err
+}
+
+func initializeAndCall(ctx context.Context, peer *jsonrpc.Peer, calls func(context.Context, *jsonrpc.Peer) error) error {
+	if err := peer.Call(ctx, "initialize", object{"clientInfo": object{"name": ownName, "version": "1"}}, nil); err != nil {
+		return err
+	}
+	if err := peer.Notify("initialized", nil); err != nil {
+		return err
+	}
+	return calls(ctx, peer)
 }

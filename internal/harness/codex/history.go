@@ -112,11 +112,13 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 				if d.rehearsing && isToolWork(line) {
 					return nil
 				}
-				err := r.parse(line)
-				if err == nil && p.inherited && r.Ordinal >= p.end {
+				if err := r.parse(line); err != nil {
+					return err
+				}
+				if p.inherited && r.Ordinal >= p.end {
 					return jsonl.Stop
 				}
-				return err
+				return nil
 			}
 			damaged, err := jsonl.ParseAhead(r, parse, func(r *record) {
 				if r.Ordinal >= p.end {

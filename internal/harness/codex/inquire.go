@@ -32,7 +32,9 @@ func models(ctx context.Context, launch harness.Launch) (list []harness.Model, e
 				} `json:"data"`
 				Next string `json:"nextCursor"`
 			}
-			err := peer.Call(ctx, "model/list", params, &page)
+			if err := peer.Call(ctx, "model/list", params, &page); err != nil {
+				return err
+			}
 			for _, m := range page.Models {
 				model := harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == user.Config.Model || user.Config.Model == "" && m.Default}
 				for _, effort := range m.Efforts {
@@ -41,8 +43,8 @@ func models(ctx context.Context, launch harness.Launch) (list []harness.Model, e
 				list = append(list, model)
 			}
 			params["cursor"] = page.Next
-			if err != nil || page.Next == "" {
-				return err
+			if page.Next == "" {
+				return nil
 			}
 		}
 	})

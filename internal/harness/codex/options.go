@@ -56,7 +56,9 @@ func threadRequest(turn harness.Turn, user settings) (method string, params obje
 	}
 	if turn.Access == access.ReadOnly {
 		params["permissions"] = ownName
-		err = defineReadOnly(config, turn.Scratch)
+		if err := defineReadOnly(config, turn.Scratch); err != nil {
+			return "", nil, err
+		}
 	} else {
 		params["sandbox"] = "read-only"
 	}
@@ -67,13 +69,13 @@ func threadRequest(turn harness.Turn, user settings) (method string, params obje
 		params["developerInstructions"] = strings.TrimSpace(user.Instructions + "\n\n" + turn.SystemPrompt)
 	}
 	if turn.Session == "" {
-		return "thread/start", params, err
+		return "thread/start", params, nil
 	}
 	params["threadId"], params["excludeTurns"] = turn.Session, true
 	if turn.Fork {
-		return "thread/fork", params, err
+		return "thread/fork", params, nil
 	}
-	return "thread/resume", params, err
+	return "thread/resume", params, nil
 }
 
 // turnRequest returns the parameters of turn/start, but for its input.

@@ -175,10 +175,12 @@ func (r *record) time() time.Time {
 func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
 	return jsonl.Records(r, func(line []byte) error {
 		var current record
-		err := current.parse(line)
-		if err == nil && !take(&current) {
+		if err := current.parse(line); err != nil {
+			return err
+		}
+		if !take(&current) {
 			return jsonl.Stop
 		}
-		return err
+		return nil
 	})
 }

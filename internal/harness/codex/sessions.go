@@ -141,11 +141,11 @@ func titles(home string) map[string]string {
 			ID   string `json:"id"`
 			Name string `json:"thread_name"`
 		}
-		err := jsonl.Decode(line, &entry)
-		if err == nil {
-			names[entry.ID] = harness.Title(entry.Name)
+		if err := jsonl.Decode(line, &entry); err != nil {
+			return err
 		}
-		return err
+		names[entry.ID] = harness.Title(entry.Name)
+		return nil
 	})
 	return names
 }

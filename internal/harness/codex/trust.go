@@ -36,7 +36,10 @@ func (hookTrust) Trusted(ctx context.Context, launch harness.Launch, command str
 func (hookTrust) Set(ctx context.Context, launch harness.Launch, command string, trusted bool) error {
 	return consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		hooks, err := listHooks(ctx, peer, launch.Dir, command)
-		if err == nil && trusted && len(hooks) == 0 {
+		if err != nil {
+			return err
+		}
+		if trusted && len(hooks) == 0 {
 			return errors.New("handoff's hooks are not among those that Codex lists")
 		}
 		var edits []object
@@ -49,7 +52,7 @@ func (hookTrust) Set(ctx context.Context, launch harness.Launch, command string,
 			}
 		}
 		if len(edits) == 0 {
-			return err
+			return nil
 		}
 		return peer.Call(ctx, "config/batchWrite", object{"edits": edits}, nil)
 	})
