@@ -5,12 +5,12 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// CommandHooks is the Hooks of the command hooks that Claude Code defined and
+// CommandHooks implements Hooks for the command hook format that Claude Code defined and
 // other harnesses copied.
 //
-// A compaction is PreCompact, which tells its trigger, and then, only if it
-// succeeded, PostCompact and SessionStart(compact) in either order. Both decode to
-// Compacted, and the first one counts. Only the SessionStart is heard.
+// A compaction sends PreCompact, which includes the trigger. If it succeeds, it then sends
+// PostCompact and SessionStart(compact), in either order. Both decode to Compacted, and
+// only the first one counts. Only the answer to SessionStart reaches the model.
 type CommandHooks struct{}
 
 // Decode implements Hooks.
@@ -29,42 +29,42 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 	if err := jsonl.Decode(input, &in); err != nil {
 		return Fact{}, err
 	}
-	fact := Fact{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, Native: in.Event}
+	report := Fact{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, Native: in.Event}
 	switch in.Event {
 	case "SessionStart":
-		fact.Heard = true
+		report.Heard = true
 		switch in.Source {
 		case "startup", "new", "resume", "clear":
-			fact.Event = Started
+			report.Event = Started
 		case "fork":
-			fact.Event, fact.Origin = Started, ForkedSession
+			report.Event, report.Origin = Started, ForkedSession
 		case "compact":
-			fact.Event = Compacted
+			report.Event = Compacted
 		}
 	case "UserPromptSubmit":
-		fact.Event, fact.Heard = Prompted, true
+		report.Event, report.Heard = Prompted, true
 	case "PreCompact":
-		fact.Event = Compacting
+		report.Event = Compacting
 	case "PostCompact":
-		fact.Event = Compacted
+		report.Event = Compacted
 	case "Stop":
-		fact.Event = Replied
+		report.Event = Replied
 	case "StopFailure":
 		if in.Error == "rate_limit" {
-			fact.Event = Limited
+			report.Event = Limited
 		}
 	}
 	if in.Agent != "" {
-		fact.Origin = SubagentSession
+		report.Origin = SubagentSession
 	}
-	return fact, nil
+	return report, nil
 }
 
 // Encode implements Hooks.
-func (CommandHooks) Encode(fact Fact, answer HookAnswer) ([]byte, error) {
+func (CommandHooks) Encode(report Fact, answer HookAnswer) ([]byte, error) {
 	out := map[string]any{}
 	if answer.Context != "" {
-		out["hookSpecificOutput"] = map[string]string{"hookEventName": fact.Native, "additionalContext": answer.Context}
+		out["hookSpecificOutput"] = map[string]string{"hookEventName": report.Native, "additionalContext": answer.Context}
 	}
 	if answer.Steer != "" {
 		out["decision"], out["reason"] = "block", answer.Steer

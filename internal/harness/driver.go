@@ -18,12 +18,13 @@ type Launch struct {
 	Command []string          // the program and its leading arguments
 	Args    []string          // the backend's extra arguments
 	Env     []string          // the program's whole environment
-	Own     map[string]string // the part of Env that the backend set, which must beat the harness's settings
+	Own     map[string]string // the variables in Env that the backend set; they must override the harness's settings
 	Dir     string
 	// Scratch is a private folder for files that the program needs. It is
 	// removed when the program has ended, even after a crash.
 	Scratch string
-	// Mark is an entry of Env that no process outside this launch has.
+	// Mark is an entry of Env that identifies this launch's processes: no other process has
+	// it.
 	Mark string
 }
 
@@ -38,8 +39,8 @@ func (l Launch) Getenv(name string) string {
 	return value
 }
 
-// A Turn is one prompt to one session, with all that governs it. Harnesses
-// forget their options between turns, so every turn carries them all.
+// A Turn is one prompt to one session, with all its options. Harnesses forget their
+// options between turns, so every turn includes all of them.
 type Turn struct {
 	Launch
 	Prompt       string
@@ -51,13 +52,13 @@ type Turn struct {
 	Access       access.Level
 	SystemPrompt string // added to the harness's own
 	MCP          []MCPServer
-	// Spent is what the session had cost before this turn, for a harness that
+	// Spent is the session's usage before this turn. It is needed for a harness that
 	// reports only running totals.
 	Spent event.Tokens
 }
 
-// PromptArgument returns the prompt in a form that fits in a command line on every
-// system: a long one is put in a file, which the argument names.
+// PromptArgument returns the prompt in a form that fits in a command line on every system.
+// A long prompt is written to a file, and the result tells the agent to read that file.
 func (t Turn) PromptArgument() (string, error) {
 	const longest = 24_000
 	if len(t.Prompt) <= longest {
@@ -72,8 +73,8 @@ type MCPServer struct {
 	Name    string
 	Command string
 	Args    []string
-	// Trusted marks a read-only server of our own: its tools are shown to the
-	// model and run unasked at every access level.
+	// Trusted marks one of handoff's own read-only servers. Its tools are shown to the
+	// model and run without approval at every access level.
 	Trusted bool
 }
 
@@ -83,9 +84,9 @@ var ErrSessionInUse = errors.New("the session is open elsewhere")
 
 // A Driver runs turns without a terminal.
 type Driver interface {
-	// Drive runs one turn to its end and returns the agent's answer. It leaves no
-	// process behind. A failure that it can classify is an *event.Failure. When
-	// ctx ends, it stops the agent and its commands and returns ctx's cause.
+	// Drive runs one turn to its end and returns the agent's answer. It leaves no process
+	// running. If it can classify a failure, the error's chain has an *event.Failure. When
+	// ctx is done, it stops the agent and its commands and returns ctx's cause.
 	Drive(ctx context.Context, turn Turn, watcher Watcher) (answer string, err error)
 }
 
@@ -96,23 +97,25 @@ type Watcher interface {
 	Started(process proc.ID, argv []string)
 	// Log receives each line that the harness printed.
 	Log(line []byte)
-	// Session reports the session that the turn is in, once it can be resumed,
-	// and its model if known.
+	// Session reports the turn's session as soon as it can be resumed, with its model if
+	// that is known.
 	Session(id, model string)
-	// Server reports that an MCP server, the turn's or the harness's own, has
-	// connected or failed. Its Entry is left out.
+	// Server reports that an MCP server has connected or failed. The server may come from
+	// the turn or from the harness's settings. The Entry field is not set.
 	Server(event.Server)
 	// Emit reports an event. The prompt itself is not reported. A request that the
 	// harness refused by itself is a Permission event with the outcome NotRun.
 	Emit(event.Event)
-	// Ask blocks until a request is decided, and records both as events. Unless
-	// the turn's access is Ask, it refuses at once. It fails only if ctx ends.
+	// Ask blocks until a request is decided, and records the request and the answer as
+	// events. Unless the turn's access level is Ask, it refuses at once. It fails only if
+	// ctx is done.
 	Ask(ctx context.Context, request event.Request) (event.Answer, error)
 }
 
 // An Opener starts a harness's own interactive interface.
 type Opener interface {
-	// Open returns the command, not yet started and without its streams, that
-	// shows turn.Session, or a new session, and sends turn.Prompt if there is one.
+	// Open returns a command that shows turn.Session, or a new session, and sends
+	// turn.Prompt if there is one. The command is not started, and its standard streams are
+	// not set.
 	Open(turn Turn) (*exec.Cmd, error)
 }

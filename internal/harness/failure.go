@@ -8,16 +8,16 @@ import (
 	"handoff/internal/event"
 )
 
-// Classify names the kind of a model's error, for a harness that passes on what
-// any provider said. It goes by the HTTP status, which may be zero, and by words
-// where that leaves it open.
+// Classify returns the kind of a model's error, for a harness that passes on the errors of
+// any provider. It uses the HTTP status, which may be zero, and the message text when the
+// status is not enough.
 func Classify(status int, message string) event.ErrorKind {
 	message = strings.ToLower(message)
-	says := func(phrases ...string) bool {
+	contains := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 	}
 	switch {
-	case status == http.StatusPaymentRequired, says("insufficient_quota", "insufficient balance", "credit balance", "plan and billing"):
+	case status == http.StatusPaymentRequired, contains("insufficient_quota", "insufficient balance", "credit balance", "plan and billing"):
 		return event.Billing
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return event.Auth
@@ -25,15 +25,15 @@ func Classify(status int, message string) event.ErrorKind {
 		return event.Quota
 	case status >= http.StatusInternalServerError:
 		return event.Overloaded
-	case status == http.StatusRequestEntityTooLarge, says("context length", "context_length", "context window", "prompt is too long"):
+	case status == http.StatusRequestEntityTooLarge, contains("context length", "context_length", "context window", "prompt is too long"):
 		return event.Context
-	case says("api key", "api_key", "unauthorized", "not logged in", "/login"):
+	case contains("api key", "api_key", "unauthorized", "not logged in", "/login"):
 		return event.Auth
-	case says("rate limit", "usage limit", "quota"):
+	case contains("rate limit", "usage limit", "quota"):
 		return event.Quota
-	case says("overloaded"):
+	case contains("overloaded"):
 		return event.Overloaded
-	case status == 0 && says("connection error", "econn", "enotfound", "fetch failed", "socket", "timed out", "terminated"):
+	case status == 0 && contains("connection error", "econn", "enotfound", "fetch failed", "socket", "timed out", "terminated"):
 		return event.Network
 	}
 	return event.Other

@@ -14,70 +14,74 @@ import (
 type Folders struct {
 	// Home is the harness's own folder.
 	Home string
-	// Skills are the folders in which it finds the user's skills, and
-	// ProjectSkills those of a project, relative to its root. New skills go to the
-	// first of each, so a folder that other harnesses share comes first.
+	// Skills are the folders in which the harness finds the user's skills. ProjectSkills
+	// are a project's skill folders, relative to its root. New skills are installed in the
+	// first folder of each list, so a folder that other harnesses share comes first.
 	Skills, ProjectSkills []string
 	// Hooks is nil unless its hooks are registered in a file that the user owns.
 	Hooks *HookSettings
-	// Files are installed whole.
+	// Files are the complete files that init installs.
 	Files []File
-	// Sandbox is set if its shell is confined so that handoff cannot work there.
+	// Sandbox is set if the harness runs commands in a sandbox where handoff cannot work.
 	Sandbox *Sandbox
 }
 
-// A Sandbox says how `handoff launch` is let out of a harness's sandbox.
+// A Sandbox describes how to let `handoff launch` run outside a harness's sandbox.
 type Sandbox struct {
-	// Marks are variables of which one is set in any command that may be confined.
+	// Marks are environment variables. A command that may be sandboxed has at least one of
+	// them set.
 	Marks []string
-	// Permit lets that one command out. It is installed only on request.
+	// Permit is the file that lets that one command run outside the sandbox. It is
+	// installed only if the user asks for it.
 	Permit File
 }
 
-// HookSettings is a JSON file of the user's, in Claude Code's shape, to which
+// HookSettings describes a JSON file that the user owns, in Claude Code's format, to which
 // init adds `handoff hook TYPE`:
 //
 //	{"hooks": {EVENT: [{"hooks": [{"type": "command", "command": "…"}]}]}}
 type HookSettings struct {
 	Path   string
 	Events []string
-	// Trust is set if the harness skips a hook until the user trusts it, which it
-	// notes in the file TrustPath.
+	// Trust is set if the harness skips a hook until the user trusts it. The harness
+	// records that trust in the file TrustPath.
 	Trust     HookTrust
 	TrustPath string
 }
 
-// A HookTrust has a harness judge the user's hooks whose command is exactly the one given.
+// A HookTrust reads and changes whether a harness trusts hooks. It affects only the user's
+// hooks whose command is exactly the one given.
 type HookTrust interface {
 	// Trusted reports whether there are such hooks and the harness trusts them all.
 	Trusted(ctx context.Context, launch Launch, command string) (bool, error)
-	// Set gives trust to those hooks, or takes it back.
+	// Set marks those hooks as trusted or not trusted.
 	Set(ctx context.Context, launch Launch, command string, trusted bool) error
 }
 
 // Signature is the comment in a file that init installs.
 const Signature = "Installed by `handoff init`, which leaves this file alone once you edit it."
 
-// A File is wholly ours: a subagent, a plugin, or hooks in a file of their own.
+// A File is a file that handoff owns completely: a subagent, a plugin, or a separate hooks
+// file.
 type File struct {
 	Path string
 	What string // a word or two for init's plan, such as "plugin"
 	// Text returns its content, given the absolute path of handoff.
 	Text func(program string) string
-	// Backend, if set, leaves the file out unless the config has that backend.
+	// Backend, if set, names a backend. The file is installed only if the config has it.
 	Backend string
-	// Entry, if set, points the harness to the file. It is added after the file
-	// is written, and removed before the file is.
+	// Entry, if set, tells the harness where the file is. It is added after the file is
+	// written, and removed before the file is removed.
 	Entry *Entry
 }
 
-// An Entry is an item of ours in a file of the user's that is one YAML list.
+// An Entry is an item that handoff adds to a user's file whose content is one YAML list.
 type Entry struct {
 	Path string
 	Item string // one line of flow-style YAML, without the leading "- "
 }
 
-// UserHome returns the user's home folder, followed by names.
+// UserHome returns the user's home folder, joined with names.
 func (env Env) UserHome(names ...string) string {
 	return filepath.Join(cmp.Or(env("HOME"), env("USERPROFILE")), filepath.Join(names...))
 }

@@ -11,7 +11,8 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A Form is the schema of an elicitation, as both MCP and ACP define it.
+// A Form is the schema of an elicitation (a request for user input), as both MCP and ACP
+// define it.
 type Form struct {
 	Fields map[string]FormField `json:"properties"`
 }
@@ -36,13 +37,14 @@ func (f Form) Fill(ctx context.Context, watcher Watcher, tool, message string) (
 		if err != nil || !answer.Allow {
 			return map[string]any{"action": "decline"}, err
 		}
-		content[name] = field.value(answer.Text)
+		content[name] = field.convert(answer.Text)
 	}
 	return map[string]any{"action": "accept", "content": content}, nil
 }
 
-// value gives a typed answer the field's type, where it can be read as that.
-func (f FormField) value(answer string) any {
+// convert converts the user's answer to the field's type. If it cannot, it returns the
+// answer unchanged.
+func (f FormField) convert(answer string) any {
 	word := strings.ToLower(strings.TrimSpace(answer))
 	var number float64
 	switch {

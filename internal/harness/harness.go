@@ -1,8 +1,9 @@
 // Package harness is the contract between handoff and an agent program.
 //
-// A harness is a set of optional capabilities: a nil field is one that it does
-// not have, and callers say so rather than guess. Each harness lives in a folder
-// below this one and is listed in package all. Nothing else knows their names.
+// A harness is a set of optional capabilities. A nil field means that the harness lacks
+// that capability, and callers report this instead of guessing. Each harness has a folder
+// below this one and is listed in package all. No other package knows the harnesses'
+// names.
 package harness
 
 import (
@@ -16,21 +17,22 @@ import (
 // A Harness declares one agent program.
 type Harness struct {
 	Type    string   // `type:` in the config
-	Title   string   // the maker's name for it
+	Title   string   // the product name
 	Command []string // how it is started unless a backend has a `command:`
 	Install string   // the command that installs it
-	Login   string   // the next step after it refuses a login or a key
+	Login   string   // what the user should do when a login or a key is rejected
 
-	// Untested marks a harness that is declared from its documentation alone.
+	// Untested marks a harness that is declared only from its documentation.
 	Untested bool
-	// Internal marks a harness that is no real agent. Only a config can name it.
+	// Internal marks a harness that is not a real agent. It can be selected only in the
+	// config.
 	Internal bool
 
 	// Cleared lists variables that it must not inherit from the caller, because
 	// they choose an endpoint, a model or a credential. A backend may set them.
 	Cleared []string
-	// Exported lists variables by which it marks its own commands. No agent
-	// inherits them, so that none mistakes an outer session for its own.
+	// Exported lists the variables that the harness sets for the commands that it runs. No
+	// agent inherits them, so no agent mistakes an outer session for its own.
 	Exported []string
 	// SessionVar is the variable that tells its shell commands their session's id.
 	SessionVar string
@@ -39,15 +41,16 @@ type Harness struct {
 	Access map[access.Level]Confinement
 	// MaxPrompt is its own limit on a prompt, in characters; zero if it has none.
 	MaxPrompt int
-	// Forks, Effort and MCP say whether Driver honours those fields of a Turn.
+	// Forks, Effort and MCP say whether Driver supports those fields of a Turn.
 	Forks, Effort, MCP bool
-	// Efforts lists the reasoning levels of a harness that would pass over any other.
+	// Efforts lists the valid reasoning levels, for a harness that silently ignores any
+	// other level.
 	Efforts []string
-	// OpensWithoutMCP marks a harness whose Opener ignores the MCP servers that Driver honours.
+	// OpensWithoutMCP is true if Driver supports MCP servers but Opener ignores them.
 	OpensWithoutMCP bool
-	// FixedModel marks a harness whose model only its own settings choose.
+	// FixedModel is true if the model can be chosen only in the harness's own settings.
 	FixedModel bool
-	// SlashCommands lists the commands of its own that Driver honours as a prompt.
+	// SlashCommands lists the harness's built-in commands that Driver accepts as a prompt.
 	SlashCommands []SlashCommand
 
 	Driver      Driver
@@ -58,12 +61,12 @@ type Harness struct {
 	LoggedIn    LoginReader
 	Accounts    *Accounts
 	Endpoint    *Endpoint
-	// Folders names its settings and skill folders, and what init installs there.
+	// Folders returns its settings and skill folders, and what init installs there.
 	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn
 	// must fork it rather than resume it.
 	InUse func(env Env, session string) bool
-	// OldLog reads the logs that handoff-cli kept of it, for store.Open.
+	// OldLog reads the logs that handoff-cli wrote for this harness. store.Open uses it.
 	OldLog event.Summarizer
 }
 

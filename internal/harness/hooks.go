@@ -5,34 +5,33 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// Hooks translates between a harness's hooks and `handoff hook`. It holds no
-// rules: those work on the Fact alone, and so are the same in every harness.
+// Hooks translates between a harness's hooks and `handoff hook`. It contains no rules. The
+// rules use only the decoded report, so they are the same for every harness.
 type Hooks interface {
-	// Decode reads a hook's standard input. What it does not know is a Fact
-	// without an Event.
+	// Decode reads a hook's standard input. For an unknown event, it leaves Event empty.
 	Decode(input []byte) (Fact, error)
-	// Encode returns the standard output that answers fact.
-	Encode(fact Fact, answer HookAnswer) ([]byte, error)
+	// Encode returns the hook's standard output for an answer to report.
+	Encode(report Fact, answer HookAnswer) ([]byte, error)
 }
 
-// A Fact is one thing that a harness reports about a session.
+// A Fact is one event that a harness's hook reports about a session.
 type Fact struct {
 	Event   HookEvent `json:"event"`
 	Session string    `json:"session_id"`
 	Dir     string    `json:"cwd"`
 	Origin  Origin    `json:"origin"`
 
-	// Trigger is that of a compaction, if the harness gave it.
+	// Trigger is the cause of a compaction, if the harness gave it.
 	Trigger event.Trigger `json:"trigger"`
-	// Compaction names a compaction, so that a replay of it is known. Without a
-	// name, a Compacted is believed only after a Compacting.
+	// Compaction is the id of a compaction, used to detect a repeated report. Without an
+	// id, a Compacted event is accepted only after a Compacting event.
 	Compaction string `json:"compaction_id"`
 	// Reply is the agent's last message of a turn; nil if the harness gave none.
 	Reply *string `json:"reply"`
-	// Continued says that a hook has already made this turn go on.
+	// Continued is true if a hook has already made this turn continue.
 	Continued bool `json:"continued"`
 
-	// Heard says that an answer's Context reaches the model's very next request.
+	// Heard is true if an answer's Context is included in the next request to the model.
 	Heard bool `json:"-"`
 	// Native is the harness's own name for the event.
 	Native string `json:"-"`
@@ -51,52 +50,52 @@ const (
 	Limited    HookEvent = "limit"      // a turn ended at the login's usage limit
 )
 
-// An Origin says whose session it is.
+// An Origin says what kind of session a report comes from.
 type Origin string
 
-// The origins. A fork that was reported once is remembered as one.
+// The origins. Once a session has been reported as a fork, handoff remembers that.
 const (
 	MainSession     Origin = "main"
 	SubagentSession Origin = "subagent"
 	ForkedSession   Origin = "fork"
 )
 
-// A HookAnswer is what handoff has to say to a Fact. It is usually nothing.
+// A HookAnswer is handoff's response to a hook. It is usually empty.
 type HookAnswer struct {
 	Context string `json:"context,omitempty"` // for the model's next request
-	Steer   string `json:"steer,omitempty"`   // for the model, which is to go on with its turn
-	Notice  string `json:"notice,omitempty"`  // for the person; one plain line
+	Steer   string `json:"steer,omitempty"`   // for the model, which must then continue its turn
+	Notice  string `json:"notice,omitempty"`  // for the user; one line of plain text
 }
 
-// PluginHooks is the Hooks of a harness for which handoff ships a plugin. The
-// plugin runs `handoff hook HARNESS`, writes one Fact to it as JSON, and closes
-// its input. Every fact has session_id, cwd and origin (main, subagent or fork):
+// PluginHooks implements Hooks for a harness for which handoff ships a plugin. The plugin
+// runs `handoff hook HARNESS`, writes one report to it as JSON, and closes its input.
+// Every report has session_id, cwd and origin (main, subagent or fork):
 //
 //	{"event":"start", "session_id":"s1", "cwd":"/src/app", "origin":"main"}
 //	{"event":"compacted", …, "trigger":"auto", "compaction_id":"c1"}
 //	{"event":"prompt", …}
 //	{"event":"reply", …, "reply":"the agent's last message"}
 //
-// It sends
+// The plugin sends
 //
-//   - start once for a session that it sees begin or resume, when it can inject;
+//   - start once when a session begins or resumes, at a point where it can add context;
 //   - compacted for a compaction that succeeded, with a trigger of auto or manual,
-//     or none if it cannot tell, and an id that a replay would repeat;
-//   - prompt before a request to the model, wherever it can inject. It must wait
-//     for the end of an earlier compacted call first;
+//     or none if that is unknown, and an id that is the same in a repeated report;
+//   - prompt before a request to the model, wherever it can add context. It must
+//     first wait for an earlier compacted call to finish;
 //   - reply when a turn ends, if it can read the reply.
 //
-// The output is empty or one HookAnswer. The plugin puts {"context":TEXT}, the
-// answer to start or prompt, into the next request. It gives {"steer":TEXT}, the
-// answer to reply, to the model as a further step of the turn. It takes any
-// failure, a missing handoff included, for an empty answer.
+// The output is empty or one HookAnswer. The answer to start or prompt is
+// {"context":TEXT}, which the plugin adds to the next request. The answer to reply is
+// {"steer":TEXT}, which the plugin sends to the model to continue the turn. The plugin
+// treats any failure as an empty answer, even a missing handoff program.
 type PluginHooks struct{}
 
 // Decode implements Hooks.
-func (PluginHooks) Decode(input []byte) (fact Fact, err error) {
-	err = jsonl.Decode(input, &fact)
-	fact.Heard = fact.Event == Started || fact.Event == Prompted
-	return fact, err
+func (PluginHooks) Decode(input []byte) (report Fact, err error) {
+	err = jsonl.Decode(input, &report)
+	report.Heard = report.Event == Started || report.Event == Prompted
+	return report, err
 }
 
 // Encode implements Hooks.

@@ -9,8 +9,8 @@ import (
 	"handoff/internal/plumbing/parallel"
 )
 
-// Glob returns the paths under root, which need not exist, that match any of
-// the patterns. Root is taken literally.
+// Glob returns the paths under root that match any of the patterns. Root need not exist,
+// and wildcards in it are not expanded.
 func Glob(root string, patterns ...string) (paths []string) {
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(root), pattern)
@@ -21,8 +21,8 @@ func Glob(root string, patterns ...string) (paths []string) {
 	return paths
 }
 
-// List returns the sessions that describe accepts among paths, newest first. It
-// describes several at once.
+// List calls describe for each path, in parallel, and returns the sessions for which it
+// returns true, newest first.
 func List(paths []string, describe func(path string) (Session, bool)) []Session {
 	sessions := make([]Session, len(paths))
 	parallel.Each(len(paths), func(i int) {

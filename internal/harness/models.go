@@ -2,9 +2,9 @@ package harness
 
 import "context"
 
-// A Model is one that a harness offers.
+// A Model is a language model that a harness offers.
 type Model struct {
-	ID      string   `json:"id"` // what a backend's `model:` takes
+	ID      string   `json:"id"` // the value for a backend's `model:`
 	Name    string   `json:"name"`
 	Default bool     `json:"default"`
 	Efforts []string `json:"efforts,omitempty"` // its reasoning levels, where the harness lists them
@@ -14,6 +14,6 @@ type Model struct {
 // choose by itself. It sends no prompt.
 type ModelLister func(ctx context.Context, launch Launch) ([]Model, error)
 
-// An Endpoint names the variables by which a backend sends a harness to another
-// server that speaks its maker's protocol.
+// An Endpoint names the variables that point a harness at another server with the same API
+// as its vendor's.
 type Endpoint struct{ URL, Key string }

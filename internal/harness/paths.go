@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Resolve makes a path from a transcript absolute against dir, where it can.
+// Resolve joins a relative path from a transcript to dir, if dir is absolute.
 func Resolve(dir, path string) string {
 	if path == "" || isAbs(path) || !isAbs(dir) {
 		return path
@@ -14,13 +14,13 @@ func Resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// isAbs knows the paths of every system, since a transcript may come from any.
+// isAbs recognizes both Unix and Windows paths, because a transcript may come from either.
 func isAbs(path string) bool {
 	return strings.IndexAny(path, `/\`) == 0 || len(path) > 2 && (path[1:3] == `:\` || path[1:3] == ":/")
 }
 
-// Within returns the test of whether a session's folder is dir, by its name or
-// by where its links lead. Every folder passes if dir is empty.
+// Within returns a function that reports whether a session's folder is dir, either as
+// written or with dir's symbolic links resolved. If dir is empty, every folder matches.
 func Within(dir string) func(sessionDir string) bool {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	return func(sessionDir string) bool {
@@ -28,8 +28,8 @@ func Within(dir string) func(sessionDir string) bool {
 	}
 }
 
-// SameFolder refuses a session that was begun outside the launch's folder, for a
-// harness that would go on working there.
+// SameFolder returns an error if the session was started in a folder other than the
+// launch's. It is for a harness that would keep working in the original folder.
 func (l Launch) SameFolder(s Session) error {
 	if Within(l.Dir)(s.Dir) {
 		return nil

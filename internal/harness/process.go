@@ -18,52 +18,53 @@ import (
 )
 
 const (
-	// StartLimit is how long a harness may take to first speak its protocol.
+	// StartLimit is how long a harness may take to send its first protocol message.
 	StartLimit = 60 * time.Second
-	// stopGrace is how long a harness has to end when asked.
+	// stopGrace is how long a harness has to exit after it is asked to.
 	stopGrace = 3 * time.Second
-	// pipeGrace is how long a dead harness's children may hold its output open.
+	// pipeGrace is how long a harness's children may keep its output open after it exits.
 	pipeGrace = 500 * time.Millisecond
-	// noiseKept is how many bytes of stray output explain an early exit.
-	noiseKept = 2000
+	// maxExtraOutput is how many bytes of non-protocol output are kept to explain an early
+	// exit.
+	maxExtraOutput = 2000
 )
 
-// Cmd returns the launch's program with args, not yet started. The caller
-// places the backend's own Args among them.
+// Cmd returns a command for the launch's program with args, not yet started. It does not
+// add l.Args: the caller must put them in args.
 func (l Launch) Cmd(args ...string) *exec.Cmd {
 	cmd := exec.Command(l.Command[0], slices.Concat(l.Command[1:], args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = l.Dir, l.Env, pipeGrace
 	return cmd
 }
 
-// A Process is a running harness that speaks JSON lines.
+// A Process is a running harness that reads and writes JSON lines.
 type Process struct {
 	// Lines delivers each line of standard output that looks like a JSON object,
 	// and is closed when the process has ended.
 	Lines <-chan []byte
 
-	cmd     *exec.Cmd
-	id      proc.ID
-	mark    string
-	watcher Watcher
-	stdin   io.WriteCloser
-	sending sync.Mutex
-	exited  chan struct{}
-	release func() bool // detaches the process from its context
-	stop    sync.Once
+	cmd           *exec.Cmd
+	id            proc.ID
+	envMarker     string
+	watcher       Watcher
+	stdin         io.WriteCloser
+	sendMu        sync.Mutex
+	exited        chan struct{}
+	detachContext func() bool // detaches the process from its context
+	stopOnce      sync.Once
 
-	mu    sync.Mutex
-	noise string // the end of all output that was not protocol
+	mu          sync.Mutex
+	extraOutput string // the last part of the output that was not protocol
 }
 
 // Start starts the launch's program with args. When ctx ends, the process and
 // all that it started are stopped. The caller must call Close.
 func Start(ctx context.Context, launch Launch, args []string, watcher Watcher) (*Process, error) {
 	lines := make(chan []byte, 16)
-	p := &Process{Lines: lines, cmd: launch.Cmd(args...), mark: launch.Mark, watcher: watcher, exited: make(chan struct{})}
-	stdout, stdoutEnd := io.Pipe()
-	stderr, stderrEnd := io.Pipe()
-	p.cmd.Stdout, p.cmd.Stderr = stdoutEnd, stderrEnd
+	p := &Process{Lines: lines, cmd: launch.Cmd(args...), envMarker: launch.Mark, watcher: watcher, exited: make(chan struct{})}
+	stdout, stdoutWriter := io.Pipe()
+	stderr, stderrWriter := io.Pipe()
+	p.cmd.Stdout, p.cmd.Stderr = stdoutWriter, stderrWriter
 	proc.Detach(p.cmd)
 	var err error
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
@@ -73,15 +74,15 @@ func Start(ctx context.Context, launch Launch, args []string, watcher Watcher) (
 		return nil, fmt.Errorf("start %s: %w", launch.Command[0], err)
 	}
 	p.id = proc.Identify(p.cmd.Process.Pid)
-	p.release = context.AfterFunc(ctx, p.Stop)
+	p.detachContext = context.AfterFunc(ctx, p.Stop)
 
 	var readers sync.WaitGroup
 	readers.Go(func() { p.read(stdout, lines) })
 	readers.Go(func() { p.read(stderr, nil) })
 	go func() {
-		_ = p.cmd.Wait() // Exit reports the status
-		stdoutEnd.Close()
-		stderrEnd.Close()
+		_ = p.cmd.Wait() // the status is read later from ProcessState
+		stdoutWriter.Close()
+		stderrWriter.Close()
 		readers.Wait()
 		close(p.exited)
 		close(lines)
@@ -102,20 +103,20 @@ func (p *Process) read(r io.Reader, protocol chan<- []byte) {
 			continue
 		}
 		p.mu.Lock()
-		p.noise = text.Tail(p.noise+string(line)+"\n", noiseKept)
+		p.extraOutput = text.Tail(p.extraOutput+string(line)+"\n", maxExtraOutput)
 		p.mu.Unlock()
 	}
 }
 
-// Send writes v to the process as one line of JSON. If the process has ended,
-// the line is dropped: the reader of Lines learns why from Exit.
+// Send writes v to the process as one line of JSON. If the process has exited, the line is
+// dropped without an error: the reader of Lines sees it close and reports why.
 func (p *Process) Send(v any) error {
 	line, err := jsonl.Encode(v)
 	if err != nil {
 		return err
 	}
-	p.sending.Lock()
-	defer p.sending.Unlock()
+	p.sendMu.Lock()
+	defer p.sendMu.Unlock()
 	_, _ = p.stdin.Write(line)
 	return nil
 }
@@ -123,28 +124,28 @@ func (p *Process) Send(v any) error {
 // EndInput closes the process's standard input, which asks it to finish.
 func (p *Process) EndInput() { p.stdin.Close() }
 
-// Noise returns the end of what the process printed outside its protocol.
+// Noise returns the last part of the process's output that was not protocol.
 func (p *Process) Noise() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return strings.TrimSpace(p.noise)
+	return strings.TrimSpace(p.extraOutput)
 }
 
-// Exit explains a process that ended before its turn did. It may be called once
-// Lines is closed.
+// Exit returns the error for a process that exited before its turn ended. Call it only
+// after Lines is closed.
 func (p *Process) Exit() error {
 	<-p.exited
 	failure := &event.Failure{Kind: event.Other, Message: fmt.Sprintf("%s ended without an answer (%v)", p.cmd.Args[0], p.cmd.ProcessState)}
 	if !p.cmd.ProcessState.Exited() {
 		failure.Kind = event.Crashed
 	}
-	if noise := p.Noise(); noise != "" {
-		failure.Message += ":\n" + noise
+	if output := p.Noise(); output != "" {
+		failure.Message += ":\n" + output
 	}
 	return failure
 }
 
-// ErrSilent is the cause of a harness that passed StartLimit.
+// ErrSilent means that a harness sent no protocol message in time after it started.
 var ErrSilent = errors.New("the harness did not answer within 60 seconds of starting")
 
 // WasSilent reports whether a Driver failed because the harness did not answer in
@@ -163,18 +164,18 @@ func (e startTimeoutError) Unwrap() []error { return []error{e.failure, ErrSilen
 
 // Stop ends the process and everything that it started.
 func (p *Process) Stop() {
-	p.stop.Do(func() { proc.Stop(p.id, p.mark, stopGrace) })
+	p.stopOnce.Do(func() { proc.Stop(p.id, p.envMarker, stopGrace) })
 }
 
-// Close lets the process finish, stops it if it lingers, and discards its
+// Close waits for the process to finish, stops it if that takes too long, and discards its
 // remaining lines.
 func (p *Process) Close() {
 	p.EndInput()
-	linger := time.AfterFunc(stopGrace, p.Stop)
+	stopTimer := time.AfterFunc(stopGrace, p.Stop)
 	for range p.Lines { //nolint:revive // draining
 	}
-	// A process that was killed has left its commands running.
-	if cancelled, lingered := !p.release(), !linger.Stop(); cancelled || lingered || !p.cmd.ProcessState.Success() {
+	// If the process was killed, its commands are still running.
+	if cancelled, timedOut := !p.detachContext(), !stopTimer.Stop(); cancelled || timedOut || !p.cmd.ProcessState.Success() {
 		p.Stop()
 	}
 	proc.KillGroup(p.cmd.Process.Pid)

@@ -12,8 +12,8 @@ var shellToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ *(\|\|?|&&|;|2>&1|2>/dev/null|(?:[\pL\pN_./:=@%+,^-][\pL\pN_./:=@%+,^~-]*|'[^']*'|"[^"$\\!` + "`" + `]*")+)`)
 })
 
-// OnlyReads reports whether a shell line is certain to change nothing. It knows
-// a few programs and the plainest syntax, and says no to everything else.
+// OnlyReads reports whether a shell line is certain to change nothing. It knows only a few
+// programs and the simplest syntax, and returns false for everything else.
 func OnlyReads(line string) bool {
 	var words []string
 	for line = strings.TrimSpace(line); line != ""; {
@@ -28,7 +28,7 @@ func OnlyReads(line string) bool {
 				return false
 			}
 		case "|", "||", "&&", ";":
-			if !reads(words) {
+			if !isReadOnlyArgv(words) {
 				return false
 			}
 			words = nil
@@ -36,10 +36,10 @@ func OnlyReads(line string) bool {
 			words = append(words, strings.NewReplacer(`'`, "", `"`, "").Replace(token[1]))
 		}
 	}
-	return reads(words)
+	return isReadOnlyArgv(words)
 }
 
-func reads(words []string) bool {
+func isReadOnlyArgv(words []string) bool {
 	if len(words) == 0 {
 		return false
 	}

@@ -10,12 +10,12 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// RunShell runs command.Text in the launch's folder and environment, as an agent
-// would, and reports it to watcher. It returns the whole event, with the start
-// and the end of the output. A command that fails is no error.
+// RunShell runs command.Text in the launch's folder and environment, as an agent would,
+// and reports it to watcher. It returns the final event, with the start and the end of the
+// output. A non-zero exit code is not an error.
 func RunShell(ctx context.Context, launch Launch, command event.Event, watcher Watcher) (event.Event, error) {
 	launch.Command = proc.Shell(command.Text)
-	cmd, output := launch.Cmd(), new(ends)
+	cmd, output := launch.Cmd(), new(headTailWriter)
 	cmd.Stdout, cmd.Stderr = output, output
 	proc.Detach(cmd)
 	if err := cmd.Start(); err != nil {
@@ -23,17 +23,17 @@ func RunShell(ctx context.Context, launch Launch, command event.Event, watcher W
 	}
 	id := proc.Identify(cmd.Process.Pid)
 	stopped := make(chan struct{})
-	release := context.AfterFunc(ctx, func() { proc.Stop(id, launch.Mark, stopGrace); close(stopped) })
+	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, launch.Mark, stopGrace); close(stopped) })
 	watcher.Started(id, cmd.Args)
 	command.Kind, command.ID, command.Partial = event.Command, uuid.NewString(), true
 	watcher.Emit(command)
 
-	_ = cmd.Wait() // the exit code tells
+	_ = cmd.Wait() // the exit code is checked below
 	proc.KillGroup(cmd.Process.Pid)
 	command.Partial, command.Output = false, output.String()
 	var err error
 	switch {
-	case !release():
+	case !detachContext():
 		<-stopped
 		command.Outcome, err = event.Unknown, context.Cause(ctx)
 	case cmd.ProcessState.Success():
@@ -45,27 +45,27 @@ func RunShell(ctx context.Context, launch Launch, command event.Event, watcher W
 	return command, err
 }
 
-// endKept is how many bytes are kept of each end of a command's output.
-const endKept = 256 << 10
+// outputEndSize is how many bytes are kept from each end of a command's output.
+const outputEndSize = 256 << 10
 
-// ends is a writer that keeps the start and the end of what it is given.
-type ends struct {
+// A headTailWriter keeps only the start and the end of what is written to it.
+type headTailWriter struct {
 	head, tail []byte
 	dropped    bool
 }
 
-func (w *ends) Write(p []byte) (int, error) {
-	n := min(len(p), endKept-len(w.head))
+func (w *headTailWriter) Write(p []byte) (int, error) {
+	n := min(len(p), outputEndSize-len(w.head))
 	w.head, w.tail = append(w.head, p[:n]...), append(w.tail, p[n:]...)
-	if len(w.tail) > 2*endKept {
-		w.tail, w.dropped = append(w.tail[:0], w.tail[len(w.tail)-endKept:]...), true
+	if len(w.tail) > 2*outputEndSize {
+		w.tail, w.dropped = append(w.tail[:0], w.tail[len(w.tail)-outputEndSize:]...), true
 	}
 	return len(p), nil
 }
 
-func (w *ends) String() string {
+func (w *headTailWriter) String() string {
 	if w.dropped {
-		return string(w.head) + "\n[…]\n" + text.Tail(string(w.tail), endKept)
+		return string(w.head) + "\n[…]\n" + text.Tail(string(w.tail), outputEndSize)
 	}
 	return string(w.head) + string(w.tail)
 }

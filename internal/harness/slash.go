@@ -5,18 +5,20 @@ import (
 	"unicode"
 )
 
-// A SlashCommand is a prompt, such as /compact, that a harness carries out itself.
-// It works only as the whole of what the harness is sent.
+// A SlashCommand is a prompt, such as /compact, that the harness runs itself. It works
+// only if nothing else is sent with it.
 type SlashCommand struct {
 	Name    string `json:"name"` // without the slash
 	Summary string `json:"summary"`
-	// Argument names what may follow the command; empty if nothing may.
+	// Argument describes the command's argument. It is empty if the command takes none.
 	Argument string `json:"argument,omitempty"`
-	// Upkeep marks a command that tends an existing session, and asks for no work.
+	// Upkeep marks a command that maintains an existing session and gives the agent no
+	// work.
 	Upkeep bool `json:"upkeep,omitempty"`
 }
 
-// SlashCommand returns the command that a prompt gives, if any, and what follows it.
+// SlashCommand returns the command at the start of prompt, if there is one, and its
+// argument.
 func (h *Harness) SlashCommand(prompt string) (command SlashCommand, argument string, ok bool) {
 	word := strings.TrimSpace(prompt)
 	if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {

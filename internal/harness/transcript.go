@@ -13,33 +13,33 @@ type Session struct {
 	ID        string    `json:"session_id"`
 	Path      string    `json:"path"` // the transcript; a database may hold many
 	Dir       string    `json:"cwd"`
-	Title     string    `json:"title"` // its own, else the start of the first prompt
+	Title     string    `json:"title"` // the session's name, or else the start of the first prompt
 	Model     string    `json:"model"`
-	Account   string    `json:"account,omitempty"` // in whose folder it lies; a reader leaves it empty
+	Account   string    `json:"account,omitempty"` // the account whose folder holds it; a reader leaves this empty
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // Title returns a session's name or first prompt as its title.
 func Title(s string) string { return text.Line(s, 80) }
 
-// An Env looks up the variables that place a harness's folders: HOME and the
-// harness's own. It is os.Getenv, or a Launch's Getenv.
+// An Env looks up the variables that locate a harness's folders: HOME and the harness's
+// own. It is os.Getenv, or a Launch's Getenv.
 type Env func(name string) string
 
 // A TranscriptReader finds and decodes a harness's stored sessions. It never
 // writes to them.
 type TranscriptReader interface {
-	// Sessions lists the main sessions of the folder dir, or of every folder if dir
-	// is empty, without reading their transcripts whole.
+	// Sessions lists the main sessions of the folder dir, or of every folder if dir is
+	// empty. It reads only part of each transcript.
 	Sessions(env Env, dir string) ([]Session, error)
 	// Find returns the session with an id, or fs.ErrNotExist.
 	Find(env Env, id string) (Session, error)
 	// Recognize describes the file at path if its content is a transcript of this
 	// harness.
 	Recognize(path string) (Session, bool)
-	// Read emits the live branch of a session, oldest first, with no partial
-	// events. Rewound prompts and replies are left out, but not their edits and
-	// commands, which did happen. It completes s with what only the whole
-	// transcript tells, and returns how many records it could not read.
+	// Read emits the events of a session's live branch, oldest first, with no partial
+	// events. It leaves out rewound prompts and replies, but keeps their edits and
+	// commands, because those did happen. It fills in the fields of s that need the whole
+	// transcript, and returns how many records it could not read.
 	Read(s *Session, emit func(event.Event)) (skipped int, err error)
 }

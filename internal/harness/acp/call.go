@@ -12,8 +12,9 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A report is what one message says about a tool call. What it leaves out stands.
-type report struct {
+// A callUpdate is what one message says about a tool call. Fields that it omits keep their
+// earlier values.
+type callUpdate struct {
 	ID        string    `json:"toolCallId"`
 	Title     string    `json:"title"`
 	Kind      string    `json:"kind"`
@@ -37,7 +38,8 @@ type content struct {
 	NewText string `json:"newText"`
 }
 
-// rawInput holds the arguments that we read, under every agent's name for them.
+// rawInput holds the tool arguments that handoff reads, under the names that the different
+// agents use.
 type rawInput struct {
 	Command   jsonl.Raw `json:"command"`
 	Path      string    `json:"path"`
@@ -47,17 +49,17 @@ type rawInput struct {
 
 // A call is all that has been reported about one tool call.
 type call struct {
-	report
-	dir     string
-	name    string    // the first title, which is mostly the tool's name
-	diffs   []content // kept apart, since a later report replaces Content
-	shown   bool      // whether its partial event was emitted
-	refused bool
+	callUpdate
+	dir            string
+	name           string    // the first title, which is usually the tool's name
+	diffs          []content // stored separately, because a later update replaces Content
+	partialEmitted bool      // whether its partial event was emitted
+	refused        bool
 }
 
-func (c *call) add(r report) {
+func (c *call) merge(r callUpdate) {
 	if r.Kind == "other" && c.Kind != "" {
-		r.Kind = "" // a request for leave may know less about the call
+		r.Kind = "" // a permission request may have less detail about the call
 	}
 	c.ID, c.name = r.ID, cmp.Or(r.Meta.Tool, c.name, r.Title)
 	c.Title, c.Kind, c.Status = cmp.Or(r.Title, c.Title), cmp.Or(r.Kind, c.Kind), cmp.Or(r.Status, c.Status)
@@ -91,24 +93,24 @@ func (c *call) command() string {
 // paths returns the files that c edits.
 func (c *call) paths() []string {
 	var paths []string
-	note := func(path string) {
+	add := func(path string) {
 		path = harness.Resolve(c.dir, path)
 		if path != "" && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}
 	for _, part := range c.diffs {
-		note(part.Path)
+		add(part.Path)
 	}
 	if !slices.Contains([]string{"edit", "delete", "move"}, c.Kind) {
 		return paths
 	}
 	for _, location := range c.Locations {
-		note(location.Path)
+		add(location.Path)
 	}
 	if paths == nil {
 		input := jsonl.As[rawInput](c.RawInput)
-		note(cmp.Or(input.Path, input.SnakePath, input.CamelPath))
+		add(cmp.Or(input.Path, input.SnakePath, input.CamelPath))
 	}
 	return paths
 }
@@ -126,7 +128,7 @@ func (c *call) diff(path string) string {
 	return hunks.String()
 }
 
-// event describes what c sets out to do.
+// event returns the event for c, without its outcome.
 func (c *call) event() event.Event {
 	if line := c.command(); line != "" {
 		return event.Event{Kind: event.Command, ID: c.ID, Text: line}
@@ -137,13 +139,13 @@ func (c *call) event() event.Event {
 	return event.Event{Kind: event.ToolCall, ID: c.ID, Tool: c.name, Text: cmp.Or(string(c.RawInput), c.Title)}
 }
 
-// events describes how c ended: once, or once for each file that it edited.
+// events returns the final events for c: one event, or one for each file that it edited.
 func (c *call) events() []event.Event {
 	e := c.event()
 	e.Outcome, e.ExitCode = c.outcome(e.Kind)
 	switch e.Kind {
 	case event.Command:
-		e.Output = c.printed()
+		e.Output = c.commandOutput()
 		return []event.Event{e}
 	case event.ToolCall:
 		e.Output = c.output()

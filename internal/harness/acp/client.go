@@ -11,7 +11,7 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// A client is our end of one turn.
+// A client is handoff's side of the connection for one turn.
 type client struct {
 	agent
 	turn    harness.Turn
@@ -21,33 +21,33 @@ type client struct {
 	mu             sync.Mutex
 	session, model string
 	// decoders has one for the session, under "", and one for each subagent.
-	decoders  map[string]*Decoder
-	prompted  bool // until then, updates are history
-	announced bool // whether the watcher knows the session
-	acted     bool // whether the agent has said or done anything
-	answer    string
-	lastChunk string
-	refusal   string       // what to tell the agent of a refusal that it has not got past
-	counted   event.Tokens // the running total of tokens
-	cost      float64      // the running total of the session, in dollars
+	decoders        map[string]*Decoder
+	prompted        bool // whether the prompt was sent; earlier updates only replay history
+	sessionReported bool // whether the watcher knows the session
+	acted           bool // whether the agent has said or done anything
+	answer          string
+	lastChunk       string
+	refusalPrompt   string       // the prompt to send if the agent stops because of a refusal
+	totalTokens     event.Tokens // the running total of tokens
+	cost            float64      // the running total of the session, in dollars
 }
 
-// begin is called before each prompt.
-func (c *client) begin() {
+// beginPrompt is called before each prompt.
+func (c *client) beginPrompt() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.prompted, c.refusal = true, ""
+	c.prompted, c.refusalPrompt = true, ""
 }
 
-// decoder returns the decoder of a session's updates, or of those that belong to
-// a tool call of ours that runs a subagent.
+// decoder returns the decoder for a session's updates. If parentCall is set, it returns
+// the decoder for the subagent that this tool call runs.
 func (c *client) decoder(session, parentCall string) *Decoder {
 	key := parentCall
 	if session != c.session {
 		key = cmp.Or(session, key)
 	}
 	if c.decoders[key] == nil {
-		c.decoders[key] = &Decoder{Dir: c.turn.Dir, Live: true, notices: c.notices, Emit: func(e event.Event) {
+		c.decoders[key] = &Decoder{Dir: c.turn.Dir, Live: true, inlineNotices: c.inlineNotices, Emit: func(e event.Event) {
 			e.Subagent = key != ""
 			c.emit(e)
 		}}
@@ -55,13 +55,13 @@ func (c *client) decoder(session, parentCall string) *Decoder {
 	return c.decoders[key]
 }
 
-func (c *client) notified(_ string, params jsonrpc.Raw) {
-	// Any method will do: Grok sends some updates by one of its own.
-	note := jsonl.As[struct {
+func (c *client) handleNotification(_ string, params jsonrpc.Raw) {
+	// The method is ignored, because Grok sends some updates with its own method name.
+	notification := jsonl.As[struct {
 		Session string    `json:"sessionId"`
 		Update  jsonl.Raw `json:"update"`
 	}](params)
-	aside := jsonl.As[struct {
+	extra := jsonl.As[struct {
 		Cost struct {
 			Amount   float64 `json:"amount"`
 			Currency string  `json:"currency"`
@@ -69,72 +69,72 @@ func (c *client) notified(_ string, params jsonrpc.Raw) {
 		Meta struct {
 			Parent string `json:"parentToolCallId"`
 		} `json:"_meta"`
-	}](note.Update)
+	}](notification.Update)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.prompted || note.Update == nil {
+	if !c.prompted || notification.Update == nil {
 		return
 	}
-	if aside.Cost.Currency == "USD" && note.Session == c.session {
-		c.cost = aside.Cost.Amount
+	if extra.Cost.Currency == "USD" && notification.Session == c.session {
+		c.cost = extra.Cost.Amount
 	}
-	_ = c.decoder(note.Session, aside.Meta.Parent).Add(note.Update, time.Time{}) // the log has it
+	_ = c.decoder(notification.Session, extra.Meta.Parent).Add(notification.Update, time.Time{}) // a malformed update is already in the log
 }
 
-// emit passes an event on, and notes what it says about the turn.
+// emit sends an event to the watcher, and updates the turn's state from it.
 func (c *client) emit(e event.Event) {
 	if e.Kind == event.Prompt {
 		return
 	}
-	if e.Kind == event.Command && !e.Partial && e.Outcome == event.Unknown && c.settle != nil {
-		c.settle(c.turn.Getenv, c.session, &e)
+	if e.Kind == event.Command && !e.Partial && e.Outcome == event.Unknown && c.resolveOutcome != nil {
+		c.resolveOutcome(c.turn.Getenv, c.session, &e)
 	}
-	c.announce()
+	c.reportSession()
 	if !e.Subagent && e.Kind != event.Usage {
-		c.follow(e)
+		c.trackAnswer(e)
 	}
 	c.watcher.Emit(e)
 }
 
-func (c *client) follow(e event.Event) {
+func (c *client) trackAnswer(e event.Event) {
 	c.acted = true
 	switch {
 	case e.Kind != event.Message:
 		c.lastChunk = ""
 	case e.Partial:
-		c.lastChunk, c.refusal = e.Text, ""
+		c.lastChunk, c.refusalPrompt = e.Text, ""
 	default:
 		c.answer = e.Text
 	}
 }
 
-// announce tells the watcher of the session. Most agents store one only when it
-// has a prompt, so this waits for a sign of that.
-func (c *client) announce() {
-	if !c.announced {
-		c.announced = true
+// reportSession reports the session to the watcher, once. Most agents store a session only
+// when it has a prompt, so call this only after the agent has reacted to the prompt.
+func (c *client) reportSession() {
+	if !c.sessionReported {
+		c.sessionReported = true
 		c.watcher.Session(c.session, cmp.Or(c.model, c.turn.Model))
 	}
 }
 
-// answered closes the books on a prompt, and returns what to tell the agent if a
-// refusal was what ended its work.
-func (c *client) answered(u *usage) string {
+// endPrompt emits the remaining events and the usage after a prompt is answered. If a
+// refusal made the agent stop, it returns the prompt to send next.
+func (c *client) endPrompt(u *usage) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.announce()
+	c.reportSession()
 	c.flush()
 	if u != nil {
 		total := u.tokens()
 		spent := total
-		if c.runningUsage {
-			was := c.counted
+		if c.cumulativeUsage {
+			was := c.totalTokens
 			spent.Add(event.Tokens{Input: -was.Input, Output: -was.Output, CacheRead: -was.CacheRead, CacheWrite: -was.CacheWrite, Reasoning: -was.Reasoning})
 		}
-		c.counted = total
+		c.totalTokens = total
 		c.emit(event.Event{Kind: event.Usage, Usage: &spent})
 	}
-	return c.refusal
+	return c.refusalPrompt
 }
 
 func (c *client) flush() {
@@ -143,11 +143,12 @@ func (c *client) flush() {
 	}
 }
 
-// finish is called once nothing more can be heard.
-func (c *client) finish() ending {
+// finish emits the remaining events and the cost. Call it after the last message has been
+// read.
+func (c *client) finish() turnEnd {
 	c.flush()
 	if cost := c.cost - c.turn.Spent.Cost; cost > 0 {
 		c.emit(event.Event{Kind: event.Usage, Usage: &event.Tokens{Cost: cost}})
 	}
-	return ending{Turn: c.turn, session: c.session, answer: c.answer, lastChunk: c.lastChunk}
+	return turnEnd{Turn: c.turn, session: c.session, answer: c.answer, lastChunk: c.lastChunk}
 }

@@ -15,7 +15,7 @@ import (
 
 // Copilot declares GitHub Copilot CLI.
 func Copilot() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "copilot", Title: "Copilot CLI", Command: []string{"copilot"},
 		Install:    "npm install -g @github/copilot",
 		Login:      "Run `copilot login`, or check the key that the backend uses.",
@@ -29,68 +29,68 @@ func Copilot() *harness.Harness {
 		},
 		Effort: true, MCP: true,
 		Transcripts: copilot.Transcripts(),
-		Opener: opener(func(p *plan) {
+		Opener: opener(func(p *turnConfig) {
 			configureCopilot(p)
-			p.flag("--resume", p.Session)
-			p.flag("--interactive", p.Prompt)
-			p.args(strings.Fields(byAccess(p.Access, "", "", "--allow-tool=write", "--allow-all"))...)
+			p.addFlag("--resume", p.Session)
+			p.addFlag("--interactive", p.Prompt)
+			p.addArgs(strings.Fields(byAccess(p.Access, "", "", "--allow-tool=write", "--allow-all"))...)
 		}),
 		Hooks: copilotHooks{},
 		Folders: func(env harness.Env) harness.Folders {
-			folders := sharing(env, copilotHome(env), ".github/skills", ".claude/skills")
+			folders := foldersWithSharedSkills(env, copilotHome(env), ".github/skills", ".claude/skills")
 			folders.Files = []harness.File{{Path: filepath.Join(folders.Home, "hooks", "handoff.json"), What: "hooks", Text: copilotHookFile}}
 			return folders
 		},
 	}, agent{
-		serve: func(p *plan) {
-			p.args("--acp")
+		configure: func(p *turnConfig) {
+			p.addArgs("--acp")
 			configureCopilot(p)
 			p.MCP, p.Effort = nil, ""
 		},
-		runningUsage: true,
-		notices:      true,
-		failure:      copilotFailure,
+		cumulativeUsage: true,
+		inlineNotices:   true,
+		detectFailure:   copilotFailure,
 	})
 }
 
-func copilotHome(env harness.Env) string { return homeIn(env, "COPILOT_HOME", ".copilot") }
+func copilotHome(env harness.Env) string { return agentHome(env, "COPILOT_HOME", ".copilot") }
 
-func configureCopilot(p *plan) {
-	p.flag("--model", p.Model)
-	p.flag("--reasoning-effort", p.Effort)
+func configureCopilot(p *turnConfig) {
+	p.addFlag("--model", p.Model)
+	p.addFlag("--reasoning-effort", p.Effort)
 	p.setenv("COPILOT_ALLOW_ALL", "false")
-	readers := []string{"view", "grep", "rg", "glob", "web_fetch", "skill"}
-	if len(p.MCP) > 0 { // it drops a stdio server that the protocol offers
-		p.flag("--additional-mcp-config", "@"+serverFile(p, object{"type": "local", "tools": []string{"*"}}))
+	readOnlyTools := []string{"view", "grep", "rg", "glob", "web_fetch", "skill"}
+	if len(p.MCP) > 0 { // Copilot ignores stdio servers that are passed through ACP
+		p.addFlag("--additional-mcp-config", "@"+writeMCPConfig(p, object{"type": "local", "tools": []string{"*"}}))
 	}
 	for _, server := range p.MCP {
 		if server.Trusted {
-			p.flag("--allow-tool", server.Name)
-			readers = append(readers, server.Name)
+			p.addFlag("--allow-tool", server.Name)
+			readOnlyTools = append(readOnlyTools, server.Name)
 		}
 	}
 	if p.Access == access.ReadOnly {
-		p.flag("--available-tools", strings.Join(readers, ","))
+		p.addFlag("--available-tools", strings.Join(readOnlyTools, ","))
 	}
 }
 
-// serverFile writes the turn's MCP servers in the form that many agents read, each
-// with the fields of extra.
-func serverFile(p *plan, extra object) string {
+// writeMCPConfig writes the turn's MCP servers to a file in the format that many agents
+// read, and returns its path. It adds the fields of extra to each server.
+func writeMCPConfig(p *turnConfig, extra object) string {
 	servers := object{}
 	for _, server := range p.MCP {
 		entry := object{"command": server.Command, "args": append([]string{}, server.Args...)}
 		maps.Copy(entry, extra)
 		servers[server.Name] = entry
 	}
-	return p.file("mcp.json", p.encode(object{"mcpServers": servers}))
+	return p.writeFile("mcp.json", p.encode(object{"mcpServers": servers}))
 }
 
-// copilotFailure tells Copilot's "Error: …" from an answer that begins so, by the
-// session's own log.
-func copilotFailure(end ending) error {
-	message, suspect := strings.CutPrefix(end.lastChunk, "Error: ")
-	if !suspect {
+// copilotFailure checks a last message that starts with "Error: ". It may be an error or a
+// normal answer, and only the session's log shows which.
+func copilotFailure(end turnEnd) error {
+	message, hasErrorPrefix := strings.CutPrefix(end.lastChunk, "Error: ")
+	if !hasErrorPrefix {
 		return nil
 	}
 	var last struct {
@@ -100,7 +100,7 @@ func copilotFailure(end ending) error {
 		} `json:"data"`
 	}
 	path := filepath.Join(copilotHome(end.Getenv), "session-state", end.session, "events.jsonl")
-	_ = jsonl.WithFile(path, func(r io.Reader) error { // without the log, it is taken at its word
+	_ = jsonl.WithFile(path, func(r io.Reader) error { // without the log, the message is treated as an error
 		_, err := jsonl.Records(r, func(record []byte) error {
 			if bytes.Contains(record, []byte(`"type":"session.error"`)) || bytes.Contains(record, []byte(`"type":"assistant.message"`)) {
 				last.Data.Status = 0

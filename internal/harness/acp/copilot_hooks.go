@@ -7,8 +7,8 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// copilotHooks reads Claude Code's form, but Copilot takes context only at the
-// top level of an answer.
+// copilotHooks reads Claude Code's hook format. The output differs: Copilot accepts
+// context only at the top level of an answer.
 type copilotHooks struct{ harness.CommandHooks }
 
 // Encode implements harness.Hooks.
@@ -16,8 +16,8 @@ func (copilotHooks) Encode(_ harness.Fact, answer harness.HookAnswer) ([]byte, e
 	return jsonl.Encode(map[string]string{"additionalContext": answer.Context})
 }
 
-// copilotHookFile registers only a session's start. No hook of Copilot's says
-// that a compaction succeeded, so it can have no reminder.
+// copilotHookFile registers only the SessionStart hook. Copilot has no hook that reports a
+// successful compaction, so handoff cannot give it a reminder.
 func copilotHookFile(program string) string {
 	command, _ := jsonl.Encode(map[string]string{"type": "command", "command": harness.HookCommand(program, "copilot")}) // strings always encode
 	return fmt.Sprintf(`{"version": 1, "hooks": {"SessionStart": [{"hooks": [%s]}]}}`+"\n", command[:len(command)-1])

@@ -10,10 +10,11 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// This file answers the two requests of Cursor's own, on which it blocks.
+// This file answers the two Cursor-specific requests. Cursor blocks until they are
+// answered.
 
-// chosen returns the ids of the options that an answer names.
-func (q question) chosen(answer string) (ids []string) {
+// selectedIDs returns the ids of the options that an answer names.
+func (q question) selectedIDs(answer string) (ids []string) {
 	words := []string{answer}
 	if q.Multiple {
 		words = append(words, strings.Split(answer, ",")...)
@@ -31,9 +32,9 @@ func (c *client) cursorQuestions(params jsonrpc.Raw) jsonrpc.Reply {
 	return func(ctx context.Context) (any, error) {
 		answers := []object{}
 		for _, q := range questions {
-			answer := c.decide(ctx, q.request(), nil)
-			ids := q.chosen(answer.Text)
-			if !answer.Allow || ids == nil { // the reason is the only place for other words
+			answer := c.ask(ctx, q.request(), nil)
+			ids := q.selectedIDs(answer.Text)
+			if !answer.Allow || ids == nil { // free text can be sent only as the reason
 				return object{"outcome": object{"outcome": "skipped", "reason": cmp.Or(answer.Text, "Nobody answered.")}}, nil
 			}
 			answers = append(answers, object{"questionId": q.ID, "selectedOptionIds": ids})
@@ -43,11 +44,11 @@ func (c *client) cursorQuestions(params jsonrpc.Raw) jsonrpc.Reply {
 }
 
 func (c *client) cursorPlan(params jsonrpc.Raw) jsonrpc.Reply {
-	written := jsonl.As[struct {
+	plan := jsonl.As[struct {
 		Plan string `json:"plan"`
 	}](params).Plan
 	return func(ctx context.Context) (any, error) {
-		if answer := c.confirm(ctx, written); !answer.Allow {
+		if answer := c.confirmPlan(ctx, plan); !answer.Allow {
 			return object{"outcome": object{"outcome": "rejected", "reason": answer.Text}}, nil
 		}
 		return object{"outcome": object{"outcome": "accepted"}}, nil

@@ -30,27 +30,27 @@ type todo struct {
 	Status  event.TodoStatus `json:"status"`
 }
 
-// A Decoder turns one session's updates into events. It joins the chunks of a
-// message and the reports on a tool call, so it holds an event back until that
-// is whole. It is not safe for concurrent use.
+// A Decoder turns one session's updates into events. It joins the chunks of a message and
+// the updates of a tool call, so it emits an event only when the event is complete. It is
+// not safe for concurrent use.
 type Decoder struct {
 	Emit func(event.Event)
 	// Dir is the session's folder, against which paths are resolved.
 	Dir string
-	// Live asks for partial events too.
+	// Live makes the decoder emit partial events too.
 	Live bool
 
-	notices bool // as in agent
-	now     time.Time
-	kind    event.Kind // of the text that is being joined
-	message string     // its id, where the agent gives one
-	began   time.Time
-	text    strings.Builder
-	calls   []*call // those that have not ended
+	inlineNotices bool // as in agent
+	now           time.Time
+	kind          event.Kind // of the text that is being joined
+	messageID     string     // its id, where the agent gives one
+	textStart     time.Time
+	text          strings.Builder
+	calls         []*call // those that have not ended
 }
 
-// Add decodes an update that was made at a time, which may be zero. It ignores
-// the kinds that it does not know, and fails only on what is no update.
+// Add decodes an update made at the given time, which may be zero. It ignores unknown
+// kinds of update, and fails only if raw is not a valid update.
 func (d *Decoder) Add(raw jsonl.Raw, at time.Time) error {
 	var u update
 	if err := jsonl.Decode(raw, &u); err != nil {
@@ -59,33 +59,33 @@ func (d *Decoder) Add(raw jsonl.Raw, at time.Time) error {
 	d.now = at
 	switch u.Type {
 	case "user_message_chunk":
-		d.chunk(event.Prompt, u)
+		d.addChunk(event.Prompt, u)
 	case "agent_message_chunk":
-		d.chunk(event.Message, u)
-		d.spend(u.Meta.Usage) // Qwen Code
+		d.addChunk(event.Message, u)
+		d.emitUsage(u.Meta.Usage) // Qwen Code
 	case "agent_thought_chunk":
-		d.chunk(event.Reasoning, u)
+		d.addChunk(event.Reasoning, u)
 	case "tool_call", "tool_call_update":
-		d.report(jsonl.As[report](raw))
+		d.handleCallUpdate(jsonl.As[callUpdate](raw))
 	case "plan":
-		d.endText()
-		d.plan(u.Entries)
+		d.flushText()
+		d.emitPlan(u.Entries)
 	case "auto_compact_completed": // Grok
-		d.endText()
+		d.flushText()
 		d.emit(event.Event{Kind: event.Compaction, Trigger: event.Auto})
 	case "turn_completed": // Grok
-		d.endText()
-		d.spend(u.Usage)
+		d.flushText()
+		d.emitUsage(u.Usage)
 	}
 	return nil
 }
 
-// Flush emits all that is held back. A call that has not ended is of unknown
-// outcome, unless it was refused.
+// Flush emits all pending events. A call that has not ended gets an unknown outcome,
+// unless it was refused.
 func (d *Decoder) Flush() {
-	d.endText()
+	d.flushText()
 	for len(d.calls) > 0 {
-		d.end(d.calls[0])
+		d.finishCall(d.calls[0])
 	}
 }
 
@@ -98,18 +98,18 @@ func (d *Decoder) emit(e event.Event) {
 	}
 }
 
-func (d *Decoder) chunk(kind event.Kind, u update) {
+func (d *Decoder) addChunk(kind event.Kind, u update) {
 	piece := jsonl.As[block](u.Content).Text
-	switch notice := d.notices && kind == event.Message && d.kind != kind; {
+	switch notice := d.inlineNotices && kind == event.Message && d.kind != kind; {
 	case piece == "", notice && strings.HasPrefix(piece, "Info: "):
 		return
 	case notice && strings.HasPrefix(piece, "Warning: "):
 		d.emit(event.Event{Kind: event.Error, Text: piece})
 		return
 	}
-	if kind != d.kind || u.MessageID != d.message {
-		d.endText()
-		d.kind, d.message, d.began = kind, u.MessageID, d.now
+	if kind != d.kind || u.MessageID != d.messageID {
+		d.flushText()
+		d.kind, d.messageID, d.textStart = kind, u.MessageID, d.now
 	}
 	d.text.WriteString(piece)
 	if kind != event.Prompt {
@@ -117,15 +117,15 @@ func (d *Decoder) chunk(kind event.Kind, u update) {
 	}
 }
 
-func (d *Decoder) endText() {
+func (d *Decoder) flushText() {
 	if whole := d.text.String(); strings.TrimSpace(whole) != "" {
-		d.emit(event.Event{Kind: d.kind, Time: d.began, Text: whole})
+		d.emit(event.Event{Kind: d.kind, Time: d.textStart, Text: whole})
 	}
 	d.kind = ""
 	d.text.Reset()
 }
 
-func (d *Decoder) plan(list []todo) {
+func (d *Decoder) emitPlan(list []todo) {
 	e := event.Event{Kind: event.Plan}
 	for _, item := range list {
 		if item.Status != "cancelled" {
@@ -135,32 +135,33 @@ func (d *Decoder) plan(list []todo) {
 	d.emit(e)
 }
 
-func (d *Decoder) spend(u *usage) {
+func (d *Decoder) emitUsage(u *usage) {
 	if u != nil {
-		d.endText()
+		d.flushText()
 		d.emit(event.Event{Kind: event.Usage, Usage: new(u.tokens())})
 	}
 }
 
-// open returns the call that r is about, with r added to it.
-func (d *Decoder) open(r report) *call {
+// mergeCall merges r into the call with the same id, or into a new call, and returns that
+// call.
+func (d *Decoder) mergeCall(r callUpdate) *call {
 	i := slices.IndexFunc(d.calls, func(c *call) bool { return c.ID == r.ID })
 	if i < 0 {
-		d.endText()
+		d.flushText()
 		i, d.calls = len(d.calls), append(d.calls, &call{dir: d.Dir})
 	}
-	d.calls[i].add(r)
+	d.calls[i].merge(r)
 	return d.calls[i]
 }
 
-func (d *Decoder) report(r report) {
-	c := d.open(r)
+func (d *Decoder) handleCallUpdate(r callUpdate) {
+	c := d.mergeCall(r)
 	switch {
 	case c.Status == "completed" || c.Status == "failed":
-		d.end(c)
-	case !c.shown && (c.Status == "in_progress" || c.command() != ""):
-		// Until then, an agent may know no more than the tool's name.
-		c.shown = true
+		d.finishCall(c)
+	case !c.partialEmitted && (c.Status == "in_progress" || c.command() != ""):
+		// Before this point, the agent may have sent only the tool's name.
+		c.partialEmitted = true
 		if e := c.event(); e.Kind != event.Edit {
 			e.Partial = true
 			d.emit(e)
@@ -168,18 +169,18 @@ func (d *Decoder) report(r report) {
 	}
 }
 
-func (d *Decoder) end(c *call) {
+func (d *Decoder) finishCall(c *call) {
 	d.calls = slices.DeleteFunc(d.calls, func(other *call) bool { return other == c })
 	for _, e := range c.events() {
 		d.emit(e)
 	}
-	if list := member[[]todo](member[jsonl.Raw](c.RawOutput, "metadata"), "todos"); list != nil { // OpenCode
-		d.plan(list)
+	if list := jsonField[[]todo](jsonField[jsonl.Raw](c.RawOutput, "metadata"), "todos"); list != nil { // OpenCode
+		d.emitPlan(list)
 	}
 }
 
-// A usage counts tokens. Agents differ on whether input includes the cache and
-// output includes reasoning, which only the total tells.
+// A usage counts tokens. Agents differ on whether input includes cached tokens and whether
+// output includes reasoning. Only the total shows which.
 type usage struct {
 	Input      int64 `json:"inputTokens"`
 	Output     int64 `json:"outputTokens"`
@@ -192,12 +193,12 @@ type usage struct {
 
 func (u usage) tokens() event.Tokens {
 	t := event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Reasoning: max(u.Thought, u.Reasoning)}
-	cached, apart := t.CacheRead+t.CacheWrite, u.Total-u.Input-u.Output
-	if apart == t.Reasoning || apart == t.Reasoning+cached {
+	cached, uncounted := t.CacheRead+t.CacheWrite, u.Total-u.Input-u.Output
+	if uncounted == t.Reasoning || uncounted == t.Reasoning+cached {
 		t.Output += t.Reasoning
-		apart -= t.Reasoning
+		uncounted -= t.Reasoning
 	}
-	if apart < cached && t.Input >= cached {
+	if uncounted < cached && t.Input >= cached {
 		t.Input -= cached
 	}
 	return t

@@ -74,8 +74,8 @@ func TestTokensAreCountedOnce(t *testing.T) {
 	}
 }
 
-func TestOverlayKeepsTheOrderOfRules(t *testing.T) {
-	got := overlay(jsonl.Raw(`{"permission":{"z":"ask","*":"deny"},"instructions":["a"]}`), jsonl.Raw(`{"instructions":["b"]}`))
+func TestMergeJSONKeepsRuleOrder(t *testing.T) {
+	got := mergeJSON(jsonl.Raw(`{"permission":{"z":"ask","*":"deny"},"instructions":["a"]}`), jsonl.Raw(`{"instructions":["b"]}`))
 	if want := `{"instructions":["a","b"],"permission":{"z":"ask","*":"deny"}}` + "\n"; string(got) != want {
 		t.Errorf("got %s", got)
 	}
@@ -84,7 +84,7 @@ func TestOverlayKeepsTheOrderOfRules(t *testing.T) {
 func TestCopilotAnswerMayBeginWithError(t *testing.T) {
 	home := t.TempDir()
 	log := filepath.Join(home, "session-state", "s", "events.jsonl")
-	end := ending{Turn: harness.Turn{Launch: harness.Launch{Env: []string{"COPILOT_HOME=" + home}}}, session: "s", lastChunk: "Error: handling is fine"}
+	end := turnEnd{Turn: harness.Turn{Launch: harness.Launch{Env: []string{"COPILOT_HOME=" + home}}}, session: "s", lastChunk: "Error: handling is fine"}
 	if copilotFailure(end) == nil {
 		t.Error("without a log, it must be taken for an error")
 	}
@@ -112,7 +112,7 @@ func FuzzStream(f *testing.F) {
 			}
 		}}
 		for line := range strings.Lines(updates) {
-			_ = d.Add(jsonl.Raw(line), time.Time{}) // what is no update is refused
+			_ = d.Add(jsonl.Raw(line), time.Time{}) // invalid updates return an error
 		}
 		d.Flush()
 		if len(d.calls) > 0 {

@@ -16,12 +16,12 @@ import (
 const (
 	// cancelGrace is how long an agent has to stop its work and save its session.
 	cancelGrace = 3 * time.Second
-	// maxRefusals is how often a turn that a refusal ended is taken up again.
+	// maxRefusals is how many times an agent may stop at a refusal before the turn fails.
 	maxRefusals = 10
 )
 
-// An ending is what is known of a turn once its process has gone.
-type ending struct {
+// A turnEnd holds what is known about a turn after its process has exited.
+type turnEnd struct {
 	harness.Turn
 	session   string
 	answer    string
@@ -30,30 +30,31 @@ type ending struct {
 
 // Drive implements harness.Driver.
 func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
-	p := &plan{Turn: turn}
-	if a.serve != nil {
-		a.serve(p)
+	p := &turnConfig{Turn: turn}
+	if a.configure != nil {
+		a.configure(p)
 	}
 	if p.err != nil {
 		return "", p.err
 	}
-	// The process outlives ctx for as long as it takes to cancel the prompt.
-	life, kill := context.WithCancel(context.WithoutCancel(ctx))
+	// The process keeps running after ctx is done, so that it has time to cancel the
+	// prompt.
+	processCtx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
-	process, err := harness.Start(life, p.Launch, p.argv(), watcher)
+	process, err := harness.Start(processCtx, p.Launch, p.argv(), watcher)
 	if err != nil {
 		return "", err
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, kill) })()
 	c := &client{agent: a, turn: turn, watcher: watcher, decoders: map[string]*Decoder{}}
-	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{Notification: c.notified, Request: c.requested})
+	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{Notification: c.handleNotification, Request: c.handleRequest})
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
 		c.peer.Serve(ctx, process.Lines)
 	}()
 
-	err = c.run(ctx, life, p)
+	err = c.run(ctx, processCtx, p)
 	if ctx.Err() != nil || errors.Is(err, harness.ErrSilent) {
 		process.Stop()
 	}
@@ -64,9 +65,9 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case err != nil:
-		err = c.explain(err, process)
-	case a.failure != nil:
-		if err = a.failure(end); err != nil {
+		err = c.explainError(err, process)
+	case a.detectFailure != nil:
+		if err = a.detectFailure(end); err != nil {
 			end.answer = ""
 		}
 	}
@@ -77,16 +78,17 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 }
 
 // run opens the session and sends the prompt.
-func (c *client) run(ctx, life context.Context, p *plan) error {
-	if err := c.open(ctx, p); err != nil {
+func (c *client) run(ctx, processCtx context.Context, p *turnConfig) error {
+	if err := c.prepareSession(ctx, p); err != nil {
 		return err
 	}
-	return c.converse(ctx, life, p)
+	return c.sendPrompt(ctx, processCtx, p)
 }
 
-// converse sends the prompt. Many agents end their turn at a refusal and wait for
-// the person, so it tells them to go on, as other harnesses do by themselves.
-func (c *client) converse(ctx, life context.Context, p *plan) error {
+// sendPrompt sends the prompt and waits for the answer. Many agents end their turn after a
+// refusal and wait for the user. sendPrompt tells them to continue, as other harnesses do
+// by themselves.
+func (c *client) sendPrompt(ctx, processCtx context.Context, p *turnConfig) error {
 	prompt := []object{{"type": "text", "text": p.Prompt}}
 	if p.SystemPrompt != "" {
 		prompt = append(prompt, object{"type": "text", "text": "\n\n<system-reminder>\n" + p.SystemPrompt + "\n</system-reminder>"})
@@ -100,13 +102,13 @@ func (c *client) converse(ctx, life context.Context, p *plan) error {
 			StopReason string `json:"stopReason"`
 			Usage      *usage `json:"usage"`
 		}
-		c.begin()
-		if err := c.peer.Call(life, "session/prompt", object{"sessionId": c.session, "prompt": prompt}, &reply); err != nil {
+		c.beginPrompt()
+		if err := c.peer.Call(processCtx, "session/prompt", object{"sessionId": c.session, "prompt": prompt}, &reply); err != nil {
 			return err
 		}
-		refusal := c.answered(reply.Usage)
+		refusal := c.endPrompt(reply.Usage)
 		if refusal == "" || reply.StopReason != "end_turn" && reply.StopReason != "cancelled" {
-			return c.stopped(reply.StopReason)
+			return c.stopReasonError(reply.StopReason)
 		}
 		prompt = []object{{"type": "text", "text": refusal}}
 	}
@@ -116,8 +118,8 @@ func (c *client) converse(ctx, life context.Context, p *plan) error {
 	}
 }
 
-// stopped returns the failure that a stop reason stands for, if any.
-func (c *client) stopped(reason string) error {
+// stopReasonError returns the failure for a stop reason, or nil for a normal end.
+func (c *client) stopReasonError(reason string) error {
 	if reason == "end_turn" {
 		return nil
 	}

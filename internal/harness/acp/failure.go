@@ -17,12 +17,12 @@ import (
 // authRequired is the protocol's error code for a missing login.
 const authRequired = -32000
 
-// explain turns what ended a turn into a classified failure.
-func (c *client) explain(err error, process *harness.Process) error {
+// explainError turns the error that ended a turn into a classified failure.
+func (c *client) explainError(err error, process *harness.Process) error {
 	next := "Check that " + c.title + " is up to date, and that the backend's command starts it as an ACP server."
-	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		failure := classify(refused)
-		if refused.Code == jsonrpc.MethodNotFound {
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		failure := classify(rpcErr)
+		if rpcErr.Code == jsonrpc.MethodNotFound {
 			failure.Next = next
 		}
 		return failure
@@ -35,9 +35,9 @@ func (c *client) explain(err error, process *harness.Process) error {
 	}
 	err = process.Exit()
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Other && c.session == "" {
-		// A usage text mentions all sorts of things, so only the last line is judged.
-		noise := process.Noise()
-		failure.Kind = harness.Classify(0, noise[strings.LastIndex(noise, "\n")+1:])
+		// Classify only the last line, because a usage message may contain misleading words.
+		output := process.Noise()
+		failure.Kind = harness.Classify(0, output[strings.LastIndex(output, "\n")+1:])
 		if failure.Kind == event.Other {
 			failure.Next = next
 		}
@@ -45,24 +45,25 @@ func (c *client) explain(err error, process *harness.Process) error {
 	return err
 }
 
-// classify reads an error reply, whose cause each agent puts in a place of its own.
-func classify(refused *jsonrpc.Error) *event.Failure {
+// classify turns an error response into a failure. Each agent puts the cause in a
+// different field.
+func classify(rpcErr *jsonrpc.Error) *event.Failure {
 	data := jsonl.As[struct {
 		Message string `json:"message"`
 		Details string `json:"details"`
 		Detail  string `json:"detail"`
 		Status  int    `json:"http_status"`
-	}](refused.Data)
-	message := refused.Message
-	if cause := cmp.Or(data.Message, data.Details, data.Detail, jsonl.As[string](refused.Data)); !strings.Contains(message, cause) {
+	}](rpcErr.Data)
+	message := rpcErr.Message
+	if cause := cmp.Or(data.Message, data.Details, data.Detail, jsonl.As[string](rpcErr.Data)); !strings.Contains(message, cause) {
 		message += ": " + cause
 	}
 	message = strings.TrimPrefix(message, "Internal error: ")
-	if refused.Code >= 400 && refused.Code < 600 {
-		data.Status = refused.Code
+	if rpcErr.Code >= 400 && rpcErr.Code < 600 {
+		data.Status = rpcErr.Code
 	}
 	failure := modelFailure(data.Status, message)
-	if refused.Code == authRequired && failure.Kind == event.Other && strings.Contains(strings.ToLower(message), "auth") {
+	if rpcErr.Code == authRequired && failure.Kind == event.Other && strings.Contains(strings.ToLower(message), "auth") {
 		failure.Kind = event.Auth
 	}
 	return failure

@@ -14,7 +14,7 @@ import (
 
 // Gemini declares Gemini CLI.
 func Gemini() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "gemini", Title: "Gemini CLI", Command: []string{"gemini"},
 		Install:  "npm install -g @google/gemini-cli",
 		Login:    "Start `gemini` and log in, or set GEMINI_API_KEY.",
@@ -27,31 +27,33 @@ func Gemini() *harness.Harness {
 		},
 		MCP: true, OpensWithoutMCP: true,
 		Transcripts: gemini.Transcripts(),
-		Opener: opener(func(p *plan) {
+		Opener: opener(func(p *turnConfig) {
 			configureGemini(p, byAccess(p.Access, "default", "default", "auto_edit", "yolo"))
-			p.sessionOrPrompt()
-			p.flag("--resume", p.Session)
-			p.flag("--prompt-interactive", p.Prompt)
+			p.rejectPromptOnResume()
+			p.addFlag("--resume", p.Session)
+			p.addFlag("--prompt-interactive", p.Prompt)
 		}),
-		Folders: func(env harness.Env) harness.Folders { return sharing(env, geminiHome(env), ".gemini/skills") },
+		Folders: func(env harness.Env) harness.Folders {
+			return foldersWithSharedSkills(env, geminiHome(env), ".gemini/skills")
+		},
 	}, agent{
-		serve: func(p *plan) {
-			p.args("--acp")
+		configure: func(p *turnConfig) {
+			p.addArgs("--acp")
 			configureGemini(p, "default")
 		},
-		settle: settleGemini,
+		resolveOutcome: resolveGeminiOutcome,
 	})
 }
 
 func geminiHome(env harness.Env) string {
-	return filepath.Join(homeIn(env, "GEMINI_CLI_HOME"), ".gemini")
+	return filepath.Join(agentHome(env, "GEMINI_CLI_HOME"), ".gemini")
 }
 
-// configureGemini sets the turn's model and access. Only a policy of the
-// administrator's tier beats the user's own.
-func configureGemini(p *plan, mode string) {
-	p.flag("--model", p.Model)
-	p.flag("--approval-mode", mode)
+// configureGemini sets the turn's model and access. It uses an administrator policy,
+// because only that overrides the user's policies.
+func configureGemini(p *turnConfig, mode string) {
+	p.addFlag("--model", p.Model)
+	p.addFlag("--approval-mode", mode)
 	var policy strings.Builder
 	rule := func(match, decision string, priority int) {
 		fmt.Fprintf(&policy, "[[rule]]\n%s\ndecision = %q\npriority = %d\n", match, decision, priority)
@@ -66,20 +68,21 @@ func configureGemini(p *plan, mode string) {
 		}
 	}
 	if policy.Len() > 0 {
-		p.flag("--admin-policy", p.file("policy.toml", policy.String()))
+		p.addFlag("--admin-policy", p.writeFile("policy.toml", policy.String()))
 	}
 }
 
-// geminiLag is how long the transcript may take to catch up with the protocol.
-const geminiLag = 2 * time.Second
+// geminiTranscriptWait is how long to wait for a finished command to appear in the
+// transcript.
+const geminiTranscriptWait = 2 * time.Second
 
-// settleGemini takes a command's end from the transcript, which is the only place
-// where Gemini gives an exit code.
-func settleGemini(env harness.Env, id string, command *event.Event) {
+// resolveGeminiOutcome reads a command's outcome from the transcript, the only place where
+// Gemini records an exit code.
+func resolveGeminiOutcome(env harness.Env, id string, command *event.Event) {
 	reader, found := gemini.WithIDs(), false
-	for deadline := time.Now().Add(geminiLag); !found && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(geminiTranscriptWait); !found && time.Now().Before(deadline); {
 		if session, err := reader.Find(env, id); err == nil {
-			_, _ = reader.Read(&session, func(e event.Event) { // what cannot be read stays unknown
+			_, _ = reader.Read(&session, func(e event.Event) { // after a read error, the outcome stays unknown
 				if e.ID == command.ID && (e.Outcome != event.Unknown || e.Output != "") {
 					command.Outcome, command.ExitCode, command.Output, found = e.Outcome, e.ExitCode, e.Output, true
 				}

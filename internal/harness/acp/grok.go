@@ -10,9 +10,10 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// Grok declares Grok. Package grok, which needs the Decoder, adds its transcripts.
+// Grok declares Grok, without its transcript reader. Package grok adds that, because it
+// imports this package for the Decoder.
 func Grok() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "grok", Title: "Grok", Command: []string{"grok"},
 		Install:    "npm install -g @xai-official/grok",
 		Login:      "Run `grok login`, or check the key that the backend uses.",
@@ -27,25 +28,26 @@ func Grok() *harness.Harness {
 		Effort: true, MCP: true, OpensWithoutMCP: true,
 		Opener: opener(openGrok),
 		Folders: func(env harness.Env) harness.Folders {
-			folders := sharing(env, homeIn(env, "GROK_HOME", ".grok"))
+			folders := foldersWithSharedSkills(env, agentHome(env, "GROK_HOME", ".grok"))
 			folders.Skills, folders.ProjectSkills = append(folders.Skills, env.UserHome(".claude", "skills")), []string{".grok/skills"}
 			return folders
 		},
-	}, agent{serve: serveGrok})
+	}, agent{configure: configureGrok})
 }
 
-// serveGrok starts the ACP server, which ignores the flags for permissions. Only a
-// hook beats the user's rules, so for read-only access the client is one.
-func serveGrok(p *plan) {
-	p.args("agent", "--no-leader") // a shared leader has an environment of its own
-	p.after = []string{"stdio"}
+// configureGrok configures Grok's ACP server, which ignores the permission flags. Only a
+// hook overrides the user's rules, so for read-only access the client registers itself as
+// a hook.
+func configureGrok(p *turnConfig) {
+	p.addArgs("agent", "--no-leader") // a shared leader process has its own environment
+	p.argsAfter = []string{"stdio"}
 	p.meta = object{"yoloMode": false, "autoMode": false}
 	if p.Access == access.ReadOnly {
 		p.meta["x.ai/hooks"] = object{"PreToolUse": []object{{"hookCallbackIds": []string{"read-only"}, "timeout": 600}}}
 	}
 }
 
-// grokHook lets a tool call go on only if it reads.
+// grokHook allows a tool call only if it is read-only.
 func (c *client) grokHook(params jsonrpc.Raw) jsonrpc.Reply {
 	hook := jsonl.As[struct {
 		Session string    `json:"sessionId"`
@@ -54,7 +56,7 @@ func (c *client) grokHook(params jsonrpc.Raw) jsonrpc.Reply {
 		Input   jsonl.Raw `json:"toolInput"`
 		Cut     bool      `json:"toolInputTruncated"`
 	}](params)
-	r := report{ID: hook.ID, Title: hook.Tool, RawInput: hook.Input}
+	r := callUpdate{ID: hook.ID, Title: hook.Tool, RawInput: hook.Input}
 	switch hook.Tool {
 	case "read_file", "list_dir", "grep", "search_tool", "todo_write", "web_search", "web_fetch", "get_command_or_subagent_output":
 		return func(context.Context) (any, error) { return object{}, nil }
@@ -65,10 +67,10 @@ func (c *client) grokHook(params jsonrpc.Raw) jsonrpc.Reply {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asked := c.callOf(hook.Session, r)
-	request, granted := asked.request(), !hook.Cut && c.grants(asked)
+	asked := c.findCall(hook.Session, r)
+	request, granted := asked.request(), !hook.Cut && c.allowedByLevel(asked)
 	return func(ctx context.Context) (any, error) {
-		if granted || c.decide(ctx, request, asked).Allow {
+		if granted || c.ask(ctx, request, asked).Allow {
 			return object{}, nil
 		}
 		return object{"decision": "deny", "systemMessage": "This run may only read."}, nil
@@ -80,7 +82,7 @@ func (c *client) grokQuestions(params jsonrpc.Raw) jsonrpc.Reply {
 	return func(ctx context.Context) (any, error) {
 		answers := object{}
 		for _, q := range questions {
-			answer := c.decide(ctx, q.request(), nil)
+			answer := c.ask(ctx, q.request(), nil)
 			if !answer.Allow {
 				return object{"outcome": "cancelled"}, nil
 			}
@@ -91,25 +93,25 @@ func (c *client) grokQuestions(params jsonrpc.Raw) jsonrpc.Reply {
 }
 
 func (c *client) grokPlan(params jsonrpc.Raw) jsonrpc.Reply {
-	written := jsonl.As[struct {
+	plan := jsonl.As[struct {
 		Plan string `json:"planContent"`
 	}](params).Plan
 	return func(ctx context.Context) (any, error) {
-		if answer := c.confirm(ctx, written); !answer.Allow {
+		if answer := c.confirmPlan(ctx, plan); !answer.Allow {
 			return object{"outcome": "cancelled", "feedback": answer.Text}, nil
 		}
 		return object{"outcome": "approved"}, nil
 	}
 }
 
-func openGrok(p *plan) {
-	p.flag("--permission-mode", byAccess(p.Access, "default", "default", "acceptEdits", "bypassPermissions"))
+func openGrok(p *turnConfig) {
+	p.addFlag("--permission-mode", byAccess(p.Access, "default", "default", "acceptEdits", "bypassPermissions"))
 	if p.Access == access.ReadOnly {
-		p.args("--deny=Bash", "--deny=Edit", "--deny=Write")
+		p.addArgs("--deny=Bash", "--deny=Edit", "--deny=Write")
 	}
-	p.flag("--resume", p.Session)
-	p.flag("--model", p.Model)
-	p.flag("--reasoning-effort", p.Effort)
-	p.flag("--rules", p.SystemPrompt)
-	p.promptLast()
+	p.addFlag("--resume", p.Session)
+	p.addFlag("--model", p.Model)
+	p.addFlag("--reasoning-effort", p.Effort)
+	p.addFlag("--rules", p.SystemPrompt)
+	p.appendPrompt()
 }

@@ -8,11 +8,12 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// listModels opens a session and sends it nothing: the protocol has no other way to ask.
+// listModels opens a session without sending a prompt. The protocol has no other way to
+// list models.
 func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
-	p := &plan{Turn: harness.Turn{Launch: launch, Access: access.Workspace}}
-	if a.serve != nil {
-		a.serve(p)
+	p := &turnConfig{Turn: harness.Turn{Launch: launch, Access: access.Workspace}}
+	if a.configure != nil {
+		a.configure(p)
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -26,21 +27,21 @@ func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{})
 	go c.peer.Serve(ctx, process.Lines)
 
-	hello, err := c.greet(ctx)
+	initResult, err := c.initialize(ctx)
 	if err != nil {
-		return nil, c.explain(err, process)
+		return nil, c.explainError(err, process)
 	}
-	opened, err := c.openSession(ctx, p, hello)
+	opened, err := c.openSession(ctx, p, initResult)
 	if err != nil {
-		return nil, c.explain(err, process)
+		return nil, c.explainError(err, process)
 	}
-	if hello.offers("delete") {
+	if initResult.supports("delete") {
 		_ = c.peer.Call(ctx, "session/delete", object{"sessionId": opened.ID}, nil) // an empty session does no harm
 	}
 	var list []harness.Model
-	menu := opened.models()
-	for _, m := range menu.choices {
-		list = append(list, harness.Model{ID: m.Value, Name: m.Name, Default: m.Value == menu.current})
+	models := opened.models()
+	for _, m := range models.choices {
+		list = append(list, harness.Model{ID: m.Value, Name: m.Name, Default: m.Value == models.current})
 	}
 	return list, nil
 }

@@ -23,7 +23,7 @@ var ompExtension string
 
 // OhMyPi declares Oh My Pi.
 func OhMyPi() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "omp", Title: "Oh My Pi", Command: []string{"omp"},
 		Install: "bun install -g @oh-my-pi/pi-coding-agent",
 		Login:   "Start `omp` and type /login, or check the key that the backend uses.",
@@ -34,58 +34,58 @@ func OhMyPi() *harness.Harness {
 			access.Full:      unconfined(),
 		},
 		Forks: true, Effort: true, MCP: true, OpensWithoutMCP: true,
-		Opener: opener(func(p *plan) {
+		Opener: opener(func(p *turnConfig) {
 			configureOmp(p, "prompt")
-			p.flag("--resume", p.Session)
-			p.flag("--model", p.Model)
-			p.flag("--thinking", p.Effort)
-			p.promptLast()
+			p.addFlag("--resume", p.Session)
+			p.addFlag("--model", p.Model)
+			p.addFlag("--thinking", p.Effort)
+			p.appendPrompt()
 		}),
 		Folders: func(env harness.Env) harness.Folders {
-			folders := sharing(env, pi.OhMyPiDir(env), ".omp/skills", ".claude/skills")
+			folders := foldersWithSharedSkills(env, pi.OhMyPiDir(env), ".omp/skills", ".claude/skills")
 			folders.Files = []harness.File{plugin.File(plugin.Pi, "omp", filepath.Join(folders.Home, "extensions", "handoff.js"))}
 			return folders
 		},
 		Transcripts: pi.OhMyPiTranscripts(),
 		Hooks:       harness.PluginHooks{},
 	}, agent{
-		serve: func(p *plan) {
-			p.args("acp")
-			configureOmp(p, "allow") // ACP has a gate of its own for the shell
-			p.flag("--extension", p.file("ending.js", ompExtension))
+		configure: func(p *turnConfig) {
+			p.addArgs("acp")
+			configureOmp(p, "allow") // over ACP, shell commands have a separate permission request
+			p.addFlag("--extension", p.writeFile("ending.js", ompExtension))
 		},
-		failure: ompFailure,
+		detectFailure: ompFailure,
 	})
 }
 
-// configureOmp sets the turn's access and system prompt. A rule for a tool beats
-// the approval mode, so the user's rules are overridden one by one.
-func configureOmp(p *plan, shellRule string) {
+// configureOmp sets the turn's access and system prompt. A rule for a tool overrides the
+// approval mode, so each of the user's rules is overridden separately.
+func configureOmp(p *turnConfig, shellRule string) {
 	if p.SystemPrompt != "" {
-		p.flag("--append-system-prompt", p.file("instructions.md", p.SystemPrompt))
+		p.addFlag("--append-system-prompt", p.writeFile("instructions.md", p.SystemPrompt))
 		p.SystemPrompt = ""
 	}
 	if p.Access.Exceeds(access.Ask) {
-		p.flag("--approval-mode", "yolo")
+		p.addFlag("--approval-mode", "yolo")
 		return
 	}
 	rules := object{"bash": shellRule}
 	for _, tool := range []string{"write", "edit", "ast_edit", "notebook", "eval", "python", "task", "browser", "computer", "debug", "github"} {
 		rules[tool] = "prompt"
 	}
-	p.flag("--approval-mode", "always-ask")
-	p.flag("--config", p.file("config.yml", p.encode(object{"tools": object{"approval": rules}})))
+	p.addFlag("--approval-mode", "always-ask")
+	p.addFlag("--config", p.writeFile("config.yml", p.encode(object{"tools": object{"approval": rules}})))
 }
 
-// ompApproval answers "Allow tool: NAME", which the lines after it explain. It
-// comes before the call is reported.
+// ompApproval answers a request whose first line is "Allow tool: NAME", followed by the
+// details. The request arrives before the call is reported.
 func (c *client) ompApproval(message string) jsonrpc.Reply {
 	head, detail, _ := strings.Cut(message, "\n")
 	request := event.Request{Kind: event.UseTool, Tool: strings.TrimPrefix(head, "Allow tool: "), Text: detail}
 	if request.Tool == "write" || request.Tool == "edit" {
 		line, rest, _ := strings.Cut(detail, "\n")
 		_, path, _ := strings.Cut(line, ": ")
-		if device, ok := strings.CutPrefix(path, "xd://"); ok && request.Tool == "write" { // its way to call an MCP tool
+		if device, ok := strings.CutPrefix(path, "xd://"); ok && request.Tool == "write" { // this is how Oh My Pi calls an MCP tool
 			request.Tool, request.Text = device, rest
 		} else {
 			request = event.Request{Kind: event.EditFile, Text: cmp.Or(path, line), Detail: rest}
@@ -96,7 +96,7 @@ func (c *client) ompApproval(message string) jsonrpc.Reply {
 	})
 	return func(ctx context.Context) (any, error) {
 		verdict := "Deny"
-		if granted || c.decide(ctx, request, nil).Allow {
+		if granted || c.ask(ctx, request, nil).Allow {
 			verdict = "Approve"
 		}
 		return object{"action": "accept", "content": object{"value": verdict}}, nil
@@ -106,7 +106,7 @@ func (c *client) ompApproval(message string) jsonrpc.Reply {
 // ompDenial begins the result of a call that ompApproval refused.
 const ompDenial = "Tool call denied by user"
 
-func ompFailure(end ending) error {
+func ompFailure(end turnEnd) error {
 	record, _ := os.ReadFile(filepath.Join(end.Scratch, "ending.json"))
 	last := jsonl.As[struct {
 		Reason  string `json:"stopReason"`

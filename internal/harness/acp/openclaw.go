@@ -10,35 +10,35 @@ import (
 // the user runs, which has its own model, environment and rules.
 func OpenClaw() *harness.Harness {
 	gateway := harness.Confinement{Summary: "Only the gateway's own settings confine it, and it works in the gateway's workspace unless the model follows the folder that it is told."}
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "openclaw", Title: "OpenClaw", Command: []string{"openclaw"},
 		Install: "npm install -g openclaw",
 		Login:   "Check the gateway's token and model with `openclaw doctor`.",
 		Access:  map[access.Level]harness.Confinement{access.Workspace: gateway, access.Full: gateway},
 		Effort:  true, FixedModel: true,
-		Opener: opener(func(p *plan) {
-			p.args("tui")
+		Opener: opener(func(p *turnConfig) {
+			p.addArgs("tui")
 			if p.Session != "" {
-				p.flag("--session", gatewayKey(p.Session))
+				p.addFlag("--session", gatewayKey(p.Session))
 			}
-			p.flag("--thinking", p.Effort)
-			p.flag("--message", p.Prompt)
+			p.addFlag("--thinking", p.Effort)
+			p.addFlag("--message", p.Prompt)
 		}),
 		Folders: func(env harness.Env) harness.Folders {
-			return sharing(env, homeIn(env, "OPENCLAW_STATE_DIR", ".openclaw"))
+			return foldersWithSharedSkills(env, agentHome(env, "OPENCLAW_STATE_DIR", ".openclaw"))
 		},
 	}, agent{
-		serve: func(p *plan) {
-			p.args("acp")
-			if p.Session != "" { // otherwise it takes an unknown id for a new session
+		configure: func(p *turnConfig) {
+			p.addArgs("acp")
+			if p.Session != "" { // without this, an unknown id starts a new session
 				p.mustLoad, p.meta = true, object{"sessionKey": gatewayKey(p.Session), "requireExisting": true}
 			}
 		},
-		failure: func(end ending) error {
+		detectFailure: func(end turnEnd) error {
 			if end.lastChunk != "" {
 				return nil
 			}
-			// The bridge drops the error, and ends the turn as if all were well.
+			// The bridge drops the error and reports a normal end of the turn.
 			return &event.Failure{Kind: event.Other, Message: "OpenClaw ended the turn without an answer", Next: "See `openclaw logs` for the cause."}
 		},
 	})

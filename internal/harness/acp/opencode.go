@@ -15,7 +15,7 @@ import (
 
 // OpenCode declares OpenCode.
 func OpenCode() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "opencode", Title: "OpenCode", Command: []string{"opencode"},
 		Install:  "npm install -g opencode-ai",
 		Login:    "Run `opencode auth login`, or check the key that the backend uses.",
@@ -30,31 +30,31 @@ func OpenCode() *harness.Harness {
 		Transcripts: opencode.Transcripts(),
 		Opener:      opener(openOpenCode),
 		Folders: func(env harness.Env) harness.Folders {
-			folders := sharing(env, filepath.Join(homeIn(env, "XDG_CONFIG_HOME", ".config"), "opencode"), ".opencode/skills", ".claude/skills")
+			folders := foldersWithSharedSkills(env, filepath.Join(agentHome(env, "XDG_CONFIG_HOME", ".config"), "opencode"), ".opencode/skills", ".claude/skills")
 			folders.Skills = append(folders.Skills, env.UserHome(".opencode", "skills"), env.UserHome(".claude", "skills"))
 			folders.Files = []harness.File{plugin.File(plugin.OpenCode, "opencode", filepath.Join(folders.Home, "plugins", "handoff.js"))}
 			return folders
 		},
 		Hooks: harness.PluginHooks{},
-	}, agent{serve: func(p *plan) {
-		p.args("acp")
+	}, agent{configure: func(p *turnConfig) {
+		p.addArgs("acp")
 		if mode := configureOpenCode(p, object{}); mode != "" {
 			p.options = map[string]string{"mode": mode}
 		}
 	}})
 }
 
-// configureOpenCode lays config and the turn's options over OpenCode's settings,
-// and returns the mode that the turn must be in, if any. OpenCode asks nothing by
-// default, and the last rule that matches wins. Only those of a mode of our own
-// are sure to come after all the user's.
-func configureOpenCode(p *plan, config object) (mode string) {
+// configureOpenCode merges config and the turn's options into OpenCode's settings, and
+// returns the mode that the turn must use, if any. By default OpenCode never asks, and the
+// last matching rule wins. handoff defines its own mode, because only that mode's rules
+// are certain to come after all the user's rules.
+func configureOpenCode(p *turnConfig, config object) (mode string) {
 	if p.SystemPrompt != "" {
-		config["instructions"], p.SystemPrompt = []any{p.file("instructions.md", p.SystemPrompt)}, ""
+		config["instructions"], p.SystemPrompt = []any{p.writeFile("instructions.md", p.SystemPrompt)}, ""
 	}
 	config["experimental"] = object{"continue_loop_on_deny": true}
 	if !p.Access.Exceeds(access.Ask) {
-		// Keys are sent in order. An MCP tool is named SERVER_TOOL.
+		// The keys are encoded in sorted order. An MCP tool is named SERVER_TOOL.
 		rules := object{"*_*": "ask", "bash": "ask", "edit": "ask", "plan_enter": "deny", "plan_exit": "deny", "task": "deny"}
 		for _, server := range p.MCP {
 			if server.Trusted {
@@ -69,18 +69,18 @@ func configureOpenCode(p *plan, config object) (mode string) {
 	if given := p.Getenv(variable); given != "" {
 		theirs, err := hujson.Standardize([]byte(given))
 		if err != nil {
-			p.fail(fmt.Errorf("read %s: %w", variable, err))
+			p.setErr(fmt.Errorf("read %s: %w", variable, err))
 		}
-		merged = overlay(theirs, merged)
+		merged = mergeJSON(theirs, merged)
 	}
 	p.setenv(variable, string(merged))
 	return mode
 }
 
-// overlay merges two JSON values: objects by key, lists by joining them, and
-// otherwise top wins. What only one of them has is kept as it is written, since
-// the order of OpenCode's rules matters.
-func overlay(base, top jsonl.Raw) jsonl.Raw {
+// mergeJSON merges two JSON values. It merges objects by key and concatenates lists;
+// otherwise top wins. A value that only one side has is copied unchanged, because the
+// order of OpenCode's rules matters.
+func mergeJSON(base, top jsonl.Raw) jsonl.Raw {
 	var merged any
 	switch {
 	case base.Kind() == '[' && top.Kind() == '[':
@@ -88,7 +88,7 @@ func overlay(base, top jsonl.Raw) jsonl.Raw {
 	case base.Kind() == '{' && top.Kind() == '{':
 		members := jsonl.As[map[string]jsonl.Raw](base)
 		for key, value := range jsonl.As[map[string]jsonl.Raw](top) {
-			members[key] = overlay(members[key], value)
+			members[key] = mergeJSON(members[key], value)
 		}
 		merged = members
 	default:
@@ -98,21 +98,21 @@ func overlay(base, top jsonl.Raw) jsonl.Raw {
 	return line
 }
 
-func openOpenCode(p *plan) {
+func openOpenCode(p *turnConfig) {
 	config, servers := object{}, object{}
 	for _, server := range p.MCP {
 		servers[server.Name] = object{"type": "local", "command": append([]string{server.Command}, server.Args...)}
 		config["mcp"] = servers
 	}
-	p.flag("--agent", configureOpenCode(p, config))
-	p.sessionOrPrompt()
-	p.flag("--session", p.Session)
-	p.flag("--model", p.Model)
-	p.flag("--prompt", p.Prompt)
+	p.addFlag("--agent", configureOpenCode(p, config))
+	p.rejectPromptOnResume()
+	p.addFlag("--session", p.Session)
+	p.addFlag("--model", p.Model)
+	p.addFlag("--prompt", p.Prompt)
 	if p.Fork {
-		p.args("--fork")
+		p.addArgs("--fork")
 	}
 	if p.Access == access.Full {
-		p.args("--auto")
+		p.addArgs("--auto")
 	}
 }

@@ -15,9 +15,9 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// requested returns the reply to a request of the agent's. The peer refuses one
-// that is not known here, so none is left hanging.
-func (c *client) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
+// handleRequest returns the reply to a request from the agent. It returns nil for an
+// unknown method, which the peer then rejects, so every request gets an answer.
+func (c *client) handleRequest(method string, params jsonrpc.Raw) jsonrpc.Reply {
 	switch method {
 	case "session/request_permission":
 		return c.permission(params)
@@ -38,15 +38,16 @@ func (c *client) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
 }
 
 type permissionRequest struct {
-	Session string `json:"sessionId"`
-	Call    report `json:"toolCall"`
+	Session string     `json:"sessionId"`
+	Call    callUpdate `json:"toolCall"`
 	Options []struct {
 		ID   string `json:"optionId"`
 		Kind string `json:"kind"`
 	} `json:"options"`
 }
 
-// choose returns the reply that picks the option of a kind, or else withdraws.
+// choose returns the reply that selects the option of the given kind. If there is no such
+// option, the reply cancels the request.
 func (r permissionRequest) choose(kind string) object {
 	for _, option := range r.Options {
 		if option.Kind == kind {
@@ -60,34 +61,34 @@ func (c *client) permission(params jsonrpc.Raw) jsonrpc.Reply {
 	r := jsonl.As[permissionRequest](params)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	asked := c.callOf(r.Session, r.Call)
+	asked := c.findCall(r.Session, r.Call)
 	if questions := jsonl.As[questionList](asked.RawInput).Questions; asked.name == "ask_user_question" && questions != nil {
 		return func(ctx context.Context) (any, error) { return c.askQwen(ctx, r, questions) }
 	}
-	request, granted := asked.request(), c.grants(asked)
-	c.refusal = ""
+	request, granted := asked.request(), c.allowedByLevel(asked)
+	c.refusalPrompt = ""
 	return func(ctx context.Context) (any, error) {
-		if granted || c.decide(ctx, request, asked).Allow {
+		if granted || c.ask(ctx, request, asked).Allow {
 			return r.choose("allow_once"), nil
 		}
 		return r.choose("reject_once"), nil
 	}
 }
 
-// callOf returns the call that r is about. A request does not say which subagent
-// made it, so an open call of any decoder may be the one.
-func (c *client) callOf(session string, r report) *call {
+// findCall returns the call that r is about. A request does not say which subagent made
+// it, so the open calls of every decoder are searched.
+func (c *client) findCall(session string, r callUpdate) *call {
 	for _, d := range c.decoders {
 		if slices.ContainsFunc(d.calls, func(open *call) bool { return open.ID == r.ID }) {
-			return d.open(r)
+			return d.mergeCall(r)
 		}
 	}
-	return c.decoder(session, "").open(r)
+	return c.decoder(session, "").mergeCall(r)
 }
 
-// decide puts a request to the watcher, and notes a refusal of it. The call that
-// it is about may be nil.
-func (c *client) decide(ctx context.Context, request event.Request, about *call) event.Answer {
+// ask passes a request to the watcher, and records a refusal. about is the call that the
+// request is for, and may be nil.
+func (c *client) ask(ctx context.Context, request event.Request, about *call) event.Answer {
 	answer, err := c.watcher.Ask(ctx, request)
 	answer.Allow = answer.Allow && err == nil
 	if answer.Allow {
@@ -98,11 +99,11 @@ func (c *client) decide(ctx context.Context, request event.Request, about *call)
 	if about != nil {
 		about.refused = true
 	}
-	c.refusal = strings.TrimSpace("That request was refused. Go on with the task without it, or say why you cannot.\n" + answer.Text)
+	c.refusalPrompt = strings.TrimSpace("That request was refused. Go on with the task without it, or say why you cannot.\n" + answer.Text)
 	return answer
 }
 
-// request describes c to the person.
+// request returns the permission request for c.
 func (c *call) request() event.Request {
 	switch e := c.event(); {
 	case c.Kind == "switch_mode":
@@ -120,17 +121,18 @@ func (c *call) request() event.Request {
 	}
 }
 
-// grants reports whether the turn's access level itself allows a call.
-func (c *client) grants(asked *call) bool {
+// allowedByLevel reports whether the turn's access level allows a call without asking the
+// user.
+func (c *client) allowedByLevel(asked *call) bool {
 	request := asked.request()
-	if request.Kind == event.UseTool && c.trusts(asked.name, asked.Title) {
+	if request.Kind == event.UseTool && c.isTrustedTool(asked.name, asked.Title) {
 		return true
 	}
 	switch c.turn.Access {
 	case access.Full:
 		return true
 	case access.Workspace:
-		return !slices.ContainsFunc(asked.paths(), func(path string) bool { return !inside(c.turn.Dir, path) })
+		return !slices.ContainsFunc(asked.paths(), func(path string) bool { return !isInsideDir(c.turn.Dir, path) })
 	case access.ReadOnly:
 		return request.Kind == event.RunCommand && harness.OnlyReads(request.Text) ||
 			request.Kind == event.UseTool && slices.Contains([]string{"read", "search", "think", "fetch"}, asked.Kind)
@@ -139,9 +141,9 @@ func (c *client) grants(asked *call) bool {
 	}
 }
 
-// trusts reports whether a tool that goes by these names is a trusted server's.
-// Each is a name that the agent gave, never an argument that the model chose.
-func (c *client) trusts(names ...string) bool {
+// isTrustedTool reports whether any of names is a tool of a trusted server. The names must
+// come from the agent, never from an argument that the model chose.
+func (c *client) isTrustedTool(names ...string) bool {
 	for _, server := range c.turn.MCP {
 		for _, name := range names {
 			member, ok := strings.CutPrefix(strings.TrimPrefix(name, "mcp__"), server.Name+"__")
@@ -153,9 +155,9 @@ func (c *client) trusts(names ...string) bool {
 	return false
 }
 
-// inside reports whether path, which need not exist, is below dir once links are
-// followed. A link that leads nowhere is not.
-func inside(dir, path string) bool {
+// isInsideDir reports whether path, which need not exist, is inside dir after symbolic
+// links are resolved. It returns false for a broken link.
+func isInsideDir(dir, path string) bool {
 	for {
 		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
 			break

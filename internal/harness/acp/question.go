@@ -12,8 +12,8 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// A questionList is what Cursor, Grok and Qwen Code ask the person, each by a
-// method of its own.
+// A questionList holds questions for the user. Cursor, Grok and Qwen Code each send it
+// with a different method.
 type questionList struct {
 	Questions []question `json:"questions"`
 }
@@ -37,19 +37,20 @@ func (q question) request() event.Request {
 	return request
 }
 
-// confirm decides on a written plan. A level that lets the work run unasked lets
-// its plan pass too.
-func (c *client) confirm(ctx context.Context, written string) event.Answer {
-	if written != "" {
-		c.watcher.Emit(event.Event{Kind: event.Plan, Text: written})
+// confirmPlan asks for approval of a plan. An access level that allows the work without
+// asking also approves the plan.
+func (c *client) confirmPlan(ctx context.Context, plan string) event.Answer {
+	if plan != "" {
+		c.watcher.Emit(event.Event{Kind: event.Plan, Text: plan})
 	}
 	if c.turn.Access.Exceeds(access.Ask) {
 		return event.Answer{Allow: true}
 	}
-	return c.decide(ctx, event.Request{Kind: event.ConfirmPlan, Text: cmp.Or(written, "Stop planning and start work")}, nil)
+	return c.ask(ctx, event.Request{Kind: event.ConfirmPlan, Text: cmp.Or(plan, "Stop planning and start work")}, nil)
 }
 
-// elicitation answers a form. Oh My Pi asks leave for a tool with one too.
+// elicitation answers a form. Oh My Pi also uses a form to ask for permission to run a
+// tool.
 func (c *client) elicitation(params jsonrpc.Raw) jsonrpc.Reply {
 	q := jsonl.As[struct {
 		Message string       `json:"message"`
@@ -59,7 +60,7 @@ func (c *client) elicitation(params jsonrpc.Raw) jsonrpc.Reply {
 		return c.ompApproval(q.Message)
 	}
 	return func(ctx context.Context) (any, error) {
-		if len(q.Form.Fields) == 0 && !c.decide(ctx, event.Request{Kind: event.Question, Text: q.Message}, nil).Allow {
+		if len(q.Form.Fields) == 0 && !c.ask(ctx, event.Request{Kind: event.Question, Text: q.Message}, nil).Allow {
 			return object{"action": "decline"}, nil
 		}
 		return q.Form.Fill(ctx, c.watcher, "", q.Message)

@@ -13,7 +13,7 @@ import (
 
 // Qwen declares Qwen Code.
 func Qwen() *harness.Harness {
-	return declare(harness.Harness{
+	return newHarness(harness.Harness{
 		Type: "qwen", Title: "Qwen Code", Command: []string{"qwen"},
 		Install:    "npm install -g @qwen-code/qwen-code",
 		Login:      "Start `qwen` and type /auth, or check the key that the backend uses.",
@@ -30,44 +30,44 @@ func Qwen() *harness.Harness {
 		Opener:      opener(openQwen),
 		Hooks:       qwenHooks{},
 		Folders: func(env harness.Env) harness.Folders {
-			folders := sharing(env, homeIn(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
+			folders := foldersWithSharedSkills(env, agentHome(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
 			folders.Hooks = &harness.HookSettings{
 				Path:   filepath.Join(folders.Home, "settings.json"),
 				Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
 			}
 			return folders
 		},
-	}, agent{serve: func(p *plan) {
-		p.args("--acp")
+	}, agent{configure: func(p *turnConfig) {
+		p.addArgs("--acp")
 		configureQwen(p, "default")
 		p.options = map[string]string{"mode": "default"} // a session remembers its mode
 	}})
 }
 
-func configureQwen(p *plan, mode string) {
-	p.flag("--model", p.Model)
-	p.flag("--approval-mode", mode)
-	p.flag("--append-system-prompt", p.SystemPrompt)
+func configureQwen(p *turnConfig, mode string) {
+	p.addFlag("--model", p.Model)
+	p.addFlag("--approval-mode", mode)
+	p.addFlag("--append-system-prompt", p.SystemPrompt)
 	p.SystemPrompt = ""
 	if p.Access == access.ReadOnly {
-		p.flag("--exclude-tools", "run_shell_command,monitor,write_file,edit,notebook_edit,agent,enter_worktree,exit_worktree")
+		p.addFlag("--exclude-tools", "run_shell_command,monitor,write_file,edit,notebook_edit,agent,enter_worktree,exit_worktree")
 	}
 }
 
-func openQwen(p *plan) {
+func openQwen(p *turnConfig) {
 	configureQwen(p, byAccess(p.Access, "default", "default", "auto-edit", "yolo"))
-	p.flag("--resume", p.Session)
-	p.flag("--prompt-interactive", p.Prompt)
+	p.addFlag("--resume", p.Session)
+	p.addFlag("--prompt-interactive", p.Prompt)
 	if len(p.MCP) > 0 {
-		p.flag("--mcp-config", serverFile(p, nil))
+		p.addFlag("--mcp-config", writeMCPConfig(p, nil))
 	}
 }
 
-// askQwen answers the questions that Qwen Code asks in the guise of a request for leave.
+// askQwen answers the questions that Qwen Code sends as a permission request.
 func (c *client) askQwen(ctx context.Context, r permissionRequest, questions []question) (any, error) {
 	answers := object{}
 	for i, q := range questions {
-		answer := c.decide(ctx, q.request(), nil)
+		answer := c.ask(ctx, q.request(), nil)
 		if !answer.Allow {
 			return r.choose("reject_once"), nil
 		}

@@ -9,9 +9,9 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// This file reads how a call ended. The protocol has no place for an exit code,
-// and most agents call a command completed whatever it returned. Every known place
-// is tried for every agent, so that one which is derived from another works too.
+// This file finds out how a call ended. The protocol has no field for an exit code, and
+// most agents report a command as completed even if it failed. Every known field is tried
+// for every agent, so an agent that is derived from another works too.
 
 func (c *call) outcome(kind event.Kind) (event.Outcome, *int) {
 	switch code := c.exitCode(); {
@@ -35,22 +35,23 @@ func (c *call) outcome(kind event.Kind) (event.Outcome, *int) {
 func (c *call) exitCode() *int {
 	result := jsonl.As[map[string]jsonl.Raw](c.RawOutput)
 	code := cmp.Or(
-		jsonl.As[*int](result["exitCode"]),          // Qwen Code
-		jsonl.As[*int](result["exit_code"]),         // Grok
-		member[*int](result["metadata"], "exit"),    // OpenCode
-		member[*int](result["details"], "exitCode"), // Oh My Pi, OpenClaw
+		jsonl.As[*int](result["exitCode"]),             // Qwen Code
+		jsonl.As[*int](result["exit_code"]),            // Grok
+		jsonField[*int](result["metadata"], "exit"),    // OpenCode
+		jsonField[*int](result["details"], "exitCode"), // Oh My Pi, OpenClaw
 	)
 	for _, part := range jsonl.As[[]jsonl.Raw](result["contents"]) { // Copilot
-		code = cmp.Or(code, member[*int](part, "exitCode"))
+		code = cmp.Or(code, jsonField[*int](part, "exitCode"))
 	}
-	if code == nil && member[float64](result["details"], "wallTimeMs") > 0 {
-		return new(0) // Oh My Pi leaves it out, but times only a command that it waited for
+	if code == nil && jsonField[float64](result["details"], "wallTimeMs") > 0 {
+		return new(0) // Oh My Pi omits code 0, and reports a duration only for a command that it waited for
 	}
 	return code
 }
 
-// member returns what fits a T of one member of a JSON object.
-func member[T any](object jsonl.Raw, name string) T {
+// jsonField decodes one field of a JSON object into a T, ignoring the parts that do not
+// match T.
+func jsonField[T any](object jsonl.Raw, name string) T {
 	return jsonl.As[T](jsonl.As[map[string]jsonl.Raw](object)[name])
 }
 
@@ -64,13 +65,13 @@ func (c *call) output() string {
 			parts = append(parts, line)
 		}
 	}
-	return cmp.Or(strings.Join(parts, "\n"), jsonl.As[string](c.RawOutput), member[string](c.RawOutput, "message"))
+	return cmp.Or(strings.Join(parts, "\n"), jsonl.As[string](c.RawOutput), jsonField[string](c.RawOutput, "message"))
 }
 
-// printed returns a command's own output, without the agent's notes on it.
-func (c *call) printed() string {
-	if member[string](c.RawOutput, "type") == "shell_result" { // Qwen Code
-		return member[string](c.RawOutput, "output")
+// commandOutput returns a command's own output, without the agent's notes on it.
+func (c *call) commandOutput() string {
+	if jsonField[string](c.RawOutput, "type") == "shell_result" { // Qwen Code
+		return jsonField[string](c.RawOutput, "output")
 	}
 	notes := []string{"<shellId: ", "Command exited with code ", "(Command exited with code ", "Wall time: "}
 	output := c.output()

@@ -17,8 +17,8 @@ import (
 
 const protocolVersion = 1
 
-// A greeting is the reply to initialize.
-type greeting struct {
+// An initializeResult is the reply to initialize.
+type initializeResult struct {
 	Version      int `json:"protocolVersion"`
 	Capabilities struct {
 		Load    bool                 `json:"loadSession"`
@@ -26,21 +26,22 @@ type greeting struct {
 	} `json:"agentCapabilities"`
 }
 
-func (g greeting) offers(capability string) bool {
+func (g initializeResult) supports(capability string) bool {
 	return g.Capabilities.Session[capability].Kind() == '{'
 }
 
-// open readies the turn's session, up to its prompt.
-func (c *client) open(ctx context.Context, p *plan) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.startLimit, harness.ErrSilent)
+// prepareSession does everything that comes before the prompt: it initializes the agent,
+// opens the session and sets its options.
+func (c *client) prepareSession(ctx context.Context, p *turnConfig) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.startTimeout, harness.ErrSilent)
 	defer cancel()
-	hello, err := c.greet(ctx)
+	initResult, err := c.initialize(ctx)
 	if err != nil {
 		return err
 	}
-	opened, err := c.openSession(ctx, p, hello)
-	for err != nil && c.dropBroken(p, err) {
-		opened, err = c.openSession(ctx, p, hello)
+	opened, err := c.openSession(ctx, p, initResult)
+	for err != nil && c.dropFailedServers(p, err) {
+		opened, err = c.openSession(ctx, p, initResult)
 	}
 	if err != nil {
 		return err
@@ -49,7 +50,7 @@ func (c *client) open(ctx context.Context, p *plan) error {
 	c.session = cmp.Or(opened.ID, p.Session)
 	c.mu.Unlock()
 	for _, id := range slices.Sorted(maps.Keys(p.options)) {
-		if err := c.set(ctx, &opened, id, p.options[id]); err != nil {
+		if err := c.setOption(ctx, &opened, id, p.options[id]); err != nil {
 			return err
 		}
 	}
@@ -59,46 +60,46 @@ func (c *client) open(ctx context.Context, p *plan) error {
 	return c.chooseEffort(ctx, &opened, p.Effort)
 }
 
-// dropBroken takes out of the plan those of the user's MCP servers that a refusal
-// blames, as "NAME: why; NAME: why", and reports whether there were any. Oh My Pi
-// opens no session while one fails to start.
-func (c *client) dropBroken(p *plan, refusal error) bool {
-	message := refusal.Error()
-	if refused, ok := errors.AsType[*jsonrpc.Error](refusal); ok {
-		message = classify(refused).Message
+// dropFailedServers removes from p the user's MCP servers that an error names, in the form
+// "NAME: why; NAME: why", and reports whether it removed any. Oh My Pi does not open a
+// session if any server fails to start.
+func (c *client) dropFailedServers(p *turnConfig, openErr error) bool {
+	message := openErr.Error()
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](openErr); ok {
+		message = classify(rpcErr).Message
 	}
 	offered := len(p.MCP)
 	p.MCP = slices.DeleteFunc(slices.Clone(p.MCP), func(server harness.MCPServer) bool {
-		_, why, blamed := strings.Cut(" "+message, " "+server.Name+": ")
-		blamed = blamed && !server.Trusted
-		if blamed {
+		_, why, failed := strings.Cut(" "+message, " "+server.Name+": ")
+		failed = failed && !server.Trusted
+		if failed {
 			why, _, _ = strings.Cut(why, "; ")
 			c.watcher.Server(event.Server{Name: server.Name, Status: event.ServerFailed, Problem: why})
 		}
-		return blamed
+		return failed
 	})
 	return len(p.MCP) < offered
 }
 
-func (c *client) greet(ctx context.Context) (hello greeting, err error) {
+func (c *client) initialize(ctx context.Context) (initResult initializeResult, err error) {
 	err = c.peer.Call(ctx, "initialize", object{
 		"protocolVersion":    protocolVersion,
 		"clientInfo":         object{"name": "handoff", "version": "1"},
 		"clientCapabilities": object{"elicitation": object{"form": object{}}},
-	}, &hello)
+	}, &initResult)
 	if err != nil {
-		return hello, err
+		return initResult, err
 	}
-	if hello.Version != protocolVersion {
-		return hello, &event.Failure{
-			Kind: event.Other, Message: fmt.Sprintf("%s speaks version %d of ACP, not %d", c.title, hello.Version, protocolVersion),
+	if initResult.Version != protocolVersion {
+		return initResult, &event.Failure{
+			Kind: event.Other, Message: fmt.Sprintf("%s speaks version %d of ACP, not %d", c.title, initResult.Version, protocolVersion),
 			Next: "Update " + c.title + " and handoff.",
 		}
 	}
-	return hello, nil
+	return initResult, nil
 }
 
-func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (opened settings, err error) {
+func (c *client) openSession(ctx context.Context, p *turnConfig, initResult initializeResult) (opened sessionSettings, err error) {
 	servers := []object{}
 	for _, server := range p.MCP {
 		servers = append(servers, object{"name": server.Name, "command": server.Command, "args": append([]string{}, server.Args...), "env": []object{}})
@@ -111,11 +112,11 @@ func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (open
 	switch {
 	case p.Session == "":
 		method = "session/new"
-	case p.Fork && hello.offers("fork"):
+	case p.Fork && initResult.supports("fork"):
 		method = "session/fork"
-	case !p.Fork && !p.mustLoad && hello.offers("resume"):
+	case !p.Fork && !p.mustLoad && initResult.supports("resume"):
 		method = "session/resume"
-	case !p.Fork && hello.Capabilities.Load:
+	case !p.Fork && initResult.Capabilities.Load:
 		method = "session/load"
 	default:
 		return opened, &event.Failure{
@@ -127,13 +128,13 @@ func (c *client) openSession(ctx context.Context, p *plan, hello greeting) (open
 		params["sessionId"] = p.Session
 	}
 	err = c.peer.Call(ctx, method, params, &opened)
-	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && refused.Code == authRequired && c.login != "" {
-		if c.peer.Call(ctx, "authenticate", object{"methodId": c.login}, nil) == nil {
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code == authRequired && c.authMethod != "" {
+		if c.peer.Call(ctx, "authenticate", object{"methodId": c.authMethod}, nil) == nil {
 			err = c.peer.Call(ctx, method, params, &opened)
 		}
 	}
-	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && p.Session != "" {
-		if failure := classify(refused); failure.Kind == event.Other {
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && p.Session != "" {
+		if failure := classify(rpcErr); failure.Kind == event.Other {
 			failure.Message = fmt.Sprintf("%s cannot open the session %q: %s", c.title, p.Session, failure.Message)
 			failure.Next = "Check that it still exists in this folder, or start a new run."
 			return opened, failure

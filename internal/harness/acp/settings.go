@@ -14,11 +14,11 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// settings is what an agent says about a session that it has opened.
-type settings struct {
+// sessionSettings is the agent's description of a session that it has opened.
+type sessionSettings struct {
 	ID      string   `json:"sessionId"`
 	Options []option `json:"configOptions"`
-	// Models is the older way to offer them.
+	// Models is the older way to list the models.
 	Models struct {
 		Current   string `json:"currentModelId"`
 		Available []struct {
@@ -43,19 +43,19 @@ type choice struct {
 	Group []choice `json:"options"`
 }
 
-// A menu is an option's flat list of choices.
-type menu struct {
+// A choiceList is an option's flat list of choices.
+type choiceList struct {
 	id      string // empty if the session has no such option
 	current string
 	choices []choice
 }
 
-func (s *settings) menu(category string) menu {
+func (s *sessionSettings) choicesFor(category string) choiceList {
 	i := slices.IndexFunc(s.Options, func(o option) bool { return cmp.Or(o.Category, o.ID) == category })
 	if i < 0 {
-		return menu{}
+		return choiceList{}
 	}
-	m := menu{id: s.Options[i].ID, current: jsonl.As[string](s.Options[i].Current)}
+	m := choiceList{id: s.Options[i].ID, current: jsonl.As[string](s.Options[i].Current)}
 	for _, c := range s.Options[i].Choices {
 		m.choices = append(m.choices, c.Group...)
 		if c.Group == nil {
@@ -65,9 +65,9 @@ func (s *settings) menu(category string) menu {
 	return m
 }
 
-// models returns the models on offer, in whichever way they are offered.
-func (s *settings) models() menu {
-	m := s.menu("model")
+// models returns the available models, from the config option or else from the older list.
+func (s *sessionSettings) models() choiceList {
+	m := s.choicesFor("model")
 	if m.id == "" {
 		m.current = s.Models.Current
 		for _, model := range s.Models.Available {
@@ -77,9 +77,10 @@ func (s *settings) models() menu {
 	return m
 }
 
-// match returns the values that a person may mean by a word: the value itself,
-// else those with that name, or that ending after a provider's.
-func (m menu) match(word string) []string {
+// match returns the values that the user may mean by word. An exact value is the only
+// match. Otherwise, a choice matches if its value or name is word in any case, or if its
+// value is PROVIDER/word.
+func (m choiceList) match(word string) []string {
 	var values []string
 	for _, c := range m.choices {
 		switch {
@@ -92,8 +93,9 @@ func (m menu) match(word string) []string {
 	return values
 }
 
-// refuse explains that a word is none of m's choices, or more than one.
-func (m menu) refuse(title, what, word string) error {
+// choiceError returns the error for a word that matches none of m's choices, or more than
+// one.
+func (m choiceList) choiceError(title, what, word string) error {
 	failure := &event.Failure{Kind: event.Other, Message: fmt.Sprintf("%s has no %s %q", title, what, word)}
 	values := m.match(word)
 	if len(values) > 1 {
@@ -111,21 +113,21 @@ func (m menu) refuse(title, what, word string) error {
 	return failure
 }
 
-// set sets an option, which may change what the others offer.
-func (c *client) set(ctx context.Context, s *settings, id, value string) error {
+// setOption sets an option, which may change what the others offer.
+func (c *client) setOption(ctx context.Context, s *sessionSettings, id, value string) error {
 	return c.peer.Call(ctx, "session/set_config_option", object{"sessionId": c.session, "configId": id, "value": value}, s)
 }
 
-// chooseModel sets the model unless it is set already. An agent may know more
-// models than it lists, so it is the judge of one that is not listed.
-func (c *client) chooseModel(ctx context.Context, s *settings, wanted string) error {
+// chooseModel sets the model unless it is already set. An agent may support more models
+// than it lists, so an unlisted model is sent anyway, and the agent accepts or rejects it.
+func (c *client) chooseModel(ctx context.Context, s *sessionSettings, wanted string) error {
 	m := s.models()
 	model, matches := cmp.Or(wanted, m.current), m.match(wanted)
 	switch {
 	case wanted == "" || slices.Contains(matches, m.current):
 		model = m.current
 	case len(matches) > 1:
-		return m.refuse(c.title, "model", wanted)
+		return m.choiceError(c.title, "model", wanted)
 	case len(matches) == 1:
 		model = matches[0]
 	}
@@ -133,25 +135,25 @@ func (c *client) chooseModel(ctx context.Context, s *settings, wanted string) er
 	switch {
 	case model == m.current:
 	case m.id != "":
-		err = c.set(ctx, s, m.id, model)
+		err = c.setOption(ctx, s, m.id, model)
 	default:
 		err = c.peer.Call(ctx, "session/set_model", object{"sessionId": c.session, "modelId": model}, nil)
 	}
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && matches == nil {
-		return m.refuse(c.title, "model", wanted)
+		return m.choiceError(c.title, "model", wanted)
 	}
 	c.model = model
 	return err
 }
 
-func (c *client) chooseEffort(ctx context.Context, s *settings, wanted string) error {
+func (c *client) chooseEffort(ctx context.Context, s *sessionSettings, wanted string) error {
 	if wanted == "" {
 		return nil
 	}
-	m := s.menu("thought_level")
+	m := s.choicesFor("thought_level")
 	matches := m.match(wanted)
 	if len(matches) != 1 {
-		return m.refuse(c.title+" with this model", "reasoning level", wanted)
+		return m.choiceError(c.title+" with this model", "reasoning level", wanted)
 	}
-	return c.set(ctx, s, m.id, matches[0])
+	return c.setOption(ctx, s, m.id, matches[0])
 }

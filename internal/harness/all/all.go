@@ -1,4 +1,4 @@
-// Package all lists the harnesses, and the backends of a user with no config.
+// Package all lists the harnesses, and the default backends for a user with no config.
 package all
 
 import (
@@ -18,7 +18,8 @@ import (
 	"handoff/internal/harness/scripted"
 )
 
-// Harnesses returns every harness. The first is the type of a backend that names none.
+// Harnesses returns every harness. The first is the default for a backend that has no
+// type.
 var Harnesses = sync.OnceValue(func() []*harness.Harness {
 	return slices.Concat([]*harness.Harness{
 		claude.Harness(),
@@ -48,7 +49,7 @@ func Lookup(harnessType string) *harness.Harness {
 //go:embed config.yaml
 var builtIn []byte
 
-// Defaults returns what the config falls back on.
+// Defaults returns the default values for the config.
 func Defaults() config.Defaults {
 	defaults := config.Defaults{YAML: builtIn, Type: Harnesses()[0].Type}
 	for _, h := range Harnesses() {

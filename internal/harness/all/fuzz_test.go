@@ -9,10 +9,10 @@ import (
 	"handoff/internal/harness"
 )
 
-// FuzzTranscript offers a file to every reader, as a SOURCE is.
+// FuzzTranscript passes a file to every reader, as handoff does with a SOURCE argument.
 func FuzzTranscript(f *testing.F) {
 	for _, path := range harness.Glob("..", "*/testdata/*.json*") {
-		if data, err := os.ReadFile(path); err == nil && owner(path) != "" {
+		if data, err := os.ReadFile(path); err == nil && fixtureHarness(path) != "" {
 			f.Add(data)
 		}
 	}

@@ -11,8 +11,9 @@ import (
 	"handoff/internal/harness/harnesstest"
 )
 
-// owner returns the harness of a fixture, or nothing if it is no transcript.
-func owner(path string) string {
+// fixtureHarness returns the harness that a fixture belongs to, or "" if it is not a
+// transcript.
+func fixtureHarness(path string) string {
 	folder, name := filepath.Base(filepath.Dir(filepath.Dir(path))), filepath.Base(path)
 	switch {
 	case folder == "pi" && strings.HasPrefix(name, "omp"):
@@ -23,10 +24,10 @@ func owner(path string) string {
 	return folder
 }
 
-func TestATranscriptHasOneReader(t *testing.T) {
+func TestExactlyOneReaderRecognizesEachTranscript(t *testing.T) {
 	owners := map[string]string{}
 	for _, path := range harness.Glob("..", "*/testdata/*.json*") {
-		owners[path] = owner(path)
+		owners[path] = fixtureHarness(path)
 	}
 	const stamp = `"timestamp":"2026-01-02T03:04:05Z"`
 	for content, owner := range map[string]string{
@@ -44,20 +45,20 @@ func TestATranscriptHasOneReader(t *testing.T) {
 
 	covered := map[string]bool{}
 	for path, owner := range owners {
-		var claims []string
+		var recognizedBy []string
 		for _, h := range Harnesses() {
 			if h.Transcripts == nil {
 				continue
 			}
 			if s, ok := h.Transcripts.Recognize(path); ok {
-				claims, covered[h.Type] = append(claims, s.Harness), true
+				recognizedBy, covered[h.Type] = append(recognizedBy, s.Harness), true
 				if slices.ContainsFunc(harnesstest.Read(t, h.Transcripts, path).Events, func(e event.Event) bool { return e.Time.IsZero() }) {
 					t.Errorf("%s has an event with no time", path)
 				}
 			}
 		}
-		if strings.Join(claims, ",") != owner {
-			t.Errorf("%s is claimed by %q, want %q", path, claims, owner)
+		if strings.Join(recognizedBy, ",") != owner {
+			t.Errorf("%s is claimed by %q, want %q", path, recognizedBy, owner)
 		}
 	}
 	for _, h := range Harnesses() {

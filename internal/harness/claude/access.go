@@ -6,13 +6,13 @@ import (
 	"handoff/internal/harness"
 )
 
-// confine returns the flags of the turn's access level, and adds its rules to
-// settings. Rules from all sources add up, and deny beats ask beats allow, so
-// only a deny or an ask rule holds against the user's own settings.
-func confine(turn harness.Turn, settings object) []string {
+// applyAccess returns the flags for the turn's access level, and adds the level's rules to
+// settings. Claude Code combines the rules from all sources: deny overrides ask, and ask
+// overrides allow. So only a deny or an ask rule can override the user's own settings.
+func applyAccess(turn harness.Turn, settings object) []string {
 	rule := func(kind string, tools ...any) {
-		rules, _ := section(settings, "permissions")[kind].([]any)
-		section(settings, "permissions")[kind] = append(rules, tools...)
+		rules, _ := ensureObject(settings, "permissions")[kind].([]any)
+		ensureObject(settings, "permissions")[kind] = append(rules, tools...)
 	}
 	for _, server := range turn.MCP {
 		if server.Trusted || turn.Access.Exceeds(access.Ask) {
@@ -27,25 +27,26 @@ func confine(turn harness.Turn, settings object) []string {
 		return []string{"--permission-mode", "default"}
 	case access.Workspace, access.Full:
 		rule("allow", "Bash", "PowerShell", "WebFetch", "WebSearch")
-		rule("deny", "EnterPlanMode") // it takes a person to leave it
+		rule("deny", "EnterPlanMode") // only a user can leave plan mode
 		if turn.Access == access.Full {
-			section(settings, "sandbox")["enabled"] = false
+			ensureObject(settings, "sandbox")["enabled"] = false
 		}
 		return []string{"--permission-mode", "acceptEdits"}
 	default:
-		// Every command must come to granted, past the hooks, skills and sandbox
-		// that could each let it run.
+		// Every command must be checked by allowedByLevel. Hooks, skills and the sandbox
+		// could each run a command without that check.
 		rule("ask", "Bash")
 		rule("deny", "Edit", "Write", "NotebookEdit")
 		settings["disableAllHooks"], settings["disableSkillShellExecution"] = true, true
-		section(settings, "sandbox")["autoAllowBashIfSandboxed"] = false
+		ensureObject(settings, "sandbox")["autoAllowBashIfSandboxed"] = false
 		return []string{"--tools", "Bash,Read,Grep,Glob,WebFetch,WebSearch,ToolSearch", "--strict-mcp-config", "--permission-mode", "default"}
 	}
 }
 
-// granted reports whether an access level itself allows a request. Full access is
-// given this way because Claude Code refuses root its flag for it.
-func granted(level access.Level, request event.Request) bool {
+// allowedByLevel reports whether an access level allows a request without asking the user.
+// Full access is implemented here because Claude Code rejects its flag for full access
+// when it runs as root.
+func allowedByLevel(level access.Level, request event.Request) bool {
 	switch level {
 	case access.Full:
 		return request.Kind != event.Question

@@ -1,8 +1,8 @@
 // Package claude drives Claude Code and reads its transcripts.
 //
-// A turn is one `claude -p` that speaks stream-json both ways: the prompt and the
-// answers to its requests go in, and records come out. A transcript holds nearly
-// the same records, so one decoder turns both into events.
+// A turn is one `claude -p` process that uses stream-json for input and output. handoff
+// writes the prompt and the answers to its requests, and reads records. A transcript holds
+// nearly the same records, so one decoder turns both into events.
 package claude
 
 import (
@@ -10,17 +10,17 @@ import (
 	"handoff/internal/harness"
 )
 
-const name = "claude"
+const harnessType = "claude"
 
 // Harness declares Claude Code.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:    name,
+		Type:    harnessType,
 		Title:   "Claude Code",
 		Command: []string{"claude"},
 		Install: "npm install -g @anthropic-ai/claude-code",
 		Login:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it.",
-		Cleared: routing(),
+		Cleared: providerVars(),
 		Exported: []string{
 			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
 			"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
@@ -53,6 +53,6 @@ func Harness() *harness.Harness {
 		Endpoint:    &harness.Endpoint{URL: "ANTHROPIC_BASE_URL", Key: "ANTHROPIC_AUTH_TOKEN"},
 		Folders:     folders,
 		InUse:       inUse,
-		OldLog:      summarizeOld,
+		OldLog:      summarizeLegacyLog,
 	}
 }

@@ -8,9 +8,10 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// costBefore returns the total from which Claude Code will count a turn's cost.
-// It restores that from the transcript, which alone knows what was spent outside
-// handoff. Versions that record none there leave only our own reckoning.
+// costBefore returns the session's total cost before the turn, to which Claude Code adds
+// the turn's cost. Claude Code restores that total from the transcript, the only place
+// that includes turns run outside handoff. Some versions do not record it there; then
+// handoff's own total is used.
 func costBefore(turn harness.Turn) float64 {
 	cost := turn.Spent.Cost
 	if turn.Session == "" {

@@ -18,24 +18,24 @@ import (
 type decoder struct {
 	sink func(event.Event)
 
-	// These describe the record in hand.
+	// These describe the current record.
 	now      time.Time
 	dir      string
 	subagent bool
 
-	calls map[string]waiting // by tool-use id
-	count int
-	todos todoList
+	calls     map[string]pendingCall // by tool-use id
+	callCount int
+	todos     todoList
 }
 
-// A waiting call has no outcome yet.
-type waiting struct {
+// A pendingCall is a call that has no outcome yet.
+type pendingCall struct {
 	*call
 	order int
 }
 
 func newDecoder(sink func(event.Event)) *decoder {
-	return &decoder{sink: sink, calls: map[string]waiting{}}
+	return &decoder{sink: sink, calls: map[string]pendingCall{}}
 }
 
 func (d *decoder) emit(e event.Event) {
@@ -43,37 +43,37 @@ func (d *decoder) emit(e event.Event) {
 	d.sink(e)
 }
 
-// say reports text, unless it is blank.
-func (d *decoder) say(kind event.Kind, s string) {
+// emitText emits a text event, unless the text is blank.
+func (d *decoder) emitText(kind event.Kind, s string) {
 	if strings.TrimSpace(s) != "" && s != "(no content)" {
 		d.emit(event.Event{Kind: kind, Text: s})
 	}
 }
 
-// assistant decodes a reply of the model. What a subagent says along the way is
-// left out: its report is what counts.
-func (d *decoder) assistant(blocks content) {
+// handleAssistant decodes a reply from the model. It leaves out a subagent's text, because
+// only the subagent's final report matters.
+func (d *decoder) handleAssistant(blocks content) {
 	for _, b := range blocks {
 		switch {
 		case b.Type == "tool_use":
-			d.begin(b)
+			d.startCall(b)
 		case d.subagent:
 		case b.Type == "text":
-			d.say(event.Message, b.Text)
+			d.emitText(event.Message, b.Text)
 		case b.Type == "thinking":
-			d.say(event.Reasoning, b.Thinking)
+			d.emitText(event.Reasoning, b.Thinking)
 		}
 	}
 }
 
-func (d *decoder) begin(b block) {
+func (d *decoder) startCall(b block) {
 	if earlier, reused := d.calls[b.ID]; reused {
-		d.abandon(earlier.call)
+		d.emitUnfinished(earlier.call)
 	}
 	c := newCall(b.Name, b.Input, d.dir)
 	c.ID, c.Subagent = b.ID, d.subagent
-	d.count++
-	d.calls[b.ID] = waiting{c, d.count}
+	d.callCount++
+	d.calls[b.ID] = pendingCall{c, d.callCount}
 	if c.Kind == event.Command || c.Kind == event.ToolCall && c.input.Todos == nil && c.input.Subject == "" && c.input.TaskID == nil {
 		preview := c.Event
 		preview.Partial = true
@@ -81,17 +81,17 @@ func (d *decoder) begin(b block) {
 	}
 }
 
-// result decodes the result of a call. Refused marks one that is known not to
-// have run, whatever its text says.
-func (d *decoder) result(b block, detail *detail, refused bool) {
+// handleToolResult decodes the result of a call. If refused is true, the call did not run,
+// whatever the result's text says.
+func (d *decoder) handleToolResult(b block, detail *resultDetail, refused bool) {
 	w, known := d.calls[b.ToolUseID]
 	if !known {
 		return
 	}
 	output := b.Content.text()
-	w.task = jsonl.As[string](detail.Background)
-	if w.task != "" && w.Kind == event.Command {
-		return // notify has the outcome
+	w.taskID = jsonl.As[string](detail.BackgroundTaskID)
+	if w.taskID != "" && w.Kind == event.Command {
+		return // finishBackgroundTask reports the outcome later
 	}
 	delete(d.calls, b.ToolUseID)
 	e := w.Event
@@ -109,9 +109,9 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 		e.Diff = detail.diff()
 	case !b.IsError && !e.Subagent && d.todos.apply(w.call, output, detail):
 		e = event.Event{Kind: event.Plan, Todos: slices.Clone(d.todos.todos)}
-	case !b.IsError && isReport(w.tool, detail):
+	case !b.IsError && isSubagentReport(w.tool, detail):
 		d.emit(e)
-		d.report(slices.DeleteFunc(slices.Clone(b.Content), func(b block) bool { return strings.HasPrefix(b.Text, "agentId: ") }).text())
+		d.emitSubagentReport(slices.DeleteFunc(slices.Clone(b.Content), func(b block) bool { return strings.HasPrefix(b.Text, "agentId: ") }).text())
 		return
 	default:
 		e.Output = text.CutMiddle(output, maxOutput)
@@ -119,23 +119,23 @@ func (d *decoder) result(b block, detail *detail, refused bool) {
 	d.emit(e)
 }
 
-// isReport reports whether a result is a subagent's last word, and not the
-// notice that it has been started.
-func isReport(tool string, d *detail) bool {
+// isSubagentReport reports whether a result is a subagent's final report, rather than the
+// notice that the subagent has started.
+func isSubagentReport(tool string, d *resultDetail) bool {
 	return (tool == "Agent" || tool == "Task") && cmp.Or(jsonl.As[string](d.Status), "completed") == "completed"
 }
 
-func (d *decoder) report(s string) {
+func (d *decoder) emitSubagentReport(s string) {
 	s = strings.TrimSpace(s)
 	if s != "" {
 		d.emit(event.Event{Kind: event.Message, Subagent: true, Text: s})
 	}
 }
 
-// notify ends the command that went to the background as a task.
-func (d *decoder) notify(task, status, summary string) {
+// finishBackgroundTask emits the outcome of the command that ran as a background task.
+func (d *decoder) finishBackgroundTask(task, status, summary string) {
 	for id, w := range d.calls {
-		if w.task == "" || w.task != task {
+		if w.taskID == "" || w.taskID != task {
 			continue
 		}
 		delete(d.calls, id)
@@ -156,18 +156,18 @@ func (d *decoder) notify(task, status, summary string) {
 	}
 }
 
-// flush reports the calls that have no result, and with all, those that are in
-// the background too.
+// flush emits the calls that have no result. It includes background calls only if all is
+// true.
 func (d *decoder) flush(all bool) {
-	for _, w := range slices.SortedFunc(maps.Values(d.calls), func(a, b waiting) int { return a.order - b.order }) {
-		if all || w.task == "" {
+	for _, w := range slices.SortedFunc(maps.Values(d.calls), func(a, b pendingCall) int { return a.order - b.order }) {
+		if all || w.taskID == "" {
 			delete(d.calls, w.ID)
-			d.abandon(w.call)
+			d.emitUnfinished(w.call)
 		}
 	}
 }
 
-func (d *decoder) abandon(c *call) {
+func (d *decoder) emitUnfinished(c *call) {
 	e := c.Event
 	e.Time, e.Outcome = d.now, event.Unknown
 	if c.tool == "TodoWrite" && !c.Subagent && d.todos.apply(c, "", nil) {
@@ -178,7 +178,7 @@ func (d *decoder) abandon(c *call) {
 	d.sink(e)
 }
 
-func trigger(s string) event.Trigger {
+func parseTrigger(s string) event.Trigger {
 	if t := event.Trigger(s); t == event.Auto || t == event.Manual {
 		return t
 	}

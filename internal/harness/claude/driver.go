@@ -13,28 +13,30 @@ import (
 )
 
 const (
-	// settle is how long a finished background task may take to begin a new turn.
-	settle = time.Second
-	// linger is how long the process may stay silent after its last result.
-	linger = 5 * time.Second
-	// backgroundLimit is how long a turn that has answered waits for its background
-	// commands, which may be servers that never end.
-	backgroundLimit = 10 * time.Minute
-	// maxNudges bounds the attempts to outlast an overload: about a minute in all.
-	maxNudges = 5
-	nudge     = "The model was briefly unavailable. Continue where you left off."
+	// followUpWait is how long a finished background task may take to start a new turn.
+	followUpWait = time.Second
+	// exitWait is how long the process may stay silent after its last result.
+	exitWait = 5 * time.Second
+	// backgroundTimeout is how long a turn waits for its background commands after the
+	// answer. They may be servers that never exit.
+	backgroundTimeout = 10 * time.Minute
+	// maxOverloadRetries limits the retries while the model is overloaded. Together they
+	// take about a minute.
+	maxOverloadRetries = 5
+	continuePrompt     = "The model was briefly unavailable. Continue where you left off."
 )
 
 type driver struct{}
 
 // Drive implements harness.Driver.
 func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
-	// Claude Code would let both processes write, and later forget the work of one.
+	// Claude Code would let both processes write to the session, and later lose the work of
+	// one.
 	if turn.Session != "" && !turn.Fork && inUse(turn.Getenv, turn.Session) {
 		failure := &event.Failure{Kind: event.Other, Message: "another Claude Code has session " + turn.Session + " open", Next: "Close it there, or fork it."}
 		return "", fmt.Errorf("%w: %w", harness.ErrSessionInUse, failure)
 	}
-	args, err := options(turn)
+	args, err := buildArgs(turn)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +53,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	if err != nil {
 		return "", err
 	}
-	c := &conversation{process: process, stream: newStream(turn, watcher), requests: newRequests(ctx, turn, process, watcher)}
+	c := &turnRunner{process: process, stream: newStream(turn, watcher), requests: newRequestHandler(ctx, turn, process, watcher)}
 	c.timer = time.NewTimer(harness.StartLimit)
 	answer, err := c.run(turn.Prompt)
 	c.requests.close()
@@ -63,20 +65,20 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	return answer, err
 }
 
-// A conversation decides when a turn is over. A result does not settle that: a
-// background task, or a notice left by the last turn, has a result of its own,
-// and the process can also hang after the last one.
-type conversation struct {
+// A turnRunner reads the process's output and decides when the turn is over. A result
+// message is not enough for that. A background task, or a notification left from the
+// previous turn, has its own result, and the process can also hang after the last result.
+type turnRunner struct {
 	process  *harness.Process
 	stream   *stream
-	requests *requests
+	requests *requestHandler
 
-	timer  *time.Timer
-	onTime func() (over bool) // nil until there has been a result
-	nudges int
+	timer           *time.Timer
+	onTimeout       func() (over bool) // nil until there has been a result
+	overloadRetries int
 }
 
-func (c *conversation) run(prompt string) (string, error) {
+func (c *turnRunner) run(prompt string) (string, error) {
 	c.send(prompt, false)
 	defer c.timer.Stop()
 	for {
@@ -88,16 +90,16 @@ func (c *conversation) run(prompt string) (string, error) {
 			if !open {
 				return c.stream.outcome()
 			}
-			if err := c.hear(line); err != nil {
+			if err := c.handleLine(line); err != nil {
 				c.process.Stop()
 				return "", err
 			}
 		case <-c.timer.C:
-			if c.onTime == nil {
+			if c.onTimeout == nil {
 				c.process.Stop()
 				return "", harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: harness.ErrSilent.Error() + "\n" + c.process.Noise(), Next: "Check that `claude -p hello` works in this folder."})
 			}
-			if c.onTime() {
+			if c.onTimeout() {
 				c.process.Stop()
 				return c.stream.outcome()
 			}
@@ -105,65 +107,66 @@ func (c *conversation) run(prompt string) (string, error) {
 	}
 }
 
-func (c *conversation) hear(line []byte) error {
+func (c *turnRunner) handleLine(line []byte) error {
 	f, err := c.stream.read(line)
 	switch {
 	case f.Type == "control_request" || f.Type == "control_cancel_request":
 		c.timer.Stop()
 		c.requests.handle(f)
 	case f.Type == "result", f.Subtype == "background_tasks_changed" && c.stream.result != nil:
-		c.rest()
+		c.afterResult()
 	case c.stream.result == nil:
 		c.timer.Stop()
 	}
 	return err
 }
 
-// rest chooses what to wait for after a result.
-func (c *conversation) rest() {
+// afterResult chooses what to wait for after a result.
+func (c *turnRunner) afterResult() {
 	s := c.stream
 	switch {
-	case s.gaveUpEarly() && c.nudges < maxNudges:
-		c.nudges++
-		c.after(time.Second<<c.nudges, func() bool {
-			c.send(nudge, true)
-			c.after(harness.StartLimit, func() bool { return true })
+	case s.gaveUpEarly() && c.overloadRetries < maxOverloadRetries:
+		c.overloadRetries++
+		c.setTimeout(time.Second<<c.overloadRetries, func() bool {
+			c.send(continuePrompt, true)
+			c.setTimeout(harness.StartLimit, func() bool { return true })
 			return false
 		})
-	case s.result.failed() && !s.early:
+	case s.result.failed() && !s.resultIsEarly:
 		c.finish()
-	case slices.ContainsFunc(s.tasks, func(t task) bool { return t.Type == "local_agent" }):
+	case slices.ContainsFunc(s.tasks, func(t backgroundTask) bool { return t.Type == "local_agent" }):
 		c.timer.Stop()
 	case len(s.tasks) > 0:
-		c.after(backgroundLimit, func() bool {
-			s.say(event.Error, "stopped the background commands that were still running 10 minutes after the answer")
+		c.setTimeout(backgroundTimeout, func() bool {
+			s.emitText(event.Error, "stopped the background commands that were still running 10 minutes after the answer")
 			return true
 		})
-	case s.early || s.hadTasks:
-		c.after(settle, c.finish)
+	case s.resultIsEarly || s.hadTasks:
+		c.setTimeout(followUpWait, c.finish)
 	default:
 		c.finish()
 	}
 }
 
-// finish closes the process's input, on which it ends once its work is done.
-func (c *conversation) finish() bool {
+// finish closes the process's input, which makes it exit when its work is done.
+func (c *turnRunner) finish() bool {
 	c.process.EndInput()
-	c.after(linger, func() bool { return true })
+	c.setTimeout(exitWait, func() bool { return true })
 	return false
 }
 
-// after sets what happens if nothing begins within d.
-func (c *conversation) after(d time.Duration, do func() (over bool)) {
-	c.onTime = do
+// setTimeout makes do run after d, unless the agent starts new work first.
+func (c *turnRunner) setTimeout(d time.Duration, do func() (over bool)) {
+	c.onTimeout = do
 	c.timer.Reset(d)
 }
 
-// send does not wait, since a long prompt fills the pipe until it is read.
-func (c *conversation) send(prompt string, ours bool) {
+// send writes a prompt in the background, because a long prompt fills the pipe and blocks
+// until it is read.
+func (c *turnRunner) send(prompt string, synthetic bool) {
 	message := object{"type": "user", "message": object{"role": "user", "content": prompt}}
-	if ours {
-		message["isSynthetic"] = true // the transcript does not count it as the person's
+	if synthetic {
+		message["isSynthetic"] = true // so that the transcript does not show it as the user's prompt
 	}
 	go c.process.Send(message) //nolint:errcheck // strings always encode
 }

@@ -25,11 +25,13 @@ const (
 
 func resultLine(fields string) string { return `{"type":"result","subtype":"success",` + fields + `}` }
 
-// prints returns the shell command that prints lines.
-func prints(lines ...string) string { return "cat <<'END'\n" + strings.Join(lines, "\n") + "\nEND\n" }
+// printCommand returns the shell command that prints lines.
+func printCommand(lines ...string) string {
+	return "cat <<'END'\n" + strings.Join(lines, "\n") + "\nEND\n"
+}
 
-// standIn drives a shell script in the place of Claude Code.
-func standIn(t *testing.T, script string, spent event.Tokens) (string, *rig.Watcher, error) {
+// driveFake runs a turn with a shell script in place of Claude Code.
+func driveFake(t *testing.T, script string, spent event.Tokens) (string, *rig.Watcher, error) {
 	t.Helper()
 	launch := harness.Launch{Command: []string{"/bin/sh", "-c", script, "claude"}, Env: []string{"PATH=/usr/bin:/bin"}, Scratch: t.TempDir()}
 	w := &rig.Watcher{}
@@ -37,24 +39,24 @@ func standIn(t *testing.T, script string, spent event.Tokens) (string, *rig.Watc
 	return answer, w, err
 }
 
-func TestEndings(t *testing.T) {
-	done, failed := resultLine(`"result":"Done."`), func(fields string) string { return prints(initLine, resultLine(`"is_error":true,`+fields)) }
+func TestTurnOutcomes(t *testing.T) {
+	done, failed := resultLine(`"result":"Done."`), func(fields string) string { return printCommand(initLine, resultLine(`"is_error":true,`+fields)) }
 	early := resultLine(`"result":"Early.","origin":{"kind":"task-notification"}`)
 	ask := `{"type":"control_request","request_id":"r","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"x"}}}`
 	for name, c := range map[string]struct{ script, want string }{
-		"no handshake":        {"echo warning; " + prints(initLine, `{"cut`, replyLine, done), "Done."},
-		"exit 3 after it":     {prints(done) + "exit 3", "Done."},
-		"hangs after it":      {prints(done) + "sleep 300", "Done."},
-		"child holds a pipe":  {prints(done) + "sleep 300 &", "Done."},
-		"last result wins":    {prints(resultLine(`"result":"First."`)) + "cat >/dev/null\n" + prints(initLine, done), "Done."},
-		"early result":        {"read prompt\n" + prints(early, initLine, ask) + "read answer &&\n" + prints(done), "Done."},
-		"empty result":        {prints(replyLine, `{"type":"rate_limit_event","rate_limit_info":{"status":"allowed","overageStatus":"rejected"}}`, resultLine(`"result":""`)), "Said."},
-		"limit in an answer":  {prints(resultLine(`"result":"usage limit reached"`)), "usage limit reached"},
-		"nothing said":        {prints(initLine, resultLine(`"result":""`)), "other: Claude Code ended without an answer"},
+		"no handshake":        {"echo warning; " + printCommand(initLine, `{"cut`, replyLine, done), "Done."},
+		"exit 3 after it":     {printCommand(done) + "exit 3", "Done."},
+		"hangs after it":      {printCommand(done) + "sleep 300", "Done."},
+		"child holds a pipe":  {printCommand(done) + "sleep 300 &", "Done."},
+		"last result wins":    {printCommand(resultLine(`"result":"First."`)) + "cat >/dev/null\n" + printCommand(initLine, done), "Done."},
+		"early result":        {"read prompt\n" + printCommand(early, initLine, ask) + "read answer &&\n" + printCommand(done), "Done."},
+		"empty result":        {printCommand(replyLine, `{"type":"rate_limit_event","rate_limit_info":{"status":"allowed","overageStatus":"rejected"}}`, resultLine(`"result":""`)), "Said."},
+		"limit in an answer":  {printCommand(resultLine(`"result":"usage limit reached"`)), "usage limit reached"},
+		"nothing said":        {printCommand(initLine, resultLine(`"result":""`)), "other: Claude Code ended without an answer"},
 		"no result":           {"echo bad flag >&2; exit 1", "other: /bin/sh ended without an answer (exit status 1):\nbad flag"},
-		"killed in new work":  {prints(done, initLine) + "kill -9 $$", "crashed: /bin/sh ended without an answer (signal: killed)"},
-		"error after success": {prints(done) + failed(`"result":"API Error: 500"`), "overloaded: API Error: 500"},
-		"unknown session":     {prints(`{"type":"result","subtype":"error_during_execution","errors":["No conversation found"]}`), "other: No conversation found"},
+		"killed in new work":  {printCommand(done, initLine) + "kill -9 $$", "crashed: /bin/sh ended without an answer (signal: killed)"},
+		"error after success": {printCommand(done) + failed(`"result":"API Error: 500"`), "overloaded: API Error: 500"},
+		"unknown session":     {printCommand(`{"type":"result","subtype":"error_during_execution","errors":["No conversation found"]}`), "other: No conversation found"},
 		"weekly limit":        {failed(`"api_error_status":429,"result":"You've hit your weekly limit"`), "quota: You've hit your weekly limit"},
 		"older limit":         {failed(`"result":"Session limit reached ∙ resets 10am"`), "quota: Session limit reached ∙ resets 10am"},
 		"no balance":          {failed(`"result":"API Error: 402 {}"`), "billing: API Error: 402 {}"},
@@ -64,7 +66,7 @@ func TestEndings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got, w, err := standIn(t, c.script, event.Tokens{})
+			got, w, err := driveFake(t, c.script, event.Tokens{})
 			if f, ok := errors.AsType[*event.Failure](err); ok {
 				got = fmt.Sprintf("%s: %s", f.Kind, f.Message)
 			}
@@ -75,7 +77,7 @@ func TestEndings(t *testing.T) {
 	}
 }
 
-func TestSilenceAtTheStart(t *testing.T) {
+func TestStartTimeout(t *testing.T) {
 	w := &rig.Watcher{}
 	turn := harness.Turn{Launch: harness.Launch{Command: []string{"/bin/sh", "-c", "exec sleep 300"}}}
 	process, err := harness.Start(t.Context(), turn.Launch, nil, w)
@@ -83,16 +85,16 @@ func TestSilenceAtTheStart(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer process.Close()
-	c := &conversation{process: process, stream: newStream(turn, w), timer: time.NewTimer(0)}
+	c := &turnRunner{process: process, stream: newStream(turn, w), timer: time.NewTimer(0)}
 	_, err = c.run(strings.Repeat("more than a pipe holds ", 50_000))
 	if f, ok := errors.AsType[*event.Failure](err); !ok || f.Kind != event.Timeout || !harness.WasSilent(err) || w.Record().Processes[0].Alive() {
 		t.Errorf("error = %v", err)
 	}
 }
 
-func TestCostIsThisTurnsOnly(t *testing.T) {
-	script := prints(resultLine(`"result":"a","total_cost_usd":1.25,"usage":{"input_tokens":7}`), initLine, resultLine(`"result":"b","total_cost_usd":1.5,"usage":{"input_tokens":3}`))
-	_, w, err := standIn(t, script, event.Tokens{Cost: 1})
+func TestCostExcludesEarlierTurns(t *testing.T) {
+	script := printCommand(resultLine(`"result":"a","total_cost_usd":1.25,"usage":{"input_tokens":7}`), initLine, resultLine(`"result":"b","total_cost_usd":1.5,"usage":{"input_tokens":3}`))
+	_, w, err := driveFake(t, script, event.Tokens{Cost: 1})
 	var total event.Tokens
 	for _, e := range w.Events(event.Usage) {
 		total.Add(*e.Usage)
@@ -114,7 +116,7 @@ func TestRecordings(t *testing.T) {
 		"sigint":            {"command not_run"},
 		"error-usage-limit": {"error You've hit your 5-hour limit"},
 	} {
-		_, w, _ := standIn(t, "cat "+filepath.Join("testdata", name+".jsonl"), event.Tokens{})
+		_, w, _ := driveFake(t, "cat "+filepath.Join("testdata", name+".jsonl"), event.Tokens{})
 		got := describeEvents(w.Record().Events)
 		for _, line := range got {
 			if len(want) > 0 && strings.HasPrefix(line, want[0]) {

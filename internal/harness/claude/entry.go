@@ -6,18 +6,19 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// An entry is one record of a transcript. Its raw parts lie in its line.
+// An entry is one record of a transcript. Its raw JSON fields share memory with the parsed
+// line.
 type entry struct {
 	record
 	UUID, Parent  string
-	LogicalParent string // of a compaction, which has no parent
+	LogicalParent string // set for a compaction, which has no Parent
 	Session, Dir  string
 
 	IsSidechain, IsMeta, IsSummary, IsAPIError bool
 
 	Origin, Source string
-	Plan           string // accepted into a fresh context
-	Detail         detail
+	Plan           string // a plan that the user accepted with a cleared context
+	Detail         resultDetail
 	Trigger        string // of a compaction
 	Attachment     attachment
 
@@ -33,7 +34,7 @@ type attachment struct {
 // parse decodes a line, which must be one whole object.
 func (e *entry) parse(line []byte) error {
 	*e = (entry{})
-	if isBookkeeping(line) {
+	if isMetadataLine(line) {
 		return nil
 	}
 	c := jsonl.NewCursor(line)
@@ -71,7 +72,7 @@ func (e *entry) parse(line []byte) error {
 	return c.Err()
 }
 
-// textField returns where the string with a name belongs, or nil.
+// textField returns the string field for a JSON key, or nil.
 func (e *entry) textField(name []byte) *string {
 	switch string(name) {
 	case "type":
@@ -121,15 +122,15 @@ func (a *attachment) parse(c *jsonl.Cursor) {
 	})
 }
 
-// isBookkeeping tells, without parsing, a line that is no part of the
-// conversation. Such lines are most of a current transcript.
-func isBookkeeping(line []byte) bool {
-	rest, typed := bytes.CutPrefix(line, []byte(`{"type":"`))
+// isMetadataLine reports, without parsing, whether a line is not part of the conversation.
+// In current versions, most lines of a transcript are metadata.
+func isMetadataLine(line []byte) bool {
+	rest, hasType := bytes.CutPrefix(line, []byte(`{"type":"`))
 	kind, _, _ := bytes.Cut(rest, []byte(`"`))
 	switch string(kind) {
 	case "user", "assistant", "system", "attachment", "custom-title", "ai-title":
 		return false
 	}
-	// A damaged line may hide a message behind its start.
-	return typed && bytes.HasSuffix(line, []byte("}")) && !bytes.Contains(line, []byte(`parentUuid":`))
+	// A damaged line may start as metadata and contain a message later.
+	return hasType && bytes.HasSuffix(line, []byte("}")) && !bytes.Contains(line, []byte(`parentUuid":`))
 }

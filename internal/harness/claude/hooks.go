@@ -7,11 +7,11 @@ import (
 
 type hooks struct{ harness.CommandHooks }
 
-// Encode implements harness.Hooks. Claude Code shows no message from a failed
-// turn's hook, but passes on an escape sequence: this one raises a notification.
-func (h hooks) Encode(fact harness.Fact, answer harness.HookAnswer) ([]byte, error) {
-	if fact.Event == harness.Limited {
+// Encode implements harness.Hooks. Claude Code shows no message from the hook of a failed
+// turn, but it does pass on an escape sequence. This one shows a desktop notification.
+func (h hooks) Encode(report harness.Fact, answer harness.HookAnswer) ([]byte, error) {
+	if report.Event == harness.Limited {
 		return jsonl.Encode(object{"terminalSequence": "\x1b]9;" + answer.Notice + "\a"})
 	}
-	return h.CommandHooks.Encode(fact, answer)
+	return h.CommandHooks.Encode(report, answer)
 }

@@ -20,11 +20,12 @@ type object = map[string]any
 
 // Open implements harness.Opener.
 func (driver) Open(turn harness.Turn) (*exec.Cmd, error) {
-	args, err := options(turn)
+	args, err := buildArgs(turn)
 	if err != nil {
 		return nil, err
 	}
-	// Claude Code refuses the flag to root, whom it then asks about the rest.
+	// Claude Code rejects this flag for root. Root is instead asked about anything that the
+	// rules do not allow.
 	if turn.Access == access.Full && os.Geteuid() != 0 {
 		args = append(args, "--dangerously-skip-permissions")
 	}
@@ -34,16 +35,16 @@ func (driver) Open(turn harness.Turn) (*exec.Cmd, error) {
 	return turn.Cmd(args...), nil
 }
 
-// options returns the arguments that a headless and an interactive turn share.
-// The backend's own come first, so that they cannot undo the access level. What
-// may be long or secret goes through a file in the scratch folder.
-func options(turn harness.Turn) ([]string, error) {
+// buildArgs returns the arguments that headless and interactive turns share. The backend's
+// arguments come first, so that they cannot override the access level. Values that may be
+// long or secret are passed in temporary files.
+func buildArgs(turn harness.Turn) ([]string, error) {
 	settings, args, err := backendSettings(turn.Launch)
 	if err != nil {
 		return nil, err
 	}
-	route(turn, settings)
-	args = append(args, confine(turn, settings)...)
+	applyBackendEnv(turn, settings)
+	args = append(args, applyAccess(turn, settings)...)
 	for _, option := range [][2]string{{"--model", turn.Model}, {"--effort", turn.Effort}, {"--resume", turn.Session}} {
 		if option[1] != "" {
 			args = append(args, option[:]...)
@@ -53,7 +54,7 @@ func options(turn harness.Turn) ([]string, error) {
 		args = append(args, "--fork-session")
 	}
 	if turn.Session != "" && turn.SystemPrompt != "" {
-		args = append(args, "--system-prompt-snapshot", "off") // or the first turn's text would stand
+		args = append(args, "--system-prompt-snapshot", "off") // otherwise the first turn's system prompt is reused
 	}
 	files := map[string][]byte{"append-system-prompt-file": []byte(turn.SystemPrompt)}
 	if files["settings"], err = jsonl.Encode(settings); err != nil {
@@ -75,8 +76,8 @@ func options(turn harness.Turn) ([]string, error) {
 	return args, nil
 }
 
-// backendSettings takes --settings out of the backend's arguments and reads it,
-// because Claude Code heeds only one such flag and a turn needs its own.
+// backendSettings removes --settings from the backend's arguments and reads it. Claude
+// Code uses only one such flag, and the turn needs to pass its own.
 func backendSettings(launch harness.Launch) (settings object, args []string, err error) {
 	settings = object{}
 	for i := 0; i < len(launch.Args); i++ {
@@ -110,16 +111,16 @@ func readSettings(dir, value string) (settings object, err error) {
 	return settings, err
 }
 
-// section returns the object under key, which it adds if need be.
-func section(settings object, key string) object {
+// ensureObject returns the object under key, and creates it if it is missing.
+func ensureObject(settings object, key string) object {
 	if _, ok := settings[key].(object); !ok {
 		settings[key] = object{}
 	}
 	return settings[key].(object)
 }
 
-// routing lists the variables that choose an endpoint, a key or a model.
-func routing() []string {
+// providerVars lists the variables that choose an endpoint, a key or a model.
+func providerVars() []string {
 	return []string{
 		"ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_MODEL",
 		"ANTHROPIC_DEFAULT_OPUS_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL",
@@ -127,14 +128,14 @@ func routing() []string {
 	}
 }
 
-// route puts the backend's variables into settings: the user's settings.json
-// beats the environment, and only --settings beats that. A backend with an
-// endpoint or a key of its own also blanks every other way to choose them, so
-// that no key is sent to an endpoint that it was not meant for.
-func route(turn harness.Turn, settings object) {
+// applyBackendEnv puts the backend's variables into settings. The user's settings.json
+// overrides the environment, and only --settings overrides that file. If the backend has
+// its own endpoint or key, every other way to choose them is cleared, so that no key is
+// sent to the wrong endpoint.
+func applyBackendEnv(turn harness.Turn, settings object) {
 	env := object{}
 	if cmp.Or(turn.Own["ANTHROPIC_BASE_URL"], turn.Own["ANTHROPIC_AUTH_TOKEN"], turn.Own["ANTHROPIC_API_KEY"], turn.Own["CLAUDE_CODE_OAUTH_TOKEN"]) != "" {
-		for _, variable := range append(routing(),
+		for _, variable := range append(providerVars(),
 			"ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_SMALL_FAST_MODEL", "CLAUDE_CODE_OAUTH_TOKEN",
 			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX") {
 			env[variable] = ""
@@ -143,19 +144,19 @@ func route(turn harness.Turn, settings object) {
 			settings["apiKeyHelper"] = ""
 		}
 	}
-	// Another maker's endpoint knows none of the models that Claude Code picks for
-	// its subagents and chores.
+	// Another vendor's endpoint has none of the models that Claude Code chooses for
+	// subagents and small internal requests.
 	if turn.Own["ANTHROPIC_BASE_URL"] != "" && turn.Model != "" && !isAnthropic(turn.Model) {
 		env["ANTHROPIC_DEFAULT_OPUS_MODEL"] = cmp.Or(turn.ProModel, turn.Model)
 		env["ANTHROPIC_DEFAULT_SONNET_MODEL"] = turn.Model
 		env["ANTHROPIC_DEFAULT_HAIKU_MODEL"] = turn.Model
 	}
-	maps.Copy(env, section(settings, "env"))
+	maps.Copy(env, ensureObject(settings, "env"))
 	for variable, value := range turn.Own {
 		env[variable] = value
 	}
 	if turn.Effort != "" {
-		env["CLAUDE_CODE_EFFORT_LEVEL"] = turn.Effort // it beats the flag
+		env["CLAUDE_CODE_EFFORT_LEVEL"] = turn.Effort // this variable overrides --effort
 	}
 	settings["env"] = env
 }

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A record is what a line of the stream and of a transcript have in common.
+// A record holds the fields that stream lines and transcript lines share.
 type record struct {
 	Type      string  `json:"type"`
 	Subtype   string  `json:"subtype"`
@@ -50,8 +50,8 @@ func (m *message) parse(c *jsonl.Cursor) {
 	})
 }
 
-// synthetic is the model of a reply that Claude Code wrote itself.
-const synthetic = "<synthetic>"
+// syntheticModel is the model name on a reply that Claude Code wrote itself.
+const syntheticModel = "<synthetic>"
 
 type usage struct {
 	Input      int64 `json:"input_tokens"`
@@ -98,7 +98,7 @@ func (b *block) parse(c *jsonl.Cursor) {
 	})
 }
 
-// A content is a list of blocks, or a string that stands for one block of text.
+// A content is a list of blocks. A JSON string decodes as one text block.
 type content []block
 
 func parseContent(c *jsonl.Cursor) (blocks content) {
@@ -126,18 +126,18 @@ func (c content) has(kind string) bool {
 	return slices.ContainsFunc(c, func(b block) bool { return b.Type == kind })
 }
 
-// A detail is the structured form of a tool's result. Each tool gives its fields
-// types of its own, so they are decoded only once the tool is known.
-type detail struct {
-	Patch, Type, Content, Task, Plan, Answers, Status, AgentID, Background, Meaning jsonl.Raw
+// A resultDetail is the structured form of a tool's result. The types of its fields depend
+// on the tool, so they are decoded only when the tool is known.
+type resultDetail struct {
+	Patch, Type, Content, Task, Plan, Answers, Status, AgentID, BackgroundTaskID, ExitCodeMeaning jsonl.Raw
 }
 
-func (d *detail) UnmarshalJSON(data []byte) error {
+func (d *resultDetail) UnmarshalJSON(data []byte) error {
 	d.parse(jsonl.NewCursor(bytes.Clone(data)))
 	return nil
 }
 
-func (d *detail) parse(c *jsonl.Cursor) {
+func (d *resultDetail) parse(c *jsonl.Cursor) {
 	c.Fields(func(name []byte) {
 		value := c.Value()
 		switch string(name) {
@@ -158,24 +158,24 @@ func (d *detail) parse(c *jsonl.Cursor) {
 		case "agentId":
 			d.AgentID = value
 		case "backgroundTaskId":
-			d.Background = value
+			d.BackgroundTaskID = value
 		case "returnCodeInterpretation":
-			d.Meaning = value
+			d.ExitCodeMeaning = value
 		}
 	})
 }
 
-// tag returns the text inside the element <name> of s.
-func tag(s, name string) string {
+// elementText returns the text inside the element <name> of s.
+func elementText(s, name string) string {
 	_, s, _ = strings.Cut(s, "<"+name+">")
 	inner, _, _ := strings.Cut(s, "</"+name+">")
 	return strings.TrimSpace(inner)
 }
 
-func hasPrefix(s string, prefixes ...string) bool {
+func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
-func contains(s string, parts ...string) bool {
+func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// refusal opens the result of a call that was not allowed.
-	refusal = "This request was refused."
-	// userSaid precedes the person's own words in such a result, in Claude Code's wording.
-	userSaid = "the user said:"
+	// refusalPrefix starts the result of a call that was not allowed.
+	refusalPrefix = "This request was refused."
+	// userFeedbackMarker comes before the user's feedback in such a result. Claude Code
+	// uses the same wording.
+	userFeedbackMarker = "the user said:"
 )
 
 type permissionRequest struct {
@@ -28,35 +29,35 @@ type permissionRequest struct {
 	Reason    string    `json:"decision_reason"`
 }
 
-// requests answers the process's control requests, each in a goroutine of its
-// own: the stream goes on while a person decides.
-type requests struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	turn    harness.Turn
-	process *harness.Process
-	watcher harness.Watcher
-	open    sync.Map // request id to the context.CancelFunc that withdraws it
-	asking  sync.WaitGroup
+// A requestHandler answers the process's control requests. Each runs in its own goroutine,
+// so that the stream is still read while the user decides.
+type requestHandler struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	turn     harness.Turn
+	process  *harness.Process
+	watcher  harness.Watcher
+	pending  sync.Map // maps a request id to the context.CancelFunc that cancels it
+	handlers sync.WaitGroup
 }
 
-func newRequests(ctx context.Context, turn harness.Turn, process *harness.Process, watcher harness.Watcher) *requests {
+func newRequestHandler(ctx context.Context, turn harness.Turn, process *harness.Process, watcher harness.Watcher) *requestHandler {
 	ctx, cancel := context.WithCancel(ctx)
-	return &requests{ctx: ctx, cancel: cancel, turn: turn, process: process, watcher: watcher}
+	return &requestHandler{ctx: ctx, cancel: cancel, turn: turn, process: process, watcher: watcher}
 }
 
-func (r *requests) handle(f *frame) {
+func (r *requestHandler) handle(f *streamMessage) {
 	if f.Type == "control_cancel_request" {
-		if withdraw, ok := r.open.Load(f.RequestID); ok {
-			withdraw.(context.CancelFunc)()
+		if cancelRequest, ok := r.pending.Load(f.RequestID); ok {
+			cancelRequest.(context.CancelFunc)()
 		}
 		return
 	}
-	ctx, withdraw := context.WithCancel(r.ctx)
-	r.open.Store(f.RequestID, withdraw)
-	r.asking.Go(func() {
-		defer withdraw()
-		defer r.open.Delete(f.RequestID)
+	ctx, cancelRequest := context.WithCancel(r.ctx)
+	r.pending.Store(f.RequestID, cancelRequest)
+	r.handlers.Go(func() {
+		defer cancelRequest()
+		defer r.pending.Delete(f.RequestID)
 		response := object{"request_id": f.RequestID, "subtype": "error", "error": "not supported"}
 		if request := jsonl.As[permissionRequest](f.Request); request.Subtype == "can_use_tool" {
 			decision, err := r.decide(ctx, request)
@@ -69,29 +70,29 @@ func (r *requests) handle(f *frame) {
 	})
 }
 
-func (r *requests) close() {
+func (r *requestHandler) close() {
 	r.cancel()
-	r.asking.Wait()
+	r.handlers.Wait()
 }
 
-func (r *requests) decide(ctx context.Context, p permissionRequest) (object, error) {
+func (r *requestHandler) decide(ctx context.Context, p permissionRequest) (object, error) {
 	c, arguments := newCall(p.Tool, p.Input, r.turn.Dir), jsonl.As[object](p.Input)
 	if len(c.input.Questions) > 0 {
-		return r.interview(ctx, c, arguments)
+		return r.askQuestions(ctx, c, arguments)
 	}
 	request := c.request()
 	request.Detail = cmp.Or(proposedDiff(c, arguments), p.Reason)
-	if !granted(r.turn.Access, request) {
+	if !allowedByLevel(r.turn.Access, request) {
 		if answer, err := r.watcher.Ask(ctx, request); err != nil || !answer.Allow {
-			return r.refuse(answer), err
+			return r.denyResponse(answer), err
 		}
 	}
 	return object{"behavior": "allow", "updatedInput": arguments}, nil
 }
 
-// interview puts each question of an AskUserQuestion call to the person.
-func (r *requests) interview(ctx context.Context, c *call, arguments object) (object, error) {
-	answers := section(arguments, "answers")
+// askQuestions asks the user each question of an AskUserQuestion call.
+func (r *requestHandler) askQuestions(ctx context.Context, c *call, arguments object) (object, error) {
+	answers := ensureObject(arguments, "answers")
 	for _, q := range c.input.Questions {
 		request := event.Request{Kind: event.Question, Tool: c.tool, Text: q.Question}
 		for _, option := range q.Options {
@@ -99,25 +100,25 @@ func (r *requests) interview(ctx context.Context, c *call, arguments object) (ob
 		}
 		answer, err := r.watcher.Ask(ctx, request)
 		if err != nil || !answer.Allow {
-			return r.refuse(answer), err
+			return r.denyResponse(answer), err
 		}
 		answers[q.Question] = answer.Text
 	}
 	return object{"behavior": "allow", "updatedInput": arguments}, nil
 }
 
-func (r *requests) refuse(answer event.Answer) object {
+func (r *requestHandler) denyResponse(answer event.Answer) object {
 	reason := answer.Text
 	switch {
 	case r.turn.Access == access.Ask && reason != "":
-		reason = "To tell you how to proceed, " + userSaid + "\n" + reason
+		reason = "To tell you how to proceed, " + userFeedbackMarker + "\n" + reason
 	case r.turn.Access == access.ReadOnly:
 		reason += " This run is read-only: use Read, Grep and Glob, or plain commands such as git diff, git log, ls and cat, with no redirection, variable or wildcard."
 	}
-	return object{"behavior": "deny", "message": strings.TrimSpace(refusal + " " + reason)}
+	return object{"behavior": "deny", "message": strings.TrimSpace(refusalPrefix + " " + reason)}
 }
 
-// proposedDiff shows what an edit would take out and put in.
+// proposedDiff returns the lines that an edit would remove and add.
 func proposedDiff(c *call, arguments object) string {
 	if c.Kind != event.Edit {
 		return ""

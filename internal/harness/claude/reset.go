@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// resetTime reads when a usage limit ends from its message, or returns zero. The
-// wording is "resets 10am", "resets Jul 18, 12pm (UTC)" or "will reset at 3:30pm
-// (Europe/Paris)": the next such moment, by the local clock if no zone is named.
-// Old versions end with the epoch: "usage limit reached|1750000000".
+// resetTime parses the reset time from a usage limit message, or returns zero. The wording
+// is "resets 10am", "resets Jul 18, 12pm (UTC)" or "will reset at 3:30pm (Europe/Paris)".
+// It means the next such time, in the local zone if none is named. Old versions end the
+// message with a Unix time: "usage limit reached|1750000000".
 func resetTime(message string, now time.Time) time.Time {
 	if _, epoch, ok := strings.Cut(message, "|"); ok {
 		if seconds, err := strconv.ParseInt(epoch, 10, 64); err == nil {
@@ -17,7 +17,7 @@ func resetTime(message string, now time.Time) time.Time {
 		}
 	}
 	_, rest, _ := strings.Cut(strings.ReplaceAll(message, "Reset", "reset"), "reset")
-	when, rest := clockWords(strings.TrimPrefix(rest, "s"))
+	when, rest := cutTimeOfDay(strings.TrimPrefix(rest, "s"))
 	if zone, named := strings.CutPrefix(rest, "("); named {
 		zone, _, _ = strings.Cut(zone, ")")
 		location, err := time.LoadLocation(zone)
@@ -34,7 +34,7 @@ func resetTime(message string, now time.Time) time.Time {
 		if t.Year() != 0 {
 			return t
 		}
-		// The message drops the seconds, and may reach us a moment after its time.
+		// The message omits the seconds, and may arrive just after the time that it names.
 		year, month, date := now.Date()
 		years, days, earliest := 0, 1, now.Add(-time.Minute)
 		if strings.HasPrefix(layout, "Jan") {
@@ -49,9 +49,9 @@ func resetTime(message string, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// clockWords returns the words of s as far as a time of day, in lower case and
-// without filler, and what follows them.
-func clockWords(s string) (when, rest string) {
+// cutTimeOfDay splits s after its first time of day. The first part is returned in lower
+// case, without commas, "at" or "on".
+func cutTimeOfDay(s string) (when, rest string) {
 	words := strings.Fields(strings.ReplaceAll(s, ",", " "))
 	for i, word := range words {
 		word = strings.ToLower(strings.TrimRight(word, "."))

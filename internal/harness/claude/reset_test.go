@@ -29,12 +29,12 @@ func TestResetTime(t *testing.T) {
 	}
 }
 
-func TestALimitSaysWhenItResets(t *testing.T) {
+func TestQuotaFailureHasResetTime(t *testing.T) {
 	r := &result{IsError: true, Text: "Session limit reached ∙ resets 10am"}
-	if f := (trouble{}).failure(r); f.Kind != event.Quota || f.ResetAt.Hour() != 10 {
+	if f := (errorState{}).failure(r); f.Kind != event.Quota || f.ResetAt.Hour() != 10 {
 		t.Errorf("from the wording: %+v", f)
 	}
-	if f := (trouble{limit: limit{Status: "rejected", ResetsAt: 1784116800}}).failure(r); f.ResetAt.Unix() != 1784116800 {
+	if f := (errorState{limit: rateLimit{Status: "rejected", ResetsAt: 1784116800}}).failure(r); f.ResetAt.Unix() != 1784116800 {
 		t.Errorf("from the event: %+v", f)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A result is the frame that ends a stretch of the agent's work.
+// A result is the stream message that ends one period of the agent's work.
 type result struct {
 	Subtype string   `json:"subtype"`
 	IsError bool     `json:"is_error"`
@@ -42,28 +42,28 @@ type result struct {
 	} `json:"model_usage_since_last_result"`
 }
 
-// failed heeds is_error first: a failed request has the subtype success.
+// failed checks is_error first, because a failed request has the subtype "success".
 func (r *result) failed() bool { return r.IsError || strings.HasPrefix(r.Subtype, "error") }
 
-// A meter works out what each result adds to a session's spending.
-type meter struct {
-	cost      float64      // the session's total so far
-	unsettled event.Tokens // what replies have reported since the last result
-	reply     string       // the latest one counted; each of its blocks repeats its usage
+// A usageTracker computes how much each result adds to a session's usage.
+type usageTracker struct {
+	cost        float64      // the session's total so far
+	pending     event.Tokens // what replies have reported since the last result
+	lastReplyID string       // the last reply counted; each block of a reply repeats its usage
 }
 
 func (u usage) tokens(turns int64) event.Tokens {
 	return event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Turns: turns}
 }
 
-func (m *meter) count(reply *message) {
-	if reply.ID != m.reply {
-		m.reply = reply.ID
-		m.unsettled.Add(jsonl.As[usage](reply.Usage).tokens(1))
+func (m *usageTracker) addReply(reply *message) {
+	if reply.ID != m.lastReplyID {
+		m.lastReplyID = reply.ID
+		m.pending.Add(jsonl.As[usage](reply.Usage).tokens(1))
 	}
 }
 
-func (m *meter) settle(r *result) event.Tokens {
+func (m *usageTracker) addResult(r *result) event.Tokens {
 	spent := event.Tokens{Turns: r.Turns}
 	for _, u := range r.ByModel {
 		spent.Add(event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Reasoning: u.Reasoning, Cost: u.Cost})
@@ -75,32 +75,33 @@ func (m *meter) settle(r *result) event.Tokens {
 			spent.Cost -= m.cost
 		}
 	}
-	m.cost, m.unsettled = r.TotalCost, event.Tokens{}
+	m.cost, m.pending = r.TotalCost, event.Tokens{}
 	return spent
 }
 
-// A retry is a failed request to the model that Claude Code will repeat.
-type retry struct {
+// An apiRetry is a failed request to the model that Claude Code will repeat.
+type apiRetry struct {
 	Attempt int    `json:"attempt"`
 	Max     int    `json:"max_retries"`
 	Status  int    `json:"error_status"` // zero if nothing answered
 	Code    string `json:"error"`
 }
 
-func (r retry) cause() string {
+func (r apiRetry) cause() string {
 	if r.Status == 0 {
 		return "API Error: no connection to the model's endpoint"
 	}
 	return fmt.Sprintf("API Error: %d %s", r.Status, r.Code)
 }
 
-func (r retry) String() string {
+func (r apiRetry) String() string {
 	return fmt.Sprintf("%s; retry %d of %d", r.cause(), r.Attempt, r.Max)
 }
 
-// hopeless returns a failure once a model that has never answered has had a fair
-// chance. Left alone, Claude Code retries even a bad key for three minutes.
-func (r retry) hopeless() error {
+// giveUpError returns a failure once enough retries have failed, and nil before that. It
+// is for a model that has not answered yet. Without it, Claude Code retries for three
+// minutes, even with a bad key.
+func (r apiRetry) giveUpError() error {
 	kind, attempts := classify(r.Status, r.Code, ""), 5 // about 8 seconds
 	if r.Status == 0 {
 		kind = event.Network
@@ -114,20 +115,20 @@ func (r retry) hopeless() error {
 	return &event.Failure{Kind: kind, Message: fmt.Sprintf("%s (tried %d times)", r.cause(), r.Attempt)}
 }
 
-// A limit is the state of a subscription's usage limit.
-type limit struct {
+// A rateLimit is the state of a subscription's usage limit.
+type rateLimit struct {
 	Status   string `json:"status"`
 	ResetsAt int64  `json:"resetsAt"`
 }
 
-// A trouble is what the stream has said about a failure before its result.
-type trouble struct {
+// An errorState holds the error details that the stream reported before the result.
+type errorState struct {
 	code  string
-	retry retry
-	limit limit
+	retry apiRetry
+	limit rateLimit
 }
 
-func (t trouble) failure(r *result) *event.Failure {
+func (t errorState) failure(r *result) *event.Failure {
 	message := cmp.Or(strings.Join(r.Errors, "\n"), r.Text, "Claude Code failed: "+cmp.Or(r.Reason, r.Subtype))
 	f := &event.Failure{Kind: classify(r.Status, cmp.Or(t.code, r.Reason), message), Message: message}
 	if r.Reason == "prompt_too_long" {
@@ -145,28 +146,28 @@ func (t trouble) failure(r *result) *event.Failure {
 	return f
 }
 
-// classify goes by the HTTP status where that is unambiguous, and then by Claude
-// Code's error code and wording.
+// classify returns the kind of an error. It uses the HTTP status if that is unambiguous,
+// and otherwise Claude Code's error code and message.
 func classify(status int, code, message string) event.ErrorKind {
 	message = strings.ToLower(message)
 	if _, rest, ok := strings.Cut(message, "api error: "); ok && status == 0 {
 		status, _ = strconv.Atoi(rest[:min(3, len(rest))])
 	}
 	switch {
-	case status == http.StatusPaymentRequired, code == "billing_error", contains(message, "credit balance", "insufficient balance"):
+	case status == http.StatusPaymentRequired, code == "billing_error", containsAny(message, "credit balance", "insufficient balance"):
 		return event.Billing
 	case status == http.StatusTooManyRequests:
 		return event.Quota
 	case status >= http.StatusInternalServerError:
 		return event.Overloaded
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, code == "authentication_failed",
-		contains(message, "not logged in", "/login", "invalid api key"):
+		containsAny(message, "not logged in", "/login", "invalid api key"):
 		return event.Auth
-	case status == http.StatusRequestEntityTooLarge, contains(message, "prompt is too long", "context length", "context window", "context limit"):
+	case status == http.StatusRequestEntityTooLarge, containsAny(message, "prompt is too long", "context length", "context window", "context limit"):
 		return event.Context
-	case code == "rate_limit", contains(message, "limit reached", "usage limit", "hit your", "out of extra usage"):
+	case code == "rate_limit", containsAny(message, "limit reached", "usage limit", "hit your", "out of extra usage"):
 		return event.Quota
-	case status == 0 && contains(message, "connect", "econn", "enotfound", "socket", "timed out", "certificate", "fetch failed"):
+	case status == 0 && containsAny(message, "connect", "econn", "enotfound", "socket", "timed out", "certificate", "fetch failed"):
 		return event.Network
 	case code == "server_error", strings.Contains(message, "overloaded"):
 		return event.Overloaded

@@ -19,8 +19,8 @@ func mcpConfig(servers []harness.MCPServer) ([]byte, error) {
 	return jsonl.Encode(object{"mcpServers": config})
 }
 
-// reportServers passes on what an init frame says of the MCP servers. It says
-// nothing of why one failed.
+// reportServers reports the status of the MCP servers in an init message. The message does
+// not say why a server failed.
 func (s *stream) reportServers(line []byte) {
 	init := jsonl.As[struct {
 		Tools   []string `json:"tools"`

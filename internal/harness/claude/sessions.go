@@ -23,31 +23,31 @@ const (
 	// A session is described from the start and the end of its transcript.
 	headSize = 1 << 20
 	tailSize = 64 << 10
-	// maxFolder is the length at which the name of a project's folder is cut and
-	// given a hash.
-	maxFolder = 200
+	// maxFolderName is the length at which Claude Code cuts the name of a project's folder
+	// and appends a hash.
+	maxFolderName = 200
 )
 
 func configDir(env harness.Env) string {
 	return cmp.Or(env("CLAUDE_CONFIG_DIR"), filepath.Join(cmp.Or(env("HOME"), env("USERPROFILE")), ".claude"))
 }
 
-// Sessions implements harness.TranscriptReader. Different folders can share a
-// project's name, so each transcript has to confirm its own.
+// Sessions implements harness.TranscriptReader. Different folders can have the same
+// project name, so the folder recorded in each transcript is checked too.
 func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
-	projects, err := list(filepath.Join(configDir(env), "projects"))
+	projects, err := listDir(filepath.Join(configDir(env), "projects"))
 	var paths []string
 	for _, project := range projects {
-		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return mayHold(filepath.Base(project), d) }) {
+		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return matchesProjectName(filepath.Base(project), d) }) {
 			paths = append(paths, harness.Glob(project, "*.jsonl")...)
 		}
 	}
 	within := harness.Within(dir)
 	return harness.List(paths, func(path string) (harness.Session, bool) {
 		s, a := describe(path)
-		return s, a.main && within(s.Dir)
+		return s, a.isMain && within(s.Dir)
 	}), err
 }
 
@@ -56,10 +56,10 @@ func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	if strings.ContainsAny(id, `/\`) {
 		return harness.Session{}, fs.ErrNotExist
 	}
-	projects, err := list(filepath.Join(configDir(env), "projects"))
+	projects, err := listDir(filepath.Join(configDir(env), "projects"))
 	var newest harness.Session
 	for _, project := range projects {
-		if s, a := describe(filepath.Join(project, id+".jsonl")); a.main && !s.UpdatedAt.Before(newest.UpdatedAt) {
+		if s, a := describe(filepath.Join(project, id+".jsonl")); a.isMain && !s.UpdatedAt.Before(newest.UpdatedAt) {
 			newest = s
 		}
 	}
@@ -75,8 +75,8 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 	return s, a.recognized
 }
 
-// list returns the paths in a folder, which need not exist.
-func list(dir string) ([]string, error) {
+// listDir returns the paths in a folder, which need not exist.
+func listDir(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -88,8 +88,8 @@ func list(dir string) ([]string, error) {
 	return paths, err
 }
 
-// mayHold reports whether project is the name that Claude Code gives to dir.
-func mayHold(project, dir string) bool {
+// matchesProjectName reports whether project is the name that Claude Code gives to dir.
+func matchesProjectName(project, dir string) bool {
 	var name []byte
 	for _, unit := range utf16.Encode([]rune(dir)) {
 		if letter := unit | 0x20; (letter < 'a' || letter > 'z') && (unit < '0' || unit > '9') {
@@ -97,13 +97,13 @@ func mayHold(project, dir string) bool {
 		}
 		name = append(name, byte(unit))
 	}
-	return project == string(name) || len(name) > maxFolder && strings.HasPrefix(project, string(name[:maxFolder]))
+	return project == string(name) || len(name) > maxFolderName && strings.HasPrefix(project, string(name[:maxFolderName]))
 }
 
-// An about gathers what entries say of their session.
-type about struct {
-	recognized bool // there is a message in Claude Code's form
-	main       bool // and not only a subagent's
+// A sessionInfo collects what the entries say about their session.
+type sessionInfo struct {
+	recognized bool // the file has a message in Claude Code's format
+	isMain     bool // at least one message is not from a subagent
 	id         string
 	dir        string
 	model      string
@@ -111,14 +111,14 @@ type about struct {
 	customTitle, aiTitle, firstPrompt string
 }
 
-func (a *about) note(e *entry) {
-	// The first id can be that of the session in which the plan was made.
+func (a *sessionInfo) add(e *entry) {
+	// Use the last id: the first may belong to an earlier session, where the plan was made.
 	a.id, a.dir = cmp.Or(e.Session, a.id), cmp.Or(a.dir, e.Dir)
 	a.customTitle, a.aiTitle = cmp.Or(e.CustomTitle, a.customTitle), cmp.Or(e.AITitle, a.aiTitle)
 	if m := &e.Message; (e.Type == "user" || e.Type == "assistant") && m.Content != nil {
 		a.recognized = a.recognized || e.Session != ""
-		a.main = a.main || !e.IsSidechain
-		if m.Model != "" && m.Model != synthetic && (!e.IsSidechain || !a.main) {
+		a.isMain = a.isMain || !e.IsSidechain
+		if m.Model != "" && m.Model != syntheticModel && (!e.IsSidechain || !a.isMain) {
 			a.model = m.Model
 		}
 	}
@@ -127,8 +127,8 @@ func (a *about) note(e *entry) {
 	}
 }
 
-func (a *about) complete(s *harness.Session) {
-	s.Harness, s.ID = name, cmp.Or(a.id, s.ID)
+func (a *sessionInfo) fill(s *harness.Session) {
+	s.Harness, s.ID = harnessType, cmp.Or(a.id, s.ID)
 	// Claude Code resumes a session by the name of its file.
 	if id := strings.TrimSuffix(filepath.Base(s.Path), ".jsonl"); len(id) == 36 && strings.Count(id, "-") == 4 || s.ID == "" {
 		s.ID = id
@@ -137,10 +137,10 @@ func (a *about) complete(s *harness.Session) {
 	s.Title = harness.Title(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt))
 }
 
-// describe reads the two ends of a transcript. A file that cannot be read is not
-// recognized.
-func describe(path string) (harness.Session, about) {
-	var a about
+// describe reads the start and the end of a transcript. A file that cannot be read is
+// reported as not recognized.
+func describe(path string) (harness.Session, sessionInfo) {
+	var a sessionInfo
 	f, err := jsonl.Open(path)
 	if err != nil {
 		return harness.Session{}, a
@@ -150,12 +150,12 @@ func describe(path string) (harness.Session, about) {
 	if err != nil {
 		return harness.Session{}, a
 	}
-	note := func(line []byte) error {
+	addLine := func(line []byte) error {
 		var e entry
 		if err := e.parse(line); err != nil {
 			return err
 		}
-		a.note(&e)
+		a.add(&e)
 		return nil
 	}
 	read := 0
@@ -165,17 +165,18 @@ func describe(path string) (harness.Session, about) {
 			return jsonl.Stop
 		}
 		read += len(line)
-		return note(line)
+		return addLine(line)
 	})
-	_, _ = jsonl.Records(io.NewSectionReader(f, max(info.Size()-tailSize, 0), tailSize), note)
+	_, _ = jsonl.Records(io.NewSectionReader(f, max(info.Size()-tailSize, 0), tailSize), addLine)
 	s := harness.Session{Path: path, UpdatedAt: info.ModTime()}
-	a.complete(&s)
+	a.fill(&s)
 	return s, a
 }
 
-// inUse looks for a living process among those that Claude Code registers.
+// inUse reports whether a running process is registered for session in Claude Code's
+// sessions folder.
 func inUse(env harness.Env, session string) bool {
-	paths, _ := list(filepath.Join(configDir(env), "sessions"))
+	paths, _ := listDir(filepath.Join(configDir(env), "sessions"))
 	return slices.ContainsFunc(paths, func(path string) bool {
 		if filepath.Ext(path) != ".json" {
 			return false

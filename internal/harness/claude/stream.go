@@ -11,13 +11,13 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A frame is one line of the stream.
-type frame struct {
+// A streamMessage is one line of the stream.
+type streamMessage struct {
 	record  `json:",inline"`
 	Session string       `json:"session_id"`
 	Model   string       `json:"model"`
 	Parent  string       `json:"parent_tool_use_id"`
-	Detail  detail       `json:"tool_use_result"`
+	Detail  resultDetail `json:"tool_use_result"`
 	Meta    []resultMeta `json:"tool_result_meta"`
 	Event   struct {
 		Delta struct {
@@ -35,24 +35,24 @@ type resultMeta struct {
 	NotRun string `json:"non_execution_kind"`
 }
 
-// A notice is a frame of the type system.
-type notice struct {
-	retry   `json:",inline"`
-	Compact struct {
+// A systemMessage is a stream message whose type is "system".
+type systemMessage struct {
+	apiRetry `json:",inline"`
+	Compact  struct {
 		Trigger string `json:"trigger"`
 	} `json:"compact_metadata"`
-	CompactResult string `json:"compact_result"`
-	ToolUseID     string `json:"tool_use_id"`
-	Reason        string `json:"message"`
-	Tasks         []task `json:"tasks"`
-	Task          string `json:"task_id"`
-	Status        string `json:"status"`
-	Summary       string `json:"summary"`
-	IsReport      bool   `json:"summary_is_report"`
-	Background    bool   `json:"is_backgrounded"`
+	CompactResult string           `json:"compact_result"`
+	ToolUseID     string           `json:"tool_use_id"`
+	Reason        string           `json:"message"`
+	Tasks         []backgroundTask `json:"tasks"`
+	Task          string           `json:"task_id"`
+	Status        string           `json:"status"`
+	Summary       string           `json:"summary"`
+	IsReport      bool             `json:"summary_is_report"`
+	Background    bool             `json:"is_backgrounded"`
 }
 
-type task struct {
+type backgroundTask struct {
 	Type string `json:"task_type"`
 }
 
@@ -62,91 +62,91 @@ type stream struct {
 	watcher harness.Watcher
 	session string
 	prompt  string
-	meter   meter
+	usage   usageTracker
 
-	answered bool    // the model has spoken
-	lastText string  // the latest thing that it said
-	result   *result // nil while the agent is at work
-	early    bool    // result came before the prompt's own
-	prompted bool    // the prompt has had its result
-	trouble  trouble
+	answered        bool    // the model has produced output
+	lastText        string  // the text of its latest message
+	result          *result // nil while the agent is working
+	resultIsEarly   bool    // result is not the prompt's result, which has not arrived yet
+	gotPromptResult bool    // the prompt's result has arrived
+	errorState      errorState
 
-	tasks    []task // those running in the background
-	hadTasks bool
-	agents   map[string]bool // the tasks that began in the background
-	denied   map[string]bool // the calls whose refusal has been reported
+	tasks            []backgroundTask // those running in the background
+	hadTasks         bool
+	backgroundAgents map[string]bool // the tasks that began in the background
+	denied           map[string]bool // the calls whose refusal has been reported
 }
 
 func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
-	s := &stream{decoder: newDecoder(watcher.Emit), watcher: watcher, session: turn.Session, prompt: turn.Prompt, meter: meter{cost: turn.Spent.Cost}}
-	s.dir, s.agents, s.denied = turn.Dir, map[string]bool{}, map[string]bool{}
+	s := &stream{decoder: newDecoder(watcher.Emit), watcher: watcher, session: turn.Session, prompt: turn.Prompt, usage: usageTracker{cost: turn.Spent.Cost}}
+	s.dir, s.backgroundAgents, s.denied = turn.Dir, map[string]bool{}, map[string]bool{}
 	return s
 }
 
-// read decodes a line. It fails if the turn is not worth continuing.
-func (s *stream) read(line []byte) (*frame, error) {
-	f := new(jsonl.As[frame](line))
-	f.line, s.now, s.subagent = line, time.Now(), f.Parent != ""
-	switch f.Type {
+// read decodes a line. It returns an error if the turn should be stopped.
+func (s *stream) read(line []byte) (*streamMessage, error) {
+	msg := new(jsonl.As[streamMessage](line))
+	msg.line, s.now, s.subagent = line, time.Now(), msg.Parent != ""
+	switch msg.Type {
 	case "system":
-		return f, s.system(f, jsonl.As[notice](line))
+		return msg, s.handleSystem(msg, jsonl.As[systemMessage](line))
 	case "stream_event":
-		s.preview(f)
+		s.handleDelta(msg)
 	case "assistant":
-		s.reply(f)
+		s.handleReply(msg)
 	case "user":
-		s.results(f)
+		s.handleToolResults(msg)
 	case "control_request":
-		s.denied[jsonl.As[permissionRequest](f.Request).ToolUseID] = true // if it is, Watcher.Ask says so
+		s.denied[jsonl.As[permissionRequest](msg.Request).ToolUseID] = true // Watcher.Ask reports a refusal of this call
 	case "rate_limit_event":
-		s.trouble.limit = jsonl.As[struct {
-			Info limit `json:"rate_limit_info"`
+		s.errorState.limit = jsonl.As[struct {
+			Info rateLimit `json:"rate_limit_info"`
 		}](line).Info
 	case "result":
-		s.end(new(jsonl.As[result](line)))
+		s.handleResult(new(jsonl.As[result](line)))
 	}
-	return f, nil
+	return msg, nil
 }
 
-func (s *stream) system(f *frame, n notice) error {
-	switch f.Subtype {
+func (s *stream) handleSystem(msg *streamMessage, n systemMessage) error {
+	switch msg.Subtype {
 	case "init":
-		s.result, s.session = nil, cmp.Or(f.Session, s.session)
-		s.watcher.Session(s.session, f.Model)
-		s.reportServers(f.line)
+		s.result, s.session = nil, cmp.Or(msg.Session, s.session)
+		s.watcher.Session(s.session, msg.Model)
+		s.reportServers(msg.line)
 	case "api_retry":
-		s.trouble.retry = n.retry
-		s.say(event.Error, n.retry.String())
+		s.errorState.retry = n.apiRetry
+		s.emitText(event.Error, n.apiRetry.String())
 		if !s.answered {
-			return n.hopeless()
+			return n.giveUpError()
 		}
 	case "status":
 		if n.CompactResult == "failed" {
-			s.say(event.Error, "could not compact the conversation")
+			s.emitText(event.Error, "could not compact the conversation")
 		}
 	case "compact_boundary":
-		s.emit(event.Event{Kind: event.Compaction, Trigger: trigger(n.Compact.Trigger)})
+		s.emit(event.Event{Kind: event.Compaction, Trigger: parseTrigger(n.Compact.Trigger)})
 	case "permission_denied":
-		s.deny(s.calls[n.ToolUseID].call, n.ToolUseID, n.Reason)
+		s.emitDenial(s.calls[n.ToolUseID].call, n.ToolUseID, n.Reason)
 	case "background_tasks_changed":
 		s.tasks, s.hadTasks = n.Tasks, true
 	case "task_started":
-		s.agents[n.Task] = n.Background
+		s.backgroundAgents[n.Task] = n.Background
 	case "task_notification":
-		s.notify(n.Task, n.Status, n.Summary)
-		if n.IsReport && s.agents[n.Task] { // in the foreground, the call's result has it
-			s.report(n.Summary)
+		s.finishBackgroundTask(n.Task, n.Status, n.Summary)
+		if n.IsReport && s.backgroundAgents[n.Task] { // a foreground subagent's report is in the call's result
+			s.emitSubagentReport(n.Summary)
 		}
 	}
 	return nil
 }
 
-func (s *stream) preview(f *frame) {
+func (s *stream) handleDelta(msg *streamMessage) {
 	if s.subagent {
 		return
 	}
 	s.result = nil
-	if delta := f.Event.Delta; delta.Text != "" {
+	if delta := msg.Event.Delta; delta.Text != "" {
 		s.answered = true
 		s.emit(event.Event{Kind: event.Message, Partial: true, Text: delta.Text})
 	} else if delta.Thinking != "" {
@@ -155,19 +155,19 @@ func (s *stream) preview(f *frame) {
 	}
 }
 
-func (s *stream) reply(f *frame) {
-	m := &f.Message
+func (s *stream) handleReply(msg *streamMessage) {
+	m := &msg.Message
 	code := jsonl.As[struct {
 		Error string `json:"error"`
-	}](f.line).Error
+	}](msg.line).Error
 	if code != "" {
-		s.trouble.code = code
-		s.say(event.Error, m.Content.text())
+		s.errorState.code = code
+		s.emitText(event.Error, m.Content.text())
 		return
 	}
-	if m.Model != synthetic {
-		s.answered, s.trouble = true, trouble{limit: s.trouble.limit}
-		s.meter.count(m)
+	if m.Model != syntheticModel {
+		s.answered, s.errorState = true, errorState{limit: s.errorState.limit}
+		s.usage.addReply(m)
 	}
 	if !s.subagent {
 		s.result = nil
@@ -175,24 +175,25 @@ func (s *stream) reply(f *frame) {
 			s.lastText = text
 		}
 	}
-	s.assistant(m.Content)
+	s.handleAssistant(m.Content)
 }
 
-func (s *stream) results(f *frame) {
-	for _, b := range f.Message.Content {
+func (s *stream) handleToolResults(msg *streamMessage) {
+	for _, b := range msg.Message.Content {
 		if b.Type != "tool_result" {
 			continue
 		}
-		if c := s.calls[b.ToolUseID].call; c != nil && c.Kind == event.Edit && b.IsError && strings.Contains(b.Content.text(), withheld) {
-			s.deny(c, b.ToolUseID, "the tool is not available in this run")
+		if c := s.calls[b.ToolUseID].call; c != nil && c.Kind == event.Edit && b.IsError && strings.Contains(b.Content.text(), toolDisabledText) {
+			s.emitDenial(c, b.ToolUseID, "the tool is not available in this run")
 		}
-		refused := slices.ContainsFunc(f.Meta, func(m resultMeta) bool { return m.ID == b.ToolUseID && m.NotRun != "" })
-		s.decoder.result(b, &f.Detail, b.IsError && refused)
+		refused := slices.ContainsFunc(msg.Meta, func(m resultMeta) bool { return m.ID == b.ToolUseID && m.NotRun != "" })
+		s.decoder.handleToolResult(b, &msg.Detail, b.IsError && refused)
 	}
 }
 
-// deny reports, once, a call that Claude Code refused by itself.
-func (s *stream) deny(c *call, id, reason string) {
+// emitDenial reports a call that Claude Code refused by itself. It reports each call only
+// once.
+func (s *stream) emitDenial(c *call, id, reason string) {
 	if c == nil || s.denied[id] {
 		return
 	}
@@ -202,26 +203,26 @@ func (s *stream) deny(c *call, id, reason string) {
 	s.emit(event.Event{Kind: event.Permission, Subagent: c.Subagent, Request: &request, Outcome: event.NotRun})
 }
 
-func (s *stream) end(r *result) {
-	s.prompted = s.prompted || r.Origin.Kind != "task-notification"
-	s.result, s.early = r, !s.prompted
+func (s *stream) handleResult(r *result) {
+	s.gotPromptResult = s.gotPromptResult || r.Origin.Kind != "task-notification"
+	s.result, s.resultIsEarly = r, !s.gotPromptResult
 	for _, denial := range r.Denials {
-		s.deny(newCall(denial.Tool, denial.Input, s.dir), denial.ID, "")
+		s.emitDenial(newCall(denial.Tool, denial.Input, s.dir), denial.ID, "")
 	}
-	s.spend(s.meter.settle(r))
+	s.emitUsage(s.usage.addResult(r))
 }
 
-func (s *stream) spend(tokens event.Tokens) {
+func (s *stream) emitUsage(tokens event.Tokens) {
 	if tokens != (event.Tokens{}) {
 		s.emit(event.Event{Kind: event.Usage, Usage: &tokens})
 	}
 }
 
-// close reports what a process that has ended left open.
+// close emits the unfinished calls and the unreported usage after the process has exited.
 func (s *stream) close() {
 	s.now, s.subagent = time.Now(), false
 	s.flush(true)
-	s.spend(s.meter.unsettled)
+	s.emitUsage(s.usage.pending)
 }
 
 // outcome returns the answer or the failure of the latest result.
@@ -229,7 +230,7 @@ func (s *stream) outcome() (string, error) {
 	r := s.result
 	switch {
 	case r.failed():
-		return "", s.trouble.failure(r)
+		return "", s.errorState.failure(r)
 	case strings.TrimSpace(r.Text) != "":
 		return r.Text, nil
 	case s.lastText == "" && !s.answered && !strings.HasPrefix(s.prompt, "/"): // a built-in command has no answer
@@ -239,9 +240,9 @@ func (s *stream) outcome() (string, error) {
 	}
 }
 
-// gaveUpEarly reports whether Claude Code ended work in progress with retries to
-// spare, as it does after two seconds of overload.
+// gaveUpEarly reports whether Claude Code stopped in the middle of its work although it
+// had retries left. It does that after two seconds of overload.
 func (s *stream) gaveUpEarly() bool {
-	last := s.trouble.retry
-	return s.answered && s.result.failed() && last.Attempt < last.Max && s.trouble.failure(s.result).Kind == event.Overloaded
+	last := s.errorState.retry
+	return s.answered && s.result.failed() && last.Attempt < last.Max && s.errorState.failure(s.result).Kind == event.Overloaded
 }

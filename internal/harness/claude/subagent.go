@@ -11,19 +11,20 @@ import (
 	"handoff/internal/event"
 )
 
-// A subagents holds the files of a session's subagents that are yet to be read.
-type subagents struct {
-	beside string            // the session's folder, where versions 2.0 kept them
-	files  map[string]string // by agent id; empty once read
+// A subagentFiles lists the transcripts of a session's subagents that have not been read
+// yet.
+type subagentFiles struct {
+	sessionDir string            // the folder of the session's transcript, where Claude Code 2.0 stores them
+	files      map[string]string // by agent id; empty once read
 }
 
-func findSubagents(transcript string) subagents {
-	s := subagents{beside: filepath.Dir(transcript), files: map[string]string{}}
+func findSubagents(transcript string) subagentFiles {
+	s := subagentFiles{sessionDir: filepath.Dir(transcript), files: map[string]string{}}
 	root := filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
 	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // most sessions have none
 		id, ok := strings.CutPrefix(filepath.Base(path), "agent-")
 		// Compaction, prompt suggestions and side questions run as agents too.
-		if ok && strings.HasSuffix(id, ".jsonl") && !hasPrefix(id, "acompact", "aprompt_suggestion", "aside_question") {
+		if ok && strings.HasSuffix(id, ".jsonl") && !hasAnyPrefix(id, "acompact", "aprompt_suggestion", "aside_question") {
 			s.files[strings.TrimSuffix(id, ".jsonl")] = path
 		}
 		return nil
@@ -31,14 +32,14 @@ func findSubagents(transcript string) subagents {
 	return s
 }
 
-// take returns the path of a subagent's file, the first time that it is asked.
-func (s subagents) take(id string) string {
+// take returns the path of a subagent's file. Later calls with the same id return "".
+func (s subagentFiles) take(id string) string {
 	if s.files == nil || id == "" || strings.ContainsAny(id, `/\`) {
 		return ""
 	}
 	path, listed := s.files[id]
 	if !listed {
-		old := filepath.Join(s.beside, "agent-"+id+".jsonl")
+		old := filepath.Join(s.sessionDir, "agent-"+id+".jsonl")
 		if _, err := os.Stat(old); err == nil {
 			path = old
 		}
@@ -47,9 +48,9 @@ func (s subagents) take(id string) string {
 	return path
 }
 
-// readSubagent reports a subagent's edits and commands, and returns its last
-// message. It is called where the session receives the subagent's report, so
-// that they fall into place among the session's own.
+// readSubagent emits a subagent's edits and commands, and returns its last message. It is
+// called when the session receives the subagent's report, so that these events are in
+// order with the session's own.
 func (r *reader) readSubagent(id string) (last event.Event) {
 	path := r.subagents.take(id)
 	if path == "" {
@@ -61,7 +62,7 @@ func (r *reader) readSubagent(id string) (last event.Event) {
 		case e.Kind == event.Message:
 			last = e
 		case e.Kind == event.Command || e.Kind == event.Edit || e.Reply:
-			r.pass(e)
+			r.filterAndEmit(e)
 		}
 	})
 	if sub.read(path) != nil {
@@ -71,12 +72,12 @@ func (r *reader) readSubagent(id string) (last event.Event) {
 	return last
 }
 
-// readOtherSubagents reads those whose report never came, as when the session was
-// cut short.
+// readOtherSubagents reads the subagents that never sent a report, for example because the
+// session was interrupted.
 func (r *reader) readOtherSubagents() {
 	for _, id := range slices.Sorted(maps.Keys(r.subagents.files)) {
 		if last := r.readSubagent(id); last.Text != "" {
-			r.pass(last)
+			r.filterAndEmit(last)
 		}
 	}
 }

@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	// maxInput and maxOutput limit how many bytes of a call's input and output an event
+	// keeps.
 	maxInput  = 4 << 10
 	maxOutput = 64 << 10
 )
 
-// An input holds the arguments of every tool that has a meaning of its own.
-type input struct {
+// A toolInput holds the arguments of all the tools that get special handling.
+type toolInput struct {
 	Command      string     `json:"command"`
 	FilePath     string     `json:"file_path"`
 	NotebookPath string     `json:"notebook_path"`
@@ -44,24 +45,24 @@ type question struct {
 
 // A call is one use of a tool.
 type call struct {
-	event.Event // what it is reported as, without its outcome
+	event.Event // the event to emit for it, without the outcome
 	tool        string
-	input       input
-	task        string // its id as a background task, once it is one
+	input       toolInput
+	taskID      string // set when it becomes a background task
 }
 
 func newCall(tool string, arguments jsonl.Raw, dir string) *call {
 	c := &call{tool: tool}
 	switch tool {
 	case "Bash", "PowerShell":
-		c.Kind, c.Text = event.Command, jsonl.As[input](arguments).Command
+		c.Kind, c.Text = event.Command, jsonl.As[toolInput](arguments).Command
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		in := jsonl.As[input](arguments)
+		in := jsonl.As[toolInput](arguments)
 		c.Kind, c.Path = event.Edit, harness.Resolve(dir, cmp.Or(in.FilePath, in.NotebookPath))
 	case "ExitPlanMode", "exit_plan_mode":
-		c.Kind, c.Text = event.Plan, jsonl.As[input](arguments).Plan
+		c.Kind, c.Text = event.Plan, jsonl.As[toolInput](arguments).Plan
 	case "TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion":
-		c.input = jsonl.As[input](arguments)
+		c.input = jsonl.As[toolInput](arguments)
 		fallthrough
 	default:
 		c.Kind, c.Tool, c.Text = event.ToolCall, tool, text.CutMiddle(string(arguments), maxInput)
@@ -69,7 +70,7 @@ func newCall(tool string, arguments jsonl.Raw, dir string) *call {
 	return c
 }
 
-// request returns the call as something for the person to decide.
+// request returns the permission request for the call.
 func (c *call) request() event.Request {
 	kind := event.UseTool
 	switch c.Kind {
@@ -83,12 +84,13 @@ func (c *call) request() event.Request {
 	return event.Request{Kind: kind, Tool: c.tool, Text: cmp.Or(c.Path, c.Text)}
 }
 
-// outcome tells how a call ended from its result, which flags a call that never
-// ran as it does one that failed, and has an exit code only in its text.
-func (c *call) outcome(output string, isError bool, d *detail) (event.Outcome, *int) {
+// outcome returns how a call ended, based on its result. The result sets the same error
+// flag for a call that failed and one that never ran, and the exit code appears only in
+// its text.
+func (c *call) outcome(output string, isError bool, d *resultDetail) (event.Outcome, *int) {
 	isCommand := c.Kind == event.Command
 	if !isError {
-		if isCommand && d.Meaning == nil { // grep's 1 passes as success, with a meaning
+		if isCommand && d.ExitCodeMeaning == nil { // a harmless non-zero code, such as grep's 1, is a success with a meaning
 			return event.OK, new(0)
 		}
 		return event.OK, nil
@@ -102,27 +104,28 @@ func (c *call) outcome(output string, isError bool, d *detail) (event.Outcome, *
 			return event.Failed, &code
 		}
 	}
-	if stopped(first) || isCommand && strings.HasPrefix(first, "<tool_use_error>") {
+	if isNotRunError(first) || isCommand && strings.HasPrefix(first, "<tool_use_error>") {
 		return event.NotRun, nil
 	}
 	return event.Failed, nil
 }
 
-// stopped reports whether the first line of an error says that its call was
+// isNotRunError reports whether the first line of an error says that its call was
 // refused, cancelled or could not be started.
-func stopped(line string) bool {
-	return hasPrefix(strings.TrimPrefix(line, "<tool_use_error>"),
+func isNotRunError(line string) bool {
+	return hasAnyPrefix(strings.TrimPrefix(line, "<tool_use_error>"),
 		"The user doesn't want to", "User rejected", "[Request interrupted", "Interrupted by user", "[Tool call",
 		"Cancelled", "Sibling tool call errored", "Permission to use", "Permission for this", "Claude requested permissions",
-		`Working directory "`, "Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusal) ||
-		contains(line, "requires approval", "require approval", "needs approval", "was blocked. For security", "operation blocked by hook", withheld)
+		`Working directory "`, "Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusalPrefix) ||
+		containsAny(line, "requires approval", "require approval", "needs approval", "was blocked. For security", "operation blocked by hook", toolDisabledText)
 }
 
-// withheld is in the result of a call to a tool that the access level removed.
-const withheld = "is disabled for this session"
+// toolDisabledText appears in the result of a call to a tool that the access level
+// disabled.
+const toolDisabledText = "is disabled for this session"
 
 // diff returns an edit's result as unified hunks.
-func (d *detail) diff() string {
+func (d *resultDetail) diff() string {
 	if string(d.Type) == `"create"` { // it has no patch
 		added := strings.TrimSuffix(jsonl.As[string](d.Content), "\n")
 		return text.CutMiddle(fmt.Sprintf("@@ -0,0 +1,%d @@\n+%s\n", strings.Count(added, "\n")+1, strings.ReplaceAll(added, "\n", "\n+")), maxOutput)
@@ -140,14 +143,14 @@ func (d *detail) diff() string {
 	return text.CutMiddle(b.String(), maxOutput)
 }
 
-// A todoList replays the calls that write the agent's list.
+// A todoList rebuilds the agent's to-do list from the calls that change it.
 type todoList struct {
 	ids   []string
 	todos []event.Todo
 }
 
-// apply reports whether c is such a call.
-func (l *todoList) apply(c *call, output string, d *detail) bool {
+// apply updates the list from c, and reports whether c changes the list.
+func (l *todoList) apply(c *call, output string, d *resultDetail) bool {
 	switch c.tool {
 	case "TodoWrite":
 		l.ids, l.todos = make([]string, len(c.input.Todos)), nil

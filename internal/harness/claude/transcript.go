@@ -20,7 +20,7 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (int, error)
 		return r.skipped, err
 	}
 	r.readOtherSubagents()
-	r.about.complete(s)
+	r.info.fill(s)
 	return r.skipped, nil
 }
 
@@ -28,26 +28,26 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (int, error)
 type reader struct {
 	*decoder
 	out       func(event.Event)
-	branches  *branches
-	about     about
-	subagents subagents
+	branches  *branchTracker
+	info      sessionInfo
+	subagents subagentFiles
 	skipped   int
 
-	live       bool         // whether the entry in hand is on the live branch
-	compaction *event.Event // a boundary that waits for its summary
+	live       bool         // whether the current entry is on the live branch
+	compaction *event.Event // a compaction whose summary has not been read yet
 }
 
 func newReader(emit func(event.Event)) *reader {
-	r := &reader{out: emit, branches: newBranches()}
-	r.decoder = newDecoder(r.pass)
+	r := &reader{out: emit, branches: newBranchTracker()}
+	r.decoder = newDecoder(r.filterAndEmit)
 	return r
 }
 
-// pass lets through the whole events that stand: on a rewound branch, only what
-// was done and not what was said.
-func (r *reader) pass(e event.Event) {
-	done := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction || e.Kind == event.Plan && e.Text == ""
-	if !e.Partial && (r.live || done) {
+// filterAndEmit emits e unless it is partial. On a rewound branch, it emits only actions
+// (commands, edits, compactions and to-do lists), not text.
+func (r *reader) filterAndEmit(e event.Event) {
+	isAction := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction || e.Kind == event.Plan && e.Text == ""
+	if !e.Partial && (r.live || isAction) {
 		e.ID = ""
 		r.out(e)
 	}
@@ -67,50 +67,51 @@ func (r *reader) read(path string) error {
 	if err != nil {
 		return err
 	}
-	skipped, err := jsonl.ParseAhead(io.NewSectionReader(f, 0, size), (*entry).parse, r.take)
+	skipped, err := jsonl.ParseAhead(io.NewSectionReader(f, 0, size), (*entry).parse, r.handleEntry)
 	r.skipped += skipped
-	r.compacted("")
+	r.flushCompaction("")
 	r.flush(true)
 	return err
 }
 
-func (r *reader) take(e *entry) {
-	replayed, live := r.branches.place(e)
+func (r *reader) handleEntry(e *entry) {
+	replayed, live := r.branches.classify(e)
 	if replayed {
 		return
 	}
 	if live {
-		r.about.note(e)
+		r.info.add(e)
 	}
-	if e.Type != "user" && e.Type != "assistant" && e.Subtype != "compact_boundary" && e.said() == nil {
+	if e.Type != "user" && e.Type != "assistant" && e.Subtype != "compact_boundary" && e.userContent() == nil {
 		return
 	}
-	// A subagent's own file is all sidechain, and reads as a session of its own.
-	r.live, r.now, r.dir, r.subagent = live, cmp.Or(e.time(), r.now), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.about.main
+	// In a subagent's own file every entry is a sidechain entry. Such a file is read like a
+	// main session.
+	r.live, r.now, r.dir, r.subagent = live, cmp.Or(e.time(), r.now), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.info.isMain
 	m := &e.Message
 	if summary := m.Content; e.Type == "user" && (e.IsSummary || len(summary) > 0 && isSummary(summary[0].Text)) {
-		r.compacted(summary.text())
+		r.flushCompaction(summary.text())
 		return
 	}
 	if !e.IsMeta {
-		r.compacted("")
+		r.flushCompaction("")
 	}
 	switch {
 	case e.Subtype == "compact_boundary":
 		if !r.subagent {
-			r.compaction = &event.Event{Kind: event.Compaction, Trigger: trigger(e.Trigger), Time: r.now}
+			r.compaction = &event.Event{Kind: event.Compaction, Trigger: parseTrigger(e.Trigger), Time: r.now}
 		}
 	case e.IsAPIError:
-		r.say(event.Error, m.Content.text())
-	case e.Type == "assistant" && m.Model != synthetic:
-		r.assistant(m.Content)
+		r.emitText(event.Error, m.Content.text())
+	case e.Type == "assistant" && m.Model != syntheticModel:
+		r.handleAssistant(m.Content)
 	case e.Type != "assistant":
-		r.user(e)
+		r.handleUser(e)
 	}
 }
 
-// compacted reports the waiting boundary, if there is one.
-func (r *reader) compacted(summary string) {
+// flushCompaction emits the pending compaction, if there is one.
+func (r *reader) flushCompaction(summary string) {
 	if c := r.compaction; c != nil {
 		r.compaction = nil
 		if r.live {
@@ -120,47 +121,47 @@ func (r *reader) compacted(summary string) {
 	}
 }
 
-func (r *reader) user(e *entry) {
-	said := e.said()
-	for _, b := range said {
+func (r *reader) handleUser(e *entry) {
+	blocks := e.userContent()
+	for _, b := range blocks {
 		if b.Type == "tool_result" {
-			r.toolResult(b, &e.Detail)
-		} else if hasPrefix(strings.TrimSpace(b.Text), "<task-notification>", "<system-reminder>\n<task-notification>") {
-			r.notification(b.Text)
+			r.readToolResult(b, &e.Detail)
+		} else if hasAnyPrefix(strings.TrimSpace(b.Text), "<task-notification>", "<system-reminder>\n<task-notification>") {
+			r.handleNotification(b.Text)
 		}
 	}
 	if prompt := e.prompt(); prompt != "" {
-		reply := said.has("tool_result")
+		reply := blocks.has("tool_result")
 		if e.Type == "user" && !reply {
 			r.flush(false)
 		}
 		r.emit(event.Event{Kind: event.Prompt, Text: prompt, Reply: reply})
-		r.say(event.Plan, e.Plan)
+		r.emitText(event.Plan, e.Plan)
 	}
 }
 
-func (r *reader) toolResult(b block, d *detail) {
+func (r *reader) readToolResult(b block, d *resultDetail) {
 	c := r.calls[b.ToolUseID].call
 	if c == nil {
 		return
 	}
-	if isReport(c.tool, d) {
+	if isSubagentReport(c.tool, d) {
 		r.readSubagent(jsonl.As[string](d.AgentID))
 	}
-	r.result(b, d, false)
-	// The person's words are theirs even when a subagent asked for them.
-	if words := reply(c, b, d); words != "" {
-		r.pass(event.Event{Kind: event.Prompt, Time: r.now, Text: words, Reply: true})
+	r.handleToolResult(b, d, false)
+	// The user's reply belongs to the main session, even when a subagent asked for it.
+	if words := userReply(c, b, d); words != "" {
+		r.filterAndEmit(event.Event{Kind: event.Prompt, Time: r.now, Text: words, Reply: true})
 	}
 }
 
-// reply returns the person's words in a call's result: their answers to its
-// questions, or what they said on refusing it.
-func reply(c *call, b block, d *detail) string {
+// userReply returns the user's text in a call's result: the answers to its questions, or
+// the feedback given when refusing it.
+func userReply(c *call, b block, d *resultDetail) string {
 	if b.IsError {
 		output := b.Content.text()
-		for _, mark := range []string{userSaid, "reason for the rejection:"} {
-			if before, words, ok := strings.Cut(output, mark); ok && stopped(before) && !strings.HasPrefix(before, "Exit code") {
+		for _, marker := range []string{userFeedbackMarker, "reason for the rejection:"} {
+			if before, words, ok := strings.Cut(output, marker); ok && isNotRunError(before) && !strings.HasPrefix(before, "Exit code") {
 				words, _, _ = strings.Cut(words, "\n\nNote: The user's next message")
 				words, _, _ = strings.Cut(words, "<system-reminder>")
 				return strings.TrimSpace(words)
@@ -181,12 +182,13 @@ func reply(c *call, b block, d *detail) string {
 	return cmp.Or(strings.Join(lines, "\n"), b.Content.text())
 }
 
-// notification decodes the news that a background command or subagent has ended.
-func (r *reader) notification(s string) {
-	task := tag(s, "task-id")
-	r.notify(task, tag(s, "status"), tag(s, "summary"))
+// handleNotification decodes the notification that a background command or subagent has
+// ended.
+func (r *reader) handleNotification(s string) {
+	task := elementText(s, "task-id")
+	r.finishBackgroundTask(task, elementText(s, "status"), elementText(s, "summary"))
 	r.readSubagent(task)
 	if _, rest, ok := strings.Cut(s, "<result>"); ok {
-		r.report(rest[:max(strings.LastIndex(rest, "</result>"), 0)])
+		r.emitSubagentReport(rest[:max(strings.LastIndex(rest, "</result>"), 0)])
 	}
 }

@@ -11,15 +11,16 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// maxOpen bounds the calls that await a result; older ones are given up.
-const maxOpen = 256
+// maxPendingCalls limits the calls that wait for a result. Beyond it, the oldest call is
+// reported with an unknown outcome.
+const maxPendingCalls = 256
 
-// calls pairs a transcript's tool calls with their results. A result may come as
-// an event for the interface, as output for the model, or both; the first settles
-// the call.
-type calls struct {
-	open    []*call
-	settled map[string]bool // the ids of the calls that their output settled
+// A callTracker matches a transcript's tool calls with their results. A result may be
+// recorded as a UI event, as output for the model, or both. The first one completes the
+// call.
+type callTracker struct {
+	pending  []*call
+	reported map[string]bool // the ids of the calls that have been reported
 }
 
 type callKind int
@@ -34,32 +35,32 @@ const (
 )
 
 type call struct {
-	kind    callKind
-	id      string
-	script  string // instead of an id, that of the script that makes the call
-	tool    string
-	text    string // the shell line, the patch or the arguments
-	dir     string
-	steps   []step
-	process string // the running command that it is, or polls
-	output  string // so far
-	inner   int    // how many commands a script spells out
-	shown   bool   // some of a script's work is reported by other means
+	kind              callKind
+	id                string
+	scriptID          string // for a call made by a script, the script's id; id is then empty
+	tool              string
+	text              string // the shell line, the patch or the arguments
+	dir               string
+	steps             []planStep
+	processID         string // the id of its running command, or of the one that it polls
+	output            string // so far
+	commandCount      int    // for a script, how many literal commands it contains
+	reportedElsewhere bool   // for a script, other events report some of its work
 }
 
-// arguments holds those of every tool that we know.
-type arguments struct {
-	Cmd     prose     `json:"cmd"`
-	Command prose     `json:"command"`
-	Dir     string    `json:"workdir"`
-	Input   string    `json:"input"`
-	Plan    []step    `json:"plan"`
-	Process jsonl.Raw `json:"session_id"`
+// toolArguments holds the arguments of all known tools.
+type toolArguments struct {
+	Cmd     textParts  `json:"cmd"`
+	Command textParts  `json:"command"`
+	Dir     string     `json:"workdir"`
+	Input   string     `json:"input"`
+	Plan    []planStep `json:"plan"`
+	Process jsonl.Raw  `json:"session_id"`
 }
 
 func newCall(tool, input string) *call {
 	c := &call{tool: tool, text: input}
-	var a arguments
+	var a toolArguments
 	if strings.HasPrefix(input, "{") {
 		jsonl.DecodeLoosely([]byte(input), &a)
 	}
@@ -80,243 +81,245 @@ func newCall(tool, input string) *call {
 	case "update_plan":
 		c.kind, c.steps = planCall, a.Plan
 	case "write_stdin":
-		c.kind, c.process = pollCall, strings.Trim(string(a.Process), `"`)
+		c.kind, c.processID = pollCall, strings.Trim(string(a.Process), `"`)
 	case "exec":
 		c.kind = scriptCall
 	}
 	return c
 }
 
-func (d *decoder) called(p *payload) {
+func (d *decoder) handleCall(p *payload) {
 	tool := cmp.Or(p.Name, "local_shell")
 	if strings.HasPrefix(p.Namespace, "mcp__") {
 		tool = strings.TrimSuffix(p.Namespace, "__") + "__" + tool
 	}
 	c := newCall(tool, p.Input)
 	c.id = cmp.Or(p.CallID, p.ID)
-	begun := []*call{c}
+	started := []*call{c}
 	if c.kind == scriptCall {
 		for _, inner := range scriptCalls(c.text) {
-			inner.script = c.id
+			inner.scriptID = c.id
 			if inner.kind == commandCall {
-				c.inner++
+				c.commandCount++
 			}
-			c.shown, begun = true, append(begun, inner)
+			c.reportedElsewhere, started = true, append(started, inner)
 		}
 	}
-	for _, c := range begun[:min(len(begun), maxOpen)] {
+	for _, c := range started[:min(len(started), maxPendingCalls)] {
 		// An earlier attempt that never ended must not be reported after this one.
-		d.abandon(func(old *call) bool {
-			return old.kind == commandCall && old.process != "" && old.text == c.text || len(d.open) >= maxOpen && old == d.open[0]
+		d.emitUnfinished(func(old *call) bool {
+			return old.kind == commandCall && old.processID != "" && old.text == c.text || len(d.pending) >= maxPendingCalls && old == d.pending[0]
 		})
-		d.open = append(d.open, c)
+		d.pending = append(d.pending, c)
 	}
 }
 
-// remove takes the open calls that match out of the list, at most limit of them.
-func (d *decoder) remove(limit int, match func(*call) bool) (removed []*call) {
-	for _, c := range d.open {
+// removePending removes and returns the pending calls that match, at most limit of them.
+func (d *decoder) removePending(limit int, match func(*call) bool) (removed []*call) {
+	for _, c := range d.pending {
 		if len(removed) < limit && match(c) {
 			removed = append(removed, c)
 		}
 	}
 	if removed != nil {
-		d.open = slices.DeleteFunc(d.open, func(c *call) bool { return slices.Contains(removed, c) })
+		d.pending = slices.DeleteFunc(d.pending, func(c *call) bool { return slices.Contains(removed, c) })
 	}
 	return removed
 }
 
-// abandon reports the open calls that match, whose result was never recorded.
-func (d *decoder) abandon(match func(*call) bool) {
-	for _, c := range d.remove(maxOpen, match) {
-		d.settle(c, result{outcome: event.Unknown})
+// emitUnfinished removes the pending calls that match, and emits them with an unknown
+// outcome.
+func (d *decoder) emitUnfinished(match func(*call) bool) {
+	for _, c := range d.removePending(maxPendingCalls, match) {
+		d.emitCall(c, callResult{outcome: event.Unknown})
 	}
 }
 
-// claim closes the call that an event for the interface reports: the one with
-// its id, else a script's call that is like it. It returns false if the call has
-// been reported already.
-func (d *decoder) claim(p *payload, like func(*call) bool) bool {
+// markReported removes the pending call that a UI event is about: the call with the same
+// id, or else a script's call that matches. It returns false if the call has already been
+// reported.
+func (d *decoder) markReported(p *payload, matches func(*call) bool) bool {
 	id := cmp.Or(p.CallID, p.ID)
-	if d.remove(1, func(c *call) bool { return c.id == id && id != "" }) == nil {
-		d.remove(1, func(c *call) bool { return c.script != "" && like(c) })
-		for _, c := range d.open {
-			c.shown = true
+	if d.removePending(1, func(c *call) bool { return c.id == id && id != "" }) == nil {
+		d.removePending(1, func(c *call) bool { return c.scriptID != "" && matches(c) })
+		for _, c := range d.pending {
+			c.reportedElsewhere = true
 		}
 	}
-	reported := d.settled[id]
-	d.settled[id] = id != ""
+	reported := d.reported[id]
+	d.reported[id] = id != ""
 	return !reported
 }
 
-func (d *decoder) commandEnded(p *payload) {
-	if mentions(p.Source, "user_shell", "interaction") { // the person's own command, or a poll
+func (d *decoder) handleCommandEnd(p *payload) {
+	if containsAnyFold(p.Source, "user_shell", "interaction") { // a command that the user ran, or a poll
 		return
 	}
-	e := event.Event{Kind: event.Command, Text: shellLine(p.Command), Output: p.Printed}
+	e := event.Event{Kind: event.Command, Text: shellLine(p.Command), Output: p.AggregatedOutput}
 	e.Outcome, e.ExitCode = commandOutcome(p.Status, p.ExitCode)
-	if e.ExitCode == nil && e.Outcome == event.Failed { // it never began, or was cut short
+	if e.ExitCode == nil && e.Outcome == event.Failed { // it never started, or was interrupted
 		e.Outcome = parseResult(e.Output).outcome
 		if p.ExitCode == nil && e.Output == "" {
 			e.Outcome = event.NotRun
 		}
 	}
-	if d.claim(p, func(c *call) bool { return c.kind == commandCall && c.text == e.Text }) {
+	if d.markReported(p, func(c *call) bool { return c.kind == commandCall && c.text == e.Text }) {
 		d.emit(e)
 	}
 }
 
-func (d *decoder) patchEnded(p *payload) {
+func (d *decoder) handlePatchEnd(p *payload) {
 	outcome := outcomeOf(cmp.Or(p.Status, "failed"))
 	if p.Success {
 		outcome = event.OK
 	}
-	if d.claim(p, func(c *call) bool { return c.kind == patchCall }) {
+	if d.markReported(p, func(c *call) bool { return c.kind == patchCall }) {
 		for _, name := range slices.Sorted(maps.Keys(p.Changes)) {
 			c := p.Changes[name]
 			c.Path = name
-			d.emit(c.within(d.dir).events(outcome)...)
+			d.emit(c.resolvePaths(d.dir).events(outcome)...)
 		}
 	}
 }
 
-func (d *decoder) mcpEnded(p *payload) {
+func (d *decoder) handleMCPEnd(p *payload) {
 	it := item{Type: "mcpToolCall", Server: p.Server, Tool: p.Tool, Status: p.Status, Arguments: []byte(p.Input), Result: p.Result}
-	if d.claim(p, func(*call) bool { return false }) {
+	if d.markReported(p, func(*call) bool { return false }) {
 		e := it.events()[0]
 		e.Output = cmp.Or(p.Error.String(), e.Output)
-		if refusedCall(p.Error.String()) {
+		if isMCPRefusal(p.Error.String()) {
 			e.Outcome = event.NotRun
 		}
 		d.emit(e)
 	}
 }
 
-// returned takes the output that the model was given for a call.
-func (d *decoder) returned(id string, output prose) {
-	i := slices.IndexFunc(d.open, func(c *call) bool { return c.id == id && c.script == "" })
+// handleCallOutput handles the output that the model received for a call.
+func (d *decoder) handleCallOutput(id string, output textParts) {
+	i := slices.IndexFunc(d.pending, func(c *call) bool { return c.id == id && c.scriptID == "" })
 	if i < 0 {
 		return
 	}
-	c, r := d.open[i], result{outcome: event.OK}
+	c, r := d.pending[i], callResult{outcome: event.OK}
 	if c.kind == commandCall || c.kind == patchCall || c.kind == pollCall {
 		r = parseResult(output.String())
 	} else {
 		r.output = output.String()
 	}
-	if c.kind == commandCall && r.process != "" {
-		c.process, c.output = r.process, r.output
+	if c.kind == commandCall && r.processID != "" {
+		c.processID, c.output = r.processID, r.output
 		return
 	}
-	d.open = slices.Delete(d.open, i, i+1)
+	d.pending = slices.Delete(d.pending, i, i+1)
 	switch c.kind {
 	case scriptCall:
-		d.scriptReturned(c, output)
+		d.handleScriptOutput(c, output)
 	case pollCall:
-		d.polled(c.process, r)
+		d.handlePollResult(c.processID, r)
 	default:
-		d.settle(c, r)
+		d.emitCall(c, r)
 	}
 }
 
-func (d *decoder) polled(process string, r result) {
-	for _, c := range d.open {
-		if c.kind == commandCall && c.process == process && process != "" {
+func (d *decoder) handlePollResult(process string, r callResult) {
+	for _, c := range d.pending {
+		if c.kind == commandCall && c.processID == process && process != "" {
 			if r.code == nil {
-				c.output = keepOutput(c.output + r.output)
+				c.output = truncateOutput(c.output + r.output)
 				return
 			}
-			d.remove(1, func(other *call) bool { return other == c })
-			d.settle(c, r)
+			d.removePending(1, func(other *call) bool { return other == c })
+			d.emitCall(c, r)
 			return
 		}
 	}
 }
 
-// scriptReturned settles the calls of a script that no event has reported. That
-// a script completed says nothing of its commands, unless it printed their results.
-func (d *decoder) scriptReturned(script *call, output prose) {
+// handleScriptOutput completes the calls of a script that no event has reported. A script
+// can succeed although its commands failed, so their outcome is known only if the script
+// printed their results.
+func (d *decoder) handleScriptOutput(script *call, output textParts) {
 	whole := output.String()
 	printed, failed := printedResults(output), strings.HasPrefix(whole, "Script failed")
 	_, body, _ := strings.Cut(whole, "Output:\n")
 	_, problem, _ := strings.Cut(body, "Script error:\n")
-	inner := d.remove(maxOpen, func(c *call) bool { return c.script == script.id })
+	inner := d.removePending(maxPendingCalls, func(c *call) bool { return c.scriptID == script.id })
 	commands := len(slices.DeleteFunc(slices.Clone(inner), func(c *call) bool { return c.kind != commandCall }))
 	for _, c := range inner {
-		r := result{outcome: event.Unknown}
+		r := callResult{outcome: event.Unknown}
 		switch {
-		case c.kind == commandCall && commands == script.inner && len(printed) == commands:
-			r, printed, commands, script.inner = printed[0], printed[1:], commands-1, commands-1
+		case c.kind == commandCall && commands == script.commandCount && len(printed) == commands:
+			r, printed, commands, script.commandCount = printed[0], printed[1:], commands-1, commands-1
 		case failed && (len(inner) == 1 || c.kind == planCall):
 			r = parseResult(problem)
-		case c.kind == commandCall && script.inner == 1:
+		case c.kind == commandCall && script.commandCount == 1:
 			r.output = strings.TrimPrefix(body, "\n")
-		case c.kind == commandCall && !d.itemized():
-			script.shown = false // what it printed belongs to no one command
-		case c.kind == patchCall && !d.itemized() && strings.HasPrefix(whole, "Script completed"):
-			r.outcome = event.OK // a patch that fails throws
+		case c.kind == commandCall && !d.hasItems():
+			script.reportedElsewhere = false // its output cannot be assigned to a single command
+		case c.kind == patchCall && !d.hasItems() && strings.HasPrefix(whole, "Script completed"):
+			r.outcome = event.OK // a failed patch would have thrown an exception
 		}
-		if c.kind != planCall && r.outcome == event.Unknown && d.itemized() && !failed {
+		if c.kind != planCall && r.outcome == event.Unknown && d.hasItems() && !failed {
 			c.output = r.output
-			d.open = append(d.open, c) // its item comes when it ends
+			d.pending = append(d.pending, c) // an item will report it when it ends
 			continue
 		}
-		d.settle(c, r)
+		d.emitCall(c, r)
 	}
-	if !script.shown {
-		r := result{outcome: event.OK, output: body}
+	if !script.reportedElsewhere {
+		r := callResult{outcome: event.OK, output: body}
 		if failed {
 			r.outcome = event.Failed
 		}
-		d.settle(script, r)
+		d.emitCall(script, r)
 	}
 }
 
-// settle reports a call by what the model was told of it.
-func (d *decoder) settle(c *call, r result) {
+// emitCall emits a call with the result that the model received.
+func (d *decoder) emitCall(c *call, r callResult) {
 	report := func(e event.Event) { d.emit(e) }
-	if d.unshown != nil {
-		report = d.unshown
+	if d.outModelOnly != nil {
+		report = d.outModelOnly
 	}
 	if c.id != "" && (c.kind == commandCall || c.kind == patchCall) {
-		d.settled[c.id] = true
+		d.reported[c.id] = true
 	}
 	switch c.kind {
 	case commandCall:
 		report(event.Event{Kind: event.Command, Text: c.text, Output: c.output + r.output, Outcome: r.outcome, ExitCode: r.code})
 	case patchCall:
 		for _, change := range parsePatch(c.text) {
-			for _, e := range change.within(absolute(d.dir, c.dir)).events(r.patchOutcome()) {
+			for _, e := range change.resolvePaths(resolvePath(d.dir, c.dir)).events(r.patchOutcome()) {
 				report(e)
 			}
 		}
 	case planCall:
-		if c.steps != nil && !mentions(r.output, "unsupported call", "update_plan is not", "failed to parse") {
+		if c.steps != nil && !containsAnyFold(r.output, "unsupported call", "update_plan is not", "failed to parse") {
 			d.emit(planEvent(c.steps))
 		}
 	case otherCall, scriptCall:
-		if c.kind == otherCall || !c.shown {
+		if c.kind == otherCall || !c.reportedElsewhere {
 			d.emit(event.Event{Kind: event.ToolCall, Tool: c.tool, Text: c.text, Output: r.output, Outcome: r.outcome})
 		}
 		switch c.tool {
 		case "request_user_input":
-			d.emit(answers(c.text, r.output)...)
+			d.emit(answerEvents(c.text, r.output)...)
 		case "wait", "wait_agent":
-			d.subagentSaid(reports(r.output)...)
+			d.emitSubagentMessages(subagentReports(r.output)...)
 		}
 	}
 }
 
-func (c change) within(dir string) change {
-	c.Path = absolute(dir, c.Path)
+func (c fileChange) resolvePaths(dir string) fileChange {
+	c.Path = resolvePath(dir, c.Path)
 	if c.MovePath != "" {
-		c.MovePath = absolute(dir, c.MovePath)
+		c.MovePath = resolvePath(dir, c.MovePath)
 	}
 	return c
 }
 
-// absolute resolves name against dir. Both may come from another system.
-func absolute(dir, name string) string {
+// resolvePath resolves name against dir. Both may come from another operating system.
+func resolvePath(dir, name string) string {
 	switch {
 	case dir == "" || strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\`) || len(name) > 1 && name[1] == ':':
 		return name

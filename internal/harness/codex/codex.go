@@ -1,13 +1,13 @@
 // Package codex drives OpenAI's Codex and reads its transcripts.
 //
-// A turn is one `codex app-server` process, spoken to in JSON-RPC: it opens a
-// thread (Codex's word for a session), starts a turn, and translates what the
-// server reports until that turn completes. All options travel in those
-// messages, so none is in the argument list or in Codex's own config.
+// A turn is one `codex app-server` process that uses JSON-RPC. The driver opens a thread
+// (Codex's word for a session), starts a turn, and translates the server's notifications
+// until that turn completes. All options are sent in those messages, so none is in the
+// argument list or in Codex's own config.
 //
-// A transcript, which Codex calls a rollout, records most things twice: as the
-// model saw them and as the interface showed them. Which records exist depends
-// on the version, so the reader takes the first account of each thing.
+// A transcript, which Codex calls a rollout, records most things twice: once for the model
+// and once for the user interface (UI). Which records exist depends on the version, so the
+// reader uses the first record of each thing.
 package codex
 
 import (
@@ -48,7 +48,7 @@ func Harness() *harness.Harness {
 		Forks:       true,
 		Effort:      true,
 		MCP:         true,
-		Driver:      driver{startLimit: harness.StartLimit, outageLimit: 2 * time.Minute},
+		Driver:      driver{startTimeout: harness.StartLimit, outageTimeout: 2 * time.Minute},
 		Opener:      opener{},
 		Transcripts: transcripts{},
 		Hooks:       harness.CommandHooks{},
@@ -59,6 +59,6 @@ func Harness() *harness.Harness {
 		Folders:     folders,
 		SessionVar:  "CODEX_THREAD_ID",
 		InUse:       inUse,
-		OldLog:      summarizeOld,
+		OldLog:      summarizeLegacyLog,
 	}
 }

@@ -13,183 +13,186 @@ import (
 type decoder struct {
 	session *harness.Session
 	out     func(event.Event)
-	// unshown, if set, takes the commands and edits that Codex's interface was
-	// never told of, in place of out.
-	unshown func(event.Event)
+	// outModelOnly, if set, is used instead of out for the commands and edits that were
+	// recorded only for the model, with no UI event.
+	outModelOnly func(event.Event)
 
-	rehearsing bool // only the prompts and rewinds are of interest
+	findingRewinds bool // first pass: only prompts and rewinds matter
 
 	meta      *payload // the file's first record
-	inherited bool     // the file is an ancestor's
+	inherited bool     // the file belongs to a session that this one was forked from
 	rewound   bool     // the rest of the file was undone
 	replay    *replay
 	now       time.Time
 	dir       string
 
-	// A prompt or reply is recorded for the model and for the interface, in either
-	// order, and one of them may be missing. The interface's is the cleaner.
-	held  *event.Event        // the model's, which awaits the interface's
-	told  map[event.Kind]bool // the interface's came first
-	shown shown               // the latest of the interface's, which has two forms
+	// A prompt or reply is recorded for the model and for the UI, in either order, and one
+	// of the two may be missing. The UI record is preferred, because it has less added
+	// text.
+	pendingText *event.Event        // the model's record, waiting for the UI record
+	uiCameFirst map[event.Kind]bool // the UI record came before the model's
+	lastUIText  uiText              // the latest UI record, which may be repeated in a second format
 
-	reviewing  bool         // the prompts are a review's, which nobody typed
+	reviewing  bool         // the prompts come from a review, not from the user
 	prompted   bool         // the turn has a prompt
-	afterTool  bool         // the model was about to hear a tool's result
-	compaction *event.Event // one that began its turn, whose trigger is yet to be seen
+	afterTool  bool         // the model was about to receive a tool's result
+	compaction *event.Event // a compaction at the start of a turn; its trigger is not known yet
 
-	prompts int          // how many there have been
-	live    []int        // the numbers of those that no rewind has undone so far
-	undone  map[int]bool // the numbers of those that a rewind undoes
+	promptCount   int          // the number of prompts so far
+	livePrompts   []int        // the numbers of the prompts that no rewind has undone so far
+	undonePrompts map[int]bool // the numbers of the prompts that a rewind undoes
 
-	calls
+	callTracker
 }
 
-type shown struct{ form, text string }
+type uiText struct{ form, text string }
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {
-	return &decoder{session: session, out: out, told: map[event.Kind]bool{}, undone: map[int]bool{}, calls: calls{settled: map[string]bool{}}}
+	return &decoder{session: session, out: out, uiCameFirst: map[event.Kind]bool{}, undonePrompts: map[int]bool{}, callTracker: callTracker{reported: map[string]bool{}}}
 }
 
-func (d *decoder) take(r *record) {
+func (d *decoder) handleRecord(r *record) {
 	p := &r.Payload
 	if r.Type == "session_meta" {
-		d.takeMeta(r)
+		d.handleMeta(r)
 		return
 	}
 	if d.replay != nil {
-		if d.replay.holds(r) {
+		if d.replay.includes(r) {
 			if p.Type == "user_message" {
-				d.replay.prompts = append(d.replay.prompts, typed(p.Message.String()))
+				d.replay.prompts = append(d.replay.prompts, userText(p.Message.String()))
 			}
 			return
 		}
 		d.endReplay()
 	}
-	d.now = cmp.Or(r.time(), d.now) // the first versions stamp only the start
+	d.now = cmp.Or(r.time(), d.now) // the oldest versions have a timestamp only on the first record
 	switch r.Type {
 	case "turn_context":
 		d.dir, d.session.Model = cmp.Or(p.Dir, d.dir), cmp.Or(p.Model, d.session.Model)
 	case "compacted":
-		d.compacted(p.Message.String())
+		d.handleCompaction(p.Message.String())
 	case "event_msg":
-		d.takeEvent(p)
+		d.handleUIEvent(p)
 	case "response_item":
-		d.takeModelItem(p)
+		d.handleModelItem(p)
 	}
 }
 
-// takeMeta keeps a file's first session_meta. Resuming repeats it, and another
-// session's begins a replay.
-func (d *decoder) takeMeta(r *record) {
+// handleMeta stores a file's first session_meta. Resuming repeats that record. A
+// session_meta with another session's id starts a replay.
+func (d *decoder) handleMeta(r *record) {
 	switch p := &r.Payload; {
 	case d.meta == nil:
 		d.meta, d.dir, d.now = new(*p), p.Dir, r.time()
 		d.session.ID, d.session.Dir = p.ID, p.Dir
 	case p.ID == d.meta.ID:
 		d.endReplay()
-	case d.replay == nil && d.prompts == 0:
+	case d.replay == nil && d.promptCount == 0:
 		forked, _ := idTime(d.meta.ID)
-		d.replay = &replay{forked: forked, latest: d.now}
+		d.replay = &replay{forkedAt: forked, latest: d.now}
 	}
 }
 
-// endReplay keeps of the parent's history only what the person had asked, as a
-// note: the parent's own transcript reports its prompts and its work.
+// endReplay emits one message that lists the user's prompts from the parent's history. The
+// rest of that history is dropped, because the parent's own transcript reports its prompts
+// and its work.
 func (d *decoder) endReplay() {
-	if d.replay != nil && len(d.replay.prompts) > 0 && !d.meta.subagent() {
+	if d.replay != nil && len(d.replay.prompts) > 0 && !d.meta.isSubagent() {
 		d.emit(event.Event{Kind: event.Message, Text: "This session is a fork of one in which the person had asked:\n\n" + strings.Join(d.replay.prompts, "\n\n")})
 	}
 	d.replay = nil
 }
 
-// takeEvent reads what the interface was told, as an event or as an item.
-func (d *decoder) takeEvent(p *payload) {
+// handleUIEvent handles a record for the UI, which is either an event or an item.
+func (d *decoder) handleUIEvent(p *payload) {
 	if p.Type == "item_completed" && p.Item != nil {
 		p = p.Item
 	}
 	switch p.Type {
 	case "task_started", "turn_started":
 		d.endTurn(event.UnknownTrigger)
-		// Not sooner: an interrupted command's result follows the end of its turn.
-		d.abandon(func(c *call) bool { return c.process == "" })
+		// This cannot be done when the turn ends: the result of an interrupted command comes
+		// after that.
+		d.emitUnfinished(func(c *call) bool { return c.processID == "" })
 	case "task_complete", "turn_complete", "turn_aborted":
 		trigger := event.UnknownTrigger
-		if len(p.Error) == 0 && p.Type != "turn_aborted" && d.itemized() {
-			trigger = event.Manual // a whole turn that did nothing else
+		if len(p.Error) == 0 && p.Type != "turn_aborted" && d.hasItems() {
+			trigger = event.Manual // the turn did nothing but compact
 		}
 		d.endTurn(trigger)
 		d.reviewing = false
-		d.emit(said(event.Error, p.Error.String())...)
+		d.emit(textEvents(event.Error, p.Error.String())...)
 	case "error":
-		d.emit(said(event.Error, p.Message.String())...)
+		d.emit(textEvents(event.Error, p.Message.String())...)
 	case "entered_review_mode", "EnteredReviewMode":
 		d.reviewing = true
 	case "exited_review_mode", "ExitedReviewMode":
 		d.reviewing = false
 	case "thread_rolled_back":
-		d.release()
-		kept := len(d.live) - min(max(p.Turns, 0), len(d.live))
-		for _, number := range d.live[kept:] {
-			d.undone[number] = true
+		d.flushText()
+		kept := len(d.livePrompts) - min(max(p.Turns, 0), len(d.livePrompts))
+		for _, number := range d.livePrompts[kept:] {
+			d.undonePrompts[number] = true
 		}
-		d.live = d.live[:kept]
+		d.livePrompts = d.livePrompts[:kept]
 	case "user_message", "UserMessage":
-		d.show(event.Prompt, p.Type, typed(p.Message.String()+p.Content.String()))
+		d.handleUIText(event.Prompt, p.Type, userText(p.Message.String()+p.Content.String()))
 	case "agent_message", "AgentMessage":
-		d.show(event.Message, p.Type, p.Message.String()+p.Content.String())
+		d.handleUIText(event.Message, p.Type, p.Message.String()+p.Content.String())
 	case "agent_reasoning", "Reasoning":
-		d.emit(said(event.Reasoning, p.Text+p.Summary.String())...)
+		d.emit(textEvents(event.Reasoning, p.Text+p.Summary.String())...)
 	case "Plan":
-		d.told[event.Message] = true // the model's reply holds the plan again
-		d.emit(said(event.Plan, p.Text)...)
+		d.uiCameFirst[event.Message] = true // the model's reply holds the plan again
+		d.emit(textEvents(event.Plan, p.Text)...)
 	case "exec_command_end", "CommandExecution":
-		d.commandEnded(p)
+		d.handleCommandEnd(p)
 	case "patch_apply_end", "FileChange":
-		d.patchEnded(p)
+		d.handlePatchEnd(p)
 	case "McpToolCall":
-		d.mcpEnded(p)
+		d.handleMCPEnd(p)
 	}
 }
 
-// takeModelItem reads what the model said or heard.
-func (d *decoder) takeModelItem(p *payload) {
+// handleModelItem handles a record of the model's input or output.
+func (d *decoder) handleModelItem(p *payload) {
 	switch p.Type {
 	case "message":
 		switch p.Role {
 		case "assistant":
-			d.hold(event.Message, p.Content.String())
+			d.handleModelText(event.Message, p.Content.String())
 		case "user":
-			d.takeUserBlocks(p.Content)
+			d.handleUserBlocks(p.Content)
 		}
 	case "agent_message":
 		_, report, _ := strings.Cut(p.Content.String(), "Payload:\n")
-		d.subagentSaid(report)
+		d.emitSubagentMessages(report)
 	case "function_call", "custom_tool_call", "local_shell_call":
-		d.release()
-		if !d.rehearsing {
-			d.called(p)
+		d.flushText()
+		if !d.findingRewinds {
+			d.handleCall(p)
 		}
 	case "function_call_output", "custom_tool_call_output":
-		d.returned(p.CallID, p.Output)
+		d.handleCallOutput(p.CallID, p.Output)
 		d.afterTool = true
 	}
 }
 
-func (d *decoder) takeUserBlocks(blocks prose) {
-	var words prose
+func (d *decoder) handleUserBlocks(blocks textParts) {
+	var words textParts
 	for _, block := range blocks {
-		if notice, ok := between(block, "subagent_notification"); ok {
-			d.subagentSaid(reports(notice)...)
-		} else if !injected(block) {
+		if notice, ok := elementText(block, "subagent_notification"); ok {
+			d.emitSubagentMessages(subagentReports(notice)...)
+		} else if !isInjected(block) {
 			words = append(words, block)
-		} else if dir, ok := between(block, "cwd"); ok && d.session.Dir == "" {
+		} else if dir, ok := elementText(block, "cwd"); ok && d.session.Dir == "" {
 			d.session.Dir, d.dir = dir, dir
 		}
 	}
-	d.hold(event.Prompt, typed(words.String()))
+	d.handleModelText(event.Prompt, userText(words.String()))
 }
 
-func (d *decoder) subagentSaid(texts ...string) {
+func (d *decoder) emitSubagentMessages(texts ...string) {
 	for _, text := range texts {
 		if strings.TrimSpace(text) != "" {
 			d.emit(event.Event{Kind: event.Message, Subagent: true, Text: text})
@@ -197,43 +200,44 @@ func (d *decoder) subagentSaid(texts ...string) {
 	}
 }
 
-// hold takes the model's record of a prompt or reply.
-func (d *decoder) hold(kind event.Kind, text string) {
-	if d.told[kind] || strings.TrimSpace(text) == "" {
-		d.told[kind] = d.told[kind] && text == ""
+// handleModelText handles the model's record of a prompt or reply. It keeps the text
+// pending, because a UI record may follow.
+func (d *decoder) handleModelText(kind event.Kind, text string) {
+	if d.uiCameFirst[kind] || strings.TrimSpace(text) == "" {
+		d.uiCameFirst[kind] = d.uiCameFirst[kind] && text == ""
 		return
 	}
-	d.release()
-	d.held = &event.Event{Kind: kind, Time: d.now, Text: text}
+	d.flushText()
+	d.pendingText = &event.Event{Kind: kind, Time: d.now, Text: text}
 }
 
-// show takes the interface's record of a prompt or reply.
-func (d *decoder) show(kind event.Kind, form, text string) {
-	if d.shown.form != form && d.shown.text == text && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(d.shown.form, "_", "")) {
+// handleUIText handles the UI's record of a prompt or reply.
+func (d *decoder) handleUIText(kind event.Kind, form, text string) {
+	if d.lastUIText.form != form && d.lastUIText.text == text && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(d.lastUIText.form, "_", "")) {
 		return
 	}
-	d.shown = shown{form, text}
-	paired := d.held != nil && d.held.Kind == kind
-	d.told[kind] = !paired
+	d.lastUIText = uiText{form, text}
+	paired := d.pendingText != nil && d.pendingText.Kind == kind
+	d.uiCameFirst[kind] = !paired
 	if paired {
-		d.held = nil
+		d.pendingText = nil
 	}
-	d.emit(said(kind, text)...)
+	d.emit(textEvents(kind, text)...)
 }
 
-// release emits what was held, since the interface has no record of it.
-func (d *decoder) release() {
-	if held := d.held; held != nil {
-		d.held = nil
-		d.emit(*held)
+// flushText emits the pending prompt or reply, for which no UI record came.
+func (d *decoder) flushText() {
+	if pending := d.pendingText; pending != nil {
+		d.pendingText = nil
+		d.emit(*pending)
 	}
 }
 
-func (d *decoder) compacted(summary string) {
-	if d.held != nil && d.held.Kind == event.Message && strings.Contains(summary, d.held.Text) {
-		d.held = nil // the reply was the summary
+func (d *decoder) handleCompaction(summary string) {
+	if d.pendingText != nil && d.pendingText.Kind == event.Message && strings.Contains(summary, d.pendingText.Text) {
+		d.pendingText = nil // the reply was the summary
 	}
-	if preamble, rest, ok := strings.Cut(summary, "\n"); ok && strings.HasPrefix(preamble, summaryOpening) {
+	if preamble, rest, ok := strings.Cut(summary, "\n"); ok && strings.HasPrefix(preamble, summaryPrefix) {
 		summary = rest
 	}
 	e := event.Event{Kind: event.Compaction, Time: d.now, Text: summary, Trigger: event.UnknownTrigger}
@@ -245,13 +249,13 @@ func (d *decoder) compacted(summary string) {
 	case d.prompted:
 		d.emit(e)
 	default:
-		d.releaseCompaction(event.UnknownTrigger)
-		d.release()
+		d.flushCompaction(event.UnknownTrigger)
+		d.flushText()
 		d.compaction = &e
 	}
 }
 
-func (d *decoder) releaseCompaction(trigger event.Trigger) {
+func (d *decoder) flushCompaction(trigger event.Trigger) {
 	if e := d.compaction; e != nil {
 		d.compaction, e.Trigger = nil, trigger
 		d.out(*e)
@@ -259,27 +263,28 @@ func (d *decoder) releaseCompaction(trigger event.Trigger) {
 }
 
 func (d *decoder) endTurn(trigger event.Trigger) {
-	d.release()
-	d.releaseCompaction(trigger)
-	clear(d.told)
-	d.prompted, d.afterTool, d.shown = false, false, shown{}
+	d.flushText()
+	d.flushCompaction(trigger)
+	clear(d.uiCameFirst)
+	d.prompted, d.afterTool, d.lastUIText = false, false, uiText{}
 }
 
-// flush emits all that still waits for a later record.
+// flush emits everything that is still waiting for a later record.
 func (d *decoder) flush() {
 	d.endReplay()
 	d.endTurn(event.UnknownTrigger)
-	d.abandon(func(*call) bool { return true })
+	d.emitUnfinished(func(*call) bool { return true })
 }
 
-// itemized reports whether the file has an item for each command and edit.
-func (d *decoder) itemized() bool { return d.meta != nil && d.meta.HistoryMode == "paginated" }
+// hasItems reports whether the file has an item for each command and edit.
+func (d *decoder) hasItems() bool { return d.meta != nil && d.meta.HistoryMode == "paginated" }
 
-// emit passes events on, after any that were waiting, unless they were undone.
+// emit first emits any pending events, and then the given ones. It drops the events that a
+// rewind undid, except for commands, edits and compactions.
 func (d *decoder) emit(events ...event.Event) {
 	for _, e := range events {
-		d.release()
-		d.releaseCompaction(event.UnknownTrigger)
+		d.flushText()
+		d.flushCompaction(event.UnknownTrigger)
 		if e.Time.IsZero() {
 			e.Time = d.now
 		}
@@ -288,16 +293,16 @@ func (d *decoder) emit(events ...event.Event) {
 			if d.reviewing {
 				continue
 			}
-			d.prompts++
-			d.live = append(d.live, d.prompts)
+			d.promptCount++
+			d.livePrompts = append(d.livePrompts, d.promptCount)
 		}
-		if e.Kind == event.Prompt && d.meta != nil && d.meta.subagent() {
+		if e.Kind == event.Prompt && d.meta != nil && d.meta.isSubagent() {
 			e.Kind, e.Subagent = event.Message, true // another agent wrote it
 		}
 		if e.Kind == event.Message && !e.Subagent {
 			d.afterTool = false
 		}
-		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.rewound && !d.undone[d.prompts] {
+		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.rewound && !d.undonePrompts[d.promptCount] {
 			d.out(e)
 		}
 	}

@@ -13,12 +13,12 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// retryPause is the wait before a turn that an outage ended is taken up again.
-const retryPause = 5 * time.Second
+// retryDelay is the wait before continuing a turn that failed because of an outage.
+const retryDelay = 5 * time.Second
 
 type driver struct {
-	startLimit  time.Duration // for the server to open a thread
-	outageLimit time.Duration // for a model that has answered to come back
+	startTimeout  time.Duration // for the server to open a thread
+	outageTimeout time.Duration // for a model that answered earlier to become available again
 }
 
 // Drive implements harness.Driver.
@@ -27,16 +27,16 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	if err != nil {
 		return "", err
 	}
-	s := newStream(watcher, d.outageLimit)
+	s := newStream(watcher, d.outageTimeout)
 	s.compacting = turn.Prompt == "/compact"
-	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true, Notification: s.notified, Request: s.requested})
+	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true, Notification: s.handleNotification, Request: s.handleRequest})
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
 		peer.Serve(ctx, process.Lines)
 	}()
 
-	err = d.converse(ctx, turn, peer, s)
+	err = d.runTurn(ctx, turn, peer, s)
 	if errors.Is(err, jsonrpc.ErrClosed) {
 		err = process.Exit()
 	}
@@ -46,29 +46,29 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	}
 	process.Close()
 	<-served
-	s.rollout.reportUnshown(watcher)
+	s.rollout.emitBlockedCalls(watcher)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return s.answer, err
 }
 
-// converse sends a turn's prompt and waits for the turn to end.
-func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) error {
+// runTurn sends a turn's prompt and waits for the turn to end.
+func (d driver) runTurn(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) error {
 	params, err := d.openThread(ctx, turn, peer, s)
 	if err != nil {
 		return err
 	}
 	method := "turn/start"
 	params["input"] = []object{{"type": "text", "text": turn.Prompt}}
-	if s.compacting { // as a prompt, Codex would take it for plain text
+	if s.compacting { // sent as a prompt, /compact would be treated as plain text
 		method, params = "thread/compact/start", object{"threadId": params["threadId"]}
 	}
 	if err := peer.Call(ctx, method, params, nil); err != nil {
-		return refusal(err, turn)
+		return explainRPCError(err, turn)
 	}
 	for {
-		var end ending
+		var end turnEnd
 		select {
 		case end = <-s.ended:
 		case <-ctx.Done():
@@ -82,10 +82,10 @@ func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.P
 		if !end.retry || s.compacting {
 			return end.err
 		}
-		// Codex gives up on a failing server within seconds. A turn without input
-		// carries on from where that left the thread.
+		// Codex gives up on a failing server within seconds. A turn without input continues
+		// the thread from where it stopped.
 		select {
-		case <-time.After(min(retryPause, d.outageLimit)):
+		case <-time.After(min(retryDelay, d.outageTimeout)):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -96,28 +96,29 @@ func (d driver) converse(ctx context.Context, turn harness.Turn, peer *jsonrpc.P
 	}
 }
 
-// openThread readies the turn's thread and returns the parameters of turn/start.
+// openThread starts, resumes or forks the turn's thread, and returns the parameters for
+// turn/start.
 func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) (object, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, d.startTimeout, harness.ErrSilent)
 	defer cancel()
-	hello := object{
+	initParams := object{
 		"clientInfo": object{"name": "handoff", "version": "1"},
 		"capabilities": object{
 			"experimentalApi":           true, // for permission profiles and questions
 			"optOutNotificationMethods": []string{"item/commandExecution/outputDelta", "turn/diff/updated"},
 		},
 	}
-	if err := peer.Call(ctx, "initialize", hello, nil); err != nil {
-		return nil, refusal(err, turn)
+	if err := peer.Call(ctx, "initialize", initParams, nil); err != nil {
+		return nil, explainRPCError(err, turn)
 	}
 	if err := peer.Notify("initialized", nil); err != nil {
 		return nil, err
 	}
-	user, err := readSettings(ctx, peer, turn.Dir)
+	user, err := readUserConfig(ctx, peer, turn.Dir)
 	if err != nil {
-		return nil, refusal(err, turn)
+		return nil, explainRPCError(err, turn)
 	}
-	turn.MCP = user.yield(turn.MCP, s.watcher)
+	turn.MCP = user.dropConflictingServers(turn.MCP, s.watcher)
 	method, params, err := threadRequest(turn, user)
 	if err != nil {
 		return nil, err
@@ -130,36 +131,37 @@ func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc
 		Model string `json:"model"`
 	}
 	if err := peer.Call(ctx, method, params, &opened); err != nil {
-		return nil, refusal(err, turn)
+		return nil, explainRPCError(err, turn)
 	}
-	s.rollout = markRollout(opened.Thread.Path)
-	s.follow(opened.Thread.ID, opened.Model, turn.Session != "")
+	s.rollout = endOfRollout(opened.Thread.Path)
+	s.setThread(opened.Thread.ID, opened.Model, turn.Session != "")
 	if turn.Session != "" && turn.SystemPrompt != "" {
 		// An existing thread keeps the instructions that it began with.
 		note := object{"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": turn.SystemPrompt}}}
 		if err := peer.Call(ctx, "thread/inject_items", object{"threadId": opened.Thread.ID, "items": []object{note}}, nil); err != nil {
-			return nil, refusal(err, turn)
+			return nil, explainRPCError(err, turn)
 		}
 	}
 	awaitServers(ctx, turn, peer, s)
 	return turnRequest(turn, user, opened.Thread.ID), nil
 }
 
-// refusal explains a call that the server refused.
-func refusal(err error, turn harness.Turn) error {
-	refused, ok := errors.AsType[*jsonrpc.Error](err)
+// explainRPCError turns an error response from the server into a failure with a next step.
+// It returns other errors unchanged.
+func explainRPCError(err error, turn harness.Turn) error {
+	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
 	if !ok {
 		return err
 	}
-	failure := &event.Failure{Kind: event.Other, Message: refused.Message}
+	failure := &event.Failure{Kind: event.Other, Message: rpcErr.Message}
 	switch {
-	case mentions(refused.Message, "active writer"):
+	case containsAnyFold(rpcErr.Message, "active writer"):
 		failure.Next = "Close the session in the other Codex, or fork it."
 		return fmt.Errorf("%w: %w", harness.ErrSessionInUse, failure)
-	case mentions(refused.Message, "no rollout found", "invalid session id", "invalid thread id"):
-		failure.Message = fmt.Sprintf("Codex has no session %q: %s", turn.Session, refused.Message)
+	case containsAnyFold(rpcErr.Message, "no rollout found", "invalid session id", "invalid thread id"):
+		failure.Message = fmt.Sprintf("Codex has no session %q: %s", turn.Session, rpcErr.Message)
 		failure.Next = "Start a new run, or check the backend's CODEX_HOME."
-	case refused.Code == jsonrpc.MethodNotFound || mentions(refused.Message, "unknown variant"):
+	case rpcErr.Code == jsonrpc.MethodNotFound || containsAnyFold(rpcErr.Message, "unknown variant"):
 		failure.Next = "Check the backend's options, and update Codex."
 	}
 	return failure

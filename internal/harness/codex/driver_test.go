@@ -13,36 +13,36 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// opening is a stand-in server's part up to the start of a turn.
-const opening = `read l; echo '{"id":1,"result":{}}'; read l; read l; echo '{"id":2,"result":{}}'
+// handshakeScript is a fake server's script up to the start of a turn.
+const handshakeScript = `read l; echo '{"id":1,"result":{}}'; read l; read l; echo '{"id":2,"result":{}}'
 read l; echo '{"id":3,"result":{"thread":{"id":"t"}}}'; read l; echo '{"id":4,"result":{}}'
 `
 
 const (
-	spoke   = `{"method":"item/completed","params":{"threadId":"t","item":{"type":"agentMessage","text":"Hi."}}}`
-	offline = `{"method":"error","params":{"threadId":"t","willRetry":true,"error":{"message":"Reconnecting... waiting for network"}}}`
-	ended   = `{"method":"turn/completed","params":{"threadId":"t","turn":{"status":"completed"}}}`
+	messageLine       = `{"method":"item/completed","params":{"threadId":"t","item":{"type":"agentMessage","text":"Hi."}}}`
+	offlineLine       = `{"method":"error","params":{"threadId":"t","willRetry":true,"error":{"message":"Reconnecting... waiting for network"}}}`
+	turnCompletedLine = `{"method":"turn/completed","params":{"threadId":"t","turn":{"status":"completed"}}}`
 )
 
 func TestFaultyServers(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("the stand-ins are shell scripts")
+		t.Skip("the fake servers are shell scripts")
 	}
-	patient := driver{startLimit: time.Minute, outageLimit: time.Minute}
+	longTimeouts := driver{startTimeout: time.Minute, outageTimeout: time.Minute}
 	echo := func(lines ...string) string { return "echo '" + strings.Join(lines, "'; echo '") + "'\n" }
 	for name, c := range map[string]struct {
-		driver driver
-		script string
-		kind   event.ErrorKind
-		says   string
+		driver      driver
+		script      string
+		kind        event.ErrorKind
+		wantMessage string
 	}{
-		"silent":          {driver{startLimit: 50 * time.Millisecond}, "sleep 600", event.Timeout, "did not answer"},
-		"too old":         {patient, "echo unrecognized subcommand >&2; exit 2", event.Other, "unrecognized subcommand"},
-		"killed":          {patient, opening + "kill -9 $$", event.Crashed, "without an answer"},
-		"offline at once": {patient, opening + echo(offline) + "read l", event.Network, "waiting for network"},
-		"short outage":    {patient, opening + echo(spoke, offline, offline, ended), "", ""},
-		"endless outage":  {driver{time.Minute, time.Nanosecond}, opening + echo(spoke, offline, offline) + "read l", event.Network, "waiting for network"},
-		"unknown request": {patient, opening + echo(`{"id":4,"method":"novel"}`) + "read l; case $l in *-32601*) " + echo(spoke, ended) + "esac", "", ""},
+		"silent":          {driver{startTimeout: 50 * time.Millisecond}, "sleep 600", event.Timeout, "did not answer"},
+		"too old":         {longTimeouts, "echo unrecognized subcommand >&2; exit 2", event.Other, "unrecognized subcommand"},
+		"killed":          {longTimeouts, handshakeScript + "kill -9 $$", event.Crashed, "without an answer"},
+		"offline at once": {longTimeouts, handshakeScript + echo(offlineLine) + "read l", event.Network, "waiting for network"},
+		"short outage":    {longTimeouts, handshakeScript + echo(messageLine, offlineLine, offlineLine, turnCompletedLine), "", ""},
+		"endless outage":  {driver{time.Minute, time.Nanosecond}, handshakeScript + echo(messageLine, offlineLine, offlineLine) + "read l", event.Network, "waiting for network"},
+		"unknown request": {longTimeouts, handshakeScript + echo(`{"id":4,"method":"novel"}`) + "read l; case $l in *-32601*) " + echo(messageLine, turnCompletedLine) + "esac", "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			launch := harness.Launch{Command: []string{"/bin/sh", "-c", c.script}, Env: []string{"PATH=/usr/bin:/bin"}, Dir: t.TempDir()}
@@ -51,7 +51,7 @@ func TestFaultyServers(t *testing.T) {
 				t.Errorf("WasSilent(%v) = %t", err, harness.WasSilent(err))
 			}
 			failure, _ := errors.AsType[*event.Failure](err)
-			if c.kind == "" && (err != nil || answer != "Hi.") || c.kind != "" && (failure == nil || failure.Kind != c.kind || !strings.Contains(failure.Message, c.says)) {
+			if c.kind == "" && (err != nil || answer != "Hi.") || c.kind != "" && (failure == nil || failure.Kind != c.kind || !strings.Contains(failure.Message, c.wantMessage)) {
 				t.Errorf("got %q, %#v", answer, err)
 			}
 		})
@@ -66,7 +66,7 @@ func TestRequestsAreAnswered(t *testing.T) {
 	} {
 		for allow, want := range map[bool]string{true: c.granted, false: c.refused} {
 			w := &rig.Watcher{Decide: func(event.Request) event.Answer { return event.Answer{Allow: allow, Text: "3"} }}
-			result, err := newStream(w, 0).requested(c.method, jsonl.Raw(c.params))(t.Context())
+			result, err := newStream(w, 0).handleRequest(c.method, jsonl.Raw(c.params))(t.Context())
 			if got, _ := jsonl.Encode(result); err != nil || string(got) != want+"\n" {
 				t.Errorf("%s: got %s, %v; want %s", c.method, got, err, want)
 			}
@@ -92,7 +92,7 @@ func TestResetTime(t *testing.T) {
 	}
 }
 
-func TestUnwrap(t *testing.T) {
+func TestUnwrapShell(t *testing.T) {
 	for command, want := range map[string]string{
 		`/bin/bash -lc ls`:                            `ls`,
 		`/bin/zsh -lc "echo \"it's\" \\n "'$x'`:       `echo "it's" \n $x`,
@@ -100,7 +100,7 @@ func TestUnwrap(t *testing.T) {
 		`python3 -c 'print(1)'`:                       `python3 -c 'print(1)'`,
 		`bash -lc 'open`:                              `bash -lc 'open`,
 	} {
-		if got := unwrap(command); got != want {
+		if got := unwrapShell(command); got != want {
 			t.Errorf("unwrap(%s) = %s", command, got)
 		}
 	}
@@ -112,8 +112,8 @@ func FuzzStream(f *testing.F) {
 	f.Add("turn/completed", `{"turn":{"error":{"message":"try again at 1:00 PM.","codexErrorInfo":{"x":{"httpStatusCode":429}}}}}`)
 	f.Fuzz(func(t *testing.T, method, params string) {
 		s := newStream(new(rig.Watcher), 0)
-		s.notified(method, jsonl.Raw(params))
-		if reply := s.requested(method, jsonl.Raw(params)); reply != nil {
+		s.handleNotification(method, jsonl.Raw(params))
+		if reply := s.handleRequest(method, jsonl.Raw(params)); reply != nil {
 			if result, err := reply(t.Context()); result == nil || err != nil {
 				t.Errorf("left unanswered: %v", err)
 			}

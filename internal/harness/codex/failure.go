@@ -9,11 +9,11 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A turnError is Codex's account of a failed request.
+// A turnError is Codex's description of a failed request.
 type turnError struct {
 	Message string `json:"message"`
 	Details string `json:"additionalDetails"`
-	// Info is a name, or an object from a name to an HTTP status.
+	// Info is an error name, or an object that maps the name to an HTTP status.
 	Info jsonl.Raw `json:"codexErrorInfo"`
 }
 
@@ -42,32 +42,33 @@ func (e turnError) status() int {
 	return status
 }
 
-// kind goes by Codex's code and the HTTP status, and by words only where those
-// leave it open.
+// kind classifies the error by Codex's code and the HTTP status. It uses the message text
+// only when those are not enough.
 func (e turnError) kind() event.ErrorKind {
 	status, code, words := e.status(), string(e.Info), e.String()
 	switch {
-	case status == 402, mentions(code, "spendlimit"), mentions(words, "plan and billing", "insufficient balance", "insufficient_quota"):
+	case status == 402, containsAnyFold(code, "spendlimit"), containsAnyFold(words, "plan and billing", "insufficient balance", "insufficient_quota"):
 		return event.Billing
-	case status == 401, status == 403, mentions(code, "unauthorized"):
+	case status == 401, status == 403, containsAnyFold(code, "unauthorized"):
 		return event.Auth
-	case status == 429, mentions(code, "usagelimit", "ratelimit", "sessionbudget"):
+	case status == 429, containsAnyFold(code, "usagelimit", "ratelimit", "sessionbudget"):
 		return event.Quota
-	case status == 413, mentions(code, "contextwindow"), mentions(words, "context_length_exceeded", "maximum context length"):
+	case status == 413, containsAnyFold(code, "contextwindow"), containsAnyFold(words, "context_length_exceeded", "maximum context length"):
 		return event.Context
-	case status >= 500, mentions(code, "overloaded", "internalservererror", "unavailable"), mentions(words, "high demand"):
+	case status >= 500, containsAnyFold(code, "overloaded", "internalservererror", "unavailable"), containsAnyFold(words, "high demand"):
 		return event.Overloaded
 	case status >= 400:
 		return event.Other
-	case mentions(words, "missing environment variable", "sign in again", "not logged in"):
+	case containsAnyFold(words, "missing environment variable", "sign in again", "not logged in"):
 		return event.Auth
-	case mentions(code, "connectionfailed", "disconnected"), mentions(words, "stream disconnected", "error sending request", "timed out"):
+	case containsAnyFold(code, "connectionfailed", "disconnected"), containsAnyFold(words, "stream disconnected", "error sending request", "timed out"):
 		return event.Network
 	}
 	return event.Other
 }
 
-// failure classifies the error. resetAt is what the rate limits last said.
+// failure classifies the error. resetAt is the reset time from the latest rate limit
+// update.
 func (e turnError) failure(resetAt, now time.Time) *event.Failure {
 	failure := &event.Failure{Kind: e.kind(), Message: e.String()}
 	if failure.Kind == event.Quota {
@@ -79,8 +80,8 @@ func (e turnError) failure(resetAt, now time.Time) *event.Failure {
 	return failure
 }
 
-// resetTime reads "try again at 4:37 AM", which is today by the local clock, or
-// "try again at Dec 28th, 2026 4:37 AM". It returns zero if there is neither.
+// resetTime parses "try again at 4:37 AM", which means today in local time, or "try again
+// at Dec 28th, 2026 4:37 AM". It returns zero if message has neither.
 func resetTime(message string, now time.Time) time.Time {
 	_, when, _ := strings.Cut(message, "ry again at ")
 	when, _, _ = strings.Cut(when, ".")

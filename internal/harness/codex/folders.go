@@ -12,7 +12,7 @@ import (
 )
 
 func folders(env harness.Env) harness.Folders {
-	home := homeOf(env)
+	home := codexHome(env)
 	return harness.Folders{
 		Home:          home,
 		Skills:        []string{env.UserHome(harness.SharedSkills), filepath.Join(home, "skills")},
@@ -22,7 +22,7 @@ func folders(env harness.Env) harness.Folders {
 			Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
 			Trust:  hookTrust{}, TrustPath: filepath.Join(home, "config.toml"),
 		},
-		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), What: "subagent", Text: subagent, Backend: "deepseek"}},
+		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), What: "subagent", Text: subagentConfig, Backend: "deepseek"}},
 		Sandbox: &harness.Sandbox{
 			Marks:  []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 			Permit: harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), What: "rule", Text: launchRule},
@@ -30,9 +30,10 @@ func folders(env harness.Env) harness.Folders {
 	}
 }
 
-// launchRule names the program by its whole path, which no PATH can redirect.
-// Codex matches a rule only against a plain command: one with a redirect, a
-// substitution or a variable assignment stays in the sandbox.
+// launchRule returns the rule that lets `handoff launch` run outside the sandbox. It uses
+// the absolute path, so that PATH cannot select another program. Codex matches a rule only
+// against a plain command: one with a redirect, a substitution or a variable assignment
+// stays in the sandbox.
 func launchRule(program string) string {
 	return fmt.Sprintf("# %s\nprefix_rule(pattern=[%q, \"launch\"], decision=\"allow\")\n", harness.Signature, filepath.ToSlash(program))
 }
@@ -40,7 +41,7 @@ func launchRule(program string) string {
 //go:embed subagent.toml
 var subagentTemplate string
 
-func subagent(program string) string {
-	quoted := strconv.Quote(text.ShellQuote(filepath.ToSlash(program))) // escaped as TOML's strings are
+func subagentConfig(program string) string {
+	quoted := strconv.Quote(text.ShellQuote(filepath.ToSlash(program))) // Go's escapes are valid in a TOML string
 	return strings.NewReplacer("{signature}", harness.Signature, "{handoff}", quoted[1:len(quoted)-1], "\r\n", "\n").Replace(subagentTemplate)
 }

@@ -17,16 +17,17 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A part is one file of a session's history, up to an ordinal. Forking begins a
-// new file that names its base, and so does rewinding in current versions.
-type part struct {
+// A historyFile is one file of a session's history. Only the records whose ordinal is
+// below end are live. Forking starts a new file that refers to its base file. In current
+// versions, rewinding does too.
+type historyFile struct {
 	path      string
 	end       int64
 	inherited bool // it belongs to the session that this one was forked from
 }
 
 func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
-	parts, missing := lineage(s.Path)
+	files, missing := historyFiles(s.Path)
 	if missing != "" {
 		skipped++
 		emit(event.Event{Kind: event.Error, Text: fmt.Sprintf("the history before this fork is missing: no transcript of session %s", missing)})
@@ -34,50 +35,51 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 	// A rewind is recorded after the turns that it undoes, so a session that has
 	// any is first read just to find them.
 	var undone map[int]bool
-	if slices.ContainsFunc(parts, part.hasRewind) {
-		rehearsal := newDecoder(new(harness.Session), func(event.Event) {})
-		rehearsal.rehearsing = true
-		if _, err := rehearsal.read(parts); err != nil {
+	if slices.ContainsFunc(files, historyFile.hasRewind) {
+		firstPass := newDecoder(new(harness.Session), func(event.Event) {})
+		firstPass.findingRewinds = true
+		if _, err := firstPass.read(files); err != nil {
 			return skipped, err
 		}
-		undone = rehearsal.undone
+		undone = firstPass.undonePrompts
 	}
 	var found harness.Session
 	d := newDecoder(&found, emit)
 	if undone != nil {
-		d.undone = undone
+		d.undonePrompts = undone
 	}
-	damaged, err := d.read(parts)
+	damaged, err := d.read(files)
 	s.ID, s.Dir, s.Model = cmp.Or(found.ID, s.ID), cmp.Or(found.Dir, s.Dir), cmp.Or(found.Model, s.Model)
 	return skipped + damaged, err
 }
 
-// lineage returns the files that hold a transcript's history, oldest first, and
-// the id of an older one that could not be found.
-func lineage(path string) (parts []part, missing string) {
-	parts = []part{{path: path, end: math.MaxInt64}}
+// historyFiles returns the files that hold a transcript's history, oldest first. If an
+// older file cannot be found, it also returns that file's session id.
+func historyFiles(path string) (files []historyFile, missing string) {
+	files = []historyFile{{path: path, end: math.MaxInt64}}
 	meta := firstRecord(path)
 	if meta.Base == nil {
-		return parts, ""
+		return files, ""
 	}
-	id, candidates := meta.ID, rollouts(homeAround(path))
+	id, candidates := meta.ID, listRollouts(homeOfTranscript(path))
 	for meta.Base != nil {
-		i := slices.IndexFunc(candidates, func(path string) bool { return strings.HasSuffix(stem(path), meta.Base.ID+".jsonl") })
+		i := slices.IndexFunc(candidates, func(path string) bool { return strings.HasSuffix(uncompressedName(path), meta.Base.ID+".jsonl") })
 		if i < 0 || meta.Base.ID == "" {
-			return parts, cmp.Or(meta.Base.ID, "unknown")
+			return files, cmp.Or(meta.Base.ID, "unknown")
 		}
-		older := part{path: candidates[i], end: min(meta.Base.End, parts[0].end)}
-		if slices.ContainsFunc(parts, func(p part) bool { return stem(p.path) == stem(older.path) }) {
+		older := historyFile{path: candidates[i], end: min(meta.Base.End, files[0].end)}
+		if slices.ContainsFunc(files, func(p historyFile) bool { return uncompressedName(p.path) == uncompressedName(older.path) }) {
 			break
 		}
 		meta = firstRecord(older.path)
 		older.inherited = meta.ID != id
-		parts = slices.Insert(parts, 0, older)
+		files = slices.Insert(files, 0, older)
 	}
-	return parts, ""
+	return files, ""
 }
 
-// firstRecord returns a transcript's session_meta. Reading it reports any fault.
+// firstRecord returns a transcript's session_meta. It ignores errors, which are reported
+// when the whole file is read.
 func firstRecord(path string) (meta payload) {
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
 		_, err := scan(jsonl.Sipping(r), func(r *record) bool {
@@ -89,10 +91,10 @@ func firstRecord(path string) (meta payload) {
 	return meta
 }
 
-func (p part) hasRewind() (found bool) {
+func (p historyFile) hasRewind() (found bool) {
 	_ = jsonl.WithFile(p.path, func(r io.Reader) error {
 		for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
-			// A short and rare start makes the search fast.
+			// The search is fast because the pattern is short and starts with rare bytes.
 			found = bytes.Contains(line, []byte(`_rolled_back"`))
 			if found {
 				break
@@ -103,13 +105,13 @@ func (p part) hasRewind() (found bool) {
 	return found
 }
 
-func (d *decoder) read(parts []part) (skipped int, err error) {
-	for _, p := range parts {
+func (d *decoder) read(files []historyFile) (skipped int, err error) {
+	for _, p := range files {
 		d.endTurn(event.UnknownTrigger)
 		d.meta, d.inherited, d.rewound = nil, p.inherited, false
 		err := jsonl.WithFile(p.path, func(r io.Reader) error {
 			parse := func(r *record, line []byte) error {
-				if d.rehearsing && isToolWork(line) {
+				if d.findingRewinds && isToolResult(line) {
 					return nil
 				}
 				if err := r.parse(line); err != nil {
@@ -122,13 +124,13 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 			}
 			damaged, err := jsonl.ParseAhead(r, parse, func(r *record) {
 				if r.Ordinal >= p.end {
-					d.release()
+					d.flushText()
 					d.rewound = true
 				}
-				d.take(r)
+				d.handleRecord(r)
 			})
 			skipped += damaged
-			if errors.Is(err, io.ErrUnexpectedEOF) { // a compressed file that was cut
+			if errors.Is(err, io.ErrUnexpectedEOF) { // a truncated compressed file
 				skipped++
 				return nil
 			}
@@ -142,29 +144,31 @@ func (d *decoder) read(parts []part) (skipped int, err error) {
 	return skipped, nil
 }
 
-// isToolWork tells, without parsing, a line that holds one tool's result and no
-// other record. Inside a string the marks' quotes would be escaped.
-func isToolWork(line []byte) bool {
+// isToolResult reports, without parsing, whether a line holds one tool result and no other
+// record. The search patterns cannot match inside a JSON string, because their quotes
+// would be escaped there.
+func isToolResult(line []byte) bool {
 	return bytes.Contains(line, []byte(`_call_output"`)) && bytes.Count(line, []byte(`yload":`)) == 1
 }
 
-// A replay is the copy of its parent's history with which an older kind of fork
-// begins. Nothing marks its end, and its records are stamped as they are copied.
+// A replay is a copy of the parent's history at the start of a fork, as older versions
+// write it. Nothing marks its end, and its records have the time at which they were
+// copied.
 type replay struct {
-	forked   time.Time // when the fork was made
-	latest   time.Time // when the last record was copied
-	numbered bool      // its turns have ids that tell their age
-	prompts  []string
+	forkedAt   time.Time // when the fork was made
+	latest     time.Time // when the last record was copied
+	hasTurnIDs bool      // its turns have ids that contain their start time
+	prompts    []string
 }
 
-// holds reports whether r is still part of the copy.
-func (p *replay) holds(r *record) bool {
-	if began, ok := idTime(r.Payload.TurnID); ok && !p.forked.IsZero() {
-		p.numbered = true
-		return began.Before(p.forked)
+// includes reports whether r is still part of the copy.
+func (p *replay) includes(r *record) bool {
+	if began, ok := idTime(r.Payload.TurnID); ok && !p.forkedAt.IsZero() {
+		p.hasTurnIDs = true
+		return began.Before(p.forkedAt)
 	}
 	at := r.time()
-	if p.numbered || !at.After(p.latest) {
+	if p.hasTurnIDs || !at.After(p.latest) {
 		return true
 	}
 	paused := at.Sub(p.latest) > time.Second

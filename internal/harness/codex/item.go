@@ -44,7 +44,7 @@ type item struct {
 	AgentPath string    `json:"agentPath"`
 }
 
-// events returns what the item reports: nothing for the prompt or an unknown type.
+// events returns the item's events. A prompt or an unknown type has none.
 func (it item) events() []event.Event {
 	tool := func(name, input string) []event.Event {
 		return []event.Event{{
@@ -54,19 +54,19 @@ func (it item) events() []event.Event {
 	}
 	switch it.Type {
 	case "agentMessage":
-		return said(event.Message, it.Text)
+		return textEvents(event.Message, it.Text)
 	case "plan":
-		return said(event.Plan, it.Text)
+		return textEvents(event.Plan, it.Text)
 	case "reasoning":
-		return said(event.Reasoning, cmp.Or(textOf(it.Summary), textOf(it.Content)))
+		return textEvents(event.Reasoning, cmp.Or(textOf(it.Summary), textOf(it.Content)))
 	case "commandExecution":
-		e := event.Event{Kind: event.Command, ID: it.ID, Text: unwrap(it.Command), Output: it.Output}
+		e := event.Event{Kind: event.Command, ID: it.ID, Text: unwrapShell(it.Command), Output: it.Output}
 		e.Outcome, e.ExitCode = commandOutcome(it.Status, it.ExitCode)
 		return []event.Event{e}
 	case "fileChange":
 		var edits []event.Event
 		for _, c := range it.Changes {
-			edits = append(edits, change{Path: c.Path, Type: c.Kind.Type, MovePath: c.Kind.MovePath, Diff: c.Diff, Content: c.Diff}.events(it.outcome())...)
+			edits = append(edits, fileChange{Path: c.Path, Type: c.Kind.Type, MovePath: c.Kind.MovePath, Diff: c.Diff, Content: c.Diff}.events(it.outcome())...)
 		}
 		return edits
 	case "mcpToolCall":
@@ -79,7 +79,7 @@ func (it item) events() []event.Event {
 		return tool("web_search", it.Query)
 	case "imageView":
 		return tool("view_image", it.Path)
-	case "contextCompaction": // a turn of ours never asks for one
+	case "contextCompaction": // automatic, unless the stream knows that the user asked for it
 		return []event.Event{{Kind: event.Compaction, Trigger: event.Auto}}
 	}
 	return nil
@@ -93,14 +93,14 @@ func (it item) outcome() event.Outcome {
 }
 
 func (it item) refused() bool {
-	return it.Status == "declined" || it.Type == "mcpToolCall" && refusedCall(textOf(it.Error))
+	return it.Status == "declined" || it.Type == "mcpToolCall" && isMCPRefusal(textOf(it.Error))
 }
 
-// request describes the item as something to be permitted.
+// request returns the permission request for the item.
 func (it item) request() event.Request {
 	switch it.Type {
 	case "commandExecution":
-		return event.Request{Kind: event.RunCommand, Text: unwrap(it.Command)}
+		return event.Request{Kind: event.RunCommand, Text: unwrapShell(it.Command)}
 	case "mcpToolCall":
 		return event.Request{Kind: event.UseTool, Tool: mcpName(it.Server, it.Tool), Text: string(it.Arguments)}
 	}

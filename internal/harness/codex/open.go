@@ -23,7 +23,7 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	case turn.Session != "":
 		args = []string{"resume"}
 	}
-	// The shared daemon has an environment of its own, and holds on to the thread.
+	// The shared daemon has its own environment, and keeps the thread open.
 	args = append(append(args, turn.Args...), "--no-daemon", "--cd", turn.Dir)
 	if turn.Model != "" {
 		args = append(args, "--model", turn.Model)
@@ -63,11 +63,11 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 func interactiveConfig(turn harness.Turn) (object, error) {
 	config := object{}
 	turn.MCP = interactiveServers(turn)
-	offerServers(config, turn)
+	addServers(config, turn)
 	if url := turn.Own[baseURLVar]; strings.ContainsAny(url, "@?") {
 		return nil, errors.New(baseURLVar + " may hold a secret, and Codex's interface takes it only as an argument\nPut the key in OPENAI_API_KEY instead.")
 	} else if url != "" {
-		useOwnProvider(config, turn.Launch, settings{})
+		useBackendProvider(config, turn.Launch, userConfig{})
 	}
 	if turn.Effort != "" {
 		config["model_reasoning_effort"] = turn.Effort
@@ -81,7 +81,7 @@ func interactiveConfig(turn harness.Turn) (object, error) {
 	return config, nil
 }
 
-// inlineTOML spells a value for -c. Only a table differs from its JSON.
+// inlineTOML formats a value for -c. Only tables differ from JSON.
 func inlineTOML(value any) string {
 	table, ok := value.(object)
 	if !ok {

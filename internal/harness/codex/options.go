@@ -14,15 +14,16 @@ import (
 
 const (
 	baseURLVar = "OPENAI_BASE_URL"
-	// ownName names the provider and the permission profile that a turn defines.
-	ownName = "handoff"
+	// clientName is handoff's name in Codex. It also names the provider and the permission
+	// profile that a turn defines.
+	clientName = "handoff"
 )
 
 // An object is a JSON object that we send.
 type object = map[string]any
 
-// settings is the part of the user's Codex config that a turn builds on.
-type settings struct {
+// userConfig is the part of the user's Codex config that a turn builds on.
+type userConfig struct {
 	Provider     string              `json:"model_provider"`
 	BaseURL      string              `json:"openai_base_url"`
 	Instructions string              `json:"developer_instructions"`
@@ -35,9 +36,9 @@ type settings struct {
 	} `json:"sandbox_workspace_write"`
 }
 
-func readSettings(ctx context.Context, peer *jsonrpc.Peer, dir string) (settings, error) {
+func readUserConfig(ctx context.Context, peer *jsonrpc.Peer, dir string) (userConfig, error) {
 	var reply struct {
-		Config settings `json:"config"`
+		Config userConfig `json:"config"`
 	}
 	err := peer.Call(ctx, "config/read", object{"cwd": dir}, &reply)
 	return reply.Config, err
@@ -45,17 +46,17 @@ func readSettings(ctx context.Context, peer *jsonrpc.Peer, dir string) (settings
 
 // threadRequest returns the call that starts, resumes or forks a turn's thread.
 //
-// The thread always opens read-only and turnRequest widens it, because opening
-// one that can write marks the folder as trusted in the user's config.
-func threadRequest(turn harness.Turn, user settings) (method string, params object, err error) {
+// The thread always opens read-only, and turnRequest then grants more access. Opening a
+// writable thread would mark the folder as trusted in the user's config.
+func threadRequest(turn harness.Turn, user userConfig) (method string, params object, err error) {
 	config := object{"tools.update_plan.enabled": true}
 	params = object{"cwd": turn.Dir, "config": config, "approvalPolicy": approvalPolicy(turn.Access), "approvalsReviewer": "user"}
-	offerServers(config, turn)
-	if useOwnProvider(config, turn.Launch, user) {
-		params["modelProvider"] = ownName
+	addServers(config, turn)
+	if useBackendProvider(config, turn.Launch, user) {
+		params["modelProvider"] = clientName
 	}
 	if turn.Access == access.ReadOnly {
-		params["permissions"] = ownName
+		params["permissions"] = clientName
 		if err := defineReadOnly(config, turn.Scratch); err != nil {
 			return "", nil, err
 		}
@@ -78,8 +79,8 @@ func threadRequest(turn harness.Turn, user settings) (method string, params obje
 	return "thread/resume", params, nil
 }
 
-// turnRequest returns the parameters of turn/start, but for its input.
-func turnRequest(turn harness.Turn, user settings, thread string) object {
+// turnRequest returns the parameters of turn/start, except for the input.
+func turnRequest(turn harness.Turn, user userConfig, thread string) object {
 	params := object{"threadId": thread}
 	switch turn.Access {
 	case access.Full:
@@ -103,21 +104,21 @@ func approvalPolicy(level access.Level) string {
 	return "never"
 }
 
-// defineReadOnly defines a permission profile that no rule escapes. Codex runs a
-// command that the user's rules allow outside its sandbox, unless the profile
-// hides some path, which only the sandbox can do. So this one hides an empty
+// defineReadOnly defines a read-only permission profile that the user's rules cannot
+// bypass. If those rules allow a command, Codex runs it outside the sandbox, unless the
+// profile hides a path, which only the sandbox can do. So this profile hides an empty
 // folder.
 func defineReadOnly(config object, scratch string) error {
 	hidden := filepath.Join(scratch, "hidden")
-	config["permissions."+ownName] = object{"filesystem": object{":root": "read", hidden: "deny"}}
-	config["default_permissions"] = ownName
+	config["permissions."+clientName] = object{"filesystem": object{":root": "read", hidden: "deny"}}
+	config["default_permissions"] = clientName
 	return os.MkdirAll(hidden, 0o700)
 }
 
-// useOwnProvider makes a backend's endpoint and key beat Codex's config and
-// login, and reports whether there were any. A key alone never redirects a
-// provider that the user chose, and an endpoint gets only the backend's own key.
-func useOwnProvider(config object, launch harness.Launch, user settings) bool {
+// useBackendProvider makes a backend's endpoint and key override Codex's config and login,
+// and reports whether it did. A key without an endpoint never replaces a provider that the
+// user chose. A backend's endpoint receives only the backend's own key.
+func useBackendProvider(config object, launch harness.Launch, user userConfig) bool {
 	url, keyVar := launch.Own[baseURLVar], ""
 	switch {
 	case launch.Own["CODEX_API_KEY"] != "":
@@ -130,10 +131,10 @@ func useOwnProvider(config object, launch harness.Launch, user settings) bool {
 	if url == "" && (keyVar == "" || cmp.Or(user.Provider, "openai") != "openai") {
 		return false
 	}
-	provider := object{"name": ownName, "base_url": cmp.Or(url, user.BaseURL, "https://api.openai.com/v1")}
+	provider := object{"name": clientName, "base_url": cmp.Or(url, user.BaseURL, "https://api.openai.com/v1")}
 	if keyVar != "" {
 		provider["env_key"] = keyVar
 	}
-	config["model_provider"], config["model_providers."+ownName] = ownName, provider
+	config["model_provider"], config["model_providers."+clientName] = clientName, provider
 	return true
 }

@@ -9,12 +9,12 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// summaryOpening begins the line that Codex puts before a compaction's summary.
-const summaryOpening = "Another language model started to solve this problem"
+// summaryPrefix begins the line that Codex puts before a compaction's summary.
+const summaryPrefix = "Another language model started to solve this problem"
 
-// typed returns a prompt without the attachments and context that the desktop
+// userText returns a prompt without the attachments and context that the desktop
 // app and the editor extension put before it.
-func typed(prompt string) string {
+func userText(prompt string) string {
 	if strings.HasPrefix(strings.TrimSpace(prompt), "#") {
 		for _, heading := range []string{"\n## My request for Codex:", "\n## My request:"} {
 			if _, request, ok := strings.Cut("\n"+prompt, heading); ok {
@@ -25,15 +25,15 @@ func typed(prompt string) string {
 	return prompt
 }
 
-// injected reports whether Codex itself wrote a block of a user's message. Most
+// isInjected reports whether Codex itself wrote a block of a user's message. Most
 // such blocks are one element with a snake_case name.
-func injected(block string) bool {
+func isInjected(block string) bool {
 	block = strings.TrimSpace(block)
-	for _, opening := range []string{
-		"# AGENTS.md instructions", summaryOpening, "<image", "</image>", "<skill>", "<INSTRUCTIONS>",
+	for _, prefix := range []string{
+		"# AGENTS.md instructions", summaryPrefix, "<image", "</image>", "<skill>", "<INSTRUCTIONS>",
 		"Warning: apply_patch was requested", "Warning: The maximum number of unified exec", "Warning: Your account was flagged",
 	} {
-		if strings.HasPrefix(block, opening) {
+		if strings.HasPrefix(block, prefix) {
 			return true
 		}
 	}
@@ -41,16 +41,16 @@ func injected(block string) bool {
 	return end > 0 && block[0] == '<' && strings.Contains(block[:end], "_") && strings.HasSuffix(block, "</"+block[1:end]+">")
 }
 
-// between returns the content of the first element with a name.
-func between(s, name string) (string, bool) {
+// elementText returns the content of the first element <name> in s.
+func elementText(s, name string) (string, bool) {
 	_, rest, _ := strings.Cut(s, "<"+name+">")
 	content, _, ok := strings.Cut(rest, "</"+name+">")
 	return content, ok
 }
 
-// reports returns the last words of the subagents whose status is in data, which
-// holds one status or one for each agent.
-func reports(data string) []string {
+// subagentReports returns the final reports of the completed subagents in data, which
+// holds either one status or a status for each agent.
+func subagentReports(data string) []string {
 	var notice struct {
 		Status object `json:"status"`
 	}
@@ -68,9 +68,9 @@ func reports(data string) []string {
 	return found
 }
 
-// answers returns what the person replied to the question tool.
-func answers(arguments, output string) []event.Event {
-	var asked query
+// answerEvents returns the user's answers to the question tool, as prompt events.
+func answerEvents(arguments, output string) []event.Event {
+	var asked requestParams
 	var replied struct {
 		Answers map[string]struct {
 			Answers []string `json:"answers"`

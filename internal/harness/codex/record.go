@@ -16,38 +16,38 @@ type record struct {
 	Payload   payload
 }
 
-// A payload holds the fields that we read, of every type of record and of the
+// A payload holds the fields that handoff reads from all types of record and from the
 // items inside them.
 type payload struct {
 	Type, ID, TurnID string
 	Item             *payload
 
 	Dir, Model, Source, ThreadSource, HistoryMode string
-	Base                                          *base
+	Base                                          *historyBase
 	Turns                                         int
 
 	Role, Text                       string
-	Content, Message, Summary, Error prose
+	Content, Message, Summary, Error textParts
 
-	CallID, Name, Namespace, Input string
-	Server, Tool, Status, Printed  string
-	Output                         prose
-	Result                         []byte // JSON, in the record's line
-	Command                        prose
-	ExitCode                       *int
-	Changes                        map[string]change
-	Success                        bool
+	CallID, Name, Namespace, Input         string
+	Server, Tool, Status, AggregatedOutput string
+	Output                                 textParts
+	Result                                 []byte // JSON; shares memory with the parsed line
+	Command                                textParts
+	ExitCode                               *int
+	Changes                                map[string]fileChange
+	Success                                bool
 }
 
-// A base names the part of another transcript that a fork continues.
-type base struct {
+// A historyBase names the part of another transcript that a fork continues.
+type historyBase struct {
 	ID  string `json:"thread_id"`
 	End int64  `json:"end_ordinal_exclusive"`
 }
 
 // parse decodes a line, which must be one whole object.
 func (r *record) parse(line []byte) error {
-	c, enveloped, instructed := jsonl.NewCursor(line), false, false
+	c, hasPayload, hasInstructions := jsonl.NewCursor(line), false, false
 	if c.Peek() != '{' {
 		return jsonl.ErrDamaged
 	}
@@ -60,18 +60,18 @@ func (r *record) parse(line []byte) error {
 		case "type":
 			r.Type = c.Text()
 		case "payload":
-			enveloped = true
+			hasPayload = true
 			r.Payload.parse(c)
 		default:
-			instructed = instructed || string(name) == "instructions"
+			hasInstructions = hasInstructions || string(name) == "instructions"
 			c.Value()
 		}
 	})
-	if !enveloped { // as in the first versions
+	if !hasPayload { // the oldest versions have no payload field
 		r.Payload.parse(jsonl.NewCursor(line))
 		if r.Type != "" {
 			r.Type = "response_item"
-		} else if instructed && r.Timestamp != "" {
+		} else if hasInstructions && r.Timestamp != "" {
 			r.Type = "session_meta"
 		}
 	}
@@ -105,7 +105,7 @@ func (p *payload) parse(c *jsonl.Cursor) {
 		case "source":
 			p.Source = string(c.Value())
 		case "input", "arguments", "action":
-			p.Input = source(c)
+			p.Input = embeddedJSON(c)
 		case "output":
 			p.Output.parse(c)
 		case "result":
@@ -126,7 +126,7 @@ func (p *payload) parse(c *jsonl.Cursor) {
 	})
 }
 
-// textField returns where the string with a name belongs, or nil.
+// textField returns the string field for a JSON key, or nil.
 func (p *payload) textField(name []byte) *string {
 	switch string(name) {
 	case "type":
@@ -160,7 +160,7 @@ func (p *payload) textField(name []byte) *string {
 	case "status":
 		return &p.Status
 	case "aggregated_output":
-		return &p.Printed
+		return &p.AggregatedOutput
 	}
 	return nil
 }
@@ -170,15 +170,15 @@ func (r *record) time() time.Time {
 	return t
 }
 
-// scan gives take the records in r until it returns false, and returns how many
-// were damaged. A record is valid only during the call.
-func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
+// scan calls handle for each record in r until it returns false, and returns how many
+// records were damaged. A record is valid only during the call.
+func scan(r io.Reader, handle func(*record) bool) (skipped int, err error) {
 	return jsonl.Records(r, func(line []byte) error {
 		var current record
 		if err := current.parse(line); err != nil {
 			return err
 		}
-		if !take(&current) {
+		if !handle(&current) {
 			return jsonl.Stop
 		}
 		return nil

@@ -11,7 +11,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// Version 7 UUIDs, in the order of their making.
+// Version 7 UUIDs, oldest first.
 const (
 	parentID = "019a0000-0000-7000-8000-000000000000"
 	oldTurn  = "019a0001-0000-7000-8000-000000000000"
@@ -24,17 +24,19 @@ func quote(s string) string {
 	return strings.TrimSpace(string(encoded))
 }
 
-func line(kind, payload string) string {
+func recordLine(kind, payload string) string {
 	return `{"timestamp":"2026-01-02T03:04:05.000Z","type":"` + kind + `","payload":{` + payload + "}}\n"
 }
 
-func meta(id, more string) string   { return line("session_meta", `"id":"`+id+`","cwd":"/p"`+more) }
-func told(kind, more string) string { return line("event_msg", `"type":"`+kind+`"`+more) }
-func done(kind, more string) string {
-	return told("item_completed", `,"item":{"type":"`+kind+`"`+more+"}")
+func metaLine(id, more string) string {
+	return recordLine("session_meta", `"id":"`+id+`","cwd":"/p"`+more)
 }
-func user(text string) string  { return told("user_message", `,"message":`+quote(text)) }
-func agent(text string) string { return told("agent_message", `,"message":`+quote(text)) }
+func uiEvent(kind, more string) string { return recordLine("event_msg", `"type":"`+kind+`"`+more) }
+func completedItem(kind, more string) string {
+	return uiEvent("item_completed", `,"item":{"type":"`+kind+`"`+more+"}")
+}
+func uiPrompt(text string) string { return uiEvent("user_message", `,"message":`+quote(text)) }
+func uiReply(text string) string  { return uiEvent("agent_message", `,"message":`+quote(text)) }
 
 func blocks(texts ...string) string {
 	var all []string
@@ -44,23 +46,23 @@ func blocks(texts ...string) string {
 	return "[" + strings.Join(all, ",") + "]"
 }
 
-func heard(role string, texts ...string) string {
-	return line("response_item", `"type":"message","role":"`+role+`","content":`+blocks(texts...))
+func modelMessage(role string, texts ...string) string {
+	return recordLine("response_item", `"type":"message","role":"`+role+`","content":`+blocks(texts...))
 }
 
-func calling(id, tool, input string) string {
-	return line("response_item", `"type":"function_call","call_id":"`+id+`","name":"`+tool+`","arguments":`+quote(input))
+func callLine(id, tool, input string) string {
+	return recordLine("response_item", `"type":"function_call","call_id":"`+id+`","name":"`+tool+`","arguments":`+quote(input))
 }
 
-func output(id string, texts ...string) string {
-	return line("response_item", `"type":"function_call_output","call_id":"`+id+`","output":`+blocks(texts...))
+func outputLine(id string, texts ...string) string {
+	return recordLine("response_item", `"type":"function_call_output","call_id":"`+id+`","output":`+blocks(texts...))
 }
 
-func ran(id, command string, code int) string {
-	return done("CommandExecution", fmt.Sprintf(`,"id":%q,"command":["/bin/bash","-lc",%q],"status":"completed","exit_code":%d`, id, command, code))
+func commandItem(id, command string, code int) string {
+	return completedItem("CommandExecution", fmt.Sprintf(`,"id":%q,"command":["/bin/bash","-lc",%q],"status":"completed","exit_code":%d`, id, command, code))
 }
 
-func store(t testing.TB, home, name, content string) string {
+func writeFile(t testing.TB, home, name, content string) string {
 	t.Helper()
 	path := filepath.Join(home, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -72,12 +74,12 @@ func store(t testing.TB, home, name, content string) string {
 	return path
 }
 
-func rollout(id string) string {
+func rolloutPath(id string) string {
 	return "sessions/2026/01/02/rollout-2026-01-02T03-04-05-" + id + ".jsonl"
 }
 
-// outline spells events on one line.
-func outline(events []event.Event) string {
+// describeEvents formats events on one line.
+func describeEvents(events []event.Event) string {
 	var all []string
 	for _, e := range events {
 		words := []string{string(e.Kind), e.Tool, e.Text, e.Path, string(e.Outcome), string(e.Trigger)}

@@ -11,8 +11,8 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// A query holds the parameters of every request that we answer.
-type query struct {
+// A requestParams holds the parameters of every request that we answer.
+type requestParams struct {
 	ItemID      string    `json:"itemId"`
 	Reason      string    `json:"reason"`
 	Command     string    `json:"command"`
@@ -37,10 +37,10 @@ type query struct {
 	Form harness.Form `json:"requestedSchema"`
 }
 
-// requested puts a request of the server's to the watcher. One that it does not
-// know is refused by the peer.
-func (s *stream) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
-	var q query
+// handleRequest passes a request from the server to the watcher. It returns nil for an
+// unknown method, which the peer then rejects.
+func (s *stream) handleRequest(method string, params jsonrpc.Raw) jsonrpc.Reply {
+	var q requestParams
 	jsonl.DecodeLoosely(params, &q)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -48,11 +48,11 @@ func (s *stream) requested(method string, params jsonrpc.Raw) jsonrpc.Reply {
 	switch method {
 	case "item/commandExecution/requestApproval":
 		s.asked[q.ItemID] = true
-		command := unwrap(cmp.Or(q.Command, s.open[q.ItemID].Command))
+		command := unwrapShell(cmp.Or(q.Command, s.openItems[q.ItemID].Command))
 		return s.approval(event.Request{Kind: event.RunCommand, Text: cmp.Or(command, q.Reason), Detail: q.Reason}, decision("accept"), decision("decline"))
 	case "item/fileChange/requestApproval":
 		s.asked[q.ItemID] = true
-		request := s.open[q.ItemID].request() // only the item names the files
+		request := s.openItems[q.ItemID].request() // only the item names the files
 		request.Text = cmp.Or(request.Text, q.GrantRoot)
 		request.Detail = strings.TrimSpace(q.Reason + "\n" + request.Detail)
 		return s.approval(request, decision("accept"), decision("decline"))
@@ -78,7 +78,7 @@ func (s *stream) approval(request event.Request, yes, no any) jsonrpc.Reply {
 	}
 }
 
-func (s *stream) askQuestions(ctx context.Context, q query) (any, error) {
+func (s *stream) askQuestions(ctx context.Context, q requestParams) (any, error) {
 	answers := object{}
 	for _, question := range q.Questions {
 		request := event.Request{Kind: event.Question, Text: question.Question}
@@ -96,16 +96,16 @@ func (s *stream) askQuestions(ctx context.Context, q query) (any, error) {
 	return object{"answers": answers}, nil
 }
 
-// elicitation answers for an MCP server: Codex asks leave to call its tool, or
-// the server itself asks for a confirmation or a form.
-func (s *stream) elicitation(q query) jsonrpc.Reply {
+// elicitation answers a request about an MCP server. Either Codex asks for permission to
+// call one of its tools, or the server itself asks for a confirmation or a form.
+func (s *stream) elicitation(q requestParams) jsonrpc.Reply {
 	if len(q.Form.Fields) > 0 {
 		return func(ctx context.Context) (any, error) { return q.Form.Fill(ctx, s.watcher, q.Server, q.Message) }
 	}
 	request := event.Request{Kind: event.UseTool, Tool: q.Server, Text: strings.TrimSpace(q.Message + " " + q.URL)}
 	if q.Meta.Kind == "mcp_tool_call" {
 		request = event.Request{Kind: event.UseTool, Tool: mcpName(q.Server, q.Meta.Tool), Text: string(q.Meta.Params), Detail: q.Message}
-		for id, it := range s.open {
+		for id, it := range s.openItems {
 			if it.Server == q.Server && it.Tool == q.Meta.Tool {
 				s.asked[id] = true
 			}

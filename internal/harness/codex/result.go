@@ -9,24 +9,24 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A result is what the model was told of a command or a patch.
-type result struct {
-	outcome event.Outcome
-	code    *int
-	output  string
-	process string // set if the command was still running
+// A callResult is the result of a command or a patch, as the model received it.
+type callResult struct {
+	outcome   event.Outcome
+	code      *int
+	output    string
+	processID string // set if the command was still running
 }
 
-// keepOutput bounds the output of a command that is polled without end.
-func keepOutput(output string) string { return text.CutMiddle(output, 64<<10) }
+// truncateOutput limits the output of a command, which may be polled any number of times.
+func truncateOutput(output string) string { return text.CutMiddle(output, 64<<10) }
 
-// parseResult reads a result in any of its forms: JSON, a header of facts before
-// "Output:", or the bare words of a refusal.
-func parseResult(s string) result {
+// parseResult parses a result in any of its formats: JSON, header lines followed by
+// "Output:", or the plain text of a refusal.
+func parseResult(s string) callResult {
 	if r, ok := parseJSONResult(s); ok {
 		return r
 	}
-	r := result{outcome: event.Unknown, output: s}
+	r := callResult{outcome: event.Unknown, output: s}
 	if header, body, ok := strings.Cut(s, "\nOutput:"); ok {
 		for line := range strings.SplitSeq(header, "\n") {
 			last := line[strings.LastIndexByte(line, ' ')+1:]
@@ -35,26 +35,26 @@ func parseResult(s string) result {
 			case strings.HasPrefix(line, "Exit code: "), strings.HasPrefix(line, "Process exited with code "):
 				r.outcome, r.code = commandOutcome("", &code)
 			case strings.HasPrefix(line, "Process running with session ID "):
-				r.process = last
+				r.processID = last
 			}
 		}
-		if r.code != nil || r.process != "" {
+		if r.code != nil || r.processID != "" {
 			r.output = strings.TrimPrefix(body, "\n")
 			return r
 		}
 	}
-	switch opening := text.Head(s, 300); {
-	case mentions(opening, "sandboxdenied", "failed in sandbox", "sandbox(denied", "timed out"):
+	switch head := text.Head(s, 300); {
+	case containsAnyFold(head, "sandboxdenied", "failed in sandbox", "sandbox(denied", "timed out"):
 		r.outcome = event.Failed
-	case mentions(opening, "rejected", "aborted", "approval request failed", "approval policy is", "unsupported call", "failed to parse"):
+	case containsAnyFold(head, "rejected", "aborted", "approval request failed", "approval policy is", "unsupported call", "failed to parse"):
 		r.outcome = event.NotRun
-	case mentions(opening, "failed", "execution error"):
+	case containsAnyFold(head, "failed", "execution error"):
 		r.outcome = event.Failed
 	}
 	return r
 }
 
-func parseJSONResult(s string) (result, bool) {
+func parseJSONResult(s string) (callResult, bool) {
 	var printed struct {
 		Output   string `json:"output"`
 		Code     *int   `json:"exit_code"`
@@ -64,19 +64,20 @@ func parseJSONResult(s string) (result, bool) {
 		} `json:"metadata"`
 	}
 	if !strings.HasPrefix(s, "{") || !jsonl.DecodeLoosely([]byte(s), &printed) {
-		return result{}, false
+		return callResult{}, false
 	}
 	if printed.Code == nil {
 		printed.Code = printed.Metadata.Code
 	}
-	r := result{output: printed.Output}
+	r := callResult{output: printed.Output}
 	r.outcome, r.code = commandOutcome("", printed.Code)
 	return r, r.code != nil || printed.Chunk != ""
 }
 
-// printedResults returns the commands' results that a script printed whole.
-func printedResults(output prose) []result {
-	var results []result
+// printedResults returns the command results that a script printed as complete JSON
+// objects.
+func printedResults(output textParts) []callResult {
+	var results []callResult
 	for _, block := range output {
 		if r, ok := parseJSONResult(block); ok {
 			results = append(results, r)
@@ -85,8 +86,9 @@ func printedResults(output prose) []result {
 	return results
 }
 
-// patchOutcome judges a patch, whose failure may be any plain text.
-func (r result) patchOutcome() event.Outcome {
+// patchOutcome returns the outcome of a patch. A failed patch may have any plain text as
+// its result.
+func (r callResult) patchOutcome() event.Outcome {
 	switch {
 	case r.outcome != event.Unknown || r.output == "":
 		return r.outcome
@@ -97,8 +99,8 @@ func (r result) patchOutcome() event.Outcome {
 }
 
 // parsePatch returns the changes that a patch in Codex's own format asks for.
-func parsePatch(patch string) []change {
-	var changes []change
+func parsePatch(patch string) []fileChange {
+	var changes []fileChange
 	for _, section := range strings.Split(strings.ReplaceAll(patch, "\r\n", "\n"), "\n*** ")[1:] {
 		header, body, _ := strings.Cut(section, "\n")
 		verb, name, _ := strings.Cut(header, ": ")
@@ -108,7 +110,7 @@ func parsePatch(patch string) []change {
 		}
 		switch last := len(changes) - 1; {
 		case verb == "Add File", verb == "Update File", verb == "Delete File":
-			changes = append(changes, change{Path: name, Diff: body})
+			changes = append(changes, fileChange{Path: name, Diff: body})
 		case verb == "Move to" && last >= 0:
 			changes[last].MovePath, changes[last].Diff = name, body
 		}

@@ -7,19 +7,19 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// In code mode the model calls its tools from JavaScript, and a plan, or in some
-// versions a command, is recorded nowhere but in that source. This file reads the
-// calls whose argument is spelled out. It evaluates nothing.
+// In code mode the model calls its tools from JavaScript. Plans, and in some versions
+// commands, are then recorded only in that source code. This file finds the calls whose
+// argument is a literal. It does not run any code.
 
 // scriptCalls returns the commands, patches and plans in a script, in order.
 func scriptCalls(code string) []*call {
 	var found []*call
 	tokens := tokenize(code)
-	r := &literalReader{tokens: tokens, named: map[string]any{}}
+	r := &literalReader{tokens: tokens, declared: map[string]any{}}
 	for i := 0; i+3 < len(tokens); i++ {
 		switch t := tokens[i:]; {
 		case (t[0].is("const") || t[0].is("let") || t[0].is("var")) && t[2].is("="):
-			r.named[t[1].text] = r.valueAt(i+3, false)
+			r.declared[t[1].text] = r.valueAt(i+3, false)
 		case t[0].is("tools") && t[1].is(".") && t[3].is("("):
 			input, ok := "", false
 			switch argument := r.valueAt(i+4, true).(type) {
@@ -74,14 +74,15 @@ func tokenize(code string) []token {
 	return tokens
 }
 
-// readString reads the string that code opens with. A template with holes is no
-// literal, and a quote that its line does not close was in a regular expression.
+// readString reads the string at the start of code. It returns the token "?" in two cases:
+// a template with ${…} is not a literal, and a quote that is not closed on its line was
+// part of a regular expression.
 func readString(code string) (t token, rest string) {
 	var content strings.Builder
-	quote, holes := code[0], false
+	quote, interpolated := code[0], false
 	for rest = code[1:]; rest != "" && rest[0] != quote && (rest[0] != '\n' || quote == '`'); {
 		if rest[0] != '\\' || len(rest) == 1 {
-			holes = holes || quote == '`' && strings.HasPrefix(rest, "${")
+			interpolated = interpolated || quote == '`' && strings.HasPrefix(rest, "${")
 			content.WriteByte(rest[0])
 			rest = rest[1:]
 		} else if r, _, tail, err := strconv.UnquoteChar(rest, quote); err == nil {
@@ -92,7 +93,7 @@ func readString(code string) (t token, rest string) {
 			rest = rest[2:]
 		}
 	}
-	if holes || rest == "" || rest[0] != quote {
+	if interpolated || rest == "" || rest[0] != quote {
 		return token{text: "?"}, rest[min(1, len(rest)):]
 	}
 	return token{text: content.String(), quoted: true}, rest[1:]
@@ -101,13 +102,13 @@ func readString(code string) (t token, rest string) {
 // A literalReader reads strings, and the lists and objects that hold them. Any
 // other expression is nil.
 type literalReader struct {
-	tokens []token
-	named  map[string]any // the variables declared so far
-	// variables is set for a call's argument alone: in declarations they could
-	// multiply without bound.
-	variables bool
-	at        int
-	steps     int
+	tokens   []token
+	declared map[string]any // the variables declared so far
+	// resolveVariables is true only for a call's argument. If declarations could refer to
+	// each other, their values could grow without limit.
+	resolveVariables bool
+	pos              int
+	steps            int
 }
 
 // Limits on nesting and on work, which keep a strange script cheap to read.
@@ -117,21 +118,21 @@ const (
 )
 
 func (r *literalReader) valueAt(i int, variables bool) any {
-	r.at, r.variables = i, variables
+	r.pos, r.resolveVariables = i, variables
 	return r.value(0)
 }
 
 func (r *literalReader) next() token {
-	r.at, r.steps = r.at+1, r.steps+1
-	if r.at > len(r.tokens) || r.steps > maxSteps {
+	r.pos, r.steps = r.pos+1, r.steps+1
+	if r.pos > len(r.tokens) || r.steps > maxSteps {
 		return token{}
 	}
-	return r.tokens[r.at-1]
+	return r.tokens[r.pos-1]
 }
 
 func (r *literalReader) peek() token {
 	t := r.next()
-	r.at--
+	r.pos--
 	return t
 }
 
@@ -152,15 +153,15 @@ func (r *literalReader) value(depth int) (v any) {
 			if r.peek().is(":") {
 				r.next()
 			} else {
-				r.at-- // shorthand for a variable of the same name
+				r.pos-- // shorthand for a variable of the same name
 			}
 			fields[name] = r.value(depth + 1)
 		})
 		v = fields
-	case r.variables && r.named[t.text] != nil:
-		v = r.named[r.next().text]
+	case r.resolveVariables && r.declared[t.text] != nil:
+		v = r.declared[r.next().text]
 	}
-	if depth == 0 { // a statement need not end in a mark
+	if depth == 0 { // a statement need not end with a semicolon
 		if t := r.peek(); t.is("+") || t.is(".") {
 			return nil
 		}
@@ -172,14 +173,14 @@ func (r *literalReader) value(depth int) (v any) {
 	return v
 }
 
-// skipRest moves to the end of an element, and reports whether there was more.
+// skipRest moves to the end of an element, and reports whether it skipped any tokens.
 func (r *literalReader) skipRest() bool {
-	for start, nested := r.at, 0; ; r.next() {
+	for start, nested := r.pos, 0; ; r.next() {
 		t := r.peek()
 		closes := t.is(")") || t.is("]") || t.is("}")
 		switch {
 		case t == (token{}), nested == 0 && (closes || t.is(",")):
-			return r.at > start
+			return r.pos > start
 		case closes:
 			nested--
 		case t.is("("), t.is("["), t.is("{"):

@@ -15,15 +15,15 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// serverLimit is how long a turn waits for the user's MCP servers to start.
-const serverLimit = 30 * time.Second
+// serverStartTimeout is how long a turn waits for the user's MCP servers to start.
+const serverStartTimeout = 30 * time.Second
 
-// offerServers adds a turn's MCP servers to config.
-func offerServers(config object, turn harness.Turn) {
+// addServers adds a turn's MCP servers to config.
+func addServers(config object, turn harness.Turn) {
 	for _, server := range turn.MCP {
-		entry := object{"command": server.Command, "args": server.Args, "env_vars": inherited(turn, server), "enabled": true}
+		entry := object{"command": server.Command, "args": server.Args, "env_vars": serverEnvVars(turn, server), "enabled": true}
 		if server.Trusted {
-			entry["required"] = true // or the first request may be sent without its tools
+			entry["required"] = true // otherwise the first request may be sent without its tools
 			entry["omit_tools_from"] = []string{"deferred"}
 		}
 		if server.Trusted || turn.Access.Exceeds(access.Ask) {
@@ -33,9 +33,10 @@ func offerServers(config object, turn harness.Turn) {
 	}
 }
 
-// yield leaves out the user's servers whose names Codex's own settings have taken.
-// Codex would merge the two: give ours the other's secrets, or refuse to start.
-func (user settings) yield(servers []harness.MCPServer, watcher harness.Watcher) []harness.MCPServer {
+// dropConflictingServers removes the user's servers that have the same name as a server in
+// Codex's own config. Codex would merge the two, and then give one server the other's
+// secrets or refuse to start.
+func (user userConfig) dropConflictingServers(servers []harness.MCPServer, watcher harness.Watcher) []harness.MCPServer {
 	return slices.DeleteFunc(slices.Clone(servers), func(server harness.MCPServer) bool {
 		_, taken := user.Servers[server.Name]
 		taken = taken && !server.Trusted
@@ -46,36 +47,38 @@ func (user settings) yield(servers []harness.MCPServer, watcher harness.Watcher)
 	})
 }
 
-// interactiveServers is yield for Codex's own interface. If Codex cannot be asked,
-// the interface will say why.
+// interactiveServers returns the turn's servers for Codex's interactive UI, without the
+// conflicting ones. It ignores a failure to read the config, because the UI will show that
+// error.
 func interactiveServers(turn harness.Turn) []harness.MCPServer {
-	var user settings
+	var user userConfig
 	if slices.ContainsFunc(turn.MCP, func(server harness.MCPServer) bool { return !server.Trusted }) {
-		_ = consult(context.Background(), turn.Launch, func(ctx context.Context, peer *jsonrpc.Peer) (err error) {
-			user, err = readSettings(ctx, peer, turn.Dir)
+		_ = withAppServer(context.Background(), turn.Launch, func(ctx context.Context, peer *jsonrpc.Peer) (err error) {
+			user, err = readUserConfig(ctx, peer, turn.Dir)
 			return err
 		})
 	}
-	return user.yield(turn.MCP, harness.Unwatched)
+	return user.dropConflictingServers(turn.MCP, harness.Unwatched)
 }
 
-// inherited names the variables that a server gets, for Codex passes on no others.
-// A server of the user's has only the environment to take its credentials from.
-func inherited(turn harness.Turn, server harness.MCPServer) []string {
+// serverEnvVars lists the environment variables for a server. Codex passes on only the
+// listed ones, and a user's server can get its credentials only from the environment.
+func serverEnvVars(turn harness.Turn, server harness.MCPServer) []string {
 	names := []string{}
 	for _, entry := range turn.Env {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, backends := turn.Own[name]; strings.HasPrefix(name, "HANDOFF_") || entry == turn.Mark || !server.Trusted && !backends && name != "" {
+		if _, fromBackend := turn.Own[name]; strings.HasPrefix(name, "HANDOFF_") || entry == turn.Mark || !server.Trusted && !fromBackend && name != "" {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// awaitServers reports on the user's servers once each has started or failed. Codex
-// itself waits only for a required server, whose failure would end the turn.
+// awaitServers waits until each of the user's servers has started or failed, and reports
+// the connected ones. Codex itself waits only for a required server, but a required server
+// that fails would end the turn.
 func awaitServers(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) {
-	ctx, cancel := context.WithTimeout(ctx, serverLimit)
+	ctx, cancel := context.WithTimeout(ctx, serverStartTimeout)
 	defer cancel()
 	var group sync.WaitGroup
 	for _, server := range turn.MCP {
@@ -90,7 +93,7 @@ func awaitServers(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s 
 					Tools  map[string]jsonl.Raw `json:"tools"`
 				} `json:"data"`
 			}
-			// Without an answer, the server is only known to have been passed.
+			// If the call fails, it is known only that the server was passed to Codex.
 			_ = peer.Call(ctx, "mcpServerStatus/list", object{"threadId": s.thread, "serverName": server.Name, "detail": "toolsAndAuthOnly"}, &reply)
 			for _, known := range reply.Servers {
 				if known.Name == server.Name && known.Status == "connected" {

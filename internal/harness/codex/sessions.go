@@ -24,12 +24,13 @@ const headLimit = 2 << 20
 // transcripts implements harness.TranscriptReader.
 type transcripts struct{}
 
-func homeOf(env harness.Env) string {
+func codexHome(env harness.Env) string {
 	return cmp.Or(env("CODEX_HOME"), filepath.Join(cmp.Or(env("HOME"), env("USERPROFILE")), ".codex"))
 }
 
-// homeAround returns the Codex home that holds a transcript, else its folder.
-func homeAround(path string) string {
+// homeOfTranscript returns the Codex home that contains a transcript, or else the
+// transcript's folder.
+func homeOfTranscript(path string) string {
 	path, _ = filepath.Abs(path)
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if name := filepath.Base(dir); name == "sessions" || name == "archived_sessions" {
@@ -39,35 +40,37 @@ func homeAround(path string) string {
 	return filepath.Dir(path)
 }
 
-// rollouts lists the transcripts in a home, the latest begun first. A plain file
-// comes before its compressed twin.
-func rollouts(home string) []string {
+// listRollouts lists the transcripts in a home, the most recently started first. A plain
+// file comes before its compressed copy.
+func listRollouts(home string) []string {
 	const name = "rollout-*.jsonl*"
 	paths := harness.Glob(home, "sessions/*/*/*/"+name, "sessions/"+name, "archived_sessions/"+name, name)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasSuffix(stem(path), ".jsonl") })
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasSuffix(uncompressedName(path), ".jsonl") })
 	slices.SortFunc(paths, latestFirst)
 	return paths
 }
 
-func latestFirst(a, b string) int { return cmp.Or(cmp.Compare(stem(b), stem(a)), len(a)-len(b)) }
+func latestFirst(a, b string) int {
+	return cmp.Or(cmp.Compare(uncompressedName(b), uncompressedName(a)), len(a)-len(b))
+}
 
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".zst") }
+func uncompressedName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".zst") }
 
 func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
-	home := homeOf(env)
+	home := codexHome(env)
 	if _, err := os.ReadDir(filepath.Join(home, "sessions")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	within := harness.Within(dir)
 	// The oldest files name their folder only after their first record.
-	wanted := func(meta *payload) bool { return !meta.subagent() && (meta.Dir == "" || within(meta.Dir)) }
+	wanted := func(meta *payload) bool { return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir)) }
 	names := titles(home)
-	sessions := harness.List(rollouts(home), func(path string) (harness.Session, bool) {
+	sessions := harness.List(listRollouts(home), func(path string) (harness.Session, bool) {
 		s, ok := describe(path, wanted)
 		s.Title = cmp.Or(names[s.ID], s.Title)
 		return s, ok && within(s.Dir)
 	})
-	// Of a session's several files, the one that Find would choose stands for it.
+	// If a session has several files, keep the one that Find would choose.
 	chosen := map[string]string{}
 	for _, s := range sessions {
 		if other, ok := chosen[s.ID]; !ok || latestFirst(s.Path, other) < 0 {
@@ -79,8 +82,8 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	id = strings.ToLower(id)
-	for _, path := range rollouts(homeOf(env)) {
-		if name := stem(path); strings.HasSuffix(name, "-"+id+".jsonl") || strings.Contains(name, "-"+id+"_") {
+	for _, path := range listRollouts(codexHome(env)) {
+		if name := uncompressedName(path); strings.HasSuffix(name, "-"+id+".jsonl") || strings.Contains(name, "-"+id+"_") {
 			if s, ok := t.Recognize(path); ok && s.ID == id {
 				return s, nil
 			}
@@ -92,13 +95,13 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 func (transcripts) Recognize(path string) (harness.Session, bool) {
 	s, ok := describe(path, func(*payload) bool { return true })
 	if ok {
-		s.Title = cmp.Or(titles(homeAround(path))[s.ID], s.Title)
+		s.Title = cmp.Or(titles(homeOfTranscript(path))[s.ID], s.Title)
 	}
 	return s, ok
 }
 
-// describe reads a transcript as far as its first prompt, if its first record is
-// wanted.
+// describe reads a transcript up to its first prompt. It stops at once if wanted rejects
+// the first record.
 func describe(path string, wanted func(meta *payload) bool) (harness.Session, bool) {
 	s := harness.Session{Harness: "codex", Path: path}
 	d := newDecoder(&s, func(e event.Event) {
@@ -106,13 +109,13 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 			s.Title = harness.Title(e.Text)
 		}
 	})
-	// What could be read before a fault still describes the session.
+	// Ignore errors: the records before an error still describe the session.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
 		_, err := scan(jsonl.Sipping(io.LimitReader(r, headLimit)), func(r *record) bool {
 			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
 				return false
 			}
-			d.take(r)
+			d.handleRecord(r)
 			return s.Title == "" || s.Model == "" && r.Type != "response_item"
 		})
 		return err
@@ -124,8 +127,8 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 	return s, s.ID != ""
 }
 
-func (p *payload) subagent() bool {
-	return p.ThreadSource == "subagent" || strings.HasPrefix(p.Source, "{") && mentions(p.Source, `"subagent"`, `"internal"`)
+func (p *payload) isSubagent() bool {
+	return p.ThreadSource == "subagent" || strings.HasPrefix(p.Source, "{") && containsAnyFold(p.Source, `"subagent"`, `"internal"`)
 }
 
 // titles returns the latest name given to each session in a home.
@@ -150,9 +153,9 @@ func titles(home string) map[string]string {
 	return names
 }
 
-// inUse reports whether some Codex holds the lock that a thread's writer takes.
+// inUse reports whether a Codex process holds the thread's writer lock.
 func inUse(env harness.Env, id string) bool {
-	lock := flock.New(filepath.Join(homeOf(env), "thread-writer-locks", filepath.Base(id)+".lock"), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(filepath.Join(codexHome(env), "thread-writer-locks", filepath.Base(id)+".lock"), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free

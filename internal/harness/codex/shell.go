@@ -19,8 +19,9 @@ func shellLine(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// unwrap is shellLine for an argument list that has been quoted into one string.
-func unwrap(command string) string {
+// unwrapShell is like shellLine, for an argument list that has been quoted into one
+// string.
+func unwrapShell(command string) string {
 	if script, ok := shellScript(splitWords(command)); ok {
 		return script
 	}

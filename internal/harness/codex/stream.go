@@ -12,39 +12,39 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// A stream turns the server's notifications into events, and decides when the
-// turn has ended. Any thread but its own is a subagent's.
+// A stream turns the server's notifications into events, and decides when the turn has
+// ended. Every thread other than the turn's own belongs to a subagent.
 type stream struct {
-	watcher     harness.Watcher
-	outageLimit time.Duration
-	ended       chan ending
-	rollout     rolloutMark
-	compacting  bool // the turn is a compaction that the person asked for
+	watcher       harness.Watcher
+	outageTimeout time.Duration
+	ended         chan turnEnd
+	rollout       rolloutPosition
+	compacting    bool // the turn is a compaction that the user asked for
 
-	mu       sync.Mutex
-	thread   string
-	model    string
-	stored   bool      // the thread is on disk, and the watcher knows it
-	answered bool      // the model has been heard from
-	outage   time.Time // since when its requests have failed
-	resetAt  time.Time // when the exhausted rate limits return
-	answer   string
-	final    bool // the model marked answer as its last word
+	mu            sync.Mutex
+	thread        string
+	model         string
+	stored        bool      // the thread is on disk, and the watcher knows it
+	answered      bool      // the model has produced output
+	outageStart   time.Time // when requests to the model started to fail
+	resetAt       time.Time // when the exhausted rate limits reset
+	answer        string
+	answerIsFinal bool // the model marked answer as final
 
-	turns  map[string]bool   // the turns begun by this process
-	totals map[string]tokens // each thread's running total
-	open   map[string]item   // the items in progress
-	asked  map[string]bool   // those of them that were put to the watcher
+	turns     map[string]bool   // the turns begun by this process
+	totals    map[string]tokens // each thread's running total
+	openItems map[string]item   // the items in progress
+	asked     map[string]bool   // the open items that the watcher was asked about
 }
 
-// An ending is how Codex ended a turn.
-type ending struct {
+// A turnEnd describes how Codex ended a turn.
+type turnEnd struct {
 	err   error
-	retry bool // err is an outage that may yet pass
+	retry bool // err is an outage that may be temporary
 }
 
-// A notice holds the parameters of every notification that we read.
-type notice struct {
+// A notification holds the parameters of every notification that we read.
+type notification struct {
 	Thread string `json:"threadId"`
 	TurnID string `json:"turnId"`
 	Turn   struct {
@@ -52,13 +52,13 @@ type notice struct {
 		Status string    `json:"status"`
 		Error  turnError `json:"error"`
 	} `json:"turn"`
-	Item       item      `json:"item"`
-	Delta      string    `json:"delta"`
-	Plan       []step    `json:"plan"`
-	Error      jsonl.Raw `json:"error"`
-	WillRetry  bool      `json:"willRetry"`
-	Message    string    `json:"message"`
-	Server     string    `json:"name"`
+	Item       item       `json:"item"`
+	Delta      string     `json:"delta"`
+	Plan       []planStep `json:"plan"`
+	Error      jsonl.Raw  `json:"error"`
+	WillRetry  bool       `json:"willRetry"`
+	Message    string     `json:"message"`
+	Server     string     `json:"name"`
 	TokenUsage struct {
 		Last  tokens `json:"last"`
 		Total tokens `json:"total"`
@@ -76,31 +76,31 @@ type tokens struct {
 
 func newStream(watcher harness.Watcher, outageLimit time.Duration) *stream {
 	return &stream{
-		watcher: watcher, outageLimit: outageLimit, ended: make(chan ending, 1),
-		turns: map[string]bool{}, totals: map[string]tokens{}, open: map[string]item{}, asked: map[string]bool{},
+		watcher: watcher, outageTimeout: outageLimit, ended: make(chan turnEnd, 1),
+		turns: map[string]bool{}, totals: map[string]tokens{}, openItems: map[string]item{}, asked: map[string]bool{},
 	}
 }
 
-// follow names the stream's own thread. A new one is not stored, and so cannot
-// be resumed, until it has its prompt.
-func (s *stream) follow(thread, model string, stored bool) {
+// setThread sets the turn's own thread. A new thread is not stored until it has its
+// prompt, so it cannot be resumed before that.
+func (s *stream) setThread(thread, model string, stored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.thread, s.model = thread, model
 	if stored {
-		s.announce()
+		s.reportSession()
 	}
 }
 
-func (s *stream) announce() {
+func (s *stream) reportSession() {
 	if !s.stored {
 		s.stored = true
 		s.watcher.Session(s.thread, s.model)
 	}
 }
 
-func (s *stream) notified(method string, params jsonrpc.Raw) {
-	var n notice
+func (s *stream) handleNotification(method string, params jsonrpc.Raw) {
+	var n notification
 	jsonl.DecodeLoosely(params, &n)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,9 +108,9 @@ func (s *stream) notified(method string, params jsonrpc.Raw) {
 	case "turn/started":
 		s.turns[n.Turn.ID] = true
 	case "item/started":
-		s.itemStarted(n)
+		s.handleItemStarted(n)
 	case "item/completed":
-		s.itemCompleted(n)
+		s.handleItemCompleted(n)
 	case "item/agentMessage/delta":
 		s.emit(n, event.Event{Kind: event.Message, Partial: true, Text: n.Delta})
 	case "item/reasoning/summaryTextDelta", "item/reasoning/textDelta":
@@ -118,7 +118,7 @@ func (s *stream) notified(method string, params jsonrpc.Raw) {
 	case "turn/plan/updated":
 		s.emit(n, planEvent(n.Plan))
 	case "thread/tokenUsage/updated":
-		s.spent(n)
+		s.handleTokenUsage(n)
 	case "account/rateLimits/updated":
 		s.resetAt = n.RateLimits.resetAt()
 	case "warning":
@@ -129,28 +129,28 @@ func (s *stream) notified(method string, params jsonrpc.Raw) {
 			s.watcher.Server(event.Server{Name: n.Server, Status: event.ServerFailed, Problem: cmp.Or(why, problem)})
 		}
 	case "error":
-		s.erred(n)
+		s.handleError(n)
 	case "turn/completed":
 		if n.Thread == s.thread {
-			s.turnCompleted(n)
+			s.handleTurnCompleted(n)
 		}
 	}
 }
 
-func (s *stream) emit(n notice, e event.Event) {
+func (s *stream) emit(n notification, e event.Event) {
 	e.Subagent = n.Thread != "" && s.thread != "" && n.Thread != s.thread
 	s.watcher.Emit(e)
 }
 
-// heard notes that the model is answering.
-func (s *stream) heard(n notice) {
+// markAnswered records that the model is answering, which ends any outage.
+func (s *stream) markAnswered(n notification) {
 	if n.Thread == s.thread {
-		s.answered, s.outage = true, time.Time{}
+		s.answered, s.outageStart = true, time.Time{}
 	}
 }
 
-func (s *stream) itemStarted(n notice) {
-	s.open[n.Item.ID] = n.Item
+func (s *stream) handleItemStarted(n notification) {
+	s.openItems[n.Item.ID] = n.Item
 	for _, e := range n.Item.events() {
 		if e.Kind == event.Command || e.Kind == event.ToolCall {
 			s.emit(n, event.Event{Kind: e.Kind, Partial: true, ID: e.ID, Tool: e.Tool, Text: e.Text})
@@ -158,16 +158,16 @@ func (s *stream) itemStarted(n notice) {
 	}
 }
 
-func (s *stream) itemCompleted(n notice) {
+func (s *stream) handleItemCompleted(n notification) {
 	it, own := n.Item, n.Thread == s.thread
 	if own {
-		s.announce()
+		s.reportSession()
 	}
 	if it.refused() && !s.asked[it.ID] {
 		request := it.request()
 		s.emit(n, event.Event{Kind: event.Permission, Request: &request, Outcome: event.NotRun})
 	}
-	delete(s.open, it.ID)
+	delete(s.openItems, it.ID)
 	delete(s.asked, it.ID)
 	for _, e := range it.events() {
 		if e.Kind == event.Compaction && own && s.compacting {
@@ -175,75 +175,76 @@ func (s *stream) itemCompleted(n notice) {
 		}
 		s.emit(n, e)
 		if e.Kind != event.Compaction {
-			s.heard(n)
+			s.markAnswered(n)
 		}
-		if final := it.Phase == "final_answer" || e.Kind == event.Plan; own && (e.Kind == event.Message || e.Kind == event.Plan) && (final || !s.final) {
-			s.answer, s.final = e.Text, final
+		if final := it.Phase == "final_answer" || e.Kind == event.Plan; own && (e.Kind == event.Message || e.Kind == event.Plan) && (final || !s.answerIsFinal) {
+			s.answer, s.answerIsFinal = e.Text, final
 		}
 	}
 }
 
-// spent reports one response's tokens. Codex also repeats its last report, on
-// resuming and when only the rate limits have changed.
-func (s *stream) spent(n notice) {
+// handleTokenUsage emits the tokens of one response. It skips repeats: Codex sends its
+// last report again on resuming, and when only the rate limits have changed.
+func (s *stream) handleTokenUsage(n notification) {
 	last, total := n.TokenUsage.Last, n.TokenUsage.Total
 	repeated := s.totals[n.Thread] == total || !s.turns[n.TurnID]
 	s.totals[n.Thread] = total
 	if repeated || last == (tokens{}) {
 		return
 	}
-	s.heard(n)
+	s.markAnswered(n)
 	s.emit(n, event.Event{Kind: event.Usage, Usage: &event.Tokens{
 		Input: max(last.Input-last.CacheRead-last.CacheWrite, 0), CacheRead: last.CacheRead, CacheWrite: last.CacheWrite,
 		Output: last.Output, Reasoning: last.Reasoning, Turns: 1,
 	}})
 }
 
-// erred reports an error, and ends the turn if Codex is retrying in vain. Its
-// counted retries are otherwise left to run out, since the last of them may fall
-// back to a transport that works.
-func (s *stream) erred(n notice) {
+// handleError emits an error, and ends the turn if Codex's retries cannot succeed.
+// Otherwise it lets Codex use all its retries, because the last one may switch to a
+// transport that works.
+func (s *stream) handleError(n notification) {
 	var problem turnError
 	jsonl.DecodeLoosely(n.Error, &problem)
 	s.emit(n, event.Event{Kind: event.Error, Text: problem.String()})
 	if n.Thread != s.thread || !n.WillRetry {
 		return
 	}
-	endless := mentions(problem.Message, "waiting for network")
+	retriesForever := containsAnyFold(problem.Message, "waiting for network")
 	problem.Message, problem.Details = cmp.Or(problem.Details, problem.Message), ""
 	failure := problem.failure(s.resetAt, time.Now())
-	if endless {
+	if retriesForever {
 		failure.Kind = event.Network
 	}
-	hopeless := endless || problem.status() == 401 || problem.status() == 402
-	if !s.answered && hopeless || s.outlasted() {
-		s.end(ending{err: failure})
+	permanent := retriesForever || problem.status() == 401 || problem.status() == 402
+	if !s.answered && permanent || s.outageTimedOut() {
+		s.end(turnEnd{err: failure})
 	}
 }
 
-// outlasted notes a failed request, and reports whether the outage is too long.
-func (s *stream) outlasted() bool {
-	if s.outage.IsZero() {
-		s.outage = time.Now()
+// outageTimedOut records a failed request, and reports whether the outage has lasted too
+// long.
+func (s *stream) outageTimedOut() bool {
+	if s.outageStart.IsZero() {
+		s.outageStart = time.Now()
 	}
-	return time.Since(s.outage) > s.outageLimit
+	return time.Since(s.outageStart) > s.outageTimeout
 }
 
-func (s *stream) turnCompleted(n notice) {
+func (s *stream) handleTurnCompleted(n notification) {
 	switch {
 	case n.Turn.Status == "completed":
-		s.end(ending{})
+		s.end(turnEnd{})
 	case strings.TrimSpace(n.Turn.Error.Message) == "":
-		s.end(ending{err: &event.Failure{Kind: event.Other, Message: "Codex ended the turn as " + n.Turn.Status}})
+		s.end(turnEnd{err: &event.Failure{Kind: event.Other, Message: "Codex ended the turn as " + n.Turn.Status}})
 	default:
 		failure := n.Turn.Error.failure(s.resetAt, time.Now())
-		passing := failure.Kind == event.Network || failure.Kind == event.Overloaded
-		s.end(ending{err: failure, retry: passing && s.answered && !s.outlasted()})
+		transient := failure.Kind == event.Network || failure.Kind == event.Overloaded
+		s.end(turnEnd{err: failure, retry: transient && s.answered && !s.outageTimedOut()})
 	}
 }
 
-// end reports an ending, unless an earlier one is still unread.
-func (s *stream) end(e ending) {
+// end signals the end of the turn, unless an earlier signal has not been read yet.
+func (s *stream) end(e turnEnd) {
 	select {
 	case s.ended <- e:
 	default:

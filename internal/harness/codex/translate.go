@@ -10,20 +10,22 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// This file holds what the live stream and the transcript spell alike.
+// This file decodes the values that have the same format in the live stream and in a
+// transcript.
 
 // textOf returns the text of a string, a list of content blocks, or an object
 // that holds either.
-func textOf(raw jsonl.Raw) string { return proseOf(raw).String() }
+func textOf(raw jsonl.Raw) string { return parseTextParts(raw).String() }
 
-// mentions reports whether s holds any of the lowercase phrases, in any case.
-func mentions(s string, phrases ...string) bool {
+// containsAnyFold reports whether s contains any of the phrases, ignoring the case of s.
+// The phrases must be in lower case.
+func containsAnyFold(s string, phrases ...string) bool {
 	s = strings.ToLower(s)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s, phrase) })
 }
 
-// said returns an event of text, or none if the text is blank.
-func said(kind event.Kind, text string) []event.Event {
+// textEvents returns one event with the text, or none if the text is blank.
+func textEvents(kind event.Kind, text string) []event.Event {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
@@ -32,9 +34,9 @@ func said(kind event.Kind, text string) []event.Event {
 
 func mcpName(server, tool string) string { return "mcp__" + server + "__" + tool }
 
-// refusedCall reports whether an MCP call's error says that it was not permitted.
-func refusedCall(problem string) bool {
-	return mentions(problem, "call requires approval", "user rejected mcp", "user cancelled mcp")
+// isMCPRefusal reports whether an MCP call's error says that it was not permitted.
+func isMCPRefusal(problem string) bool {
+	return containsAnyFold(problem, "call requires approval", "user rejected mcp", "user cancelled mcp")
 }
 
 func outcomeOf(status string) event.Outcome {
@@ -49,8 +51,8 @@ func outcomeOf(status string) event.Outcome {
 	return event.Unknown
 }
 
-// commandOutcome judges a command by its exit code, else by its status. Codex
-// writes -1 for a command that has no code.
+// commandOutcome returns a command's outcome from its exit code, or else from its status.
+// Codex writes -1 for a command that has no exit code.
 func commandOutcome(status string, code *int) (event.Outcome, *int) {
 	switch {
 	case status == "declined" || code == nil || *code == -1 && status != "":
@@ -61,13 +63,13 @@ func commandOutcome(status string, code *int) (event.Outcome, *int) {
 	return event.Failed, code
 }
 
-// A step is one line of the plan tool's list.
-type step struct {
+// A planStep is one line of the plan tool's list.
+type planStep struct {
 	Step   string `json:"step"`
 	Status string `json:"status"`
 }
 
-func planEvent(steps []step) event.Event {
+func planEvent(steps []planStep) event.Event {
 	e := event.Event{Kind: event.Plan}
 	for _, s := range steps {
 		status := event.Pending
@@ -82,8 +84,8 @@ func planEvent(steps []step) event.Event {
 	return e
 }
 
-// A change is what a patch does to one file.
-type change struct {
+// A fileChange is what a patch does to one file.
+type fileChange struct {
 	Path     string `json:"-"`
 	Type     string `json:"type"` // add, delete or update
 	Content  string `json:"content"`
@@ -91,14 +93,15 @@ type change struct {
 	MovePath string `json:"move_path"`
 }
 
-// events returns the change's edit, or both ends of a move.
-func (c change) events(outcome event.Outcome) []event.Event {
+// events returns the edit event for the change. A move has two: the new path and the old
+// one.
+func (c fileChange) events(outcome event.Outcome) []event.Event {
 	diff := c.Diff
 	switch {
 	case c.Type == "add" && c.Content != "":
-		diff = wholeHunk("@@ -0,0 +1,%d @@\n", "+", c.Content)
+		diff = wholeFileHunk("@@ -0,0 +1,%d @@\n", "+", c.Content)
 	case c.Type == "delete" && c.Content != "":
-		diff = wholeHunk("@@ -1,%d +0,0 @@\n", "-", c.Content)
+		diff = wholeFileHunk("@@ -1,%d +0,0 @@\n", "-", c.Content)
 	}
 	edits := []event.Event{{Kind: event.Edit, Path: cmp.Or(c.MovePath, c.Path), Diff: diff, Outcome: outcome}}
 	if c.MovePath != "" {
@@ -107,7 +110,7 @@ func (c change) events(outcome event.Outcome) []event.Event {
 	return edits
 }
 
-func wholeHunk(header, sign, content string) string {
+func wholeFileHunk(header, sign, content string) string {
 	content = strings.TrimSuffix(content, "\n")
 	return fmt.Sprintf(header, strings.Count(content, "\n")+1) + sign + strings.ReplaceAll(content, "\n", "\n"+sign) + "\n"
 }

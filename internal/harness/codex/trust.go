@@ -10,8 +10,9 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// hookTrust implements harness.HookTrust. Codex keeps a hash of each trusted hook
-// in its config, under the hook's position; it is asked for both, and does the writing.
+// hookTrust implements harness.HookTrust. Codex stores a hash of each trusted hook in its
+// config, keyed by the hook's position. handoff asks Codex for the key and the hash, and
+// lets Codex write the config.
 type hookTrust struct{}
 
 type listedHook struct {
@@ -25,7 +26,7 @@ type listedHook struct {
 func (h listedHook) untrusted() bool { return h.Status != "trusted" }
 
 func (hookTrust) Trusted(ctx context.Context, launch harness.Launch, command string) (trusted bool, err error) {
-	err = consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+	err = withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		hooks, err := listHooks(ctx, peer, launch.Dir, command)
 		trusted = len(hooks) > 0 && !slices.ContainsFunc(hooks, listedHook.untrusted)
 		return err
@@ -34,7 +35,7 @@ func (hookTrust) Trusted(ctx context.Context, launch harness.Launch, command str
 }
 
 func (hookTrust) Set(ctx context.Context, launch harness.Launch, command string, trusted bool) error {
-	return consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+	return withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		hooks, err := listHooks(ctx, peer, launch.Dir, command)
 		if err != nil {
 			return err
@@ -58,7 +59,7 @@ func (hookTrust) Set(ctx context.Context, launch harness.Launch, command string,
 	})
 }
 
-// listHooks returns the user's own hooks with a command, and none of a project's.
+// listHooks returns the user's hooks that run command. It leaves out project hooks.
 func listHooks(ctx context.Context, peer *jsonrpc.Peer, dir, command string) (hooks []listedHook, err error) {
 	var list struct {
 		Data []struct {

@@ -11,7 +11,7 @@ import (
 )
 
 func models(ctx context.Context, launch harness.Launch) (list []harness.Model, err error) {
-	err = consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+	err = withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		var user struct {
 			Config struct {
 				Model string `json:"model"`
@@ -70,10 +70,10 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 		} `json:"account"`
 		Needed bool `json:"requiresOpenaiAuth"`
 	}
-	err := consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+	err := withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		return peer.Call(ctx, "account/read", object{}, &reply)
 	})
-	// Codex describes a ChatGPT login only while it can reach its maker.
+	// Codex can describe a ChatGPT login only while it can reach OpenAI.
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && launch.Run(ctx, harness.Streams{}, "login", "status") == nil {
 		return harness.Login{In: true, AtRisk: true}, nil
 	}
@@ -90,15 +90,16 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 	}
 }
 
-// limits tells the windows by their lengths, since a plan may have only the weekly one.
+// limits returns the usage limits. It identifies each window by its length, because a plan
+// may have only the weekly one.
 func limits(ctx context.Context, launch harness.Launch) (known harness.Limits, err error) {
 	var reply struct {
 		Limits rateLimits `json:"rateLimits"`
 	}
-	err = consult(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
+	err = withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		return peer.Call(ctx, "account/rateLimits/read", nil, &reply)
 	})
-	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && mentions(refused.Message, "authentication required") {
+	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && containsAnyFold(refused.Message, "authentication required") {
 		return known, nil // only a ChatGPT login has limits
 	}
 	for _, w := range []rateWindow{reply.Limits.Primary, reply.Limits.Secondary} {

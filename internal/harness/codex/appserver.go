@@ -9,8 +9,9 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 )
 
-// consult starts a server for a few quick calls outside any thread.
-func consult(ctx context.Context, launch harness.Launch, calls func(context.Context, *jsonrpc.Peer) error) error {
+// withAppServer starts an app-server, runs calls against it, and closes it. It is for
+// short requests that need no thread.
+func withAppServer(ctx context.Context, launch harness.Launch, calls func(context.Context, *jsonrpc.Peer) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, harness.StartLimit, harness.ErrSilent)
 	defer cancel()
 	process, err := harness.Start(ctx, launch, append(slices.Clip(launch.Args), "app-server"), harness.Unwatched)
@@ -28,7 +29,7 @@ func consult(ctx context.Context, launch harness.Launch, calls func(context.Cont
 }
 
 func initializeAndCall(ctx context.Context, peer *jsonrpc.Peer, calls func(context.Context, *jsonrpc.Peer) error) error {
-	if err := peer.Call(ctx, "initialize", object{"clientInfo": object{"name": ownName, "version": "1"}}, nil); err != nil {
+	if err := peer.Call(ctx, "initialize", object{"clientInfo": object{"name": clientName, "version": "1"}}, nil); err != nil {
 		return err
 	}
 	if err := peer.Notify("initialized", nil); err != nil {

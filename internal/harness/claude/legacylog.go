@@ -5,9 +5,9 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// summarizeOld reads what `claude -p` printed, where tokens are the turn's and
-// cost is the whole session's.
-func summarizeOld(line []byte, s *event.Summary) {
+// summarizeLegacyLog reads a line of `claude -p` output. Its token counts are for the
+// turn, but its cost is for the whole session.
+func summarizeLegacyLog(line []byte, s *event.Summary) {
 	var r struct {
 		Type    string       `json:"type"`
 		Subtype string       `json:"subtype"`
@@ -24,16 +24,16 @@ func summarizeOld(line []byte, s *event.Summary) {
 	}
 	switch {
 	case r.Type == "system" && r.Subtype == "init":
-		s.Harness, s.Session, s.Model = name, r.Session, r.Model
+		s.Harness, s.Session, s.Model = harnessType, r.Session, r.Model
 	case r.Type == "result":
 		r.Usage.Turns = r.Turns
 		s.Usage.Add(r.Usage)
-		// A total that went down was not a running one.
+		// A cost below the earlier total cannot be a running total.
 		s.Usage.Cost = r.Cost
 		if r.Cost >= s.Spent.Cost {
 			s.Usage.Cost -= s.Spent.Cost
 		}
-		s.Harness = name
+		s.Harness = harnessType
 		if r.IsError {
 			s.Error = r.Result
 		}

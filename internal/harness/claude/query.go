@@ -14,10 +14,10 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// inquire puts control requests to a Claude Code that has no prompt, hooks or MCP
-// servers and stores no session. It returns their answers by subtype.
-func inquire(ctx context.Context, launch harness.Launch, subtypes ...string) (map[string]jsonl.Raw, error) {
-	args, err := options(harness.Turn{Launch: launch, Access: access.ReadOnly})
+// sendControlRequests starts Claude Code with no prompt, hooks, MCP servers or stored
+// session, and sends it control requests. It returns the answers by subtype.
+func sendControlRequests(ctx context.Context, launch harness.Launch, subtypes ...string) (map[string]jsonl.Raw, error) {
+	args, err := buildArgs(harness.Turn{Launch: launch, Access: access.ReadOnly})
 	if err != nil {
 		return nil, err
 	}
@@ -35,14 +35,14 @@ func inquire(ctx context.Context, launch harness.Launch, subtypes ...string) (ma
 			} `json:"response"`
 		}](line).Response
 		if reply.ID != "" {
-			answers[reply.ID] = reply.Answer // nothing, from a version that does not know the request
+			answers[reply.ID] = reply.Answer // empty if this version does not know the request
 		}
 		return len(answers) == len(subtypes), nil
 	})
 }
 
 func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
-	answers, err := inquire(ctx, launch, "initialize", "get_settings")
+	answers, err := sendControlRequests(ctx, launch, "initialize", "get_settings")
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 }
 
 func limits(ctx context.Context, launch harness.Launch) (harness.Limits, error) {
-	answers, err := inquire(ctx, launch, "get_usage")
+	answers, err := sendControlRequests(ctx, launch, "get_usage")
 	usage := jsonl.As[struct {
 		Windows struct {
 			FiveHour usageWindow `json:"five_hour"`
@@ -110,6 +110,6 @@ func (w usageWindow) window() *harness.Window {
 	if w.Percent == nil {
 		return nil
 	}
-	at, _ := time.Parse(time.RFC3339, w.ResetsAt) // a window that has not begun has none
+	at, _ := time.Parse(time.RFC3339, w.ResetsAt) // empty if the window has not started
 	return &harness.Window{UsedPercent: *w.Percent, ResetsAt: at}
 }

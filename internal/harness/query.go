@@ -15,32 +15,33 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// versionLimit is how long a harness may take to print its version.
-const versionLimit = 20 * time.Second
+// versionTimeout is how long a harness may take to print its version.
+const versionTimeout = 20 * time.Second
 
 // Unwatched is the Watcher of a process that runs no turn. It refuses every request.
-var Unwatched Watcher = unwatched{}
+var Unwatched Watcher = nopWatcher{}
 
-type unwatched struct{}
+type nopWatcher struct{}
 
-func (unwatched) Started(proc.ID, []string) {}
-func (unwatched) Log([]byte)                {}
-func (unwatched) Session(string, string)    {}
-func (unwatched) Server(event.Server)       {}
-func (unwatched) Emit(event.Event)          {}
+func (nopWatcher) Started(proc.ID, []string) {}
+func (nopWatcher) Log([]byte)                {}
+func (nopWatcher) Session(string, string)    {}
+func (nopWatcher) Server(event.Server)       {}
+func (nopWatcher) Emit(event.Event)          {}
 
-func (unwatched) Ask(context.Context, event.Request) (event.Answer, error) {
+func (nopWatcher) Ask(context.Context, event.Request) (event.Answer, error) {
 	return event.Answer{}, nil
 }
 
-// Streams are those of a command that speaks to the person. Any may be nil.
+// Streams are the standard streams of a command that interacts with the user. Any of them
+// may be nil.
 type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
 }
 
-// Run runs the launch's program with args to its end. When ctx ends first, it
-// stops the program and all that it started, and returns ctx's cause.
+// Run runs the launch's program with args and waits for it. If ctx is done first, it stops
+// the program and every process that it started, and returns ctx's cause.
 func (l Launch) Run(ctx context.Context, streams Streams, args ...string) error {
 	cmd := l.Cmd(args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.In, streams.Out, streams.Err
@@ -48,9 +49,9 @@ func (l Launch) Run(ctx context.Context, streams Streams, args ...string) error 
 		return err
 	}
 	id, stopped := proc.Identify(cmd.Process.Pid), make(chan struct{})
-	release := context.AfterFunc(ctx, func() { proc.Stop(id, l.Mark, stopGrace); close(stopped) })
+	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, l.Mark, stopGrace); close(stopped) })
 	err := cmd.Wait()
-	if !release() {
+	if !detachContext() {
 		<-stopped
 		return context.Cause(ctx)
 	}
@@ -62,7 +63,7 @@ func (l Launch) Run(ctx context.Context, streams Streams, args ...string) error 
 
 // Version returns the version that the launch's program prints, or "unknown".
 func (l Launch) Version(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, versionLimit, errors.New("it printed no version within 20 seconds"))
+	ctx, cancel := context.WithTimeoutCause(ctx, versionTimeout, errors.New("it printed no version within 20 seconds"))
 	defer cancel()
 	var out bytes.Buffer
 	if err := l.Run(ctx, Streams{Out: &out}, "--version"); err != nil {
@@ -77,9 +78,9 @@ func (l Launch) Version(ctx context.Context) (string, error) {
 	return "unknown", nil
 }
 
-// Inquire starts the launch's program with args, sends it messages, and shows
-// each line that it prints to hear, until that returns true or an error.
-func Inquire(ctx context.Context, launch Launch, args []string, messages []any, hear func(line []byte) (done bool, err error)) error {
+// Inquire starts the launch's program with args and sends it messages. It calls handle for
+// each line of output until handle returns true or an error.
+func Inquire(ctx context.Context, launch Launch, args []string, messages []any, handle func(line []byte) (done bool, err error)) error {
 	process, err := Start(ctx, launch, args, Unwatched)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func Inquire(ctx context.Context, launch Launch, args []string, messages []any, 
 		}
 	}
 	for line := range process.Lines {
-		if done, err := hear(line); done || err != nil {
+		if done, err := handle(line); done || err != nil {
 			return err
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// summarizeOld reads what `codex exec --json` printed, where usage is the whole
-// thread's and input includes what came from the cache.
-func summarizeOld(line []byte, s *event.Summary) {
+// summarizeLegacyLog reads a line of `codex exec --json` output. Its usage is for the
+// whole thread, and its input tokens include the cached ones.
+func summarizeLegacyLog(line []byte, s *event.Summary) {
 	var r struct {
 		Type   string `json:"type"`
 		Thread string `json:"thread_id"`
@@ -29,7 +29,7 @@ func summarizeOld(line []byte, s *event.Summary) {
 		s.Error = r.Error.Message
 	case "turn.completed":
 		u := event.Tokens{Input: r.Usage.Input - r.Usage.Cached, CacheRead: r.Usage.Cached, Output: r.Usage.Output, Reasoning: r.Usage.Reasoning, Turns: 1}
-		// A total that went down was not a running one.
+		// Counts below the earlier totals cannot be running totals.
 		if before := s.Spent; u.Input >= before.Input && u.CacheRead >= before.CacheRead && u.Output >= before.Output {
 			u.Input, u.CacheRead, u.Output = u.Input-before.Input, u.CacheRead-before.CacheRead, u.Output-before.Output
 			u.Reasoning = max(0, u.Reasoning-before.Reasoning)
