@@ -77,11 +77,11 @@ func TestTheFilesBesideATranscript(t *testing.T) {
 	harnesstest.Save(t, dir, "workspace.yaml", "id: s\nname: 'Named'\n")
 	harnesstest.Save(t, dir, "plan.md", "Go")
 	db, err := sql.Open("sqlite", filepath.Join(dir, "session.db"))
-	if err == nil {
-		_, err = db.ExecContext(t.Context(), `CREATE TABLE todos (title, status); INSERT INTO todos VALUES ('a', 'done'), ('b', 'blocked')`)
-		err = errors.Join(err, db.Close())
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = db.ExecContext(t.Context(), `CREATE TABLE todos (title, status); INSERT INTO todos VALUES ('a', 'done'), ('b', 'blocked')`)
+	if err := errors.Join(err, db.Close()); err != nil {
 		t.Fatal(err)
 	}
 	harnesstest.OnlySession(t, Transcripts(), home, harness.Session{Harness: "copilot", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})

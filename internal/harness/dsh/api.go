@@ -52,12 +52,15 @@ func (a api) fetch(ctx context.Context, method string, payload object, value any
 		} `json:"result"`
 	}
 	reply.Result.Value = value
-	err := a.post(ctx, method, object{"type": "client-request", "rpcId": uuid.NewString(), "method": method, "payload": payload}, &reply)
-	if err == nil && !reply.Result.OK {
-		reply.Result.Error.Message = cmp.Or(reply.Result.Error.Message, "DSH refused "+method)
-		err = &reply.Result.Error
+	request := object{"type": "client-request", "rpcId": uuid.NewString(), "method": method, "payload": payload}
+	if err := a.post(ctx, method, request, &reply); err != nil {
+		return err
 	}
-	return err
+	if !reply.Result.OK {
+		reply.Result.Error.Message = cmp.Or(reply.Result.Error.Message, "DSH refused "+method)
+		return &reply.Result.Error
+	}
+	return nil
 }
 
 // respond answers a request that came as a frame.
@@ -66,11 +69,13 @@ func (a api) respond(ctx context.Context, id string, result object) error {
 		Accepted bool   `json:"accepted"`
 		Reason   string `json:"reason"`
 	}
-	err := a.post(ctx, "respond", object{"type": "client-response", "rpcId": id, "result": result}, &receipt)
-	if err == nil && !receipt.Accepted && receipt.Reason != "not-pending" {
-		err = fmt.Errorf("DSH did not take the answer to its request: %s", receipt.Reason)
+	if err := a.post(ctx, "respond", object{"type": "client-response", "rpcId": id, "result": result}, &receipt); err != nil {
+		return err
 	}
-	return err
+	if !receipt.Accepted && receipt.Reason != "not-pending" {
+		return fmt.Errorf("DSH did not take the answer to its request: %s", receipt.Reason)
+	}
+	return nil
 }
 
 func (a api) post(ctx context.Context, path string, body object, reply any) error {
@@ -88,10 +93,14 @@ func (a api) post(ctx context.Context, path string, body object, reply any) erro
 		return err
 	}
 	defer response.Body.Close()
-	if data, err = text.ReadAll(response.Body, text.MB); err == nil && (response.StatusCode != http.StatusOK || jsonl.Decode(data, reply) != nil) {
-		err = fmt.Errorf("DSH answered %s with %s: %s\nUpdate DSH.", path, response.Status, text.Line(string(data), 200))
+	data, err = text.ReadAll(response.Body, text.MB)
+	if err != nil {
+		return err
 	}
-	return err
+	if response.StatusCode != http.StatusOK || jsonl.Decode(data, reply) != nil {
+		return fmt.Errorf("DSH answered %s with %s: %s\nUpdate DSH.", path, response.Status, text.Line(string(data), 200))
+	}
+	return nil
 }
 
 // listen delivers the frames of every session until the connection or ctx ends.

@@ -38,7 +38,8 @@ func (d *decoder) take(r *record) {
 	if r.Time > 0 {
 		d.at = time.UnixMilli(r.Time).UTC()
 	}
-	switch p := jsonl.As[payload](r.Data); r.Type {
+	p := jsonl.As[payload](r.Data)
+	switch r.Type {
 	case "session/title":
 		d.session.Title = harness.Title(p.Title)
 	case "request/context":

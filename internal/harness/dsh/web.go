@@ -100,17 +100,24 @@ func (d driver) converse(ctx context.Context, ready <-chan string, s *stream) er
 		return context.Cause(start)
 	}
 	frames, err := s.api.listen(ctx, start)
-	if err == nil {
-		s.session, err = prompt(start, s.api, s.turn)
+	if err != nil {
+		return startError(start, s.turn, err)
 	}
-	refused, _ := errors.AsType[*refusal](err)
-	switch {
-	case err == nil:
-		return s.follow(ctx, frames)
-	case start.Err() != nil:
+	s.session, err = prompt(start, s.api, s.turn)
+	if err != nil {
+		return startError(start, s.turn, err)
+	}
+	return s.follow(ctx, frames)
+}
+
+// startError returns the error to report when connecting or sending the prompt
+// failed with err. start is the context that limits those steps.
+func startError(start context.Context, turn harness.Turn, err error) error {
+	if start.Err() != nil {
 		return context.Cause(start)
-	case refused != nil && refused.Code == "session-not-found":
-		return &event.Failure{Kind: event.Other, Message: fmt.Sprintf("DSH has no session %q", s.turn.Session), Next: "Start a new run, or check the backend's DSH_HOME."}
+	}
+	if apiErr, ok := errors.AsType[*refusal](err); ok && apiErr.Code == "session-not-found" {
+		return &event.Failure{Kind: event.Other, Message: fmt.Sprintf("DSH has no session %q", turn.Session), Next: "Start a new run, or check the backend's DSH_HOME."}
 	}
 	return err
 }
@@ -124,8 +131,9 @@ func prompt(ctx context.Context, a api, turn harness.Turn) (session string, err 
 	case turn.Fork:
 		session, err = a.call(ctx, "session.fork", object{"sessionId": session})
 	}
-	if err == nil {
-		_, err = a.call(ctx, "session.prompt", object{"sessionId": session, "mode": "queue", "content": []object{{"type": "text", "text": turn.Prompt}}})
+	if err != nil {
+		return session, err
 	}
+	_, err = a.call(ctx, "session.prompt", object{"sessionId": session, "mode": "queue", "content": []object{{"type": "text", "text": turn.Prompt}}})
 	return session, err
 }

@@ -116,7 +116,8 @@ func (d *decoder) say(p *progress, kind event.Kind, s string) {
 	key := maphash.String(d.seed, s)
 	repeated := d.rebuilding && (d.texts[key] || s == "Got it. Thanks for the additional context!")
 	p.said, d.texts[key] = true, true
-	switch summary, isSummary := Snapshot(s); {
+	summary, isSummary := Snapshot(s)
+	switch {
 	case repeated:
 	case kind != event.Prompt:
 		d.Say(kind, s)

@@ -90,10 +90,13 @@ func decode(tx *sql.Tx, id string, log *stored.Log, seen map[string]bool) error 
 		d.Take(&about)
 		return d.messages(tx, id, -1)
 	})
-	if err == nil && d.ID == "" {
+	if err != nil {
+		return err
+	}
+	if d.ID == "" {
 		return fmt.Errorf("session %s: %w", id, fs.ErrNotExist)
 	}
-	return err
+	return nil
 }
 
 // messages decodes so many of a session's messages, or all if limit is negative.

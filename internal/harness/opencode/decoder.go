@@ -130,7 +130,8 @@ func (d *decoder) user(parts []part) {
 			attached = append(attached, "["+cmp.Or(p.Filename, "file")+"]")
 		}
 	}
-	if prompt := cmp.Or(strings.Join(typed, "\n"), strings.Join(attached, " ")); d.delegated {
+	prompt := cmp.Or(strings.Join(typed, "\n"), strings.Join(attached, " "))
+	if d.delegated {
 		d.Report(prompt)
 	} else {
 		d.Say(event.Prompt, prompt)

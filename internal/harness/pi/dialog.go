@@ -29,7 +29,8 @@ func (s *stream) show(ctx context.Context, d dialog, detail string) {
 	}
 	request := event.Request{Kind: event.Question, Text: d.Title, Detail: detail, Options: d.Options}
 	call, ours := strings.CutPrefix(d.Title, "handoff: allow ")
-	if tool, input, _ := strings.Cut(call, "?\n"); ours {
+	if ours {
+		tool, input, _ := strings.Cut(call, "?\n")
 		request = event.RequestFor(begin(part{Name: tool, Arguments: []byte(input)}, s.dir))
 		if request.Kind == event.EditFile {
 			request.Detail = input

@@ -62,10 +62,12 @@ func scan(r io.Reader, take func(*entry) bool) {
 	// What could be read before a fault still describes the session.
 	_, _ = jsonl.Records(r, func(line []byte) error {
 		var e entry
-		err := e.parse(line)
-		if err == nil && !take(&e) {
+		if err := e.parse(line); err != nil {
+			return err
+		}
+		if !take(&e) {
 			return jsonl.Stop
 		}
-		return err
+		return nil
 	})
 }

@@ -89,7 +89,8 @@ type about struct {
 }
 
 func (a *about) note(e *entry) {
-	switch m := &e.Message; e.Type {
+	m := &e.Message
+	switch e.Type {
 	case "title":
 		a.ohMyPi, a.title = true, e.Title
 	case "session":

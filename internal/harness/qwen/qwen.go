@@ -147,7 +147,8 @@ func (d *decoder) results(r *record) {
 }
 
 func (d *decoder) system(r *record) {
-	switch p := &r.Payload; r.Subtype {
+	p := &r.Payload
+	switch r.Subtype {
 	case "rewind":
 		if kept, known := d.positions[r.Parent]; known {
 			d.Undo(kept+1, d.Position())

@@ -60,7 +60,10 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	p := player{Turn: turn, watcher: watcher}
 	for line := range strings.Lines(parts[min(int(turn.Spent.Turns), len(parts)-1)]) {
 		step, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if err := cmp.Or(p.play(ctx, step, rest), context.Cause(ctx)); err != nil {
+		if err := p.play(ctx, step, rest); err != nil {
+			return "", err
+		}
+		if err := context.Cause(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -97,7 +100,10 @@ func (p *player) play(ctx context.Context, step, rest string) error {
 		return &event.Failure{Kind: event.ErrorKind(kind), Message: message}
 	case "limit":
 		wait, err := time.ParseDuration(rest)
-		return cmp.Or[error](err, &event.Failure{Kind: event.Quota, Message: "You've hit your usage limit.", ResetAt: time.Now().Add(wait)})
+		if err != nil {
+			return err
+		}
+		return &event.Failure{Kind: event.Quota, Message: "You've hit your usage limit.", ResetAt: time.Now().Add(wait)}
 	case "chatter":
 		n, err := strconv.Atoi(rest)
 		for i := range n {

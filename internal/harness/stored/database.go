@@ -33,11 +33,11 @@ func WithDatabase(path string, use func(*sql.Tx) error) error {
 	}
 	defer db.Close()
 	tx, err := db.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
-	if err == nil {
-		defer tx.Rollback() //nolint:errcheck // nothing was written
-		err = use(tx)
-	}
 	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	defer tx.Rollback() //nolint:errcheck // nothing was written
+	if err := use(tx); err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return nil

@@ -25,7 +25,8 @@ func (d Dir) moveOld(old string) error {
 	}
 	for _, move := range append(moves, [2]string{old, string(d)}) {
 		err := os.Rename(move[0], move[1])
-		if _, missing := os.Lstat(move[0]); err != nil && missing == nil {
+		_, statErr := os.Lstat(move[0])
+		if err != nil && statErr == nil {
 			return fmt.Errorf("move the old home: %w\nMove it yourself, or set HANDOFF_HOME.", err)
 		}
 		if err == nil && move[0] == old {

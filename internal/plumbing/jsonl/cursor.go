@@ -186,9 +186,11 @@ var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\'}
 func unquote(quoted []byte) string {
 	rest := quoted[1 : len(quoted)-1]
 	i := bytes.IndexByte(rest, '\\')
-	if valid := utf8.Valid(rest); valid && i < 0 {
+	valid := utf8.Valid(rest)
+	if valid && i < 0 {
 		return string(rest)
-	} else if valid {
+	}
+	if valid {
 		var content strings.Builder
 		content.Grow(len(rest))
 		for ; i >= 0 && unescaped[rest[i+1]] != 0; i = bytes.IndexByte(rest, '\\') {

@@ -35,33 +35,48 @@ func Document(r io.Reader, list string, take func(record []byte) error) (skipped
 	return skipped, err
 }
 
+// members passes each member of an object to take, as an object of its own. For
+// the array named list, it passes each element instead.
 func members(d *jsontext.Decoder, list string, take func([]byte) error) error {
-	_, err := d.ReadToken()
-	for err == nil && d.PeekKind() != '}' {
-		var name, value jsontext.Value
-		if name, err = d.ReadValue(); err != nil {
-			break
+	if _, err := d.ReadToken(); err != nil {
+		return err
+	}
+	for d.PeekKind() != '}' {
+		name, err := d.ReadValue()
+		if err != nil {
+			return err
 		}
-		record := "{" + string(name) + ":"
-		if record == `{"`+list+`":` && d.PeekKind() == '[' {
-			err = elements(d, take)
-		} else if value, err = d.ReadValue(); err == nil {
-			err = take(append(append([]byte(record), value...), '}'))
+		prefix := "{" + string(name) + ":"
+		if prefix == `{"`+list+`":` && d.PeekKind() == '[' {
+			if err := elements(d, take); err != nil {
+				return err
+			}
+			continue
+		}
+		value, err := d.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := take(append(append([]byte(prefix), value...), '}')); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func elements(d *jsontext.Decoder, take func([]byte) error) error {
-	_, err := d.ReadToken()
-	for err == nil && d.PeekKind() != ']' {
-		var value jsontext.Value
-		if value, err = d.ReadValue(); err == nil {
-			err = take(value)
+	if _, err := d.ReadToken(); err != nil {
+		return err
+	}
+	for d.PeekKind() != ']' {
+		value, err := d.ReadValue()
+		if err != nil {
+			return err
+		}
+		if err := take(value); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		_, err = d.ReadToken()
-	}
+	_, err := d.ReadToken()
 	return err
 }

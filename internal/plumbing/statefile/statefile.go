@@ -51,9 +51,10 @@ func (l List[T]) Update(change func([]T) ([]T, error)) error {
 	}
 	return atomicfile.Locked(dir, func() error {
 		items, err := l.Read()
-		if err == nil {
-			items, err = change(items)
+		if err != nil {
+			return err
 		}
+		items, err = change(items)
 		if err != nil {
 			return err
 		}
