@@ -18,7 +18,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/text"
 )
 
@@ -26,57 +26,57 @@ const transcriptName = "events.jsonl"
 
 // Transcripts returns the reader of Copilot CLI's sessions.
 func Transcripts() harness.TranscriptReader {
-	return stored.Format[record]{Harness: "copilot", Paths: paths, Decoder: func(log *stored.Log) stored.Decoder[record] { return &decoder{Log: log} }}
+	return transcript.Format[record]{Harness: "copilot", Paths: paths, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] { return &decoder{Emitter: em} }}
 }
 
 // paths lists the transcripts, which old versions named by the session's id.
 func paths(env harness.Env, id string) []string {
 	home := cmp.Or(env("COPILOT_HOME"), env.UserHome(".copilot"))
 	all := harness.Glob(home, "session-state/*/"+transcriptName, "session-state/*.jsonl")
-	return slices.DeleteFunc(all, func(path string) bool { return id != "" && idOf(path) != id })
+	return slices.DeleteFunc(all, func(path string) bool { return id != "" && sessionIDFromPath(path) != id })
 }
 
-func idOf(path string) string {
+func sessionIDFromPath(path string) string {
 	if filepath.Base(path) == transcriptName {
 		return filepath.Base(filepath.Dir(path))
 	}
 	return strings.TrimSuffix(filepath.Base(path), ".jsonl")
 }
 
-// End reads the files beside the transcript, any of which may be missing.
-func (d *decoder) End() {
+// Finish reads the files beside the transcript, any of which may be missing.
+func (d *decoder) Finish() {
 	for _, c := range d.running {
-		d.Settle(c.Call, event.Unknown, c.output)
+		d.EmitResult(c.Call, event.Unknown, c.output)
 	}
 	if filepath.Base(d.Path) != transcriptName {
 		return
 	}
-	beside := func(name string) string { return filepath.Join(filepath.Dir(d.Path), name) }
-	var about struct{ Name, Summary, Cwd string }
-	if settings, err := text.ReadFile(beside("workspace.yaml"), text.MB); err == nil && yaml.Unmarshal([]byte(settings), &about) == nil {
-		d.Name(cmp.Or(about.Name, about.Summary))
-		d.Dir = cmp.Or(d.Dir, about.Cwd)
+	siblingPath := func(name string) string { return filepath.Join(filepath.Dir(d.Path), name) }
+	var workspace struct{ Name, Summary, Cwd string }
+	if settings, err := text.ReadFile(siblingPath("workspace.yaml"), text.MB); err == nil && yaml.Unmarshal([]byte(settings), &workspace) == nil {
+		d.SetTitle(cmp.Or(workspace.Name, workspace.Summary))
+		d.Dir = cmp.Or(d.Dir, workspace.Cwd)
 	}
 	d.Subagent = false
-	if d.Skimming {
+	if d.MetadataOnly {
 		return
 	}
-	plan, _ := text.ReadFile(beside("plan.md"), text.MB)
-	d.Say(event.Plan, plan)
-	if todos, err := readTodos(beside("session.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	plan, _ := text.ReadFile(siblingPath("plan.md"), text.MB)
+	d.EmitText(event.Plan, plan)
+	if todos, err := readTodos(siblingPath("session.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		d.Skipped++
 	} else if todos != nil {
-		d.Tell(event.Event{Kind: event.Plan, Todos: todos})
+		d.Emit(event.Event{Kind: event.Plan, Todos: todos})
 	}
-	d.fail()
+	d.flushError()
 }
 
 // readTodos returns the list that the agent keeps with its sql tool.
 func readTodos(database string) (todos []event.Todo, _ error) {
 	const query = `SELECT title, CASE status WHEN 'done' THEN 'completed' WHEN 'in_progress' THEN status ELSE 'pending' END FROM todos ORDER BY rowid`
-	err := stored.WithDatabase(database, func(tx *sql.Tx) error {
+	err := transcript.WithDatabase(database, func(tx *sql.Tx) error {
 		var todo event.Todo
-		return stored.EachRow(tx, query, nil, []any{&todo.Text, &todo.Status}, func() error {
+		return transcript.EachRow(tx, query, nil, []any{&todo.Text, &todo.Status}, func() error {
 			todos = append(todos, todo)
 			return nil
 		})

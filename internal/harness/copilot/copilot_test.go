@@ -22,32 +22,32 @@ func session(lines ...string) string {
 	return line("session.start", `"sessionId":"s","context":{"cwd":"/app"}`) + strings.Join(lines, "")
 }
 
-func begins(tool, arguments string) string {
+func toolStart(tool, arguments string) string {
 	return line("tool.execution_start", fmt.Sprintf(`"toolCallId":"c","toolName":%q,"arguments":%s`, tool, arguments))
 }
 
-func uses(tool, arguments, output string) string {
-	return begins(tool, arguments) + line("tool.execution_complete", fmt.Sprintf(`"toolCallId":"c","success":true,"result":{"content":%q}`, output))
+func toolCall(tool, arguments, output string) string {
+	return toolStart(tool, arguments) + line("tool.execution_complete", fmt.Sprintf(`"toolCallId":"c","success":true,"result":{"content":%q}`, output))
 }
 
 func TestRead(t *testing.T) {
 	const build = `{"command":"make"}`
-	asks := line("user.message", `"content":"a","transformedContent":"<now/> a"`)
-	harnesstest.Samples(t, Transcripts(), "events.jsonl", map[string]harnesstest.Sample{
-		"nobody's prompts":     {File: session(asks, line("user.message", `"content":"b","source":"skill-x"`), line("user.message", `"content":"c","isAutopilotContinuation":true`)), Want: "prompt a"},
+	prompt := line("user.message", `"content":"a","transformedContent":"<now/> a"`)
+	harnesstest.CheckSamples(t, Transcripts(), "events.jsonl", map[string]harnesstest.Sample{
+		"generated prompts":    {File: session(prompt, line("user.message", `"content":"b","source":"skill-x"`), line("user.message", `"content":"c","isAutopilotContinuation":true`)), Want: "prompt a"},
 		"an added note":        {File: session(line("user.message", `"content":"a\n\n<system-reminder>\nx\n</system-reminder>"`)), Want: "prompt a"},
-		"a torn start":         {File: `{"type":"session.st` + "\n" + asks, Want: "prompt a", Skipped: 1},
-		"an old exit code":     {File: session(uses("bash", build, "<a>\n<exited with exit code 2>")), Want: "command make failed 2"},
-		"no exit code":         {File: session(uses("bash", build, "<html>")), Want: "command make unknown"},
-		"never read again":     {File: session(uses("bash", build, "<command with shellId: 3 is still running after 30 seconds>")), Want: "command make unknown"},
-		"an abort":             {File: session(begins("bash", build), line("abort", ""), asks), Want: "command make unknown | prompt a"},
-		"an old patch":         {File: session(uses("apply_patch", `"*** Begin Patch\n*** Add File: a\n+x\n*** Update File: /b\n"`, "")), Want: "edit /app/a ok | edit /b ok"},
-		"an old editor":        {File: session(uses("str_replace_editor", `{"command":"create","path":"a"}`, ""), uses("str_replace_editor", `{"command":"view"}`, "")), Want: `edit /app/a ok | tool_call {"command":"view"} ok`},
-		"old todos":            {File: session(uses("update_todo", `{"todos":"# List\n- [x] a\n- [ ] b"}`, "")), Want: "plan [{a completed} {b pending}]"},
-		"an answer":            {File: session(uses("ask_user", `{"question":"Which?"}`, "User selected: Both")), Want: `tool_call {"question":"Which?"} ok | reply Which? → Both`},
-		"words on refusing":    {File: session(line("permission.completed", `"result":{"feedback":"Use make"}`)), Want: "reply Use make"},
+		"a truncated start":    {File: `{"type":"session.st` + "\n" + prompt, Want: "prompt a", Skipped: 1},
+		"an old exit code":     {File: session(toolCall("bash", build, "<a>\n<exited with exit code 2>")), Want: "command make failed 2"},
+		"no exit code":         {File: session(toolCall("bash", build, "<html>")), Want: "command make unknown"},
+		"never read again":     {File: session(toolCall("bash", build, "<command with shellId: 3 is still running after 30 seconds>")), Want: "command make unknown"},
+		"an abort":             {File: session(toolStart("bash", build), line("abort", ""), prompt), Want: "command make unknown | prompt a"},
+		"an old patch":         {File: session(toolCall("apply_patch", `"*** Begin Patch\n*** Add File: a\n+x\n*** Update File: /b\n"`, "")), Want: "edit /app/a ok | edit /b ok"},
+		"an old editor":        {File: session(toolCall("str_replace_editor", `{"command":"create","path":"a"}`, ""), toolCall("str_replace_editor", `{"command":"view"}`, "")), Want: `edit /app/a ok | tool_call {"command":"view"} ok`},
+		"old todos":            {File: session(toolCall("update_todo", `{"todos":"# List\n- [x] a\n- [ ] b"}`, "")), Want: "plan [{a completed} {b pending}]"},
+		"an answer":            {File: session(toolCall("ask_user", `{"question":"Which?"}`, "User selected: Both")), Want: `tool_call {"question":"Which?"} ok | reply Which? → Both`},
+		"refusal feedback":     {File: session(line("permission.completed", `"result":{"feedback":"Use make"}`)), Want: "reply Use make"},
 		"compactions":          {File: session(line("session.compaction_complete", `"success":false`), line("session.compaction_complete", `"success":true,"trigger":"manual"`)), Want: "compaction manual"},
-		"errors stay in order": {File: session(line("session.error", `"message":"x"`), asks, line("session.error", `"message":"y"`)), Want: "error x | prompt a | error y"},
+		"errors stay in order": {File: session(line("session.error", `"message":"x"`), prompt, line("session.error", `"message":"y"`)), Want: "error x | prompt a | error y"},
 	})
 }
 
@@ -66,11 +66,11 @@ func TestRecordings(t *testing.T) {
 		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
 			return e.Kind == event.Prompt || e.Kind == event.Message && !e.Subagent || e.Kind == event.ToolCall
 		})
-		harnesstest.Expect(t, got, harnesstest.Sample{Want: want})
+		harnesstest.CheckTranscript(t, got, harnesstest.Sample{Want: want})
 	}
 }
 
-func TestTheFilesBesideATranscript(t *testing.T) {
+func TestOtherFilesInTheSessionFolder(t *testing.T) {
 	home := t.TempDir()
 	dir := filepath.Join(home, ".copilot", "session-state", "s")
 	path := harnesstest.Save(t, dir, "events.jsonl", session(line("assistant.message", `"model":"m"`), line("session.error", `"message":"quota"`)))
@@ -84,6 +84,6 @@ func TestTheFilesBesideATranscript(t *testing.T) {
 	if err := errors.Join(err, db.Close()); err != nil {
 		t.Fatal(err)
 	}
-	harnesstest.OnlySession(t, Transcripts(), home, harness.Session{Harness: "copilot", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
-	harnesstest.Expect(t, harnesstest.Read(t, Transcripts(), path), harnesstest.Sample{Want: "plan Go | plan [{a completed} {b pending}] | error quota"})
+	harnesstest.CheckOnlySession(t, Transcripts(), home, harness.Session{Harness: "copilot", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
+	harnesstest.CheckTranscript(t, harnesstest.Read(t, Transcripts(), path), harnesstest.Sample{Want: "plan Go | plan [{a completed} {b pending}] | error quota"})
 }

@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
 type record struct {
-	Type  string      `json:"type"`
-	Time  stored.Time `json:"timestamp"`
-	Agent string      `json:"agentId"` // set for a subagent
-	Data  *data       `json:"data"`
+	Type  string          `json:"type"`
+	Time  transcript.Time `json:"timestamp"`
+	Agent string          `json:"agentId"` // set for a subagent
+	Data  *data           `json:"data"`
 }
 
 // data holds the fields that we read, of every type of record.
@@ -56,76 +56,76 @@ type data struct {
 }
 
 type decoder struct {
-	*stored.Log
-	running []*background
-	// failure is the latest error. It is told late, so that if it ended the session
+	*transcript.Emitter
+	running []*backgroundCommand
+	// pendingError is the latest error. It is told late, so that if it ended the session
 	// it follows the plan and todos, which would read as work that got past it.
-	failure *event.Event
+	pendingError *event.Event
 }
 
-func (d *decoder) Take(r *record) {
+func (d *decoder) Decode(r *record) {
 	p := r.Data
 	if p == nil {
 		return
 	}
 	if kind, _, _ := strings.Cut(r.Type, "."); kind == "user" || kind == "assistant" && !strings.HasPrefix(r.Type, "assistant.turn_") || kind == "tool" {
-		d.fail()
+		d.flushError()
 	}
-	d.At(r.Time.Time)
+	d.SetTime(r.Time.Time)
 	d.Subagent = r.Agent != "" || p.ParentCall != ""
 	switch r.Type {
 	case "tool.execution_start":
-		d.Begin(p.Call, newCall(p.Tool, p.Arguments))
+		d.AddCall(p.Call, newCall(p.Tool, p.Arguments))
 	case "tool.execution_complete":
-		if c := d.Log.End(p.Call); c != nil {
-			d.complete(c, p)
+		if c := d.Emitter.RemoveCall(p.Call); c != nil {
+			d.finishCall(c, p)
 		}
 	case "permission.completed":
-		d.Reply(p.Result.Feedback)
+		d.EmitReply(p.Result.Feedback)
 	default:
 		if !d.Subagent {
-			d.converse(r.Type, p, r.Time)
+			d.decodeConversation(r.Type, p, r.Time)
 		}
 	}
 }
 
-// converse takes the main agent's records other than tool calls.
-func (d *decoder) converse(kind string, p *data, at stored.Time) {
+// decodeConversation takes the main agent's records other than tool calls.
+func (d *decoder) decodeConversation(kind string, p *data, at transcript.Time) {
 	switch kind {
 	case "session.start":
-		d.ID, d.Dir = cmp.Or(p.Session, idOf(d.Path)), cmp.Or(p.Context.Dir, d.Dir)
+		d.ID, d.Dir = cmp.Or(p.Session, sessionIDFromPath(d.Path)), cmp.Or(p.Context.Dir, d.Dir)
 	case "session.model_change":
 		d.Model = cmp.Or(p.NewModel, d.Model)
 	case "user.message":
-		d.ID = cmp.Or(d.ID, idOf(d.Path))
+		d.ID = cmp.Or(d.ID, sessionIDFromPath(d.Path))
 		// Skills, schedules and the harness's own nudges name their source.
 		if cmp.Or(p.Source, "user") == "user" && !p.Autopilot && !strings.HasPrefix(p.Content, "<system_notification>") {
-			d.Say(event.Prompt, p.Content)
+			d.EmitText(event.Prompt, p.Content)
 		}
 	case "assistant.message":
 		d.Model = cmp.Or(p.Model, d.Model)
-		d.Say(event.Reasoning, p.Reasoning)
-		d.Say(event.Message, p.Content)
+		d.EmitText(event.Reasoning, p.Reasoning)
+		d.EmitText(event.Message, p.Content)
 	case "session.compaction_complete":
 		if p.Success {
-			d.Tell(event.Event{Kind: event.Compaction, Trigger: trigger(p.Trigger), Text: p.Summary})
+			d.Emit(event.Event{Kind: event.Compaction, Trigger: parseTrigger(p.Trigger), Text: p.Summary})
 		}
 	case "session.error":
-		d.fail()
-		d.failure = &event.Event{Kind: event.Error, Time: at.Time, Text: p.Message}
+		d.flushError()
+		d.pendingError = &event.Event{Kind: event.Error, Time: at.Time, Text: p.Message}
 	case "abort", "session.resume":
-		d.Abandon()
+		d.FlushCalls()
 	}
 }
 
-func (d *decoder) fail() {
-	if e := d.failure; e != nil {
-		d.failure, d.Subagent = nil, false
-		d.Tell(*e)
+func (d *decoder) flushError() {
+	if e := d.pendingError; e != nil {
+		d.pendingError, d.Subagent = nil, false
+		d.Emit(*e)
 	}
 }
 
-func trigger(s string) event.Trigger {
+func parseTrigger(s string) event.Trigger {
 	switch s {
 	case "":
 		return event.UnknownTrigger

@@ -7,16 +7,16 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
 )
 
 const (
-	// maxRunning bounds the commands that are followed in the background, and
+	// maxBackgroundCommands bounds the commands that are followed in the background, and
 	// maxPolled the bytes that are kept of what each has printed.
-	maxRunning = 64
-	maxPolled  = 64 << 10
+	maxBackgroundCommands = 64
+	maxBackgroundOutput   = 64 << 10
 )
 
 // arguments holds those of every tool that has a meaning of its own.
@@ -30,68 +30,68 @@ type arguments struct {
 	Mode     string `json:"mode"`
 }
 
-// A background command has outlived its call. Reading its shell tells its end.
-type background struct {
-	*stored.Call
+// A backgroundCommand command has outlived its call. Reading its shell tells its end.
+type backgroundCommand struct {
+	*transcript.Call
 	shell, output string
 }
 
-func newCall(tool string, input jsonl.Raw) *stored.Call {
-	c, a := stored.NewCall(tool, input), jsonl.As[arguments](input)
+func newCall(tool string, input jsonl.Raw) *transcript.Call {
+	c, a := transcript.NewCall(tool, input), jsonl.As[arguments](input)
 	switch {
 	case tool == "bash", tool == "powershell":
-		c.Runs(a.Command)
+		c.SetCommand(a.Command)
 	case tool == "create", tool == "edit", tool == "str_replace", tool == "str_replace_editor" && a.Command != "view":
-		c.Edits(a.Path)
+		c.SetEdit(a.Path)
 	}
 	return c
 }
 
-func (d *decoder) complete(c *stored.Call, p *data) {
+func (d *decoder) finishCall(c *transcript.Call, p *data) {
 	a, output := jsonl.As[arguments](c.Input), p.Result.Content
 	switch {
 	case p.Error.Code == "rejected" || p.Error.Code == "denied" || p.Error.Code == "aborted":
-		d.Settle(c, event.NotRun, p.Error.Message)
+		d.EmitResult(c, event.NotRun, p.Error.Message)
 	case c.Kind == event.Command && (p.Success || p.Shell.ExitCode != nil):
-		d.follow(&background{Call: c}, p)
+		d.handleShellOutput(&backgroundCommand{Call: c}, p)
 	case !p.Success:
-		d.Settle(c, event.Failed, cmp.Or(p.Error.Message, output))
+		d.EmitResult(c, event.Failed, cmp.Or(p.Error.Message, output))
 	case c.Kind == event.Edit:
-		d.Settle(c, event.OK, p.Result.Details)
+		d.EmitResult(c, event.OK, p.Result.Details)
 	case c.Name == "apply_patch" || len(p.Edits) > 0:
-		for _, path := range patched(p, cmp.Or(a.Patch, jsonl.As[string](c.Input))) {
-			c.Edits(path)
-			d.Settle(c, event.OK, "")
+		for _, path := range patchedPaths(p, cmp.Or(a.Patch, jsonl.As[string](c.Input))) {
+			c.SetEdit(path)
+			d.EmitResult(c, event.OK, "")
 		}
 	case strings.HasSuffix(c.Name, "_bash") || strings.HasSuffix(c.Name, "_powershell"):
-		if i := slices.IndexFunc(d.running, func(b *background) bool { return b.shell == a.Shell }); i >= 0 {
+		if i := slices.IndexFunc(d.running, func(b *backgroundCommand) bool { return b.shell == a.Shell }); i >= 0 {
 			b := d.running[i]
 			d.running = slices.Delete(d.running, i, i+1)
-			d.follow(b, p)
+			d.handleShellOutput(b, p)
 		}
 	case c.Name == "update_todo" && !d.Subagent:
-		d.Tell(event.Event{Kind: event.Plan, Todos: checklist(a.Todos)})
+		d.Emit(event.Event{Kind: event.Plan, Todos: parseChecklist(a.Todos)})
 	case c.Name == "task" && a.Mode != "background", c.Name == "read_agent":
-		d.Settle(c, event.OK, "")
-		d.Report(output)
+		d.EmitResult(c, event.OK, "")
+		d.EmitSubagentMessage(output)
 	default:
-		d.Settle(c, event.OK, output)
+		d.EmitResult(c, event.OK, output)
 		if _, answer, ok := strings.Cut(output, ": "); ok && c.Name == "ask_user" && strings.HasPrefix(output, "User ") {
-			d.Reply(strings.TrimPrefix(a.Question+" → "+answer, " → "))
+			d.EmitReply(strings.TrimPrefix(a.Question+" → "+answer, " → "))
 		}
 	}
 }
 
-// follow takes what a shell printed, which ends with a note on how it stands:
+// handleShellOutput takes what a shell printed, which ends with a note on how it stands:
 // "<shellId: 0 completed with exit code 3>", or that it is still at work.
-func (d *decoder) follow(b *background, p *data) {
+func (d *decoder) handleShellOutput(b *backgroundCommand, p *data) {
 	output, note := p.Result.Content, ""
 	if i := strings.LastIndexByte(output, '<'); i >= 0 && strings.HasSuffix(output, ">") {
 		if last := output[i : len(output)-1]; strings.Contains(last, "shellId: ") || strings.Contains(last, " exit code ") {
 			output, note = output[:i], last
 		}
 	}
-	b.output, b.ExitCode = text.CutMiddle(b.output+output, maxPolled), p.Shell.ExitCode
+	b.output, b.ExitCode = text.CutMiddle(b.output+output, maxBackgroundOutput), p.Shell.ExitCode
 	_, number, _ := strings.Cut(note, " exit code ")
 	if code, err := strconv.Atoi(number); err == nil {
 		b.ExitCode = cmp.Or(b.ExitCode, &code)
@@ -99,16 +99,16 @@ func (d *decoder) follow(b *background, p *data) {
 	if _, rest, ok := strings.Cut(note, "shellId: "); ok {
 		b.shell, _, _ = strings.Cut(rest, " ")
 	}
-	if b.ExitCode != nil || b.shell == "" || len(d.running) == maxRunning {
-		d.Settle(b.Call, event.Unknown, b.output)
+	if b.ExitCode != nil || b.shell == "" || len(d.running) == maxBackgroundCommands {
+		d.EmitResult(b.Call, event.Unknown, b.output)
 	} else {
 		d.running = append(d.running, b)
 	}
 }
 
-// patched returns the files that a call changed. Old versions name them only in
+// patchedPaths returns the files that a call changed. Old versions name them only in
 // the patch.
-func patched(p *data, patch string) (paths []string) {
+func patchedPaths(p *data, patch string) (paths []string) {
 	for _, edit := range p.Edits {
 		paths = append(paths, edit.Path)
 	}
@@ -121,16 +121,16 @@ func patched(p *data, patch string) (paths []string) {
 	return paths
 }
 
-// checklist reads the Markdown in which old versions kept their todos.
-func checklist(markdown string) (todos []event.Todo) {
+// parseChecklist reads the Markdown in which old versions kept their todos.
+func parseChecklist(markdown string) (todos []event.Todo) {
 	for line := range strings.Lines(markdown) {
-		box, words, _ := strings.Cut(strings.TrimLeft(line, "-* \t"), "] ")
-		words = strings.TrimSpace(words)
+		box, title, _ := strings.Cut(strings.TrimLeft(line, "-* \t"), "] ")
+		title = strings.TrimSpace(title)
 		switch box {
 		case "[ ":
-			todos = append(todos, event.Todo{Text: words, Status: event.Pending})
+			todos = append(todos, event.Todo{Text: title, Status: event.Pending})
 		case "[x", "[X":
-			todos = append(todos, event.Todo{Text: words, Status: event.Completed})
+			todos = append(todos, event.Todo{Text: title, Status: event.Completed})
 		}
 	}
 	return todos

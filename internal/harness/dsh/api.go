@@ -14,41 +14,41 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// An api is the web API of one dsh process.
-type api struct {
+// An apiClient is the web API of one dsh process.
+type apiClient struct {
 	url    string
 	client *http.Client
 }
 
-// newAPI returns a client that goes through no proxy.
-func newAPI(url string) api {
-	return api{url: url + "/api/", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+// newAPIClient returns a client that goes through no proxy.
+func newAPIClient(url string) apiClient {
+	return apiClient{url: url + "/api/", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 }
 
-// A refusal is an error that the API answered with.
-type refusal struct {
+// A apiError is an error that the API answered with.
+type apiError struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
 
-func (r *refusal) Error() string { return r.Message }
+func (r *apiError) Error() string { return r.Message }
 
-// call calls a method, and returns the session that its answer names, if any.
-func (a api) call(ctx context.Context, method string, payload object) (session string, err error) {
+// callForSession calls a method, and returns the session that its answer names, if any.
+func (a apiClient) callForSession(ctx context.Context, method string, payload object) (session string, err error) {
 	var value struct {
 		Session string `json:"sessionId"`
 	}
-	err = a.fetch(ctx, method, payload, &value)
+	err = a.call(ctx, method, payload, &value)
 	return value.Session, err
 }
 
-// fetch calls a method, and decodes its answer into what value points to.
-func (a api) fetch(ctx context.Context, method string, payload object, value any) error {
+// call calls a method, and decodes its answer into what value points to.
+func (a apiClient) call(ctx context.Context, method string, payload object, value any) error {
 	var reply struct {
 		Result struct {
-			OK    bool    `json:"ok"`
-			Error refusal `json:"error"`
-			Value any     `json:"value"`
+			OK    bool     `json:"ok"`
+			Error apiError `json:"error"`
+			Value any      `json:"value"`
 		} `json:"result"`
 	}
 	reply.Result.Value = value
@@ -64,21 +64,21 @@ func (a api) fetch(ctx context.Context, method string, payload object, value any
 }
 
 // respond answers a request that came as a frame.
-func (a api) respond(ctx context.Context, id string, result object) error {
-	var receipt struct {
+func (a apiClient) respond(ctx context.Context, id string, result object) error {
+	var ack struct {
 		Accepted bool   `json:"accepted"`
 		Reason   string `json:"reason"`
 	}
-	if err := a.post(ctx, "respond", object{"type": "client-response", "rpcId": id, "result": result}, &receipt); err != nil {
+	if err := a.post(ctx, "respond", object{"type": "client-response", "rpcId": id, "result": result}, &ack); err != nil {
 		return err
 	}
-	if !receipt.Accepted && receipt.Reason != "not-pending" {
-		return fmt.Errorf("DSH did not take the answer to its request: %s", receipt.Reason)
+	if !ack.Accepted && ack.Reason != "not-pending" {
+		return fmt.Errorf("DSH did not take the answer to its request: %s", ack.Reason)
 	}
 	return nil
 }
 
-func (a api) post(ctx context.Context, path string, body object, reply any) error {
+func (a apiClient) post(ctx context.Context, path string, body object, reply any) error {
 	data, err := jsonl.Encode(body)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (a api) post(ctx context.Context, path string, body object, reply any) erro
 
 // listen delivers the frames of every session until the connection or ctx ends.
 // Connecting may take until start ends.
-func (a api) listen(ctx, start context.Context) (<-chan []byte, error) {
+func (a apiClient) listen(ctx, start context.Context) (<-chan []byte, error) {
 	conn, _, err := websocket.Dial(start, a.url+"events.mux", &websocket.DialOptions{HTTPClient: a.client}) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		return nil, fmt.Errorf("listen to DSH: %w", err)

@@ -17,18 +17,18 @@ type decoder struct {
 	subagent bool
 	sink     func(event.Event)
 
-	at      time.Time
-	open    []event.Event     // the calls that await their results
-	asked   map[string]string // the call that each approval is for
-	summary string            // of the compaction under way
+	now           time.Time
+	pendingCalls  []event.Event     // the calls that await their results
+	approvalCalls map[string]string // the call that each approval is for
+	summary       string            // of the compaction under way
 }
 
 func (d *decoder) emit(e event.Event) {
-	e.Time = d.at
+	e.Time = d.now
 	d.sink(e)
 }
 
-func (d *decoder) take(r *record) {
+func (d *decoder) decode(r *record) {
 	if r.Type == "session" && r.CreatedAt > 0 && d.session.ID == "" {
 		d.session.ID, d.session.Dir, d.subagent = r.ID, r.Dir, r.Origin == "subagent"
 	}
@@ -36,7 +36,7 @@ func (d *decoder) take(r *record) {
 		return
 	}
 	if r.Time > 0 {
-		d.at = time.UnixMilli(r.Time).UTC()
+		d.now = time.UnixMilli(r.Time).UTC()
 	}
 	p := jsonl.As[payload](r.Data)
 	switch r.Type {
@@ -46,25 +46,25 @@ func (d *decoder) take(r *record) {
 		d.session.Model = cmp.Or(p.Model, d.session.Model)
 	case "user/message":
 		if p.Source.Kind == "user" {
-			d.prompt(p.Content.of("text"))
+			d.emitPrompt(p.Content.textOfType("text"))
 		}
 	case "command/run":
 		// A goal's objective is typed nowhere else.
 		if objective := strings.TrimSpace(p.Args); p.Name == "goal" && !slices.Contains([]string{"", "pause", "resume", "clear"}, objective) {
-			d.prompt("/goal " + objective)
+			d.emitPrompt("/goal " + objective)
 		}
 	case "assistant/message":
-		d.reply(&p)
+		d.emitReply(&p)
 	case "tool/call":
-		d.open = append(d.open, begin(p.CallID, p.Name, p.Arguments, d.session.Dir))
+		d.pendingCalls = append(d.pendingCalls, callEvent(p.CallID, p.Name, p.Arguments, d.session.Dir))
 	case "approval/asked":
-		d.asked = map[string]string{p.ID: p.CallID}
+		d.approvalCalls = map[string]string{p.ID: p.CallID}
 	case "approval/decided":
-		if i := d.find(d.asked[p.ID]); i >= 0 && p.Outcome != "allowed-once" {
-			d.open[i].Outcome = event.NotRun
+		if i := d.callIndex(d.approvalCalls[p.ID]); i >= 0 && p.Outcome != "allowed-once" {
+			d.pendingCalls[i].Outcome = event.NotRun
 		}
 	case "tool/result":
-		d.results(&p)
+		d.emitResults(&p)
 	case "todo/write":
 		plan := event.Event{Kind: event.Plan}
 		for _, todo := range p.Todos {
@@ -72,37 +72,37 @@ func (d *decoder) take(r *record) {
 		}
 		d.emit(plan)
 	case "compaction/summary":
-		d.summary = p.Summary.of("text")
-		d.spend(p.Usage, 0)
+		d.summary = p.Summary.textOfType("text")
+		d.emitUsage(p.Usage, 0)
 	case "compaction/end":
-		d.compacted(&p)
+		d.emitCompaction(&p)
 	case "turn/end":
-		d.flush()
-		if end := jsonl.As[ending](p.Reason); end.Kind == "error" {
+		d.flushCalls()
+		if end := jsonl.As[endReason](p.Reason); end.Kind == "error" {
 			d.emit(event.Event{Kind: event.Error, Text: end.Error.Message})
 		}
 	}
 }
 
-func (d *decoder) prompt(typed string) {
-	if typed != "" && !d.subagent {
-		d.session.Title = cmp.Or(d.session.Title, harness.Title(typed))
-		d.emit(event.Event{Kind: event.Prompt, Text: typed})
+func (d *decoder) emitPrompt(input string) {
+	if input != "" && !d.subagent {
+		d.session.Title = cmp.Or(d.session.Title, harness.Title(input))
+		d.emit(event.Event{Kind: event.Prompt, Text: input})
 	}
 }
 
-func (d *decoder) reply(p *payload) {
+func (d *decoder) emitReply(p *payload) {
 	d.session.Model = cmp.Or(p.Message.Source.Model, d.session.Model)
-	if thought := p.Message.Content.of("reasoning"); thought != "" {
-		d.emit(event.Event{Kind: event.Reasoning, Text: thought})
+	if reasoning := p.Message.Content.textOfType("reasoning"); reasoning != "" {
+		d.emit(event.Event{Kind: event.Reasoning, Text: reasoning})
 	}
-	if said := p.Message.Content.of("text"); said != "" {
-		d.emit(event.Event{Kind: event.Message, Text: said})
+	if message := p.Message.Content.textOfType("text"); message != "" {
+		d.emit(event.Event{Kind: event.Message, Text: message})
 	}
-	d.spend(p.Usage, 1)
+	d.emitUsage(p.Usage, 1)
 }
 
-func (d *decoder) spend(u *usage, turns int64) {
+func (d *decoder) emitUsage(u *usage, turns int64) {
 	if u != nil {
 		d.emit(event.Event{Kind: event.Usage, Usage: &event.Tokens{
 			Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Reasoning: u.Reasoning, Turns: turns,
@@ -110,20 +110,20 @@ func (d *decoder) spend(u *usage, turns int64) {
 	}
 }
 
-func (d *decoder) results(p *payload) {
+func (d *decoder) emitResults(p *payload) {
 	for _, result := range p.Message.Content {
-		if i := d.find(result.CallID); i >= 0 {
-			for _, e := range finish(d.open[i], result, jsonl.As[failure](p.Error).Code) {
+		if i := d.callIndex(result.CallID); i >= 0 {
+			for _, e := range resultEvents(d.pendingCalls[i], result, jsonl.As[failure](p.Error).Code) {
 				d.emit(e)
 			}
-			d.open = slices.Delete(d.open, i, i+1)
+			d.pendingCalls = slices.Delete(d.pendingCalls, i, i+1)
 		}
 	}
 }
 
-// compacted reports a compaction that succeeded. One that was asked for belongs
+// emitCompaction reports a compaction that succeeded. One that was asked for belongs
 // to no turn.
-func (d *decoder) compacted(p *payload) {
+func (d *decoder) emitCompaction(p *payload) {
 	e := event.Event{Kind: event.Compaction, Trigger: event.Manual, Text: d.summary}
 	if p.Turn != nil {
 		e.Trigger = event.Auto
@@ -134,15 +134,15 @@ func (d *decoder) compacted(p *payload) {
 	}
 }
 
-func (d *decoder) find(id string) int {
-	return slices.IndexFunc(d.open, func(e event.Event) bool { return e.ID == id })
+func (d *decoder) callIndex(id string) int {
+	return slices.IndexFunc(d.pendingCalls, func(e event.Event) bool { return e.ID == id })
 }
 
-// flush reports the calls whose results will never come.
-func (d *decoder) flush() {
-	for _, call := range d.open {
+// flushCalls reports the calls whose results will never come.
+func (d *decoder) flushCalls() {
+	for _, call := range d.pendingCalls {
 		call.Outcome = cmp.Or(call.Outcome, event.Unknown)
 		d.emit(call)
 	}
-	d.open = nil
+	d.pendingCalls = nil
 }

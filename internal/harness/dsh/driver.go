@@ -37,7 +37,7 @@ func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harne
 	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
 	defer cancel()
 	var found atomic.Bool
-	process, err := harness.Start(ctx, launch, []string{"--profile", "acp", "--dump-config"}, tap{watcher, func(line []byte) bool {
+	process, err := harness.Start(ctx, launch, []string{"--profile", "acp", "--dump-config"}, logFilter{watcher, func(line []byte) bool {
 		if bytes.Contains(line, []byte("name:")) && bytes.Contains(line, []byte("@deepseek-ai/dsh-acp")) {
 			found.Store(true)
 		}
@@ -51,30 +51,30 @@ func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harne
 	}
 	process.Close()
 	if err = context.Cause(ctx); errors.Is(err, harness.ErrSilent) {
-		err = silent(process)
+		err = startTimeoutError(process)
 	}
 	return found.Load(), err
 }
 
 // driveACP runs a turn through the ACP client. The patch carries its options.
 func driveACP(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
-	args, err := arguments(turn, "acp", "")
+	args, err := prepareArgs(turn, "acp", "")
 	if err != nil {
 		return "", err
 	}
 	turn.Args, turn.Model, turn.Effort, turn.SystemPrompt, turn.MCP = args, "", "", "", nil
-	return acp.Driver(title).Drive(ctx, turn, exitReader{watcher})
+	return acp.Driver(title).Drive(ctx, turn, exitCodeWatcher{watcher})
 }
 
-// An exitReader finds a command's failure in its output, since ACP has no field
+// An exitCodeWatcher finds a command's failure in its output, since ACP has no field
 // for an exit code.
-type exitReader struct{ harness.Watcher }
+type exitCodeWatcher struct{ harness.Watcher }
 
-func (w exitReader) Emit(e event.Event) {
+func (w exitCodeWatcher) Emit(e event.Event) {
 	if e.Kind == event.Command && e.Outcome == event.Unknown {
 		if outcome, code := exitStatus(strings.TrimSpace(e.Output)); outcome == event.Failed {
 			e.Outcome, e.ExitCode = outcome, code
-			dropMark(&e)
+			trimExitMarker(&e)
 		}
 	}
 	w.Watcher.Emit(e)

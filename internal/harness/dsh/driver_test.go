@@ -16,12 +16,12 @@ import (
 // withoutACP begins a stand-in for a DSH that has only its web profile.
 const withoutACP = `[ "$2" = web ] || exit 1` + "\n"
 
-func TestFaults(t *testing.T) {
+func TestFailures(t *testing.T) {
 	for name, c := range map[string]struct {
-		limit  time.Duration
-		script string
-		kind   event.ErrorKind
-		says   string
+		limit   time.Duration
+		script  string
+		kind    event.ErrorKind
+		message string
 	}{
 		"silent at once": {100 * time.Millisecond, "sleep 600", event.Timeout, "did not answer"},
 		"never ready":    {time.Second, withoutACP + `echo '{}'; echo Welcome; sleep 600`, event.Timeout, "did not answer"},
@@ -30,8 +30,8 @@ func TestFaults(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := new(rig.Watcher)
-			_, err := driver{c.limit}.Drive(t.Context(), harnesstest.StandIn(t, c.script), w)
-			harnesstest.Fails(t, err, c.kind, c.says)
+			_, err := driver{c.limit}.Drive(t.Context(), harnesstest.FakeTurn(t, c.script), w)
+			harnesstest.Fails(t, err, c.kind, c.message)
 			for _, process := range w.Record().Processes {
 				if process.Alive() {
 					t.Error("it is still running")
@@ -41,10 +41,10 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-func TestAnotherAPI(t *testing.T) {
+func TestUnknownAPI(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	turn := harnesstest.StandIn(t, withoutACP+"echo dsh web: "+server.URL+"; sleep 600")
+	turn := harnesstest.FakeTurn(t, withoutACP+"echo dsh web: "+server.URL+"; sleep 600")
 	if _, err := (driver{time.Minute}).Drive(t.Context(), turn, new(rig.Watcher)); err == nil || !strings.Contains(err.Error(), "404") {
 		t.Errorf("got %v", err)
 	}
@@ -55,7 +55,7 @@ func TestACPIsPreferred(t *testing.T) {
 	update := func(fields string) string {
 		return `echo '{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{` + fields + `}}}'` + "\n"
 	}
-	turn := harnesstest.StandIn(t, `case "$2 $3" in
+	turn := harnesstest.FakeTurn(t, `case "$2 $3" in
 "acp --dump-config") echo "  name: '@deepseek-ai/dsh-acp'"; exit;;
 "acp --patch") grep -q '"model":"pro"' "$4" || exit;;
 *) exit;;

@@ -11,7 +11,7 @@ import (
 // folders keeps the plugin in DSH's own home, because DSH does not start while a
 // patch names a file that is missing.
 func folders(env harness.Env) harness.Folders {
-	home := homeOf(env)
+	home := homeDir(env)
 	file := plugin.File(plugin.DSH, "dsh", filepath.Join(home, "plugins", "handoff.mjs"))
 	file.Entry = &harness.Entry{
 		Path: filepath.Join(home, "cordis.patch.yml"),

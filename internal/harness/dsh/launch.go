@@ -21,9 +21,9 @@ type object = map[string]any
 //go:embed turn.js
 var turnPlugin []byte
 
-// arguments writes a turn's plugin and patch, and returns the flags that start a
+// prepareArgs writes a turn's plugin and patch, and returns the flags that start a
 // profile with them. If only names a session, the others are left as they are.
-func arguments(turn harness.Turn, profile, only string) ([]string, error) {
+func prepareArgs(turn harness.Turn, profile, onlySession string) ([]string, error) {
 	plugin, patch := filepath.Join(turn.Scratch, "turn.mjs"), filepath.Join(turn.Scratch, "turn.patch.yml")
 	var rows []object
 	trusted := []string{}
@@ -35,9 +35,9 @@ func arguments(turn harness.Turn, profile, only string) ([]string, error) {
 		}
 	}
 	// The ACP client would grant a workspace turn's request to leave the sandbox.
-	asks := turn.Access == access.Ask || turn.Access != access.ReadOnly && profile == "web"
+	mayAsk := turn.Access == access.Ask || turn.Access != access.ReadOnly && profile == "web"
 	rows = append(rows, object{"id": "handoff-turn", "name": fileURL(plugin), "config": object{
-		"access": turn.Access, "asks": asks, "model": turn.Model, "effort": turn.Effort, "systemPrompt": turn.SystemPrompt, "trusted": trusted, "only": only,
+		"access": turn.Access, "asks": mayAsk, "model": turn.Model, "effort": turn.Effort, "systemPrompt": turn.SystemPrompt, "trusted": trusted, "only": onlySession,
 	}})
 	data, err := jsonl.Encode([]object{{"insert": rows}}) // JSON is YAML
 	err = errors.Join(err, os.WriteFile(plugin, turnPlugin, 0o600), os.WriteFile(patch, data, 0o600))
@@ -58,6 +58,6 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Prompt != "" || turn.Fork {
 		return nil, errors.New("DSH's web page cannot be opened on a prompt or a fork\nStart a run instead, and `handoff open` it afterwards.")
 	}
-	args, err := arguments(turn, "web", turn.Session)
+	args, err := prepareArgs(turn, "web", turn.Session)
 	return turn.Cmd(append(args, "--port", "0")...), err
 }

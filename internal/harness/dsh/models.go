@@ -19,7 +19,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 	for {
 		select {
 		case url := <-ready:
-			return catalog(ctx, newAPI(url))
+			return fetchModels(ctx, newAPIClient(url))
 		case _, open := <-process.Lines:
 			if !open {
 				return nil, process.Exit()
@@ -28,7 +28,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 	}
 }
 
-func catalog(ctx context.Context, a api) (list []harness.Model, err error) {
+func fetchModels(ctx context.Context, a apiClient) (list []harness.Model, err error) {
 	type named struct {
 		ID   string `json:"id"`
 		Name string `json:"name"`
@@ -37,14 +37,14 @@ func catalog(ctx context.Context, a api) (list []harness.Model, err error) {
 		Provider string `json:"provider"`
 		Model    string `json:"model"`
 	}
-	var offered struct {
+	var available struct {
 		Providers []struct {
 			ID     string  `json:"id"`
 			Models []named `json:"models"`
 		} `json:"groups"`
 	}
-	err = errors.Join(a.fetch(ctx, "host.describe", object{}, &host), a.fetch(ctx, "llm.models", object{}, &offered))
-	for _, provider := range offered.Providers {
+	err = errors.Join(a.call(ctx, "host.describe", object{}, &host), a.call(ctx, "llm.models", object{}, &available))
+	for _, provider := range available.Providers {
 		for _, m := range provider.Models {
 			list = append(list, harness.Model{ID: provider.ID + "/" + m.ID, Name: m.Name, Default: provider.ID == host.Provider && m.ID == host.Model})
 		}

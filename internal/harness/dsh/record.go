@@ -72,8 +72,8 @@ type block struct {
 
 type blocks []block
 
-// of returns the text of the blocks of a type.
-func (b blocks) of(kind string) string {
+// textOfType returns the text of the blocks of a type.
+func (b blocks) textOfType(kind string) string {
 	var texts []string
 	for _, block := range b {
 		if block.Type == kind {
@@ -91,8 +91,8 @@ type usage struct {
 	Reasoning  int64 `json:"reasoningTokens"`
 }
 
-// An ending says why a turn ended.
-type ending struct {
+// An endReason says why a turn ended.
+type endReason struct {
 	Kind  string  `json:"kind"` // completed, aborted, blocked, error, max-tokens or interrupted
 	Error failure `json:"error"`
 }

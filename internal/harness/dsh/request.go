@@ -22,12 +22,12 @@ type question struct {
 	} `json:"intent"`
 }
 
-// approve puts a tool call to the person.
-func (s *stream) approve(ctx context.Context, f frame) {
+// askApproval puts a tool call to the person.
+func (s *stream) askApproval(ctx context.Context, f frame) {
 	p := f.Payload
 	request := event.Request{Kind: event.UseTool, Text: p.Tool}
-	if d := s.decoder(p.Session); d.find(p.CallID) >= 0 {
-		request = event.RequestFor(d.open[d.find(p.CallID)])
+	if d := s.decoder(p.Session); d.callIndex(p.CallID) >= 0 {
+		request = event.RequestFor(d.pendingCalls[d.callIndex(p.CallID)])
 	}
 	request.Detail = p.Reason
 	s.respond(ctx, f, func() object {
@@ -39,21 +39,21 @@ func (s *stream) approve(ctx context.Context, f frame) {
 	})
 }
 
-// question puts the agent's questions to the person, one by one.
-func (s *stream) question(ctx context.Context, f frame) {
+// askQuestions puts the agent's questions to the person, one by one.
+func (s *stream) askQuestions(ctx context.Context, f frame) {
 	s.respond(ctx, f, func() object {
 		var answers []answer
 		for _, q := range f.Payload.Questions {
 			request := q.request()
-			decided, _ := s.watcher.Ask(ctx, request)
+			decision, _ := s.watcher.Ask(ctx, request)
 			a := answer{ID: q.ID}
-			switch said := strings.TrimSpace(decided.Text); {
-			case decided.Allow && q.Intent.Approve != "":
+			switch message := strings.TrimSpace(decision.Text); {
+			case decision.Allow && q.Intent.Approve != "":
 				a.Selected = []string{q.Intent.Approve}
-			case decided.Allow && slices.Contains(request.Options, said):
-				a.Selected = []string{said}
+			case decision.Allow && slices.Contains(request.Options, message):
+				a.Selected = []string{message}
 			default:
-				a.Custom = said
+				a.Custom = message
 			}
 			answers = append(answers, a)
 		}
@@ -75,10 +75,10 @@ func (q question) request() event.Request {
 // respond answers a frame with what decide returns, without holding up the
 // stream. Nothing is sent once ctx has ended, which alone can make Ask fail.
 func (s *stream) respond(ctx context.Context, f frame, decide func() object) {
-	s.asking.Go(func() {
+	s.pendingAsks.Go(func() {
 		if err := s.api.respond(ctx, f.ID, decide()); err != nil {
 			select {
-			case s.unheeded <- err:
+			case s.respondErrs <- err:
 			default:
 			}
 		}

@@ -13,8 +13,8 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// lull is how long a session that may wake by itself is given to do so.
-const lull = 2 * time.Second
+// idleTimeout is how long a session that may wake by itself is given to do so.
+const idleTimeout = 2 * time.Second
 
 // A frame is one message of the web API's stream.
 type frame struct {
@@ -38,55 +38,55 @@ type frame struct {
 type stream struct {
 	turn    harness.Turn
 	watcher harness.Watcher
-	api     api
+	api     apiClient
 	session string
 
-	decoders map[string]*decoder
-	running  map[string]bool
-	ended    bool // a turn of the session has ended
-	restless bool // it may begin another by itself
+	decoders    map[string]*decoder
+	running     map[string]bool
+	ended       bool // a turn of the session has ended
+	mayContinue bool // it may begin another by itself
 
-	asking   sync.WaitGroup
-	unheeded chan error // an answer that did not get through
+	pendingAsks sync.WaitGroup
+	respondErrs chan error // an answer that did not get through
 
 	answer string
 	err    error
 }
 
 func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
-	return &stream{turn: turn, watcher: watcher, decoders: map[string]*decoder{}, running: map[string]bool{}, unheeded: make(chan error, 1)}
+	return &stream{turn: turn, watcher: watcher, decoders: map[string]*decoder{}, running: map[string]bool{}, respondErrs: make(chan error, 1)}
 }
 
-func (s *stream) follow(ctx context.Context, frames <-chan []byte) error {
-	var quiet <-chan time.Time
+func (s *stream) readUntilDone(ctx context.Context, frames <-chan []byte) error {
+	var idle <-chan time.Time
 	for {
 		select {
 		case data, ok := <-frames:
 			if !ok {
-				return errGone
+				return errDisconnected
 			}
 			s.handle(ctx, data)
-		case err := <-s.unheeded:
+		case err := <-s.respondErrs:
 			return err
-		case <-quiet:
+		case <-idle:
 			return s.err
 		}
 		switch {
 		case !s.ended || len(s.running) > 0:
-			quiet = nil
-		case !s.restless:
+			idle = nil
+		case !s.mayContinue:
 			return s.err
-		case quiet == nil:
-			quiet = time.After(lull)
+		case idle == nil:
+			idle = time.After(idleTimeout)
 		}
 	}
 }
 
 // finish waits for open questions to be taken back, and reports open calls.
 func (s *stream) finish() {
-	s.asking.Wait()
+	s.pendingAsks.Wait()
 	for _, d := range s.decoders {
-		d.flush()
+		d.flushCalls()
 	}
 }
 
@@ -94,13 +94,13 @@ func (s *stream) handle(ctx context.Context, data []byte) {
 	switch f := jsonl.As[frame](data); f.Payload.Type {
 	case "session/event":
 		s.watcher.Log(data)
-		s.take(f.Payload.Session, &f.Payload.Event)
+		s.handleRecord(f.Payload.Session, &f.Payload.Event)
 	case "approval/requested":
 		s.watcher.Log(data)
-		s.approve(ctx, f)
+		s.askApproval(ctx, f)
 	case "question/requested":
 		s.watcher.Log(data)
-		s.question(ctx, f)
+		s.askQuestions(ctx, f)
 	}
 }
 
@@ -108,13 +108,13 @@ func (s *stream) decoder(session string) *decoder {
 	if s.decoders[session] == nil {
 		s.decoders[session] = &decoder{session: harness.Session{Dir: s.turn.Dir}, sink: func(e event.Event) {
 			e.Subagent = session != s.session
-			s.report(e)
+			s.emit(e)
 		}}
 	}
 	return s.decoders[session]
 }
 
-func (s *stream) report(e event.Event) {
+func (s *stream) emit(e event.Event) {
 	// These are refusals that nobody was asked about.
 	if strings.Contains(e.Output, "\n[sandbox: file access denied") || e.Outcome == event.Failed && strings.HasPrefix(e.Output, "Error: [sandbox: file access denied") ||
 		s.turn.Access == access.ReadOnly && e.Outcome == event.NotRun {
@@ -128,21 +128,21 @@ func (s *stream) report(e event.Event) {
 	}
 }
 
-func (s *stream) take(session string, r *record) {
-	d, own := s.decoder(session), session == s.session
-	d.take(r)
+func (s *stream) handleRecord(session string, r *record) {
+	d, isMain := s.decoder(session), session == s.session
+	d.decode(r)
 	switch r.Type {
 	case "turn/start":
-		s.running[session], s.restless = true, s.restless || !own
+		s.running[session], s.mayContinue = true, s.mayContinue || !isMain
 	case "turn/end":
 		delete(s.running, session)
-		if own {
-			s.ended, s.err = true, jsonl.As[ending](jsonl.As[payload](r.Data).Reason).err()
+		if isMain {
+			s.ended, s.err = true, jsonl.As[endReason](jsonl.As[payload](r.Data).Reason).err()
 		}
 	case "goal/change":
-		s.restless = true
+		s.mayContinue = true
 	case "request/header":
-		if own {
+		if isMain {
 			s.watcher.Session(session, jsonl.As[payload](r.Data).Header.Config.Model)
 		}
 	case "assistant/chunk":
@@ -151,7 +151,7 @@ func (s *stream) take(session string, r *record) {
 			d.emit(event.Event{Kind: kind, Partial: true, Text: chunk.Text})
 		}
 	case "tool/call":
-		if call := d.open[len(d.open)-1]; call.Kind != event.Plan {
+		if call := d.pendingCalls[len(d.pendingCalls)-1]; call.Kind != event.Plan {
 			call.Partial = true
 			d.emit(call)
 		}
@@ -161,7 +161,7 @@ func (s *stream) take(session string, r *record) {
 }
 
 // err returns the failure that a turn ended in, if any.
-func (e ending) err() error {
+func (e endReason) err() error {
 	switch e.Kind {
 	case "completed":
 		return nil

@@ -17,8 +17,8 @@ const (
 	maxOutput = 64 << 10
 )
 
-// begin returns a tool call as an event without an outcome.
-func begin(id, tool, arguments, dir string) event.Event {
+// callEvent returns a tool call as an event without an outcome.
+func callEvent(id, tool, arguments, dir string) event.Event {
 	in := jsonl.As[struct {
 		Command  string `json:"command"`
 		FilePath string `json:"file_path"`
@@ -38,9 +38,9 @@ func begin(id, tool, arguments, dir string) event.Event {
 	return event.Event{Kind: event.ToolCall, ID: id, Tool: tool, Text: text.CutMiddle(arguments, maxInput)}
 }
 
-// finish returns what a call came to, given its result and that's error code.
-func finish(call event.Event, result block, code string) []event.Event {
-	output := result.Content.of("text")
+// resultEvents returns what a call came to, given its result and that's error code.
+func resultEvents(call event.Event, result block, code string) []event.Event {
+	output := result.Content.textOfType("text")
 	call.Output = text.CutMiddle(output, maxOutput)
 	switch {
 	case call.Outcome == event.NotRun, result.IsError && strings.HasPrefix(output, "Error: Refused: "): // by the person, or by turn.js
@@ -53,18 +53,18 @@ func finish(call event.Event, result block, code string) []event.Event {
 		call.Outcome = event.Failed
 	case call.Kind == event.Command:
 		call.Outcome, call.ExitCode = exitStatus(output)
-		dropMark(&call)
+		trimExitMarker(&call)
 	default:
 		call.Outcome = event.OK
 	}
-	if answers := answersIn(call.Tool, output); answers != "" {
+	if answers := userAnswers(call.Tool, output); answers != "" {
 		return []event.Event{call, {Kind: event.Prompt, Reply: true, Text: answers}}
 	}
 	return []event.Event{call}
 }
 
-// dropMark takes the mark that exitStatus has read out of a command's own output.
-func dropMark(command *event.Event) {
+// trimExitMarker takes the mark that exitStatus has read out of a command's own output.
+func trimExitMarker(command *event.Event) {
 	if command.Outcome == event.Failed && command.ExitCode != nil {
 		output := strings.TrimRight(command.Output, "\n")
 		command.Output = output[:max(strings.LastIndexByte(output, '\n'), 0)]
@@ -74,8 +74,8 @@ func dropMark(command *event.Event) {
 // exitStatus reads the mark with which the output of a failed command ends.
 func exitStatus(output string) (event.Outcome, *int) {
 	last := output[strings.LastIndexByte(output, '\n')+1:]
-	for _, mark := range []string{"[exit code: ", "[shell exited: code "} {
-		if rest, ok := strings.CutPrefix(last, mark); ok {
+	for _, marker := range []string{"[exit code: ", "[shell exited: code "} {
+		if rest, ok := strings.CutPrefix(last, marker); ok {
 			if code, err := strconv.Atoi(strings.TrimSuffix(rest, "]")); err == nil && code != 0 {
 				return event.Failed, &code
 			}
@@ -97,14 +97,14 @@ type answer struct {
 	Custom   string   `json:"custom,omitempty"`
 }
 
-// answersIn returns the person's words in the result of a question.
-func answersIn(tool, output string) string {
+// userAnswers returns the person's words in the result of a question.
+func userAnswers(tool, output string) string {
 	if tool != "ask_user_question" {
 		return ""
 	}
-	var words []string
+	var texts []string
 	for _, a := range jsonl.As[map[string][]answer]([]byte(output))["answers"] {
-		words = append(append(words, a.Selected...), a.Custom)
+		texts = append(append(texts, a.Selected...), a.Custom)
 	}
-	return strings.Join(slices.DeleteFunc(words, func(s string) bool { return s == "" }), "\n")
+	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return s == "" }), "\n")
 }

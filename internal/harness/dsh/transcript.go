@@ -21,22 +21,22 @@ const headSize = 2 << 20
 // transcripts implements harness.TranscriptReader.
 type transcripts struct{}
 
-func homeOf(env harness.Env) string { return cmp.Or(env("DSH_HOME"), env.UserHome(".dsh")) }
+func homeDir(env harness.Env) string { return cmp.Or(env("DSH_HOME"), env.UserHome(".dsh")) }
 
-// files lists the transcripts, each of which lies in a folder named by its id.
-func files(env harness.Env) []string {
-	return harness.Glob(filepath.Join(homeOf(env), "sessions"), "*/*/session.jsonl.zstd", "*/*/session.jsonl")
+// transcriptPaths lists the transcripts, each of which lies in a folder named by its id.
+func transcriptPaths(env harness.Env) []string {
+	return harness.Glob(filepath.Join(homeDir(env), "sessions"), "*/*/session.jsonl.zstd", "*/*/session.jsonl")
 }
 
 func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.Within(dir)
-	return harness.List(files(env), func(path string) (harness.Session, bool) {
-		return describe(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
+	return harness.List(transcriptPaths(env), func(path string) (harness.Session, bool) {
+		return readMetadata(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
 	}), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
-	for _, path := range files(env) {
+	for _, path := range transcriptPaths(env) {
 		if filepath.Base(filepath.Dir(path)) == id {
 			if s, ok := t.Recognize(path); ok {
 				return s, nil
@@ -47,16 +47,16 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (transcripts) Recognize(path string) (harness.Session, bool) {
-	return describe(path, func(*decoder) bool { return true })
+	return readMetadata(path, func(*decoder) bool { return true })
 }
 
-// describe reads a transcript's first turn, if its header is wanted.
-func describe(path string, wanted func(*decoder) bool) (harness.Session, bool) {
+// readMetadata reads a transcript's first turn, if its header is wanted.
+func readMetadata(path string, wanted func(*decoder) bool) (harness.Session, bool) {
 	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
 	// What could be read before a fault still describes the session.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
 		_, err := scan(jsonl.Sipping(io.LimitReader(r, headSize)), func(r *record) bool {
-			d.take(r)
+			d.decode(r)
 			return d.session.ID != "" && wanted(d) && r.Type != "step/end"
 		})
 		return err
@@ -70,24 +70,24 @@ func describe(path string, wanted func(*decoder) bool) (harness.Session, bool) {
 func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
 	d := &decoder{sink: emit}
 	err = jsonl.WithFile(s.Path, func(r io.Reader) (err error) {
-		whole := &frames{r: r}
-		skipped, err = scan(whole, func(r *record) bool {
-			d.take(r)
+		reader := &tolerantReader{r: r}
+		skipped, err = scan(reader, func(r *record) bool {
+			d.decode(r)
 			return true
 		})
-		if whole.damage != nil {
+		if reader.decompressErr != nil {
 			skipped++
-			emit(event.Event{Kind: event.Error, Text: "the rest of the transcript cannot be unpacked: " + whole.damage.Error()})
+			emit(event.Event{Kind: event.Error, Text: "the rest of the transcript cannot be unpacked: " + reader.decompressErr.Error()})
 		}
 		return err
 	})
-	d.flush()
+	d.flushCalls()
 	s.Title, s.Model = cmp.Or(d.session.Title, s.Title), cmp.Or(d.session.Model, s.Model)
 	return skipped, err
 }
 
 // scan passes each record of r to take, until take returns false.
-func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
+func scan(r io.Reader, handle func(*record) bool) (skipped int, err error) {
 	return jsonl.Records(r, func(line []byte) error {
 		// Most lines are pieces of a reply that is then recorded whole.
 		if bytes.HasPrefix(line, []byte(`{"type":"assistant/chunk",`)) && bytes.Count(line, []byte(`"seq":`)) == 1 {
@@ -97,27 +97,27 @@ func scan(r io.Reader, take func(*record) bool) (skipped int, err error) {
 		if err := jsonl.Decode(line, &r); err != nil {
 			return err
 		}
-		if !take(&r) {
+		if !handle(&r) {
 			return jsonl.Stop
 		}
 		return nil
 	})
 }
 
-// frames reads as far as a transcript can be unpacked. A last frame that is
+// tolerantReader reads as far as a transcript can be unpacked. A last frame that is
 // merely cut short is still being written, and is no damage.
-type frames struct {
-	r      io.Reader
-	damage error
+type tolerantReader struct {
+	r             io.Reader
+	decompressErr error
 }
 
-func (f *frames) Read(p []byte) (int, error) {
+func (f *tolerantReader) Read(p []byte) (int, error) {
 	n, err := f.r.Read(p)
 	if _, unreadable := errors.AsType[*fs.PathError](err); err == nil || unreadable {
 		return n, err
 	}
 	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		f.damage = err
+		f.decompressErr = err
 	}
 	return n, io.EOF
 }

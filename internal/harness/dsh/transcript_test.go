@@ -18,14 +18,14 @@ import (
 
 const header = `{"type":"session","version":0,"id":"s1","createdAt":1,"cwd":"/app"}`
 
-// pack returns lines as DSH stores them, with a frame for each.
-func pack(t *testing.T, lines ...string) (data []byte) {
-	packer, err := zstd.NewWriter(nil)
+// compress returns lines as DSH stores them, with a frame for each.
+func compress(t *testing.T, lines ...string) (data []byte) {
+	encoder, err := zstd.NewWriter(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, line := range lines {
-		data = packer.EncodeAll([]byte(line+"\n"), data)
+		data = encoder.EncodeAll([]byte(line+"\n"), data)
 	}
 	return data
 }
@@ -41,7 +41,7 @@ func read(t *testing.T, data []byte) harnesstest.Transcript {
 	return harnesstest.Read(t, transcripts{}, write(t, filepath.Join(t.TempDir(), "session.jsonl.zstd"), data))
 }
 
-func typed(s string) string {
+func userMessage(s string) string {
 	return fmt.Sprintf(`{"type":"user/message","data":{"content":[{"type":"text","text":%q}],"source":{"kind":"user"}}}`, s)
 }
 
@@ -75,7 +75,7 @@ func TestRead(t *testing.T) {
 		"packed chunks and a plugin's record": {[]string{`{"type":"text-chunks","data":{"texts":["a"]}}`, `{"type":"x/y","data":{"name":[1]}}`}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := read(t, pack(t, append([]string{header}, c.lines...)...))
+			got := read(t, compress(t, append([]string{header}, c.lines...)...))
 			if outline := harnesstest.Outline(got.Events); !slices.Equal(outline, c.want) || got.Skipped != 0 {
 				t.Errorf("got %q, %d skipped\nwant %q", outline, got.Skipped, c.want)
 			}
@@ -83,8 +83,8 @@ func TestRead(t *testing.T) {
 	}
 }
 
-func TestTornLastFrame(t *testing.T) {
-	whole, last := pack(t, header, typed("kept")), pack(t, typed(strings.Repeat("torn ", 50)))
+func TestTruncatedLastFrame(t *testing.T) {
+	whole, last := compress(t, header, userMessage("kept")), compress(t, userMessage(strings.Repeat("torn ", 50)))
 	for n := range len(last) - 4 { // its last four bytes are a checksum
 		got := read(t, slices.Concat(whole, last[:n]))
 		if outline := harnesstest.Outline(got.Events); !slices.Equal(outline, []string{"prompt kept"}) || got.Skipped != 0 {
@@ -106,8 +106,8 @@ func TestRecordings(t *testing.T) {
 	if !slices.Equal(got, want) || len(web.Of(event.Prompt)) != 10 || web.Model != "deepseek-v4-flash" || web.Title != "Mock summary." {
 		t.Errorf("%+v: %q, %d prompts", web.Session, got, len(web.Of(event.Prompt)))
 	}
-	packed := harnesstest.Read(t, transcripts{}, "testdata/transcript-headless.jsonl.zstd")
-	if got := harnesstest.Outline(packed.Of(event.Plan)); !slices.Equal(got, []string{"plan [{Write tests pending}]"}) {
+	compressed := harnesstest.Read(t, transcripts{}, "testdata/transcript-headless.jsonl.zstd")
+	if got := harnesstest.Outline(compressed.Of(event.Plan)); !slices.Equal(got, []string{"plan [{Write tests pending}]"}) {
 		t.Errorf("plan = %q", got)
 	}
 	if child := harnesstest.Read(t, transcripts{}, "testdata/transcript-subagent.jsonl"); len(child.Of(event.Prompt)) > 0 {
@@ -121,8 +121,8 @@ func TestRecordings(t *testing.T) {
 func TestSessions(t *testing.T) {
 	home := t.TempDir()
 	env := func(name string) string { return map[string]string{"DSH_HOME": home}[name] }
-	write(t, filepath.Join(home, "sessions/--app--/s1/session.jsonl.zstd"), pack(t, header, typed("Fix it")))
-	write(t, filepath.Join(home, "sessions/--app--/s2/session.jsonl.zstd"), pack(t, strings.Replace(header, `"s1"`, `"s2","origin":"subagent"`, 1)))
+	write(t, filepath.Join(home, "sessions/--app--/s1/session.jsonl.zstd"), compress(t, header, userMessage("Fix it")))
+	write(t, filepath.Join(home, "sessions/--app--/s2/session.jsonl.zstd"), compress(t, strings.Replace(header, `"s1"`, `"s2","origin":"subagent"`, 1)))
 	write(t, filepath.Join(home, "sessions/--lib--/s3/session.jsonl"), []byte(strings.NewReplacer("s1", "s3", "/app", "/lib").Replace(header)))
 
 	if all, err := (transcripts{}).Sessions(env, ""); err != nil || len(all) != 2 {

@@ -17,7 +17,7 @@ export const inject = ['llm', 'systemPrompt']
 const sandboxes = { 'read-only': 'read-only', ask: 'workspace-write', workspace: 'workspace-write', full: 'danger-full-access' }
 
 // These change nothing by themselves. The calls of subagents and scripts are checked in turn.
-const harmless = [
+const readOnlyTools = [
   'read', 'read_image', 'glob', 'grep', 'web_search', 'web_fetch', 'skill', 'todo_write',
   'ask_user_question', 'exit_plan_mode', 'get_goal', 'create_goal', 'update_goal', 'job_list', 'job_output', 'job_kill',
   'subagent', 'subagent_fork', 'list_agents', 'send_message', 'interrupt_agent', 'report',
@@ -28,16 +28,16 @@ const harmless = [
  * @param {Options} options
  */
 export function apply(ctx, { access, asks, model, effort, systemPrompt, trusted, only }) {
-  const governed = new Set([only])
+  const sessionIds = new Set([only])
   /** @param {import('../plugin/hosts.d.ts').Agent} [agent] */
-  const governs = (agent) => !only || governed.has(agent?.session.id ?? '')
+  const appliesTo = (agent) => !only || sessionIds.has(agent?.session.id ?? '')
 
   // A session remembers its last access, and a subagent inherits its parent's.
   ctx.on('agent/session-start', ({ agent }) => {
     const { session } = agent
     if (session.header.origin === 'subagent') {
-      if (governed.has(session.header.parentSession ?? '')) governed.add(session.id)
-    } else if (governs(agent)) {
+      if (sessionIds.has(session.header.parentSession ?? '')) sessionIds.add(session.id)
+    } else if (appliesTo(agent)) {
       session.append('sandbox/mode', { mode: sandboxes[access] })
       session.append('approval/policy', { policy: asks ? 'ask' : 'never' })
     }
@@ -45,8 +45,8 @@ export function apply(ctx, { access, asks, model, effort, systemPrompt, trusted,
 
   ctx.on('tools/pre-execute', async (call, next) => {
     const decision = await next()
-    const free = harmless.includes(call.name) || trusted.some((server) => call.name.startsWith(`mcp__${server}__`))
-    if (decision.kind !== 'allow' || free || !governs(call.agent)) return decision
+    const alwaysAllowed = readOnlyTools.includes(call.name) || trusted.some((server) => call.name.startsWith(`mcp__${server}__`))
+    if (decision.kind !== 'allow' || alwaysAllowed || !appliesTo(call.agent)) return decision
     if (access === 'ask') return { kind: 'ask' }
     const sandboxed = call.name === 'bash' || call.name === 'pwsh'
     return access === 'read-only' && !sandboxed ? { kind: 'deny', reason: 'Refused: this run is read-only.' } : decision
@@ -54,7 +54,7 @@ export function apply(ctx, { access, asks, model, effort, systemPrompt, trusted,
 
   ctx.on('agent/request', async ({ agent }, next) => {
     const request = { ...(await next()) }
-    if (!governs(agent)) return request
+    if (!appliesTo(agent)) return request
     const provider = ctx.llm.listProviders().find(({ id }) => model.startsWith(`${id}/`))?.id
     const chosen = provider ? model.slice(provider.length + 1) : model
     if (chosen && chosen !== request.model) delete request.reasoningEffort // it was another model's

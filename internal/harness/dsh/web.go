@@ -12,29 +12,29 @@ import (
 	"handoff/internal/harness"
 )
 
-// errGone stands for a dsh that ended or hung up. Its exit says why.
-var errGone = errors.New("DSH hung up")
+// errDisconnected stands for a dsh that ended or hung up. Its exit says why.
+var errDisconnected = errors.New("DSH hung up")
 
-// A tap is a watcher that shows each line of output to a function first.
-type tap struct {
+// A logFilter is a watcher that shows each line of output to a function first.
+type logFilter struct {
 	harness.Watcher
-	see func(line []byte) (log bool)
+	keep func(line []byte) (log bool)
 }
 
-func (t tap) Log(line []byte) {
-	if t.see(line) {
+func (t logFilter) Log(line []byte) {
+	if t.keep(line) {
 		t.Watcher.Log(line)
 	}
 }
 
 // startWeb starts the web server, whose address the channel delivers.
 func startWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (*harness.Process, <-chan string, error) {
-	args, err := arguments(turn, "web", "")
+	args, err := prepareArgs(turn, "web", "")
 	if err != nil {
 		return nil, nil, err
 	}
 	ready := make(chan string, 1)
-	process, err := harness.Start(ctx, turn.Launch, append(args, "--host", "127.0.0.1", "--port", "0", "--no-open"), tap{watcher, func(line []byte) bool {
+	process, err := harness.Start(ctx, turn.Launch, append(args, "--host", "127.0.0.1", "--port", "0", "--no-open"), logFilter{watcher, func(line []byte) bool {
 		var port uint16
 		if _, err := fmt.Fscanf(bytes.NewReader(line), "dsh web: http://127.0.0.1:%d", &port); err == nil {
 			select {
@@ -53,22 +53,22 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 	if err != nil {
 		return "", err
 	}
-	alive, end := context.WithCancelCause(ctx)
+	alive, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for range process.Lines { //nolint:revive // it says nothing on its output
 		}
-		end(errGone)
+		cancel(errDisconnected)
 	}()
 
 	s := newStream(turn, watcher)
-	if err = d.converse(alive, ready, s); errors.Is(err, errGone) {
+	if err = d.runPrompt(alive, ready, s); errors.Is(err, errDisconnected) {
 		select { // a process that is dying closes its sockets first
 		case <-alive.Done():
 		case <-time.After(time.Second):
 		}
 	}
 	cause := context.Cause(alive)
-	end(nil)
+	cancel(nil)
 	s.finish()
 	process.Stop() // a server never ends by itself; it stores its sessions on the signal
 	process.Close()
@@ -76,26 +76,26 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 	case err == nil:
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case errors.Is(cause, errGone):
+	case errors.Is(cause, errDisconnected):
 		err = process.Exit()
 	case errors.Is(err, harness.ErrSilent):
-		err = silent(process)
+		err = startTimeoutError(process)
 	}
 	return s.answer, err
 }
 
-func silent(process *harness.Process) error {
+func startTimeoutError(process *harness.Process) error {
 	message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + process.Noise())
 	return &event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."}
 }
 
-// converse opens the turn's session, sends its prompt and follows it to the end.
-func (d driver) converse(ctx context.Context, ready <-chan string, s *stream) error {
+// runPrompt opens the turn's session, sends its prompt and follows it to the end.
+func (d driver) runPrompt(ctx context.Context, ready <-chan string, s *stream) error {
 	start, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
 	defer cancel()
 	select {
 	case url := <-ready:
-		s.api = newAPI(url)
+		s.api = newAPIClient(url)
 	case <-start.Done():
 		return context.Cause(start)
 	}
@@ -103,11 +103,11 @@ func (d driver) converse(ctx context.Context, ready <-chan string, s *stream) er
 	if err != nil {
 		return startError(start, s.turn, err)
 	}
-	s.session, err = prompt(start, s.api, s.turn)
+	s.session, err = sendPrompt(start, s.api, s.turn)
 	if err != nil {
 		return startError(start, s.turn, err)
 	}
-	return s.follow(ctx, frames)
+	return s.readUntilDone(ctx, frames)
 }
 
 // startError returns the error to report when connecting or sending the prompt
@@ -116,24 +116,24 @@ func startError(start context.Context, turn harness.Turn, err error) error {
 	if start.Err() != nil {
 		return context.Cause(start)
 	}
-	if apiErr, ok := errors.AsType[*refusal](err); ok && apiErr.Code == "session-not-found" {
+	if apiErr, ok := errors.AsType[*apiError](err); ok && apiErr.Code == "session-not-found" {
 		return &event.Failure{Kind: event.Other, Message: fmt.Sprintf("DSH has no session %q", turn.Session), Next: "Start a new run, or check the backend's DSH_HOME."}
 	}
 	return err
 }
 
-// prompt sends a turn's prompt, and returns the session that it went to.
-func prompt(ctx context.Context, a api, turn harness.Turn) (session string, err error) {
+// sendPrompt sends a turn's prompt, and returns the session that it went to.
+func sendPrompt(ctx context.Context, a apiClient, turn harness.Turn) (session string, err error) {
 	session = turn.Session
 	switch {
 	case session == "":
-		session, err = a.call(ctx, "session.create", object{"cwd": turn.Dir})
+		session, err = a.callForSession(ctx, "session.create", object{"cwd": turn.Dir})
 	case turn.Fork:
-		session, err = a.call(ctx, "session.fork", object{"sessionId": session})
+		session, err = a.callForSession(ctx, "session.fork", object{"sessionId": session})
 	}
 	if err != nil {
 		return session, err
 	}
-	_, err = a.call(ctx, "session.prompt", object{"sessionId": session, "mode": "queue", "content": []object{{"type": "text", "text": turn.Prompt}}})
+	_, err = a.callForSession(ctx, "session.prompt", object{"sessionId": session, "mode": "queue", "content": []object{{"type": "text", "text": turn.Prompt}}})
 	return session, err
 }

@@ -6,62 +6,62 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 )
 
-// progress is how much of a message has been told. Each rewriting may add more.
-type progress struct {
-	position int // of its first record
-	said     bool
-	thoughts int
-	calls    map[string]bool // whether each has ended
+// messageState is how much of a message has been told. Each rewriting may add more.
+type messageState struct {
+	position    int // of its first record
+	textEmitted bool
+	thoughts    int
+	calls       map[string]bool // whether each has ended
 }
 
 type decoder struct {
-	*stored.Log
+	*transcript.Emitter
 	session, project string
-	delegated        bool // another agent wrote the prompts
-	prompted         bool
+	isSubagent       bool // another agent wrote the prompts
+	hasPrompt        bool
 
-	messages map[string]*progress
-	answered int    // the position of the latest answer that ended a turn
-	retried  [2]int // the positions of a turn that was undone only if another follows
+	messages   map[string]*messageState
+	lastAnswer int    // the position of the latest answer that ended a turn
+	failedTurn [2]int // the positions of a turn that was undone only if another follows
 
 	// A history that is rebuilt repeats its messages under new ids.
 	rebuilding bool
 	seed       maphash.Seed
-	texts      map[uint64]bool
+	seenTexts  map[uint64]bool
 }
 
-func newDecoder(log *stored.Log) stored.Decoder[record] {
-	return &decoder{Log: log, delegated: endsAsSubagent(log.Path), messages: map[string]*progress{}, seed: maphash.MakeSeed(), texts: map[uint64]bool{}}
+func newDecoder(em *transcript.Emitter) transcript.Decoder[record] {
+	return &decoder{Emitter: em, isSubagent: isSubagentDocument(em.Path), messages: map[string]*messageState{}, seed: maphash.MakeSeed(), seenTexts: map[uint64]bool{}}
 }
 
-// End hides an empty session: Gemini CLI begins a file each time that it starts.
-func (d *decoder) End() { d.Unlisted = d.delegated || !d.prompted }
+// Finish hides an empty session: Gemini CLI begins a file each time that it starts.
+func (d *decoder) Finish() { d.Hidden = d.isSubagent || !d.hasPrompt }
 
-func (d *decoder) Take(r *record) {
-	d.At(r.Started.Time)
-	d.Name(r.Summary)
-	d.session, d.project, d.delegated = cmp.Or(d.session, r.Session), cmp.Or(d.project, r.Project), d.delegated || r.Kind == "subagent"
+func (d *decoder) Decode(r *record) {
+	d.SetTime(r.Started.Time)
+	d.SetTitle(r.Summary)
+	d.session, d.project, d.isSubagent = cmp.Or(d.session, r.Session), cmp.Or(d.project, r.Project), d.isSubagent || r.Kind == "subagent"
 	if d.ID == "" && d.session != "" && d.project != "" {
-		d.ID, d.Dir = d.session, cmp.Or(d.Dir, folderOf(d.Path, d.project, d.Sought))
+		d.ID, d.Dir = d.session, cmp.Or(d.Dir, findWorkDir(d.Path, d.project, d.ListDir))
 	}
 	switch {
 	case r.RewindTo != "":
 		d.rewind(r.RewindTo)
 	case r.Set != nil:
-		d.Name(r.Set.Summary)
+		d.SetTitle(r.Set.Summary)
 		for i := range r.Set.Messages {
 			d.rebuilding = true
-			d.message(&r.Set.Messages[i])
+			d.decodeMessage(&r.Set.Messages[i])
 		}
 		d.rebuilding = false
 	case r.Patch != nil:
 		d.rebuilding = false
 	case r.Type != "":
 		d.rebuilding = d.rebuilding && r.Model == "" // only a fresh reply names its model
-		d.message(&r.message)
+		d.decodeMessage(&r.message)
 	}
 }
 
@@ -71,102 +71,102 @@ func (d *decoder) Take(r *record) {
 func (d *decoder) rewind(id string) {
 	switch first := d.messages[id]; {
 	case first == nil:
-	case d.answered < first.position:
-		d.retried = [2]int{cmp.Or(min(d.retried[0], first.position), first.position), d.Position()}
+	case d.lastAnswer < first.position:
+		d.failedTurn = [2]int{cmp.Or(min(d.failedTurn[0], first.position), first.position), d.Position()}
 	default:
-		d.Undo(first.position, d.Position())
+		d.MarkRewound(first.position, d.Position())
 	}
 }
 
-func (d *decoder) message(m *message) {
-	d.At(m.Time.Time)
+func (d *decoder) decodeMessage(m *message) {
+	d.SetTime(m.Time.Time)
 	p := d.messages[m.ID]
 	if p == nil || m.ID == "" {
-		p = &progress{position: d.Position()}
+		p = &messageState{position: d.Position()}
 		d.messages[m.ID] = p
 		if m.Type == "gemini" {
-			d.Abandon()
+			d.FlushCalls()
 		}
 	}
 	switch m.Type {
 	case "user":
-		d.results(m.Content)
-		d.say(p, event.Prompt, cmp.Or(m.Display.Typed(), ownWords(m.Content.Typed())))
+		d.decodeResults(m.Content)
+		d.emitTextOnce(p, event.Prompt, cmp.Or(m.Display.UserText(), dropBuiltinCommand(m.Content.UserText())))
 	case "gemini":
-		d.reply(m, p)
+		d.decodeReply(m, p)
 	case "error":
-		d.say(p, event.Error, m.Content.Text())
+		d.emitTextOnce(p, event.Error, m.Content.Text())
 	}
 }
 
-// ownWords leaves out a built-in command, which unlike the person's own has no
+// dropBuiltinCommand leaves out a built-in command, which unlike the person's own has no
 // expansion.
-func ownWords(typed string) string {
-	if strings.HasPrefix(typed, "/") && !strings.ContainsAny(typed[1:], "/. \n") {
+func dropBuiltinCommand(input string) string {
+	if strings.HasPrefix(input, "/") && !strings.ContainsAny(input[1:], "/. \n") {
 		return ""
 	}
-	return typed
+	return input
 }
 
-// say tells a message's text, once.
-func (d *decoder) say(p *progress, kind event.Kind, s string) {
-	if p.said || strings.TrimSpace(s) == "" {
+// emitTextOnce tells a message's text, once.
+func (d *decoder) emitTextOnce(p *messageState, kind event.Kind, s string) {
+	if p.textEmitted || strings.TrimSpace(s) == "" {
 		return
 	}
 	key := maphash.String(d.seed, s)
-	repeated := d.rebuilding && (d.texts[key] || s == "Got it. Thanks for the additional context!")
-	p.said, d.texts[key] = true, true
-	summary, isSummary := Snapshot(s)
+	repeated := d.rebuilding && (d.seenTexts[key] || s == "Got it. Thanks for the additional context!")
+	p.textEmitted, d.seenTexts[key] = true, true
+	summary, isSummary := CompactionSummary(s)
 	switch {
 	case repeated:
 	case kind != event.Prompt:
-		d.Say(kind, s)
+		d.EmitText(kind, s)
 	case isSummary:
 		d.rebuilding = true
-		d.Tell(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: summary})
-	case d.delegated:
-		d.Report(s)
+		d.Emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: summary})
+	case d.isSubagent:
+		d.EmitSubagentMessage(s)
 	default:
-		d.Undo(d.retried[0], d.retried[1])
-		d.retried, d.prompted = [2]int{}, true
-		d.Say(kind, s)
+		d.MarkRewound(d.failedTurn[0], d.failedTurn[1])
+		d.failedTurn, d.hasPrompt = [2]int{}, true
+		d.EmitText(kind, s)
 	}
 }
 
-func (d *decoder) reply(m *message, p *progress) {
+func (d *decoder) decodeReply(m *message, p *messageState) {
 	d.Model = cmp.Or(m.Model, d.Model)
 	for ; p.thoughts < len(m.Thoughts); p.thoughts++ {
 		thought := m.Thoughts[p.thoughts]
-		d.Say(event.Reasoning, strings.TrimSpace(thought.Subject+"\n"+thought.Description))
+		d.EmitText(event.Reasoning, strings.TrimSpace(thought.Subject+"\n"+thought.Description))
 	}
-	d.say(p, event.Message, m.Content.Text())
-	if len(m.Calls) == 0 && p.said {
-		d.answered = d.Position()
+	d.emitTextOnce(p, event.Message, m.Content.Text())
+	if len(m.Calls) == 0 && p.textEmitted {
+		d.lastAnswer = d.Position()
 	} else {
-		d.answered = min(d.answered, p.position-1)
+		d.lastAnswer = min(d.lastAnswer, p.position-1)
 	}
 	for _, c := range m.Calls {
 		if p.calls == nil {
 			p.calls = map[string]bool{}
 		}
-		ended, begun := p.calls[c.ID]
-		if !begun {
-			Begin(d.Log, c.FunctionCall)
+		ended, started := p.calls[c.ID]
+		if !started {
+			StartCall(d.Emitter, c.FunctionCall)
 		}
 		p.calls[c.ID] = ended || c.Status == "success" || c.Status == "error" || c.Status == "cancelled"
 		if p.calls[c.ID] && !ended {
-			d.At(c.Time.Time)
-			End(d.Log, c.ID, Result{Status: c.Status, Parts: c.Result, Display: c.Display})
+			d.SetTime(c.Time.Time)
+			FinishCall(d.Emitter, c.ID, Result{Status: c.Status, Parts: c.Result, Display: c.Display})
 		}
 	}
 }
 
-// results ends the calls whose message was never written again, as one that the
+// decodeResults ends the calls whose message was never written again, as one that the
 // person refused is not.
-func (d *decoder) results(content Parts) {
+func (d *decoder) decodeResults(content Parts) {
 	for _, part := range content {
 		if part.Response != nil {
-			End(d.Log, part.Response.ID, Result{Parts: Parts{part}})
+			FinishCall(d.Emitter, part.Response.ID, Result{Parts: Parts{part}})
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"strings"
 
 	"handoff/internal/harness"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
 )
@@ -30,14 +30,14 @@ func Transcripts() harness.TranscriptReader { return format(newDecoder) }
 
 // WithIDs is Transcripts, but each call has the id that it had in the protocol.
 func WithIDs() harness.TranscriptReader {
-	return format(func(log *stored.Log) stored.Decoder[record] {
-		log.KeepIDs = true
-		return newDecoder(log)
+	return format(func(em *transcript.Emitter) transcript.Decoder[record] {
+		em.KeepIDs = true
+		return newDecoder(em)
 	})
 }
 
-func format(decoder func(*stored.Log) stored.Decoder[record]) stored.Format[record] {
-	return stored.Format[record]{Harness: "gemini", Paths: paths, Decoder: decoder, Records: records, Rewind: "$rewindTo"}
+func format(decoder func(*transcript.Emitter) transcript.Decoder[record]) transcript.Format[record] {
+	return transcript.Format[record]{Harness: "gemini", Paths: paths, NewDecoder: decoder, Records: records, RewindMarker: "$rewindTo"}
 }
 
 // paths lists the files of main sessions, whose names end in the start of the id.
@@ -59,8 +59,8 @@ func records(r io.Reader, take func([]byte) error) (int, error) {
 	return jsonl.Records(buffered, take)
 }
 
-// endsAsSubagent tells a subagent's document, whose kind follows its messages.
-func endsAsSubagent(path string) bool {
+// isSubagentDocument tells a subagent's document, whose kind follows its messages.
+func isSubagentDocument(path string) bool {
 	if filepath.Ext(path) != ".json" {
 		return false
 	}
@@ -74,25 +74,25 @@ func endsAsSubagent(path string) bool {
 	return bytes.Contains(end, []byte("\n  \"kind\": \"subagent\""))
 }
 
-// folderOf returns the folder of the session at path, which stores only its hash.
+// findWorkDir returns the folder of the session at path, which stores only its hash.
 // It tries the one that is sought, and those that Gemini CLI has noted.
-func folderOf(path, hash, sought string) string {
+func findWorkDir(path, hash, listDir string) string {
 	matches := func(dir string) bool { return dir != "" && fmt.Sprintf("%x", sha256.Sum256([]byte(dir))) == hash }
 	project := filepath.Dir(filepath.Dir(path))
-	marked, _ := text.ReadFile(filepath.Join(project, ".project_root"), text.MB)
-	known := []string{strings.TrimSpace(marked)}
-	if sought != "" {
-		resolved, _ := filepath.EvalSymlinks(sought)
-		known = append(known, filepath.Clean(sought), resolved)
+	projectRoot, _ := text.ReadFile(filepath.Join(project, ".project_root"), text.MB)
+	candidates := []string{strings.TrimSpace(projectRoot)}
+	if listDir != "" {
+		resolved, _ := filepath.EvalSymlinks(listDir)
+		candidates = append(candidates, filepath.Clean(listDir), resolved)
 	}
-	if known[0] == "" {
+	if candidates[0] == "" {
 		index, _ := text.ReadFile(filepath.Join(project, "..", "..", "projects.json"), text.MB)
-		known = slices.AppendSeq(known, maps.Keys(jsonl.As[struct {
+		candidates = slices.AppendSeq(candidates, maps.Keys(jsonl.As[struct {
 			Projects map[string]string `json:"projects"`
 		}]([]byte(index)).Projects))
 	}
-	if i := slices.IndexFunc(known, matches); i >= 0 {
-		return known[i]
+	if i := slices.IndexFunc(candidates, matches); i >= 0 {
+		return candidates[i]
 	}
-	return known[0] // on Windows its letter case differs from the hashed one's
+	return candidates[0] // on Windows its letter case differs from the hashed one's
 }

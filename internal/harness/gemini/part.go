@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -66,19 +66,19 @@ func (p Parts) Text() string {
 	return text.String()
 }
 
-// Typed returns the person's share of a user's message, which is often none.
-func (p Parts) Typed() string {
+// UserText returns the person's share of a user's message, which is often none.
+func (p Parts) UserText() string {
 	if slices.ContainsFunc(p, func(part Part) bool { return part.Response != nil }) {
 		return ""
 	}
 	var pieces []string
 	for _, part := range p {
-		words, _, pasted := strings.Cut(part.Text, "\n--- Content from referenced files ---")
-		words = withoutContext(words)
-		if words != "" {
-			pieces = append(pieces, words)
+		input, _, hasFiles := strings.Cut(part.Text, "\n--- Content from referenced files ---")
+		input = withoutContext(input)
+		if input != "" {
+			pieces = append(pieces, input)
 		}
-		if pasted {
+		if hasFiles {
 			break
 		}
 	}
@@ -90,21 +90,21 @@ func (p Parts) Typed() string {
 
 // withoutContext removes what the harness wrote around, or in place of, a prompt.
 func withoutContext(s string) string {
-	s = stored.Without(stored.Without(stored.Without(s, "system-reminder"), "hook_context"), "session_context")
-	for _, opening := range []string{
+	s = transcript.TrimElement(transcript.TrimElement(transcript.TrimElement(s, "system-reminder"), "hook_context"), "session_context")
+	for _, prefix := range []string{
 		"System: Please continue.", "System: Potential loop detected", "[Function Response:", "This is the Gemini CLI. We are setting up",
 		"Here is the user's editor context", "Here is a summary of changes in the user's editor context", "I ran the following shell command:",
 	} {
-		if strings.HasPrefix(s, opening) {
+		if strings.HasPrefix(s, prefix) {
 			return ""
 		}
 	}
 	return s
 }
 
-// Snapshot returns the summary in s, if s is what a compaction put in place of
+// CompactionSummary returns the summary in s, if s is what a compaction put in place of
 // the history.
-func Snapshot(s string) (summary string, ok bool) {
+func CompactionSummary(s string) (summary string, ok bool) {
 	before, rest, found := strings.Cut(s, "<state_snapshot>")
 	before = strings.TrimSpace(before)
 	if !found || before != "" && !strings.HasPrefix(before, "<scratchpad>") && !strings.HasPrefix(before, "```") {

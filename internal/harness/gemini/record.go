@@ -1,7 +1,7 @@
 package gemini
 
 import (
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -9,11 +9,11 @@ import (
 type record struct {
 	message `json:",inline"`
 
-	Session string      `json:"sessionId"`
-	Project string      `json:"projectHash"`
-	Kind    string      `json:"kind"`
-	Summary string      `json:"summary"`
-	Started stored.Time `json:"startTime"`
+	Session string          `json:"sessionId"`
+	Project string          `json:"projectHash"`
+	Kind    string          `json:"kind"`
+	Summary string          `json:"summary"`
+	Started transcript.Time `json:"startTime"`
 
 	Set *struct {
 		Summary  string    `json:"summary"`
@@ -24,21 +24,21 @@ type record struct {
 }
 
 type message struct {
-	ID       string      `json:"id"`
-	Time     stored.Time `json:"timestamp"`
-	Type     string      `json:"type"`
-	Model    string      `json:"model"`
-	Content  Parts       `json:"content"`
-	Display  Parts       `json:"displayContent"` // as it was typed
+	ID       string          `json:"id"`
+	Time     transcript.Time `json:"timestamp"`
+	Type     string          `json:"type"`
+	Model    string          `json:"model"`
+	Content  Parts           `json:"content"`
+	Display  Parts           `json:"displayContent"` // as it was typed
 	Thoughts []struct {
 		Subject     string `json:"subject"`
 		Description string `json:"description"`
 	} `json:"thoughts"`
 	Calls []struct {
 		FunctionCall `json:",inline"`
-		Time         stored.Time `json:"timestamp"`
-		Status       string      `json:"status"`
-		Result       Parts       `json:"result"`
-		Display      jsonl.Raw   `json:"resultDisplay"`
+		Time         transcript.Time `json:"timestamp"`
+		Status       string          `json:"status"`
+		Result       Parts           `json:"result"`
+		Display      jsonl.Raw       `json:"resultDisplay"`
 	} `json:"toolCalls"`
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -36,39 +36,39 @@ type display struct {
 	ExitCode *int   `json:"exitCode"`
 }
 
-// Begin tells log of a call.
-func Begin(log *stored.Log, f FunctionCall) {
+// StartCall tells log of a call.
+func StartCall(em *transcript.Emitter, f FunctionCall) {
 	_ = f.Args.Compact() // a document is indented
-	c := stored.NewCall(f.Name, f.Args)
+	c := transcript.NewCall(f.Name, f.Args)
 	switch f.Name {
 	case "run_shell_command":
-		c.Runs(jsonl.As[arguments](f.Args).Command)
+		c.SetCommand(jsonl.As[arguments](f.Args).Command)
 	case "write_file", "replace", "edit", "notebook_edit":
 		a := jsonl.As[arguments](f.Args)
-		c.Edits(cmp.Or(a.Path, a.Notebook))
+		c.SetEdit(cmp.Or(a.Path, a.Notebook))
 	case "exit_plan_mode":
-		log.Say(event.Plan, jsonl.As[arguments](f.Args).Plan)
+		em.EmitText(event.Plan, jsonl.As[arguments](f.Args).Plan)
 	}
-	log.Begin(f.ID, c)
+	em.AddCall(f.ID, c)
 }
 
-// End tells log the result of the call with an id, unless it has had one.
-func End(log *stored.Log, id string, r Result) {
-	c := log.End(id)
+// FinishCall tells log the result of the call with an id, unless it has had one.
+func FinishCall(em *transcript.Emitter, id string, r Result) {
+	c := em.RemoveCall(id)
 	if c == nil {
 		return
 	}
-	outcome, output := r.read()
+	outcome, output := r.outcomeAndOutput()
 	var shown display
 	if r.Display.Kind() == '{' {
 		shown = jsonl.As[display](r.Display)
 	}
 	switch done := outcome == event.OK; {
 	case c.Kind == event.Command && outcome != event.NotRun:
-		ran := parseShell(output)
-		c.ExitCode, output = cmp.Or(shown.ExitCode, ran.code), ran.output
+		shell := parseShell(output)
+		c.ExitCode, output = cmp.Or(shown.ExitCode, shell.code), shell.output
 		if done {
-			outcome = ran.outcome
+			outcome = shell.outcome
 		}
 		if outcome == event.OK && c.ExitCode == nil {
 			c.ExitCode = new(0)
@@ -77,21 +77,21 @@ func End(log *stored.Log, id string, r Result) {
 	case c.Kind == event.Edit:
 		output = shown.Diff
 		if isPlanFile(c.Path) {
-			log.Say(event.Plan, shown.Content)
+			em.EmitText(event.Plan, shown.Content)
 		}
 	case c.Name == "write_todos", c.Name == "todo_write":
-		log.Todos(c.Input)
+		em.EmitTodos(c.Input)
 		return
 	case slices.Contains([]string{"invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist", "task", "agent"}, c.Name):
-		log.Settle(c, outcome, "")
-		log.Report(output)
+		em.EmitResult(c, outcome, "")
+		em.EmitSubagentMessage(output)
 		return
 	}
-	log.Settle(c, outcome, output)
-	log.Reply(reply(c, output))
+	em.EmitResult(c, outcome, output)
+	em.EmitReply(userReply(c, output))
 }
 
-func (r Result) read() (event.Outcome, string) {
+func (r Result) outcomeAndOutput() (event.Outcome, string) {
 	outcome, output := event.OK, r.Parts.Text()
 	for _, part := range r.Parts {
 		if part.Response != nil {
@@ -108,14 +108,14 @@ func (r Result) read() (event.Outcome, string) {
 	if r.Status == "error" {
 		outcome = event.Failed
 	}
-	if r.Status == "cancelled" || outcome == event.Failed && refused(output) {
+	if r.Status == "cancelled" || outcome == event.Failed && wasRefused(output) {
 		outcome = event.NotRun
 	}
 	return outcome, output
 }
 
-// refused reports whether an error says that its call was stopped or never began.
-func refused(message string) bool {
+// wasRefused reports whether an error says that its call was stopped or never began.
+func wasRefused(message string) bool {
 	first, _, _ := strings.Cut(message, "\n")
 	return !strings.HasPrefix(first, "Command: ") && !strings.HasPrefix(first, "Output: ") && slices.ContainsFunc([]string{
 		"canceled by the user", "[Operation Cancelled]", "denied by policy", "requires user confirmation", "permission was declined", "not found in registry",
@@ -128,23 +128,23 @@ func isPlanFile(path string) bool {
 	return strings.Contains(path, "/.gemini/tmp/") && strings.Contains(path, "/plans/")
 }
 
-// reply returns the person's words in a call's output.
-func reply(c *stored.Call, output string) (words string) {
+// userReply returns the person's words in a call's output.
+func userReply(c *transcript.Call, output string) (reply string) {
 	switch c.Name {
 	case "exit_plan_mode":
-		_, words, _ = strings.Cut(output, "Plan rejected. User feedback: ")
-		words, _, _ = strings.Cut(words, "\n\nThe plan is stored at")
+		_, reply, _ = strings.Cut(output, "Plan rejected. User feedback: ")
+		reply, _, _ = strings.Cut(reply, "\n\nThe plan is stored at")
 	case "ask_user_question":
-		_, words, _ = strings.Cut(output, "User has provided the following answers:")
+		_, reply, _ = strings.Cut(output, "User has provided the following answers:")
 	case "ask_user":
-		given := jsonl.As[struct {
+		answers := jsonl.As[struct {
 			Answers map[string]string `json:"answers"`
 		}]([]byte(output)).Answers
 		for i, q := range jsonl.As[arguments](c.Input).Questions {
-			if answer := given[strconv.Itoa(i)]; answer != "" {
-				words += q.Question + " → " + answer + "\n"
+			if answer := answers[strconv.Itoa(i)]; answer != "" {
+				reply += q.Question + " → " + answer + "\n"
 			}
 		}
 	}
-	return strings.TrimSpace(words)
+	return strings.TrimSpace(reply)
 }

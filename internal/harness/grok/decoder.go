@@ -9,17 +9,17 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/acp"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
 type record struct {
-	Time   stored.Time `json:"timestamp"` // in whole seconds
+	Time   transcript.Time `json:"timestamp"` // in whole seconds
 	Params struct {
 		Session string    `json:"sessionId"`
 		Update  jsonl.Raw `json:"update"`
 		Meta    struct {
-			Time stored.Time `json:"agentTimestampMs"`
+			Time transcript.Time `json:"agentTimestampMs"`
 		} `json:"_meta"`
 	} `json:"params"`
 }
@@ -52,64 +52,64 @@ type block struct {
 type turn struct{ index, position int }
 
 type decoder struct {
-	*stored.Log
+	*transcript.Emitter
 	updates acp.Decoder
 	summary summary
 
-	turns     []turn // those that no rewind has undone so far
-	rewound   bool   // whether what updates holds back was
-	refused   bool   // the record in hand ends a call that never ran
-	automatic bool   // a compaction that Grok began by itself is under way
-	nested    bool   // it is read as another session's subagent
+	turns          []turn // those that no rewind has undone so far
+	bufferRewound  bool   // whether what updates holds back was
+	refused        bool   // the record in hand ends a call that never ran
+	autoCompacting bool   // a compaction that Grok began by itself is under way
+	nested         bool   // it is read as another session's subagent
 }
 
-func newDecoder(log *stored.Log, nested bool) *decoder {
-	d := &decoder{Log: log, nested: nested, summary: summaryOf(log.Path)}
-	d.Dir, d.Unlisted = cmp.Or(d.summary.Info.Dir, d.Dir), strings.HasPrefix(d.summary.Kind, "subagent")
-	d.updates = acp.Decoder{Emit: d.pass, Dir: d.Dir}
+func newDecoder(em *transcript.Emitter, nested bool) *decoder {
+	d := &decoder{Emitter: em, nested: nested, summary: readSummary(em.Path)}
+	d.Dir, d.Hidden = cmp.Or(d.summary.Info.Dir, d.Dir), strings.HasPrefix(d.summary.Kind, "subagent")
+	d.updates = acp.Decoder{Emit: d.handleEvent, Dir: d.Dir}
 	return d
 }
 
-func (d *decoder) End() {
+func (d *decoder) Finish() {
 	d.flush()
-	d.Name(d.summary.Title)
+	d.SetTitle(d.summary.Title)
 	d.Model = cmp.Or(d.summary.Model, d.Model)
 }
 
 // flush emits what updates holds back, as part of the branch on which it came.
 func (d *decoder) flush() {
-	now := d.Rewound
-	d.Rewound = d.rewound
+	current := d.Rewound
+	d.Rewound = d.bufferRewound
 	d.updates.Flush()
-	d.Rewound, d.rewound = now, now
+	d.Rewound, d.bufferRewound = current, current
 }
 
-func (d *decoder) pass(e event.Event) {
+func (d *decoder) handleEvent(e event.Event) {
 	if d.refused && e.Outcome == event.Failed {
 		e.Outcome = event.NotRun
 	}
 	switch {
 	case e.Kind == event.Usage:
-	case e.Kind == event.Prompt && d.Unlisted: // another agent wrote it
-		d.Report(e.Text)
+	case e.Kind == event.Prompt && d.Hidden: // another agent wrote it
+		d.EmitSubagentMessage(e.Text)
 	default:
-		d.Tell(e)
+		d.Emit(e)
 	}
 }
 
-func (d *decoder) Take(r *record) {
+func (d *decoder) Decode(r *record) {
 	u, at := jsonl.As[update](r.Params.Update), cmp.Or(r.Params.Meta.Time, r.Time).Time
 	if u.Type == "" || d.ID == "" && at.IsZero() { // the protocol's own messages have no time
 		return
 	}
-	if d.Rewound != d.rewound {
+	if d.Rewound != d.bufferRewound {
 		d.flush()
 	}
-	d.At(at)
+	d.SetTime(at)
 	// A fork begins with a copy of its parent's records.
 	d.ID, d.Model = cmp.Or(d.summary.Info.ID, r.Params.Session, d.ID), cmp.Or(u.Meta.Model, d.Model)
-	d.refused = u.Status == "failed" && refusal(u.Content)
-	if d.own(&u) {
+	d.refused = u.Status == "failed" && wasRefused(u.Content)
+	if d.decodeGrokUpdate(&u) {
 		return
 	}
 	if d.updates.Add(r.Params.Update, at) != nil {
@@ -117,53 +117,53 @@ func (d *decoder) Take(r *record) {
 	}
 }
 
-// own takes the updates that are not for the protocol's decoder.
-func (d *decoder) own(u *update) bool {
+// decodeGrokUpdate takes the updates that are not for the protocol's decoder.
+func (d *decoder) decodeGrokUpdate(u *update) bool {
 	switch u.Type {
 	case "user_message_chunk":
-		d.number(u.Meta.Prompt)
+		d.startTurn(u.Meta.Prompt)
 		return u.Meta.Host || jsonl.As[block](u.Content).Meta.Shell != ""
 	case "rewind_marker":
 		for len(d.turns) > 0 && d.turns[len(d.turns)-1].index >= u.RewindTo {
 			last := d.turns[len(d.turns)-1]
-			d.Undo(last.position, d.Position())
+			d.MarkRewound(last.position, d.Position())
 			d.turns = d.turns[:len(d.turns)-1]
 		}
 	case "auto_compact_started", "auto_compact_failed", "auto_compact_cancelled":
-		d.automatic = u.Type == "auto_compact_started"
+		d.autoCompacting = u.Type == "auto_compact_started"
 	case "auto_compact_completed": // /compact sends this too, with no start
 		e := event.Event{Kind: event.Compaction, Trigger: event.Manual}
 		d.flush()
-		if d.automatic {
-			e.Trigger, d.automatic = event.Auto, false
+		if d.autoCompacting {
+			e.Trigger, d.autoCompacting = event.Auto, false
 		}
-		d.Tell(e)
+		d.Emit(e)
 	case "turn_completed":
 		d.flush()
 		if u.Stop == "error" || u.Stop == "rate_limit" {
-			d.Say(event.Error, cmp.Or(u.Result, u.Stop))
+			d.EmitText(event.Error, cmp.Or(u.Result, u.Stop))
 		}
 	case "subagent_finished":
-		d.subagent(u.Child)
-		d.Report(u.Report)
+		d.readSubagent(u.Child)
+		d.EmitSubagentMessage(u.Report)
 	default:
 		return u.Meta.Host
 	}
 	return true
 }
 
-// number notes the start of a turn. A prompt may come in several chunks.
-func (d *decoder) number(index *int) {
+// startTurn notes the start of a turn. A prompt may come in several chunks.
+func (d *decoder) startTurn(index *int) {
 	if n := len(d.turns); index != nil && (n == 0 || d.turns[n-1].index != *index) {
 		d.flush()
 		d.turns = append(d.turns, turn{*index, d.Position()})
 	}
 }
 
-// subagent tells the work of a session that is stored beside this one. One that
+// readSubagent tells the work of a session that is stored beside this one. One that
 // has a folder of its own to work in is stored elsewhere, and edited only that.
-func (d *decoder) subagent(id string) {
-	if d.Skimming || d.nested || !filepath.IsLocal(id) {
+func (d *decoder) readSubagent(id string) {
+	if d.MetadataOnly || d.nested || !filepath.IsLocal(id) {
 		return
 	}
 	child := harness.Session{Path: filepath.Join(d.Path, "..", "..", id, transcriptName)}
@@ -171,22 +171,22 @@ func (d *decoder) subagent(id string) {
 		return
 	}
 	format := transcripts()
-	format.Decoder = func(log *stored.Log) stored.Decoder[record] { return newDecoder(log, true) }
-	skipped, err := format.Read(&child, d.Delegated)
+	format.NewDecoder = func(em *transcript.Emitter) transcript.Decoder[record] { return newDecoder(em, true) }
+	skipped, err := format.Read(&child, d.EmitSubagentEvent)
 	d.Skipped += skipped
 	if err != nil {
 		d.Skipped++
 	}
 }
 
-// refusal reports whether a failed call's content says that it never ran.
-func refusal(content jsonl.Raw) bool {
+// wasRefused reports whether a failed call's content says that it never ran.
+func wasRefused(content jsonl.Raw) bool {
 	for _, part := range jsonl.As[[]struct {
 		Block block `json:"content"`
 	}](content) {
-		said := part.Block.Text
-		if strings.HasPrefix(said, "User rejected") || strings.HasPrefix(said, "User cancelled") ||
-			strings.HasPrefix(said, "Tool `") && strings.Contains(said, "` was not executed") {
+		message := part.Block.Text
+		if strings.HasPrefix(message, "User rejected") || strings.HasPrefix(message, "User cancelled") ||
+			strings.HasPrefix(message, "Tool `") && strings.Contains(message, "` was not executed") {
 			return true
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"handoff/internal/harness"
 	"handoff/internal/harness/acp"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/text"
 )
@@ -28,9 +28,9 @@ func Harness() *harness.Harness {
 	return h
 }
 
-func transcripts() stored.Format[record] {
-	return stored.Format[record]{Harness: "grok", Paths: paths, Rewind: `"rewind_marker"`, Decoder: func(log *stored.Log) stored.Decoder[record] {
-		return newDecoder(log, false)
+func transcripts() transcript.Format[record] {
+	return transcript.Format[record]{Harness: "grok", Paths: paths, RewindMarker: `"rewind_marker"`, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] {
+		return newDecoder(em, false)
 	}}
 }
 
@@ -50,13 +50,13 @@ type summary struct {
 	Model string `json:"current_model_id"`
 }
 
-// summaryOf falls back on the name of the folder above the session's, which is its
+// readSummary falls back on the name of the folder above the session's, which is its
 // working folder, percent-encoded.
-func summaryOf(transcript string) (s summary) {
-	if filepath.Base(transcript) != transcriptName {
+func readSummary(path string) (s summary) {
+	if filepath.Base(path) != transcriptName {
 		return s
 	}
-	folder := filepath.Dir(transcript)
+	folder := filepath.Dir(path)
 	data, _ := text.ReadBytes(filepath.Join(folder, "summary.json"), text.MB)
 	s = jsonl.As[summary](data)
 	if name := filepath.Base(filepath.Dir(folder)); s.Info.Dir == "" && strings.Contains(name, "%") {

@@ -15,11 +15,11 @@ func line(kind, fields string) string {
 	return fmt.Sprintf(`{"timestamp":1767323045,"params":{"sessionId":"s","update":{"sessionUpdate":%q,%s}}}`+"\n", kind, fields)
 }
 
-func asks(index int, text string) string {
+func userChunk(index int, text string) string {
 	return line("user_message_chunk", fmt.Sprintf(`"content":{"text":%q},"_meta":{"modelId":"m","promptIndex":%d}`, text, index))
 }
 
-func says(text string) string {
+func agentChunk(text string) string {
 	return line("agent_message_chunk", fmt.Sprintf(`"content":{"text":%q}`, text))
 }
 
@@ -27,19 +27,19 @@ func rewind(index int) string {
 	return line("rewind_marker", fmt.Sprint(`"target_prompt_index":`, index))
 }
 
-func builds() string {
+func failedCommand() string {
 	return line("tool_call", `"toolCallId":"c","kind":"execute","status":"completed","rawInput":{"command":"make"},"rawOutput":{"exit_code":2}`)
 }
 
 func TestRead(t *testing.T) {
 	refusedEdit := line("tool_call", `"toolCallId":"c","kind":"edit","locations":[{"path":"a"}],"status":"failed","content":[{"content":{"text":"User rejected the execution"}}]`)
-	harnesstest.Samples(t, transcripts(), "%2Fapp/s/updates.jsonl", map[string]harnesstest.Sample{
-		"chunks":           {File: asks(0, "a") + asks(0, "b") + asks(1, "c") + says("d") + says("e"), Want: "prompt ab | prompt c | message de"},
-		"a rewind":         {File: asks(0, "a") + says("b") + asks(1, "x") + builds() + says("y") + rewind(1) + asks(1, "c"), Want: "prompt a | message b | command make failed 2 | prompt c"},
-		"one within one":   {File: asks(0, "x") + asks(1, "y") + rewind(1) + asks(1, "z") + rewind(0), Want: ""},
-		"nobody's prompts": {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + asks(0, "<system-reminder>x</system-reminder>") + asks(1, "a"), Want: "prompt a"},
-		"a refused edit":   {File: refusedEdit, Want: "edit /app/a not_run"},
-		"a torn line":      {File: `{"timestamp":17` + asks(0, "a"), Want: "prompt a", Skipped: 1},
+	harnesstest.CheckSamples(t, transcripts(), "%2Fapp/s/updates.jsonl", map[string]harnesstest.Sample{
+		"chunks":            {File: userChunk(0, "a") + userChunk(0, "b") + userChunk(1, "c") + agentChunk("d") + agentChunk("e"), Want: "prompt ab | prompt c | message de"},
+		"a rewind":          {File: userChunk(0, "a") + agentChunk("b") + userChunk(1, "x") + failedCommand() + agentChunk("y") + rewind(1) + userChunk(1, "c"), Want: "prompt a | message b | command make failed 2 | prompt c"},
+		"nested rewinds":    {File: userChunk(0, "x") + userChunk(1, "y") + rewind(1) + userChunk(1, "z") + rewind(0), Want: ""},
+		"generated prompts": {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + userChunk(0, "<system-reminder>x</system-reminder>") + userChunk(1, "a"), Want: "prompt a"},
+		"a refused edit":    {File: refusedEdit, Want: "edit /app/a not_run"},
+		"a truncated line":  {File: `{"timestamp":17` + userChunk(0, "a"), Want: "prompt a", Skipped: 1},
 	})
 }
 
@@ -59,7 +59,7 @@ func TestRecordings(t *testing.T) {
 		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
 			return e.Kind == event.Prompt || e.Kind == event.Message && !e.Subagent || e.Kind == event.ToolCall
 		})
-		harnesstest.Expect(t, got, harnesstest.Sample{Want: want})
+		harnesstest.CheckTranscript(t, got, harnesstest.Sample{Want: want})
 	}
 }
 
@@ -69,10 +69,10 @@ func TestSessionsAndSubagents(t *testing.T) {
 		return harnesstest.Save(t, home, ".grok/sessions/cut/"+name, content)
 	}
 	finished := line("subagent_finished", `"child_session_id":"t","output":"Done."`)
-	path := save("s/updates.jsonl", asks(0, "a")+line("tool_call", `"toolCallId":"c"`)+finished)
+	path := save("s/updates.jsonl", userChunk(0, "a")+line("tool_call", `"toolCallId":"c"`)+finished)
 	save("s/summary.json", `{"info":{"id":"s","cwd":"/app"},"generated_title":"Named"}`)
-	save("t/updates.jsonl", strings.ReplaceAll(asks(0, "b")+builds()+finished, `"s"`, `"t"`))
+	save("t/updates.jsonl", strings.ReplaceAll(userChunk(0, "b")+failedCommand()+finished, `"s"`, `"t"`))
 	save("t/summary.json", `{"info":{"id":"t","cwd":"/app"},"session_kind":"subagent"}`)
-	harnesstest.OnlySession(t, transcripts(), home, harness.Session{Harness: "grok", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
-	harnesstest.Expect(t, harnesstest.Read(t, transcripts(), path), harnesstest.Sample{Want: "prompt a | sub command make failed 2 | sub message Done. | tool_call unknown"})
+	harnesstest.CheckOnlySession(t, transcripts(), home, harness.Session{Harness: "grok", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
+	harnesstest.CheckTranscript(t, harnesstest.Read(t, transcripts(), path), harnesstest.Sample{Want: "prompt a | sub command make failed 2 | sub message Done. | tool_call unknown"})
 }

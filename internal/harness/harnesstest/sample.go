@@ -18,17 +18,17 @@ type Sample struct {
 	Skipped    int
 }
 
-// Samples checks what a reader makes of each sample, saved under a name.
-func Samples(t *testing.T, reader harness.TranscriptReader, name string, samples map[string]Sample) {
+// CheckSamples checks what a reader makes of each sample, saved under a name.
+func CheckSamples(t *testing.T, reader harness.TranscriptReader, name string, samples map[string]Sample) {
 	for title, sample := range samples {
 		t.Run(title, func(t *testing.T) {
-			Expect(t, Read(t, reader, Save(t, t.TempDir(), name, sample.File)), sample)
+			CheckTranscript(t, Read(t, reader, Save(t, t.TempDir(), name, sample.File)), sample)
 		})
 	}
 }
 
-// Expect checks a transcript against a sample, and that each event has a time.
-func Expect(t testing.TB, got Transcript, want Sample) {
+// CheckTranscript checks a transcript against a sample, and that each event has a time.
+func CheckTranscript(t testing.TB, got Transcript, want Sample) {
 	t.Helper()
 	lines := Outline(got.Events)
 	for i, e := range got.Events {
@@ -66,9 +66,9 @@ func Fixture(t testing.TB, name string) string {
 	return string(data)
 }
 
-// OnlySession checks that a reader lists and finds want, and nothing else, in a
+// CheckOnlySession checks that a reader lists and finds want, and nothing else, in a
 // user's home. Its time is not compared.
-func OnlySession(t *testing.T, reader harness.TranscriptReader, home string, want harness.Session) {
+func CheckOnlySession(t *testing.T, reader harness.TranscriptReader, home string, want harness.Session) {
 	t.Helper()
 	env := func(name string) string { return map[string]string{"HOME": home}[name] }
 	found, err := reader.Find(env, want.ID)

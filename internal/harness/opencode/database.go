@@ -10,7 +10,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -35,17 +35,17 @@ const mainSessions = `
 		FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1), '')
 	FROM session WHERE parent_id IS NULL ORDER BY time_updated DESC`
 
-// list returns the main sessions of a database that are wanted, newest first.
-func list(path string, wanted func(harness.Session) bool) (sessions []harness.Session, _ error) {
-	err := stored.WithDatabase(path, func(tx *sql.Tx) error {
+// listSessions returns the main sessions of a database that are wanted, newest first.
+func listSessions(path string, wanted func(harness.Session) bool) (sessions []harness.Session, _ error) {
+	err := transcript.WithDatabase(path, func(tx *sql.Tx) error {
 		var updated int64
 		s := harness.Session{Harness: name, Path: path}
-		return stored.EachRow(tx, mainSessions, nil, []any{&s.ID, &s.Dir, &s.Title, &updated, &s.Model}, func() (err error) {
+		return transcript.EachRow(tx, mainSessions, nil, []any{&s.ID, &s.Dir, &s.Title, &updated, &s.Model}, func() (err error) {
 			s.UpdatedAt, s.Title = time.UnixMilli(updated), harness.Title(s.Title)
 			if !wanted(s) {
 				return nil
 			}
-			if untitled(s.Title) {
+			if isDefaultTitle(s.Title) {
 				s.Title, err = firstPrompt(tx, s.ID)
 			}
 			sessions = append(sessions, s)
@@ -56,39 +56,39 @@ func list(path string, wanted func(harness.Session) bool) (sessions []harness.Se
 }
 
 func firstPrompt(tx *sql.Tx, id string) (string, error) {
-	d := newDecoder(stored.NewLog(harness.Session{}, func(event.Event) {}))
-	err := d.messages(tx, id, 1)
+	d := newDecoder(transcript.NewEmitter(harness.Session{}, func(event.Event) {}))
+	err := d.readMessages(tx, id, 1)
 	return d.Title, err
 }
 
-func read(s *harness.Session, emit func(event.Event)) (int, error) {
-	log := stored.NewLog(harness.Session{}, emit)
-	err := stored.WithDatabase(s.Path, func(tx *sql.Tx) error { return decode(tx, s.ID, log, map[string]bool{}) })
-	log.Complete(s)
-	return log.Skipped, err
+func readDatabase(s *harness.Session, emit func(event.Event)) (int, error) {
+	em := transcript.NewEmitter(harness.Session{}, emit)
+	err := transcript.WithDatabase(s.Path, func(tx *sql.Tx) error { return decodeSession(tx, s.ID, em, map[string]bool{}) })
+	em.FillSession(s)
+	return em.Skipped, err
 }
 
-// decode reads a session, and within it the subagents that have not been seen.
-func decode(tx *sql.Tx, id string, log *stored.Log, seen map[string]bool) error {
+// decodeSession reads a session, and within it the subagents that have not been seen.
+func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[string]bool) error {
 	seen[id] = true
-	d := newDecoder(log)
-	d.subagent = func(child string) {
+	d := newDecoder(em)
+	d.readSubagent = func(child string) {
 		if child == "" || seen[child] {
 			return
 		}
-		inner := stored.NewLog(harness.Session{}, log.Delegated)
-		if err := decode(tx, child, inner, seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			log.Skipped++
+		inner := transcript.NewEmitter(harness.Session{}, em.EmitSubagentEvent)
+		if err := decodeSession(tx, child, inner, seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			em.Skipped++
 		}
-		log.Skipped += inner.Skipped
+		em.Skipped += inner.Skipped
 	}
 	var reverted []byte
-	about := record{Info: info{ID: id}}
+	header := record{Info: info{ID: id}}
 	const query = `SELECT directory, title, coalesce(parent_id, ''), revert FROM session WHERE id = ?`
-	err := stored.EachRow(tx, query, []any{id}, []any{&about.Info.Dir, &about.Info.Title, &about.Info.Parent, &reverted}, func() error {
-		about.Info.Revert = jsonl.As[revert](reverted)
-		d.Take(&about)
-		return d.messages(tx, id, -1)
+	err := transcript.EachRow(tx, query, []any{id}, []any{&header.Info.Dir, &header.Info.Title, &header.Info.Parent, &reverted}, func() error {
+		header.Info.Revert = jsonl.As[revert](reverted)
+		d.Decode(&header)
+		return d.readMessages(tx, id, -1)
 	})
 	if err != nil {
 		return err
@@ -99,21 +99,21 @@ func decode(tx *sql.Tx, id string, log *stored.Log, seen map[string]bool) error 
 	return nil
 }
 
-// messages decodes so many of a session's messages, or all if limit is negative.
-func (d *decoder) messages(tx *sql.Tx, session string, limit int) error {
+// readMessages decodes so many of a session's messages, or all if limit is negative.
+func (d *decoder) readMessages(tx *sql.Tx, session string, limit int) error {
 	var id string
 	var data []byte
 	row := []any{&id, &data}
-	return stored.EachRow(tx, `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT ?`, []any{session, limit}, row, func() error {
+	return transcript.EachRow(tx, `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT ?`, []any{session, limit}, row, func() error {
 		r := record{Info: info{ID: id}}
 		d.unmarshal(data, &r.Info)
-		err := stored.EachRow(tx, `SELECT id, data FROM part WHERE message_id = ? ORDER BY id`, []any{id}, row, func() error {
+		err := transcript.EachRow(tx, `SELECT id, data FROM part WHERE message_id = ? ORDER BY id`, []any{id}, row, func() error {
 			p := part{ID: id}
 			d.unmarshal(data, &p)
 			r.Parts = append(r.Parts, p)
 			return nil
 		})
-		d.Take(&r)
+		d.Decode(&r)
 		return err
 	})
 }

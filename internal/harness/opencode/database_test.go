@@ -13,17 +13,17 @@ import (
 	"handoff/internal/harness/harnesstest"
 )
 
-const recorded = "ses_d51cdee36ffezy9XgA2O5axA6i"
+const recordedID = "ses_d51cdee36ffezy9XgA2O5axA6i"
 
-// A store is a database that stays open, as a running OpenCode's does.
-type store struct {
+// A testDB is a database that stays open, as a running OpenCode's does.
+type testDB struct {
 	*sql.DB
 	t          *testing.T
 	home, path string
 }
 
-// newStore loads the rows of a recording.
-func newStore(t *testing.T, recording string) store {
+// newTestDB loads the rows of a recording.
+func newTestDB(t *testing.T, recording string) testDB {
 	home := filepath.Join(t.TempDir(), "a home?#%")
 	path := harnesstest.Save(t, home, ".local/share/opencode/opencode.db", "")
 	db, err := sql.Open("sqlite", "file:"+strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(path))
@@ -32,7 +32,7 @@ func newStore(t *testing.T, recording string) store {
 	}
 	t.Cleanup(func() { db.Close() })
 	db.SetMaxOpenConns(1)
-	s, rows := store{db, t, home, path}, "["+strings.ReplaceAll(strings.TrimSpace(harnesstest.Fixture(t, recording)), "\n", ",")+"]"
+	s, rows := testDB{db, t, home, path}, "["+strings.ReplaceAll(strings.TrimSpace(harnesstest.Fixture(t, recording)), "\n", ",")+"]"
 	s.exec(`PRAGMA journal_mode = WAL`)
 	for table, columns := range map[string]string{
 		"session": "id parent_id directory title revert time_updated", "message": "id session_id time_created data", "part": "id message_id data",
@@ -46,15 +46,15 @@ func newStore(t *testing.T, recording string) store {
 	return s
 }
 
-func (s store) exec(statement string, args ...any) {
+func (s testDB) exec(statement string, args ...any) {
 	s.t.Helper()
 	if _, err := s.ExecContext(s.t.Context(), statement, args...); err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-// work returns what was done in the newest session.
-func (s store) work() harnesstest.Transcript {
+// readActions returns what was done in the newest session.
+func (s testDB) readActions() harnesstest.Transcript {
 	got := harnesstest.Read(s.t, Transcripts(), s.path)
 	got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
 		return e.Kind == event.Prompt || e.Kind == event.Message && !e.Subagent || e.Kind == event.ToolCall
@@ -62,49 +62,49 @@ func (s store) work() harnesstest.Transcript {
 	return got
 }
 
-const recordedWork = "command touch made.txt; echo out; echo err >&2; exit 3 failed 3 | plan [{Write tests pending}] | command rm made.txt not_run"
+const recordedActions = "command touch made.txt; echo out; echo err >&2; exit 3 failed 3 | plan [{Write tests pending}] | command rm made.txt not_run"
 
 func TestADatabaseInUse(t *testing.T) {
-	s := newStore(t, "db-rows.jsonl")
+	s := newTestDB(t, "db-rows.jsonl")
 	s.exec(`BEGIN IMMEDIATE; DELETE FROM part`)
-	harnesstest.Expect(t, s.work(), harnesstest.Sample{Want: recordedWork})
+	harnesstest.CheckTranscript(t, s.readActions(), harnesstest.Sample{Want: recordedActions})
 	s.exec(`ROLLBACK`)
-	_, err := Transcripts().Read(&harness.Session{ID: recorded, Path: s.path}, func(event.Event) { s.exec(`DELETE FROM part`) })
+	_, err := Transcripts().Read(&harness.Session{ID: recordedID, Path: s.path}, func(event.Event) { s.exec(`DELETE FROM part`) })
 	if err != nil {
 		t.Errorf("with a writer at work: %v", err)
 	}
 }
 
-func TestADatabaseAtRestIsLeftAsItWas(t *testing.T) {
-	s := newStore(t, "db-rows-compacted.jsonl")
+func TestAClosedDatabaseIsNotModified(t *testing.T) {
+	s := newTestDB(t, "db-rows-compacted.jsonl")
 	s.Close()
 	before, _ := os.ReadFile(s.path)
-	harnesstest.Expect(t, s.work(), harnesstest.Sample{Want: "compaction Mock summary. auto"})
+	harnesstest.CheckTranscript(t, s.readActions(), harnesstest.Sample{Want: "compaction Mock summary. auto"})
 	after, _ := os.ReadFile(s.path)
 	if files, _ := os.ReadDir(filepath.Dir(s.path)); len(files) != 1 || !slices.Equal(before, after) {
 		t.Errorf("the folder holds %v", files)
 	}
 }
 
-func TestSubagentsAndDamage(t *testing.T) {
-	s := newStore(t, "db-rows.jsonl")
+func TestSubagentsAndCorruptRows(t *testing.T) {
+	s := newTestDB(t, "db-rows.jsonl")
 	task := func(id string) string {
 		return tool("task", `{}`, "completed", `"output":"task_id: x\n<task_result>\nDone.\n</task_result>","metadata":{"sessionId":"`+id+`"}`)
 	}
-	s.exec(`INSERT INTO session VALUES ('ses_child', ?, '/home/dev/project', 'Child', NULL, 1898218904593)`, recorded)
-	s.exec(`INSERT INTO message VALUES ('m1', ?, 1898218904593, ?2), ('m2', 'ses_child', 1, ?2)`, recorded, `{"role":"assistant","modelID":"last"}`)
-	s.exec(`INSERT INTO part VALUES ('1', 'm1', ?), ('2', 'm1', '{"cut'), ('3', 'm2', ?), ('4', 'm2', ?)`, task("ses_child"), bash("completed", `"metadata":{"exit":1}`), task(recorded))
-	harnesstest.Expect(t, s.work(), harnesstest.Sample{Want: recordedWork + " | sub command make failed 1 | sub message Done.", Skipped: 1})
+	s.exec(`INSERT INTO session VALUES ('ses_child', ?, '/home/dev/project', 'Child', NULL, 1898218904593)`, recordedID)
+	s.exec(`INSERT INTO message VALUES ('m1', ?, 1898218904593, ?2), ('m2', 'ses_child', 1, ?2)`, recordedID, `{"role":"assistant","modelID":"last"}`)
+	s.exec(`INSERT INTO part VALUES ('1', 'm1', ?), ('2', 'm1', '{"cut'), ('3', 'm2', ?), ('4', 'm2', ?)`, task("ses_child"), bash("completed", `"metadata":{"exit":1}`), task(recordedID))
+	harnesstest.CheckTranscript(t, s.readActions(), harnesstest.Sample{Want: recordedActions + " | sub command make failed 1 | sub message Done.", Skipped: 1})
 
-	want := harness.Session{Harness: name, ID: recorded, Path: s.path, Dir: "/home/dev/project", Title: "Mock summary.", Model: "last"}
-	harnesstest.OnlySession(t, Transcripts(), s.home, want)
+	want := harness.Session{Harness: name, ID: recordedID, Path: s.path, Dir: "/home/dev/project", Title: "Mock summary.", Model: "last"}
+	harnesstest.CheckOnlySession(t, Transcripts(), s.home, want)
 	s.exec(`UPDATE session SET title = 'New session - 2026-12-25T17:14:06.665Z'`)
 	want.Title = "The codeword is PELICAN. @@say Noted.@@"
-	harnesstest.OnlySession(t, Transcripts(), s.home, want)
+	harnesstest.CheckOnlySession(t, Transcripts(), s.home, want)
 }
 
-func TestAnotherDatabase(t *testing.T) {
-	s := newStore(t, "db-rows.jsonl")
+func TestUnrelatedDatabase(t *testing.T) {
+	s := newTestDB(t, "db-rows.jsonl")
 	s.exec(`DROP TABLE session`)
 	if _, ok := Transcripts().Recognize(s.path); ok {
 		t.Error("it was recognized")

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -18,7 +18,7 @@ type record struct {
 type info struct {
 	ID   string `json:"id"`
 	Time struct {
-		Created stored.Time `json:"created"`
+		Created transcript.Time `json:"created"`
 	} `json:"time"`
 
 	Dir    string `json:"directory"`
@@ -52,67 +52,67 @@ func (b *isTrue) UnmarshalJSON(data []byte) error {
 }
 
 type part struct {
-	ID        string `json:"id"`
-	Type      string `json:"type"`
-	Text      string `json:"text"`
-	Synthetic bool   `json:"synthetic"`
-	Ignored   bool   `json:"ignored"`
-	Auto      *bool  `json:"auto"`
-	Filename  string `json:"filename"`
-	Command   string `json:"command"`
-	Prompt    string `json:"prompt"`
-	Tool      string `json:"tool"`
-	State     state  `json:"state"`
-	Time      span   `json:"time"`
+	ID        string    `json:"id"`
+	Type      string    `json:"type"`
+	Text      string    `json:"text"`
+	Synthetic bool      `json:"synthetic"`
+	Ignored   bool      `json:"ignored"`
+	Auto      *bool     `json:"auto"`
+	Filename  string    `json:"filename"`
+	Command   string    `json:"command"`
+	Prompt    string    `json:"prompt"`
+	Tool      string    `json:"tool"`
+	State     toolState `json:"state"`
+	Time      timeRange `json:"time"`
 }
 
-type span struct {
-	Start stored.Time `json:"start"`
-	End   stored.Time `json:"end"`
+type timeRange struct {
+	Start transcript.Time `json:"start"`
+	End   transcript.Time `json:"end"`
 }
 
 type decoder struct {
-	*stored.Log
-	// subagent reads the work of the session that a task ran in, where it is at hand.
-	subagent func(id string)
+	*transcript.Emitter
+	// readSubagent reads the work of the session that a task ran in, where it is at hand.
+	readSubagent func(id string)
 
-	delegated bool // another agent wrote the prompts
-	revert    revert
-	reverted  bool
-	trigger   event.Trigger // of the latest compaction asked for
-	ownShell  bool          // the next call is the person's own command
+	isSubagent bool // another agent wrote the prompts
+	revert     revert
+	reverted   bool
+	trigger    event.Trigger // of the latest compaction asked for
+	userShell  bool          // the next call is the person's own command
 }
 
-func newDecoder(log *stored.Log) *decoder {
-	return &decoder{Log: log, subagent: func(string) {}, trigger: event.UnknownTrigger}
+func newDecoder(em *transcript.Emitter) *decoder {
+	return &decoder{Emitter: em, readSubagent: func(string) {}, trigger: event.UnknownTrigger}
 }
 
-func (d *decoder) End() {}
+func (d *decoder) Finish() {}
 
-func (d *decoder) Take(r *record) {
+func (d *decoder) Decode(r *record) {
 	i := &r.Info
-	d.At(i.Time.Created.Time)
+	d.SetTime(i.Time.Created.Time)
 	d.reverted = d.reverted || i.ID == d.revert.Message && i.ID != "" && d.revert.Part == ""
 	d.Rewound = d.reverted
 	switch {
 	case i.Role == "user":
-		d.user(r.Parts)
+		d.decodeUser(r.Parts)
 	case i.Role == "assistant":
-		d.assistant(r)
+		d.decodeAssistant(r)
 	case strings.HasPrefix(i.ID, "ses_") && d.ID == "":
-		d.ID, d.Dir, d.revert, d.delegated = i.ID, i.Dir, i.Revert, i.Parent != ""
-		if !untitled(i.Title) {
-			d.Name(i.Title)
+		d.ID, d.Dir, d.revert, d.isSubagent = i.ID, i.Dir, i.Revert, i.Parent != ""
+		if !isDefaultTitle(i.Title) {
+			d.SetTitle(i.Title)
 		}
 	}
 	d.reverted = d.reverted || i.ID == d.revert.Message && i.ID != ""
 }
 
-func untitled(title string) bool { return strings.HasPrefix(title, "New session - ") }
+func isDefaultTitle(title string) bool { return strings.HasPrefix(title, "New session - ") }
 
-func (d *decoder) user(parts []part) {
+func (d *decoder) decodeUser(parts []part) {
 	var typed, attached []string
-	d.ownShell = false
+	d.userShell = false
 	for _, p := range parts {
 		switch {
 		case p.Type == "compaction" && p.Auto != nil:
@@ -121,7 +121,7 @@ func (d *decoder) user(parts []part) {
 				d.trigger = event.Auto
 			}
 		case p.Synthetic || p.Ignored:
-			d.ownShell = d.ownShell || p.Text == "The following tool was executed by the user"
+			d.userShell = d.userShell || p.Text == "The following tool was executed by the user"
 		case p.Type == "text":
 			typed = append(typed, p.Text)
 		case p.Type == "subtask": // a command that runs in a subagent
@@ -131,45 +131,45 @@ func (d *decoder) user(parts []part) {
 		}
 	}
 	prompt := cmp.Or(strings.Join(typed, "\n"), strings.Join(attached, " "))
-	if d.delegated {
-		d.Report(prompt)
+	if d.isSubagent {
+		d.EmitSubagentMessage(prompt)
 	} else {
-		d.Say(event.Prompt, prompt)
+		d.EmitText(event.Prompt, prompt)
 	}
 }
 
-func (d *decoder) assistant(r *record) {
+func (d *decoder) decodeAssistant(r *record) {
 	failure := r.Info.Error
 	if r.Info.Summary {
-		d.compacted(r)
+		d.decodeCompaction(r)
 	} else {
 		d.Model = cmp.Or(r.Info.Model, d.Model)
 		for _, p := range r.Parts {
 			d.Rewound = d.Rewound || p.ID == d.revert.Part && p.ID != ""
-			d.work(&p)
+			d.decodePart(&p)
 		}
 	}
 	if failure.Name != "MessageAbortedError" {
-		d.Say(event.Error, cmp.Or(failure.Data.Message, failure.Name))
+		d.EmitText(event.Error, cmp.Or(failure.Data.Message, failure.Name))
 	}
 }
 
-func (d *decoder) work(p *part) {
-	d.At(cmp.Or(p.State.Time.End, p.State.Time.Start, p.Time.Start).Time)
+func (d *decoder) decodePart(p *part) {
+	d.SetTime(cmp.Or(p.State.Time.End, p.State.Time.Start, p.Time.Start).Time)
 	switch {
-	case p.Synthetic || p.Ignored || d.ownShell:
+	case p.Synthetic || p.Ignored || d.userShell:
 	case p.Type == "text":
-		d.Say(event.Message, p.Text)
+		d.EmitText(event.Message, p.Text)
 	case p.Type == "reasoning":
-		d.Say(event.Reasoning, p.Text)
+		d.EmitText(event.Reasoning, p.Text)
 	case p.Type == "tool":
-		d.call(stored.NewCall(p.Tool, compact(p.State.Input)), &p.State)
+		d.decodeCall(transcript.NewCall(p.Tool, compact(p.State.Input)), &p.State)
 	}
 }
 
-// compacted takes the summary that answers a request to compact. One that failed
+// decodeCompaction takes the summary that answers a request to compact. One that failed
 // compacted nothing.
-func (d *decoder) compacted(r *record) {
+func (d *decoder) decodeCompaction(r *record) {
 	var summary []string
 	for _, p := range r.Parts {
 		if p.Type == "text" {
@@ -177,7 +177,7 @@ func (d *decoder) compacted(r *record) {
 		}
 	}
 	if r.Info.Error.Name == "" && summary != nil {
-		d.Tell(event.Event{Kind: event.Compaction, Trigger: d.trigger, Text: strings.Join(summary, "\n")})
+		d.Emit(event.Event{Kind: event.Compaction, Trigger: d.trigger, Text: strings.Join(summary, "\n")})
 	}
 	d.trigger = event.UnknownTrigger
 }

@@ -16,7 +16,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -27,11 +27,13 @@ func Transcripts() harness.TranscriptReader { return transcripts{} }
 
 type transcripts struct{}
 
-func exports() stored.Format[record] {
-	return stored.Format[record]{
-		Harness: name,
-		Decoder: func(log *stored.Log) stored.Decoder[record] { return newDecoder(log) },
-		Records: func(r io.Reader, take func([]byte) error) (int, error) { return jsonl.Document(r, "messages", take) },
+func exports() transcript.Format[record] {
+	return transcript.Format[record]{
+		Harness:    name,
+		NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] { return newDecoder(em) },
+		Records: func(r io.Reader, handle func([]byte) error) (int, error) {
+			return jsonl.Document(r, "messages", handle)
+		},
 	}
 }
 
@@ -48,7 +50,7 @@ func databases(env harness.Env) []string {
 func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, err error) {
 	within := harness.Within(dir)
 	for _, path := range databases(env) {
-		found, listErr := list(path, func(s harness.Session) bool { return within(s.Dir) })
+		found, listErr := listSessions(path, func(s harness.Session) bool { return within(s.Dir) })
 		sessions, err = append(sessions, found...), errors.Join(err, listErr)
 	}
 	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
@@ -58,7 +60,7 @@ func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Ses
 func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	var err error
 	for _, path := range databases(env) {
-		found, listErr := list(path, func(s harness.Session) bool { return s.ID == id })
+		found, listErr := listSessions(path, func(s harness.Session) bool { return s.ID == id })
 		err = errors.Join(err, listErr)
 		if found != nil {
 			return found[0], nil
@@ -73,7 +75,7 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 		return exports().Recognize(path)
 	}
 	seen := 0
-	if found, _ := list(path, func(harness.Session) bool { seen++; return seen == 1 }); found != nil {
+	if found, _ := listSessions(path, func(harness.Session) bool { seen++; return seen == 1 }); found != nil {
 		return found[0], true
 	}
 	return harness.Session{}, false
@@ -81,7 +83,7 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 
 func (transcripts) Read(s *harness.Session, emit func(event.Event)) (int, error) {
 	if isDatabase(s.Path) {
-		return read(s, emit)
+		return readDatabase(s, emit)
 	}
 	return exports().Read(s, emit)
 }

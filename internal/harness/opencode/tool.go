@@ -5,28 +5,28 @@ import (
 	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A state is a tool call's input and result.
-type state struct {
+// A toolState is a tool call's input and result.
+type toolState struct {
 	Status   string    `json:"status"`
 	Input    jsonl.Raw `json:"input"`
 	Output   string    `json:"output"`
 	Error    string    `json:"error"`
-	Time     span      `json:"time"`
+	Time     timeRange `json:"time"`
 	Metadata struct {
-		Exit    *int       `json:"exit"`
-		Diff    string     `json:"diff"`
-		Files   []change   `json:"files"`
-		Session string     `json:"sessionId"`
-		Answers [][]string `json:"answers"`
+		Exit    *int         `json:"exit"`
+		Diff    string       `json:"diff"`
+		Files   []fileChange `json:"files"`
+		Session string       `json:"sessionId"`
+		Answers [][]string   `json:"answers"`
 	} `json:"metadata"`
 }
 
-// A change is what a patch did to one file.
-type change struct {
+// A fileChange is what a patch did to one file.
+type fileChange struct {
 	Path    string `json:"filePath"`
 	MovedTo string `json:"movePath"`
 	Diff    string `json:"diff"`
@@ -41,54 +41,54 @@ type input struct {
 	} `json:"questions"`
 }
 
-func (d *decoder) call(c *stored.Call, s *state) {
+func (d *decoder) decodeCall(c *transcript.Call, s *toolState) {
 	outcome, output := s.outcome(), cmp.Or(s.Error, s.Output)
 	done := outcome == event.OK
 	switch c.Name {
 	case "bash", "shell":
-		c.Runs(jsonl.As[input](c.Input).Command)
+		c.SetCommand(jsonl.As[input](c.Input).Command)
 		c.ExitCode = s.Metadata.Exit
 		if done && c.ExitCode == nil {
-			outcome = withoutExit(output)
+			outcome = outcomeFromOutput(output)
 		}
 	case "edit", "multiedit", "write":
-		c.Edits(jsonl.As[input](c.Input).Path)
+		c.SetEdit(jsonl.As[input](c.Input).Path)
 		if done {
 			output = s.Metadata.Diff
 		}
 	case "apply_patch", "patch":
 		if done && len(s.Metadata.Files) > 0 {
-			d.patched(c, s.Metadata.Files)
+			d.emitPatch(c, s.Metadata.Files)
 			return
 		}
 	case "todowrite":
 		if done {
-			d.Todos(c.Input)
+			d.EmitTodos(c.Input)
 			return
 		}
 	case "task":
-		d.subagent(s.Metadata.Session)
+		d.readSubagent(s.Metadata.Session)
 		if done {
-			d.Settle(c, outcome, "")
-			d.Report(report(output))
+			d.EmitResult(c, outcome, "")
+			d.EmitSubagentMessage(taskResult(output))
 			return
 		}
 	}
-	d.Settle(c, outcome, output)
-	if _, words, ok := strings.Cut(s.Error, "with the following feedback: "); ok && outcome == event.NotRun {
-		d.Reply(words)
+	d.EmitResult(c, outcome, output)
+	if _, feedback, ok := strings.Cut(s.Error, "with the following feedback: "); ok && outcome == event.NotRun {
+		d.EmitReply(feedback)
 	} else if c.Name == "question" {
-		d.Reply(answers(jsonl.As[input](c.Input), s.Metadata.Answers))
+		d.EmitReply(formatAnswers(jsonl.As[input](c.Input), s.Metadata.Answers))
 	}
 }
 
-func (s *state) outcome() event.Outcome {
+func (s *toolState) outcome() event.Outcome {
 	switch s.Status {
 	case "completed":
 		return event.OK
 	case "error":
-		for _, refusal := range []string{"The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted"} {
-			if strings.HasPrefix(strings.TrimPrefix(s.Error, "Error: "), refusal) {
+		for _, prefix := range []string{"The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted"} {
+			if strings.HasPrefix(strings.TrimPrefix(s.Error, "Error: "), prefix) {
 				return event.NotRun
 			}
 		}
@@ -97,8 +97,8 @@ func (s *state) outcome() event.Outcome {
 	return event.Unknown
 }
 
-// withoutExit judges a command that has no exit code by the note after its output.
-func withoutExit(output string) event.Outcome {
+// outcomeFromOutput judges a command that has no exit code by the note after its output.
+func outcomeFromOutput(output string) event.Outcome {
 	switch {
 	case strings.Contains(output, "User aborted the command"):
 		return event.NotRun
@@ -108,19 +108,19 @@ func withoutExit(output string) event.Outcome {
 	return event.Unknown
 }
 
-func (d *decoder) patched(c *stored.Call, changes []change) {
+func (d *decoder) emitPatch(c *transcript.Call, changes []fileChange) {
 	for _, file := range changes {
-		c.Edits(file.Path)
-		d.Settle(c, event.OK, cmp.Or(file.Patch, file.Diff))
+		c.SetEdit(file.Path)
+		d.EmitResult(c, event.OK, cmp.Or(file.Patch, file.Diff))
 		if file.MovedTo != "" {
-			c.Edits(file.MovedTo)
-			d.Settle(c, event.OK, "")
+			c.SetEdit(file.MovedTo)
+			d.EmitResult(c, event.OK, "")
 		}
 	}
 }
 
-// report returns a subagent's words in a task's output.
-func report(output string) string {
+// taskResult returns a subagent's words in a task's output.
+func taskResult(output string) string {
 	if _, result, ok := strings.Cut(output, "<task_result>"); ok {
 		output = result
 	}
@@ -129,11 +129,11 @@ func report(output string) string {
 	return strings.TrimSpace(output)
 }
 
-func answers(asked input, given [][]string) string {
+func formatAnswers(in input, chosen [][]string) string {
 	var lines []string
-	for i, q := range asked.Questions {
-		if i < len(given) && len(given[i]) > 0 {
-			lines = append(lines, q.Question+" → "+strings.Join(given[i], "; "))
+	for i, q := range in.Questions {
+		if i < len(chosen) && len(chosen[i]) > 0 {
+			lines = append(lines, q.Question+" → "+strings.Join(chosen[i], "; "))
 		}
 	}
 	return strings.Join(lines, "\n")

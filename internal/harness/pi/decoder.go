@@ -10,32 +10,32 @@ import (
 
 // A decoder turns messages into events.
 type decoder struct {
-	dir  string
-	emit func(event.Event)
-	open []event.Event // the calls that await their results
+	dir          string
+	emit         func(event.Event)
+	pendingCalls []event.Event // the calls that await their results
 }
 
-func (d *decoder) take(m *message) {
+func (d *decoder) decode(m *message) {
 	switch m.Role {
 	case "user":
-		if typed := m.prompt(); typed != "" {
-			d.flush()
-			d.emit(event.Event{Kind: event.Prompt, Text: typed})
+		if input := m.prompt(); input != "" {
+			d.flushCalls()
+			d.emit(event.Event{Kind: event.Prompt, Text: input})
 		}
 	case "assistant":
-		d.flush()
-		d.reply(m)
+		d.flushCalls()
+		d.emitReply(m)
 	case "toolResult":
-		if i := d.find(m.CallID); i >= 0 {
-			for _, e := range finish(d.open[i], m, d.dir) {
+		if i := d.callIndex(m.CallID); i >= 0 {
+			for _, e := range resultEvents(d.pendingCalls[i], m, d.dir) {
 				d.emit(e)
 			}
-			d.open = slices.Delete(d.open, i, i+1)
+			d.pendingCalls = slices.Delete(d.pendingCalls, i, i+1)
 		}
 	}
 }
 
-func (d *decoder) reply(m *message) {
+func (d *decoder) emitReply(m *message) {
 	for _, p := range m.Content {
 		switch {
 		case p.Type == "thinking" && strings.TrimSpace(p.Text) != "":
@@ -43,12 +43,12 @@ func (d *decoder) reply(m *message) {
 		case p.Type == "text" && strings.TrimSpace(p.Text) != "":
 			d.emit(event.Event{Kind: event.Message, Text: p.Text})
 		case p.Type == "toolCall":
-			call := begin(p, d.dir)
+			call := callEvent(p, d.dir)
 			// Pi runs none of the calls of a reply that was cut short.
 			if m.StopReason == "aborted" || m.StopReason == "error" {
 				call.Outcome = event.NotRun
 			}
-			d.open = append(d.open, call)
+			d.pendingCalls = append(d.pendingCalls, call)
 		}
 	}
 	if m.Usage != (usage{}) {
@@ -59,15 +59,15 @@ func (d *decoder) reply(m *message) {
 	}
 }
 
-func (d *decoder) find(id string) int {
-	return slices.IndexFunc(d.open, func(e event.Event) bool { return e.ID == id })
+func (d *decoder) callIndex(id string) int {
+	return slices.IndexFunc(d.pendingCalls, func(e event.Event) bool { return e.ID == id })
 }
 
-// flush reports the calls whose results will never come.
-func (d *decoder) flush() {
-	for _, call := range d.open {
+// flushCalls reports the calls whose results will never come.
+func (d *decoder) flushCalls() {
+	for _, call := range d.pendingCalls {
 		call.Outcome = cmp.Or(call.Outcome, event.Unknown)
 		d.emit(call)
 	}
-	d.open = d.open[:0]
+	d.pendingCalls = d.pendingCalls[:0]
 }

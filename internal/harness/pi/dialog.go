@@ -19,8 +19,8 @@ type dialog struct {
 	Level   string   `json:"notifyType"`
 }
 
-// show passes a warning on, and puts a dialog that blocks to the person.
-func (s *stream) show(ctx context.Context, d dialog, detail string) {
+// handleDialog passes a warning on, and puts a dialog that blocks to the person.
+func (s *stream) handleDialog(ctx context.Context, d dialog, detail string) {
 	if d.Method == "notify" && (d.Level == "warning" || d.Level == "error") {
 		s.emit(event.Event{Kind: event.Error, Text: detail})
 	}
@@ -28,24 +28,24 @@ func (s *stream) show(ctx context.Context, d dialog, detail string) {
 		return
 	}
 	request := event.Request{Kind: event.Question, Text: d.Title, Detail: detail, Options: d.Options}
-	call, ours := strings.CutPrefix(d.Title, "handoff: allow ")
-	if ours {
+	call, isApproval := strings.CutPrefix(d.Title, "handoff: allow ")
+	if isApproval {
 		tool, input, _ := strings.Cut(call, "?\n")
-		request = event.RequestFor(begin(part{Name: tool, Arguments: []byte(input)}, s.dir))
+		request = event.RequestFor(callEvent(part{Name: tool, Arguments: []byte(input)}, s.dir))
 		if request.Kind == event.EditFile {
 			request.Detail = input
 		}
 	}
 	s.asked = true
-	s.asking.Go(func() {
+	s.pendingAsks.Go(func() {
 		answer, err := s.decide(ctx, request)
 		response := object{"type": "extension_ui_response", "id": d.ID}
 		switch {
 		case err != nil:
 			return
-		case ours && answer.Allow:
+		case isApproval && answer.Allow:
 			response["value"] = "Allow"
-		case ours:
+		case isApproval:
 			response["value"] = strings.TrimSpace("Refuse " + answer.Text)
 		case d.Method == "confirm":
 			response["confirmed"] = answer.Allow

@@ -58,14 +58,14 @@ func (e *entry) parse(line []byte) error {
 }
 
 // scan passes each entry of r to take, until take returns false.
-func scan(r io.Reader, take func(*entry) bool) {
+func scan(r io.Reader, handle func(*entry) bool) {
 	// What could be read before a fault still describes the session.
 	_, _ = jsonl.Records(r, func(line []byte) error {
 		var e entry
 		if err := e.parse(line); err != nil {
 			return err
 		}
-		if !take(&e) {
+		if !handle(&e) {
 			return jsonl.Stop
 		}
 		return nil

@@ -21,13 +21,13 @@ type object = map[string]any
 //go:embed turn.js
 var extension []byte
 
-// readers are the tools that change nothing.
-var readers = []string{"read", "grep", "find", "ls"}
+// readTools are the tools that change nothing.
+var readTools = []string{"read", "grep", "find", "ls"}
 
-// arguments writes a turn's extension and returns the flags that govern the
+// prepareArgs writes a turn's extension and returns the flags that govern the
 // turn. None of them changes Pi's settings. A read-only turn has only the tools
 // given, and the extension asks about those that are not readers.
-func arguments(turn harness.Turn, readOnlyTools []string) ([]string, error) {
+func prepareArgs(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 	servers, tools := []object{}, slices.Clone(readOnlyTools)
 	for _, s := range turn.MCP {
 		servers = append(servers, object{"name": s.Name, "command": s.Command, "args": s.Args, "trusted": s.Trusted})
@@ -35,7 +35,7 @@ func arguments(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 			tools = append(tools, "mcp__"+s.Name+"__*")
 		}
 	}
-	options, err := jsonl.Encode(object{"access": turn.Access, "systemPrompt": turn.SystemPrompt, "readers": readers, "tools": readOnlyTools, "servers": servers})
+	options, err := jsonl.Encode(object{"access": turn.Access, "systemPrompt": turn.SystemPrompt, "readers": readTools, "tools": readOnlyTools, "servers": servers})
 	path := filepath.Join(turn.Scratch, "turn.js")
 	if err := errors.Join(err, os.WriteFile(path, extension, 0o600), os.WriteFile(filepath.Join(turn.Scratch, "turn.json"), options, 0o600)); err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ type opener struct{}
 
 // Open implements harness.Opener.
 func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
-	args, err := arguments(turn, readers)
+	args, err := prepareArgs(turn, readTools)
 	if err != nil {
 		return nil, err
 	}

@@ -72,14 +72,14 @@ func (m *message) prompt() string {
 	if m.Role != "user" || m.Synthetic || cmp.Or(m.Attribution, "user") != "user" {
 		return ""
 	}
-	typed := m.Content.text()
-	if rest, ok := strings.CutPrefix(typed, `<skill name="`); ok {
+	input := m.Content.text()
+	if rest, ok := strings.CutPrefix(input, `<skill name="`); ok {
 		name, _, _ := strings.Cut(rest, `"`)
 		if _, arguments, ok := strings.Cut(rest, "\n</skill>"); ok {
-			typed = "/skill:" + name + " " + strings.TrimSpace(arguments)
+			input = "/skill:" + name + " " + strings.TrimSpace(arguments)
 		}
 	}
-	return strings.TrimSpace(typed)
+	return strings.TrimSpace(input)
 }
 
 // A content is a list of parts, or a string that stands for one.

@@ -14,8 +14,8 @@ import (
 	"handoff/internal/harness"
 )
 
-// refusal begins the result of a tool call that our extension blocked.
-const refusal = "Refused: "
+// refusalPrefix begins the result of a tool call that our extension blocked.
+const refusalPrefix = "Refused: "
 
 // Harness declares Pi.
 func Harness() *harness.Harness {

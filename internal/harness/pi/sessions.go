@@ -28,7 +28,7 @@ func OhMyPiTranscripts() harness.TranscriptReader { return transcripts{ohMyPi: t
 
 // agentDir returns Pi's own folder.
 func agentDir(env harness.Env) string {
-	return cmp.Or(expand(env, env("PI_CODING_AGENT_DIR")), env.UserHome(".pi", "agent"))
+	return cmp.Or(expandTilde(env, env("PI_CODING_AGENT_DIR")), env.UserHome(".pi", "agent"))
 }
 
 // OhMyPiDir returns Oh My Pi's own folder.
@@ -36,7 +36,7 @@ func OhMyPiDir(env harness.Env) string {
 	return cmp.Or(env("PI_CODING_AGENT_DIR"), env.UserHome(cmp.Or(env("PI_CONFIG_DIR"), ".omp"), "agent"))
 }
 
-func expand(env harness.Env, path string) string {
+func expandTilde(env harness.Env, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return env.UserHome(rest)
 	}
@@ -52,7 +52,7 @@ func (t transcripts) roots(env harness.Env) []string {
 	chosen := jsonl.As[struct {
 		Dir string `json:"sessionDir"`
 	}]([]byte(settings)).Dir
-	return []string{filepath.Join(agentDir(env), "sessions"), expand(env, cmp.Or(env("PI_CODING_AGENT_SESSION_DIR"), chosen))}
+	return []string{filepath.Join(agentDir(env), "sessions"), expandTilde(env, cmp.Or(env("PI_CODING_AGENT_SESSION_DIR"), chosen))}
 }
 
 // files lists the transcripts of main sessions. Those of subagents lie deeper.
@@ -66,7 +66,7 @@ func (t transcripts) files(env harness.Env) (paths []string) {
 
 func (t transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.Within(dir)
-	return harness.List(t.files(env), func(path string) (harness.Session, bool) { return t.describe(path, within) }), nil
+	return harness.List(t.files(env), func(path string) (harness.Session, bool) { return t.readMetadata(path, within) }), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -81,11 +81,11 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (t transcripts) Recognize(path string) (harness.Session, bool) {
-	return t.describe(path, harness.Within(""))
+	return t.readMetadata(path, harness.Within(""))
 }
 
-// describe reads the two ends of a transcript whose folder is wanted.
-func (t transcripts) describe(path string, wanted func(dir string) bool) (harness.Session, bool) {
+// readMetadata reads the two ends of a transcript whose folder is wanted.
+func (t transcripts) readMetadata(path string, wanted func(dir string) bool) (harness.Session, bool) {
 	s := harness.Session{Harness: "pi", Path: path}
 	if t.ohMyPi {
 		s.Harness = "omp"
@@ -95,20 +95,20 @@ func (t transcripts) describe(path string, wanted func(dir string) bool) (harnes
 		return s, false
 	}
 	defer file.Close()
-	var a about
+	var meta metadata
 	scan(jsonl.Sipping(io.LimitReader(file, headSize)), func(e *entry) bool {
-		a.note(e)
-		return e.Type == "title" || a.id != "" && wanted(a.dir) && a.prompt == ""
+		meta.update(e)
+		return e.Type == "title" || meta.id != "" && wanted(meta.dir) && meta.prompt == ""
 	})
 	info, err := file.Stat()
-	if err != nil || a.id == "" || !wanted(a.dir) || a.ohMyPi != t.ohMyPi {
+	if err != nil || meta.id == "" || !wanted(meta.dir) || meta.ohMyPi != t.ohMyPi {
 		return s, false
 	}
 	scan(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(e *entry) bool {
-		a.note(e)
+		meta.update(e)
 		return true
 	})
 	s.UpdatedAt = info.ModTime()
-	a.complete(&s)
+	meta.fillSession(&s)
 	return s, true
 }

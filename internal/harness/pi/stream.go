@@ -55,11 +55,11 @@ type stream struct {
 	process *harness.Process
 	watcher harness.Watcher
 
-	state     state // as it was before the prompt
-	announced bool
-	asked     bool
-	asking    sync.WaitGroup
-	idle      bool // the agent has ended, and Pi has not said that it will go on
+	state           state // as it was before the prompt
+	sessionReported bool
+	asked           bool
+	pendingAsks     sync.WaitGroup
+	idle            bool // the agent has ended, and Pi has not said that it will go on
 
 	done   bool
 	answer string
@@ -84,7 +84,7 @@ func (s *stream) send(command object) { _ = s.process.Send(command) } // strings
 func (s *stream) handle(ctx context.Context, line []byte) {
 	switch r := jsonl.As[record](line); r.Type {
 	case "response":
-		s.responded(&r)
+		s.handleResponse(&r)
 	case "message_update":
 		if kind, ok := map[string]event.Kind{"text_delta": event.Message, "thinking_delta": event.Reasoning}[r.Update.Type]; ok {
 			s.emit(event.Event{Kind: kind, Partial: true, Text: r.Update.Delta})
@@ -92,43 +92,43 @@ func (s *stream) handle(ctx context.Context, line []byte) {
 	case "message_end":
 		var m message
 		m.parse(jsonl.NewCursor(r.Message))
-		s.message(&m)
+		s.handleMessage(&m)
 	case "tool_execution_start":
-		s.announce()
-		if i := s.find(r.CallID); i >= 0 {
-			call := s.open[i]
+		s.reportSession()
+		if i := s.callIndex(r.CallID); i >= 0 {
+			call := s.pendingCalls[i]
 			call.Partial = true
 			s.emit(call)
 		}
 	case "extension_ui_request":
-		s.show(ctx, r.dialog, jsonl.As[string](r.Message))
+		s.handleDialog(ctx, r.dialog, jsonl.As[string](r.Message))
 	case "extension_error":
 		s.emit(event.Event{Kind: event.Error, Text: r.Error})
 	case "agent_start", "auto_retry_start":
 		s.idle = false
 	case "compaction_end":
-		s.compacted(&r)
-		s.poll(s.idle && !r.WillRetry)
+		s.handleCompaction(&r)
+		s.pollIfIdle(s.idle && !r.WillRetry)
 	case "agent_end":
-		s.poll(true)
+		s.pollIfIdle(true)
 	case "agent_settled":
 		s.done = true
 	}
 }
 
-// poll asks whether Pi is done. Retries and compaction come after the agent's
+// pollIfIdle asks whether Pi is done. Retries and compaction come after the agent's
 // end, and before version 1 nothing says when they are over.
-func (s *stream) poll(idle bool) {
+func (s *stream) pollIfIdle(idle bool) {
 	s.idle = idle
 	if idle {
 		s.send(object{"type": "get_state"})
 	}
 }
 
-func (s *stream) responded(r *record) {
+func (s *stream) handleResponse(r *record) {
 	switch {
 	case !r.Success:
-		s.done, s.err = true, failure(r.Error)
+		s.done, s.err = true, classifyError(r.Error)
 	case r.Command == "prompt":
 		// An extension's command starts no agent.
 		s.done = jsonl.As[map[string]string](r.Data)["disposition"] == "handled"
@@ -137,47 +137,47 @@ func (s *stream) responded(r *record) {
 		now := jsonl.As[state](r.Data)
 		s.done = s.idle && !now.Streaming && !now.Compacting
 	default:
-		s.prompt(jsonl.As[state](r.Data))
+		s.sendPrompt(jsonl.As[state](r.Data))
 	}
 }
 
-func (s *stream) prompt(now state) {
+func (s *stream) sendPrompt(now state) {
 	switch {
 	case now.ID == "":
 		s.done, s.err = true, errors.New("Pi did not name its session\nUpdate Pi.")
 	case s.turn.Session != "" && !s.turn.Fork && now.ID != s.turn.Session:
-		s.done, s.err = true, unknownSession(s.turn.Session)
+		s.done, s.err = true, unknownSessionError(s.turn.Session)
 	default:
 		s.state = now
-		s.announce()
+		s.reportSession()
 		s.send(object{"type": "prompt", "message": s.turn.Prompt})
 	}
 }
 
-// announce reports the session once Pi has begun to store it.
-func (s *stream) announce() {
-	if _, err := os.Stat(s.state.File); err == nil && !s.announced {
-		s.announced = true
+// reportSession reports the session once Pi has begun to store it.
+func (s *stream) reportSession() {
+	if _, err := os.Stat(s.state.File); err == nil && !s.sessionReported {
+		s.sessionReported = true
 		s.watcher.Session(s.state.ID, s.state.Model.Provider+"/"+s.state.Model.ID)
 	}
 }
 
-func (s *stream) message(m *message) {
-	s.announce()
-	s.take(m)
+func (s *stream) handleMessage(m *message) {
+	s.reportSession()
+	s.decode(m)
 	if m.Role != "assistant" {
 		return
 	}
 	s.answer, s.err = cmp.Or(m.Content.text(), s.answer), nil
 	switch m.StopReason {
 	case "error", "aborted":
-		s.err = failure(cmp.Or(m.Error, "the reply was cut short"))
+		s.err = classifyError(cmp.Or(m.Error, "the reply was cut short"))
 	case "length":
 		s.err = &event.Failure{Kind: event.Other, Message: "the reply was cut off at the model's limit on output"}
 	}
 }
 
-func (s *stream) compacted(r *record) {
+func (s *stream) handleCompaction(r *record) {
 	if r.Result.Kind() != '{' {
 		s.emit(event.Event{Kind: event.Error, Text: cmp.Or(r.ErrorMessage, "a compaction was cancelled")})
 		return

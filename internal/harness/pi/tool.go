@@ -17,8 +17,8 @@ const (
 	maxOutput = 64 << 10
 )
 
-// begin returns a tool call as an event without an outcome.
-func begin(call part, dir string) event.Event {
+// callEvent returns a tool call as an event without an outcome.
+func callEvent(call part, dir string) event.Event {
 	switch call.Name {
 	case "bash", "powershell":
 		return event.Event{Kind: event.Command, ID: call.ID, Text: jsonl.As[input](call.Arguments).Command}
@@ -57,8 +57,8 @@ type editedFile struct {
 	IsError bool   `json:"isError"`
 }
 
-// finish returns what a call came to, given its result.
-func finish(call event.Event, result *message, dir string) []event.Event {
+// resultEvents returns what a call came to, given its result.
+func resultEvents(call event.Event, result *message, dir string) []event.Event {
 	output, d := result.Content.text(), jsonl.As[details](result.Details)
 	call.Output, call.Outcome = text.CutMiddle(output, maxOutput), event.OK
 	if result.IsError {
@@ -71,7 +71,7 @@ func finish(call event.Event, result *message, dir string) []event.Event {
 		call.Outcome, call.ExitCode = event.Failed, d.ExitCode
 	case call.Kind == event.Command && result.IsError && exited && err == nil:
 		call.ExitCode, call.Output = &code, strings.TrimRight(strings.TrimSuffix(call.Output, last), "\n")
-	case result.IsError && stopped(output, last):
+	case result.IsError && wasRefused(output, last):
 		call.Outcome = event.NotRun
 	case call.Kind == event.Command && d.Async.State == "running":
 		call.Outcome = event.Unknown
@@ -85,9 +85,9 @@ func finish(call event.Event, result *message, dir string) []event.Event {
 	return []event.Event{call}
 }
 
-// stopped reports whether an error says that its call was refused or cancelled.
-func stopped(output, lastLine string) bool {
-	for _, start := range []string{refusal, "Tool call rejected", "Skipped due to", "Operation aborted", "Validation failed for tool", "[Command cancelled]"} {
+// wasRefused reports whether an error says that its call was refused or cancelled.
+func wasRefused(output, lastLine string) bool {
+	for _, start := range []string{refusalPrefix, "Tool call rejected", "Skipped due to", "Operation aborted", "Validation failed for tool", "[Command cancelled]"} {
 		if strings.HasPrefix(output, start) {
 			return true
 		}

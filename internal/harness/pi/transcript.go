@@ -23,7 +23,7 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 	if err != nil {
 		return 0, err
 	}
-	var a about
+	var meta metadata
 	var at time.Time
 	live := true
 	d := decoder{dir: s.Dir, emit: func(e event.Event) {
@@ -35,17 +35,17 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 	skipped, err = jsonl.ParseAhead(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
 		at, live = e.Time, !rewound[e.ID]
 		if live || e.Type == "session_info" {
-			a.note(e)
+			meta.update(e)
 		}
 		switch e.Type {
 		case "message":
-			d.take(&e.Message)
+			d.decode(&e.Message)
 		case "compaction":
 			d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
 		}
 	})
-	d.flush()
-	a.complete(s)
+	d.flushCalls()
+	meta.fillSession(s)
 	return skipped, err
 }
 
@@ -81,40 +81,40 @@ func rewoundEntries(r io.Reader) (map[string]bool, error) {
 	return rewound, err
 }
 
-// An about gathers what entries say of their session.
-type about struct {
-	ohMyPi                   bool
-	id, dir, model           string
-	title, prompt, slashWord string
+// An metadata gathers what entries say of their session.
+type metadata struct {
+	ohMyPi                      bool
+	id, dir, model              string
+	title, prompt, slashCommand string
 }
 
-func (a *about) note(e *entry) {
+func (meta *metadata) update(e *entry) {
 	m := &e.Message
 	switch e.Type {
 	case "title":
-		a.ohMyPi, a.title = true, e.Title
+		meta.ohMyPi, meta.title = true, e.Title
 	case "session":
-		if !e.Time.IsZero() && a.id == "" {
-			a.id, a.dir, a.title = e.ID, e.Dir, cmp.Or(a.title, e.Title)
+		if !e.Time.IsZero() && meta.id == "" {
+			meta.id, meta.dir, meta.title = e.ID, e.Dir, cmp.Or(meta.title, e.Title)
 		}
 	case "session_info":
-		a.title = e.Title
+		meta.title = e.Title
 	case "model_change":
-		a.ohMyPi = a.ohMyPi || e.Model != ""
-		a.model = cmp.Or(e.Model, (&message{Provider: e.Provider, Model: e.ModelID}).model())
+		meta.ohMyPi = meta.ohMyPi || e.Model != ""
+		meta.model = cmp.Or(e.Model, (&message{Provider: e.Provider, Model: e.ModelID}).model())
 	case "message":
-		a.ohMyPi = a.ohMyPi || m.Attribution != ""
-		a.model = cmp.Or(m.model(), a.model)
+		meta.ohMyPi = meta.ohMyPi || m.Attribution != ""
+		meta.model = cmp.Or(m.model(), meta.model)
 		// A mistyped command is sent as a prompt, and makes a poor title.
-		if typed := m.prompt(); strings.HasPrefix(typed, "/") && !strings.ContainsAny(typed, " \n") {
-			a.slashWord = cmp.Or(a.slashWord, typed)
+		if input := m.prompt(); strings.HasPrefix(input, "/") && !strings.ContainsAny(input, " \n") {
+			meta.slashCommand = cmp.Or(meta.slashCommand, input)
 		} else {
-			a.prompt = cmp.Or(a.prompt, typed)
+			meta.prompt = cmp.Or(meta.prompt, input)
 		}
 	}
 }
 
-func (a *about) complete(s *harness.Session) {
-	s.ID, s.Dir, s.Model = a.id, a.dir, a.model
-	s.Title = harness.Title(cmp.Or(a.title, a.prompt, a.slashWord))
+func (meta *metadata) fillSession(s *harness.Session) {
+	s.ID, s.Dir, s.Model = meta.id, meta.dir, meta.model
+	s.Title = harness.Title(cmp.Or(meta.title, meta.prompt, meta.slashCommand))
 }

@@ -26,8 +26,8 @@ func write(t *testing.T, path string, lines ...string) string {
 	return path
 }
 
-// linked returns a message as an entry of version 3. Without an id it is one of version 1.
-func linked(id, parent, message string) string {
+// entryLine returns a message as an entry of version 3. Without an id it is one of version 1.
+func entryLine(id, parent, message string) string {
 	if id == "" {
 		return `{"type":"message","message":` + message + `}`
 	}
@@ -36,11 +36,11 @@ func linked(id, parent, message string) string {
 
 func user(s string) string { return fmt.Sprintf(`{"role":"user","content":%q}`, s) }
 
-func says(s string) string {
+func assistant(s string) string {
 	return fmt.Sprintf(`{"role":"assistant","content":[{"type":"text","text":%q}]}`, s)
 }
 
-func calls(tool, arguments, stop string) string {
+func toolCall(tool, arguments, stop string) string {
 	return fmt.Sprintf(`{"role":"assistant","stopReason":%q,"content":[{"type":"toolCall","id":"c","name":%q,"arguments":%s}]}`, stop, tool, arguments)
 }
 
@@ -48,42 +48,42 @@ func result(output string, isError bool, details string) string {
 	return fmt.Sprintf(`{"role":"toolResult","toolCallId":"c","content":%q,"isError":%t,"details":%s}`, output, isError, details)
 }
 
-func flat(messages ...string) (lines []string) {
+func v1Entries(messages ...string) (lines []string) {
 	for _, m := range messages {
-		lines = append(lines, linked("", "", m))
+		lines = append(lines, entryLine("", "", m))
 	}
 	return lines
 }
 
 func TestRead(t *testing.T) {
-	run := calls("bash", `{"command":"make"}`, "toolUse")
+	run := toolCall("bash", `{"command":"make"}`, "toolUse")
 	for name, c := range map[string]struct{ lines, want []string }{
-		"version 1 has no links": {flat(user("a"), says("b"), user("c")), []string{"prompt a", "message b", "prompt c"}},
+		"version 1 has no links": {v1Entries(user("a"), assistant("b"), user("c")), []string{"prompt a", "message b", "prompt c"}},
 		"a rewound branch keeps only its work": {[]string{
-			linked("1", "", user("a")), linked("2", "1", says("b")), linked("3", "2", user("wrong")), linked("4", "3", run),
-			linked("5", "4", result("", false, "{}")), linked("6", "5", says("gone")), linked("7", "2", user("right")),
+			entryLine("1", "", user("a")), entryLine("2", "1", assistant("b")), entryLine("3", "2", user("wrong")), entryLine("4", "3", run),
+			entryLine("5", "4", result("", false, "{}")), entryLine("6", "5", assistant("gone")), entryLine("7", "2", user("right")),
 		}, []string{"prompt a", "message b", "command make ok 0", "prompt right"}},
-		"a rewound first prompt": {[]string{linked("1", "", user("a")), linked("2", "", user("b"))}, []string{"prompt b"}},
+		"a rewound first prompt": {[]string{entryLine("1", "", user("a")), entryLine("2", "", user("b"))}, []string{"prompt b"}},
 		"a lost record cuts nothing off": {
-			[]string{linked("1", "", user("a")), `{"type":"mess`, linked("3", "2", user("b"))}, []string{"prompt a", "prompt b"},
+			[]string{entryLine("1", "", user("a")), `{"type":"mess`, entryLine("3", "2", user("b"))}, []string{"prompt a", "prompt b"},
 		},
-		"links in a circle":      {[]string{linked("1", "2", user("a")), linked("2", "1", user("b")), linked("1", "2", says("c"))}, []string{"prompt a", "prompt b", "message c"}},
-		"the user's own command": {flat(`{"role":"bashExecution","command":"ls","exitCode":1}`), nil},
-		"an aborted command":     {flat(run, result("half\n\nCommand aborted", true, "{}")), []string{"command make not_run"}},
-		"an aborted reply":       {flat(calls("bash", `{"command":"make"}`, "aborted"), user("a")), []string{"command make not_run", "prompt a"}},
-		"a call with no result":  {flat(run), []string{"command make unknown"}},
+		"links in a circle":      {[]string{entryLine("1", "2", user("a")), entryLine("2", "1", user("b")), entryLine("1", "2", assistant("c"))}, []string{"prompt a", "prompt b", "message c"}},
+		"the user's own command": {v1Entries(`{"role":"bashExecution","command":"ls","exitCode":1}`), nil},
+		"an aborted command":     {v1Entries(run, result("half\n\nCommand aborted", true, "{}")), []string{"command make not_run"}},
+		"an aborted reply":       {v1Entries(toolCall("bash", `{"command":"make"}`, "aborted"), user("a")), []string{"command make not_run", "prompt a"}},
+		"a call with no result":  {v1Entries(run), []string{"command make unknown"}},
 		"an exit code in the output of a success": {
-			flat(run, result("Command exited with code 2", false, "{}")), []string{"command make ok 0"},
+			v1Entries(run, result("Command exited with code 2", false, "{}")), []string{"command make ok 0"},
 		},
-		"a relative path": {flat(calls("write", `{"path":"b/c.go"}`, "toolUse"), result("", false, "{}")), []string{"edit " + filepath.Join("/app", "b/c.go") + " ok"}},
-		"a skill":         {flat(user("<skill name=\"lint\" location=\"/x\">\nlong\n</skill>\n\nall of it")), []string{"prompt /skill:lint all of it"}},
+		"a relative path": {v1Entries(toolCall("write", `{"path":"b/c.go"}`, "toolUse"), result("", false, "{}")), []string{"edit " + filepath.Join("/app", "b/c.go") + " ok"}},
+		"a skill":         {v1Entries(user("<skill name=\"lint\" location=\"/x\">\nlong\n</skill>\n\nall of it")), []string{"prompt /skill:lint all of it"}},
 		"a compaction":    {[]string{`{"type":"compaction","summary":"so far"}`}, []string{"compaction so far unknown"}},
 		"a patch of Oh My Pi": {
-			flat(calls("edit", `{"input":"…"}`, "toolUse"), result("", true, `{"perFileResults":[{"path":"/a"},{"path":"/b","isError":true}]}`)),
+			v1Entries(toolCall("edit", `{"input":"…"}`, "toolUse"), result("", true, `{"perFileResults":[{"path":"/a"},{"path":"/b","isError":true}]}`)),
 			[]string{"edit /a ok", "edit /b failed"},
 		},
 		"todos of Oh My Pi": {
-			flat(calls("todo", `{}`, "toolUse"), result("", false, `{"phases":[{"tasks":[{"content":"a","status":"blocked"},{"content":"b","status":"abandoned"}]}]}`)),
+			v1Entries(toolCall("todo", `{}`, "toolUse"), result("", false, `{"phases":[{"tasks":[{"content":"a","status":"blocked"},{"content":"b","status":"abandoned"}]}]}`)),
 			[]string{"tool_call {} ok", "plan [{a pending}]"},
 		},
 	} {
@@ -116,7 +116,7 @@ func TestRecordings(t *testing.T) {
 func TestSessions(t *testing.T) {
 	home := t.TempDir()
 	env := func(name string) string { return map[string]string{"HOME": home}[name] }
-	write(t, filepath.Join(home, ".pi/agent/sessions/--app--/1_s1.jsonl"), append([]string{header}, flat(user("/mode"), user("Fix it"))...)...)
+	write(t, filepath.Join(home, ".pi/agent/sessions/--app--/1_s1.jsonl"), append([]string{header}, v1Entries(user("/mode"), user("Fix it"))...)...)
 	write(t, filepath.Join(home, ".pi/agent/settings.json"), `{"sessionDir":"~/kept"}`)
 	write(t, filepath.Join(home, "kept/2_s2.jsonl"), strings.NewReplacer("s1", "s2", "/app", "/lib").Replace(header), `{"type":"session_info","name":"Named"}`)
 	write(t, filepath.Join(home, ".omp/agent/sessions/-app/1_s1.jsonl"), `{"type":"title","title":"Titled"}`, header)

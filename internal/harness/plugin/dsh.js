@@ -1,12 +1,12 @@
-import { news, tell, textOf } from './hook.js'
+import { fetchContext, sendFact, textOf } from './hook.js'
 
 export const name = 'handoff'
 
 /**
  * @param {import('./hosts.d.ts').Session} session
- * @returns {import('./hosts.d.ts').Whose}
+ * @returns {import('./hosts.d.ts').SessionInfo}
  */
-function whose({ id, header }) {
+function sessionInfo({ id, header }) {
   const origin = header.origin ? 'subagent' : header.parentSession ? 'fork' : 'main'
   return { session_id: id, cwd: header.cwd ?? process.cwd(), origin }
 }
@@ -17,34 +17,34 @@ function whose({ id, header }) {
  * @param {string} text
  * @returns {import('./hosts.d.ts').Message}
  */
-function note(text) {
+function pluginMessage(text) {
   return { id: crypto.randomUUID(), role: 'user', source: { kind: 'plugin', plugin: name }, content: [{ type: 'text', text }] }
 }
 
 /** @param {import('./hosts.d.ts').DSH} ctx */
 export function apply(ctx) {
-  const unannounced = new WeakSet()
+  const startPending = new WeakSet()
   ctx.on('agent/session-start', ({ agent }) => {
-    unannounced.add(agent)
+    startPending.add(agent)
   })
 
   ctx.on('session/event', (session, { type, data }) => {
     if (type !== 'compaction/end' || data.error !== undefined) return
     const trigger = typeof data.turn === 'number' ? 'auto' : 'manual'
-    void tell(whose(session), { event: 'compacted', trigger, compaction_id: data.compactionId })
+    void sendFact(sessionInfo(session), { event: 'compacted', trigger, compaction_id: data.compactionId })
   })
 
   // DSH compacts within next(). A step without messages is no request, and ours must not make it one.
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {
     const decision = await next()
     if (step !== 1 || decision.kind !== 'enter' || decision.messages.length === 0) return decision
-    const text = await news(whose(agent.session), unannounced.delete(agent))
-    return text ? { ...decision, messages: [...decision.messages, note(text)] } : decision
+    const text = await fetchContext(sessionInfo(agent.session), startPending.delete(agent))
+    return text ? { ...decision, messages: [...decision.messages, pluginMessage(text)] } : decision
   }, { prepend: true })
 
   ctx.on('agent/turn-stopping', async ({ agent }) => {
     const last = agent.session.events.findLast(({ type }) => type === 'assistant/message')?.data.message
-    const { steer } = await tell(whose(agent.session), { event: 'reply', reply: last && textOf(last.content) })
-    if (steer) agent.steer(note(steer))
+    const { steer } = await sendFact(sessionInfo(agent.session), { event: 'reply', reply: last && textOf(last.content) })
+    if (steer) agent.steer(pluginMessage(steer))
   })
 }

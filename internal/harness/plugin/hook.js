@@ -6,27 +6,27 @@ export const installed = { program: 'handoff', harness: '' }
 /** @typedef {{context?: string, steer?: string}} Answer */
 
 /** @type {Promise<Answer>} */
-let latest = Promise.resolve({})
+let lastCall = Promise.resolve({})
 
 /**
  * Tells handoff a fact, after all earlier ones. Any failure is an empty answer.
- * @param {import('./hosts.d.ts').Whose | Promise<import('./hosts.d.ts').Whose>} whose
+ * @param {import('./hosts.d.ts').SessionInfo | Promise<import('./hosts.d.ts').SessionInfo>} sessionInfo
  * @param {import('./hosts.d.ts').Fact} fact
  */
-export function tell(whose, fact) {
-  latest = latest
-    .then(async () => JSON.parse(await run(JSON.stringify({ ...(await whose), ...fact }))) ?? {})
+export function sendFact(sessionInfo, fact) {
+  lastCall = lastCall
+    .then(async () => JSON.parse(await run(JSON.stringify({ ...(await sessionInfo), ...fact }))) ?? {})
     .catch(() => ({}))
-  return latest
+  return lastCall
 }
 
 /**
  * Returns what the model is to hear in its next request, which is mostly nothing.
- * @param {Parameters<typeof tell>[0]} whose
+ * @param {Parameters<typeof sendFact>[0]} sessionInfo
  * @param {boolean} first Whether it is the first since the session began or was resumed.
  */
-export async function news(whose, first) {
-  const answers = [first ? await tell(whose, { event: 'start' }) : {}, await tell(whose, { event: 'prompt' })]
+export async function fetchContext(sessionInfo, first) {
+  const answers = [first ? await sendFact(sessionInfo, { event: 'start' }) : {}, await sendFact(sessionInfo, { event: 'prompt' })]
   return answers.flatMap((answer) => answer.context ?? []).join('\n\n')
 }
 

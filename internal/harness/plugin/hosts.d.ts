@@ -8,7 +8,7 @@ export interface Fact {
   reply?: string
 }
 
-export interface Whose {
+export interface SessionInfo {
   session_id: string
   cwd: string
   origin: 'main' | 'subagent' | 'fork'
@@ -42,10 +42,10 @@ export interface PiContext {
   }
 }
 
-type PiNote = { customType: string; content: string; display: boolean }
+type PiCustomMessage = { customType: string; content: string; display: boolean }
 
 interface PiEvents {
-  before_agent_start: [{ systemPrompt: string }, { systemPrompt?: string; message?: PiNote }]
+  before_agent_start: [{ systemPrompt: string }, { systemPrompt?: string; message?: PiCustomMessage }]
   context: [{ messages: PiMessage[] }, { messages: PiMessage[] }]
   tool_call: [{ toolName: string; input: unknown }, { block: true; reason: string }]
   session_compact: [{ compactionEntry: { id: string }; reason?: string }, never]
@@ -58,7 +58,7 @@ interface PiEvents {
 
 export interface Pi {
   on<E extends keyof PiEvents>(name: E, handler: (event: PiEvents[E][0], ctx: PiContext) => Maybe<PiEvents[E][1]>): void
-  sendMessage(message: PiNote, options: { deliverAs: 'followUp'; triggerTurn: boolean }): unknown
+  sendMessage(message: PiCustomMessage, options: { deliverAs: 'followUp'; triggerTurn: boolean }): unknown
   /** From Pi 1. */
   registerMcpServer?(name: string, server: { command: string; args: string[]; exposure: 'direct' }): void
 }
@@ -90,15 +90,15 @@ export interface Agent {
 }
 
 /** A listener that may change what those after it decide. */
-type Around<Payload, Decision> = (payload: Payload, next: () => Promise<Decision>) => Promise<Decision>
+type Middleware<Payload, Decision> = (payload: Payload, next: () => Promise<Decision>) => Promise<Decision>
 
 interface DSHEvents {
   'session/event': (session: Session, event: SessionEvent) => void
   'agent/session-start': (payload: { agent: Agent }) => void
   'agent/turn-stopping': (payload: { agent: Agent }) => Promise<void>
-  'agent/pre-step': Around<{ agent: Agent; step: number }, { kind: 'reject' } | { kind: 'enter'; messages: Message[] }>
-  'agent/request': Around<{ agent: Agent }, { provider: string; model: string; reasoningEffort?: string }>
-  'tools/pre-execute': Around<{ name: string; agent?: Agent }, { kind: 'allow' | 'ask' } | { kind: 'deny'; reason: string }>
+  'agent/pre-step': Middleware<{ agent: Agent; step: number }, { kind: 'reject' } | { kind: 'enter'; messages: Message[] }>
+  'agent/request': Middleware<{ agent: Agent }, { provider: string; model: string; reasoningEffort?: string }>
+  'tools/pre-execute': Middleware<{ name: string; agent?: Agent }, { kind: 'allow' | 'ask' } | { kind: 'deny'; reason: string }>
 }
 
 export interface DSH {

@@ -1,9 +1,9 @@
-import { news, tell } from './hook.js'
+import { fetchContext, sendFact } from './hook.js'
 
 /**
  * @typedef {object} Session
- * @property {Promise<import('./hosts.d.ts').Whose>} whose
- * @property {boolean} [announced]
+ * @property {Promise<import('./hosts.d.ts').SessionInfo>} sessionInfo
+ * @property {boolean} [startSent]
  * @property {{id: string, auto?: boolean}} [compaction] The latest that was begun.
  * @property {Promise<string>} [reminder] Held from a compaction until its turn ends.
  * @property {boolean} [compacted] Since handoff was last asked for news.
@@ -20,9 +20,9 @@ export async function Handoff({ client, directory }) {
 
   /**
    * @param {string} id
-   * @returns {Promise<import('./hosts.d.ts').Whose>}
+   * @returns {Promise<import('./hosts.d.ts').SessionInfo>}
    */
-  async function whose(id) {
+  async function sessionInfo(id) {
     const { data } = await client.session.get({ path: { id } }).catch(() => ({ data: undefined }))
     // Only its title marks a fork.
     const origin = !data || data.parentID ? 'subagent' : /\(fork #\d+\)$/.test(data.title) ? 'fork' : 'main'
@@ -31,7 +31,7 @@ export async function Handoff({ client, directory }) {
 
   /** @param {string} id */
   function session(id) {
-    const known = sessions.get(id) ?? { whose: whose(id) }
+    const known = sessions.get(id) ?? { sessionInfo: sessionInfo(id) }
     sessions.set(id, known)
     return known
   }
@@ -39,8 +39,8 @@ export async function Handoff({ client, directory }) {
   return {
     async 'chat.message'({ sessionID }, { message, parts }) {
       const s = session(sessionID)
-      const text = await news(s.whose, !s.announced)
-      s.announced = true
+      const text = await fetchContext(s.sessionInfo, !s.startSent)
+      s.startSent = true
       s.compacted = false
       // Parts are ordered by id, so this one follows the person's words.
       const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}h`
@@ -52,7 +52,7 @@ export async function Handoff({ client, directory }) {
       const s = sessions.get(sessionID ?? '')
       if (s?.compacted) {
         s.compacted = false
-        s.reminder = news(s.whose, false)
+        s.reminder = fetchContext(s.sessionInfo, false)
       }
       const text = await s?.reminder
       if (text) system.push(text)
@@ -68,11 +68,11 @@ export async function Handoff({ client, directory }) {
       if (type === 'session.compacted' && s?.compaction) {
         s.compacted = true
         s.reply = undefined // it was the summary
-        await tell(s.whose, { event: 'compacted', trigger: s.compaction.auto ? 'auto' : 'manual', compaction_id: s.compaction.id })
+        await sendFact(s.sessionInfo, { event: 'compacted', trigger: s.compaction.auto ? 'auto' : 'manual', compaction_id: s.compaction.id })
       } else if (type === 'session.idle' && s) {
         const { reply } = s
         s.reminder = s.reply = undefined
-        if (reply) await tell(s.whose, { event: 'reply', reply })
+        if (reply) await sendFact(s.sessionInfo, { event: 'reply', reply })
       }
     },
   }

@@ -1,16 +1,16 @@
-import { installed, news, tell, textOf } from './hook.js'
+import { installed, fetchContext, sendFact, textOf } from './hook.js'
 
 /**
  * @param {import('./hosts.d.ts').PiContext} ctx
- * @returns {import('./hosts.d.ts').Whose}
+ * @returns {import('./hosts.d.ts').SessionInfo}
  */
-function whose({ cwd, sessionManager: session }) {
+function sessionInfo({ cwd, sessionManager: session }) {
   const subagent = session.getEntries().some(({ type }) => type === 'session_init')
   return { session_id: session.getSessionId(), cwd, origin: subagent ? 'subagent' : session.getHeader()?.parentSession ? 'fork' : 'main' }
 }
 
 /** @param {string} content */
-function note(content) {
+function pluginMessage(content) {
   return { customType: 'handoff', content, display: false }
 }
 
@@ -19,34 +19,34 @@ function note(content) {
  * @param {import('./hosts.d.ts').PiMessage[]} messages
  * @param {import('./hosts.d.ts').PiContext} ctx
  */
-async function replied(messages, ctx) {
+async function reportReply(messages, ctx) {
   const last = messages.findLast(({ role }) => role === 'assistant')
-  return last?.stopReason === 'stop' ? (await tell(whose(ctx), { event: 'reply', reply: textOf(last.content) })).steer : undefined
+  return last?.stopReason === 'stop' ? (await sendFact(sessionInfo(ctx), { event: 'reply', reply: textOf(last.content) })).steer : undefined
 }
 
 /** @param {import('./hosts.d.ts').Pi} pi */
 export default function (pi) {
-  let announced = '' // the session that was last prompted
-  let automatic = false // Oh My Pi gives no reason, but says when it compacts by itself
+  let lastSessionId = '' // the session that was last prompted
+  let autoCompacting = false // Oh My Pi gives no reason, but says when it compacts by itself
   let compacted = false // since handoff was last asked for news
   /** @type {{at: number, message: import('./hosts.d.ts').PiMessage} | undefined} */
-  let held
+  let injected
 
   pi.on('before_agent_start', async (_, ctx) => {
-    const session = whose(ctx)
-    const first = announced !== session.session_id
-    announced = session.session_id
+    const session = sessionInfo(ctx)
+    const first = lastSessionId !== session.session_id
+    lastSessionId = session.session_id
     compacted = false
-    held = undefined
-    const text = await news(session, first)
-    return text ? { message: note(text) } : undefined
+    injected = undefined
+    const text = await fetchContext(session, first)
+    return text ? { message: pluginMessage(text) } : undefined
   })
 
   pi.on('session_compact', async ({ compactionEntry, reason }, ctx) => {
-    const trigger = reason === 'manual' ? 'manual' : reason || automatic ? 'auto' : undefined
+    const trigger = reason === 'manual' ? 'manual' : reason || autoCompacting ? 'auto' : undefined
     compacted = true
-    held = undefined
-    await tell(whose(ctx), { event: 'compacted', trigger, compaction_id: compactionEntry.id })
+    injected = undefined
+    await sendFact(sessionInfo(ctx), { event: 'compacted', trigger, compaction_id: compactionEntry.id })
   })
 
   // After a compaction in mid-turn no message can be stored before the next
@@ -54,28 +54,28 @@ export default function (pi) {
   pi.on('context', async ({ messages }, ctx) => {
     if (compacted) {
       compacted = false
-      const text = await news(whose(ctx), false)
-      const message = { role: 'custom', timestamp: Date.now(), ...note(text) }
-      held = text ? { at: messages.length, message } : undefined
+      const text = await fetchContext(sessionInfo(ctx), false)
+      const message = { role: 'custom', timestamp: Date.now(), ...pluginMessage(text) }
+      injected = text ? { at: messages.length, message } : undefined
     }
-    return held && { messages: messages.toSpliced(held.at, 0, held.message) }
+    return injected && { messages: messages.toSpliced(injected.at, 0, injected.message) }
   })
 
   if (installed.harness === 'pi') {
     pi.on('agent_end', async ({ messages }, ctx) => {
-      const steer = await replied(messages, ctx)
-      if (steer) pi.sendMessage(note(steer), { deliverAs: 'followUp', triggerTurn: true })
+      const steer = await reportReply(messages, ctx)
+      if (steer) pi.sendMessage(pluginMessage(steer), { deliverAs: 'followUp', triggerTurn: true })
     })
     return
   }
   pi.on('auto_compaction_start', () => {
-    automatic = true
+    autoCompacting = true
   })
   pi.on('auto_compaction_end', () => {
-    automatic = false
+    autoCompacting = false
   })
   pi.on('session_stop', async ({ messages }, ctx) => {
-    const steer = await replied(messages, ctx)
+    const steer = await reportReply(messages, ctx)
     return steer ? { continue: true, additionalContext: steer } : undefined
   })
 }

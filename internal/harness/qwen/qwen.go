@@ -14,14 +14,14 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/gemini"
-	"handoff/internal/harness/stored"
+	"handoff/internal/harness/transcript"
 	"handoff/internal/plumbing/jsonl"
 )
 
 // Transcripts returns the reader of Qwen Code's sessions.
 func Transcripts() harness.TranscriptReader {
-	return stored.Format[record]{Harness: "qwen", Paths: paths, Rewind: `"rewind"`, Decoder: func(log *stored.Log) stored.Decoder[record] {
-		return &decoder{Log: log, positions: map[string]int{"": 0}}
+	return transcript.Format[record]{Harness: "qwen", Paths: paths, RewindMarker: `"rewind"`, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] {
+		return &decoder{Emitter: em, positions: map[string]int{"": 0}}
 	}}
 }
 
@@ -32,17 +32,17 @@ func paths(env harness.Env, id string) []string {
 }
 
 type record struct {
-	UUID       string      `json:"uuid"`
-	Parent     string      `json:"parentUuid"`
-	Session    string      `json:"sessionId"`
-	Time       stored.Time `json:"timestamp"`
-	Dir        string      `json:"cwd"`
-	Type       string      `json:"type"`
-	Subtype    string      `json:"subtype"`
-	Provenance string      `json:"provenance"`
-	Sidechain  bool        `json:"isSidechain"`
-	Model      string      `json:"model"`
-	Message    content     `json:"message"`
+	UUID       string          `json:"uuid"`
+	Parent     string          `json:"parentUuid"`
+	Session    string          `json:"sessionId"`
+	Time       transcript.Time `json:"timestamp"`
+	Dir        string          `json:"cwd"`
+	Type       string          `json:"type"`
+	Subtype    string          `json:"subtype"`
+	Provenance string          `json:"provenance"`
+	Sidechain  bool            `json:"isSidechain"`
+	Model      string          `json:"model"`
+	Message    content         `json:"message"`
 	Result     struct {
 		Call      string    `json:"callId"`
 		Status    string    `json:"status"`
@@ -57,10 +57,10 @@ type content struct {
 }
 
 type payload struct {
-	Typed   string    `json:"displayText"`
-	Title   string    `json:"customTitle"`
-	History []content `json:"compressedHistory"`
-	Info    struct {
+	DisplayText string    `json:"displayText"`
+	Title       string    `json:"customTitle"`
+	History     []content `json:"compressedHistory"`
+	Info        struct {
 		Status  int    `json:"compressionStatus"`
 		Trigger string `json:"triggerReason"`
 	} `json:"info"`
@@ -73,64 +73,64 @@ type payload struct {
 }
 
 type decoder struct {
-	*stored.Log
-	positions map[string]int // by uuid
-	main      bool           // some record is not a subagent's
+	*transcript.Emitter
+	positions     map[string]int // by uuid
+	hasMainRecord bool           // some record is not a subagent's
 }
 
-func (d *decoder) End() { d.Unlisted = !d.main }
+func (d *decoder) Finish() { d.Hidden = !d.hasMainRecord }
 
-func (d *decoder) Take(r *record) {
+func (d *decoder) Decode(r *record) {
 	if _, replayed := d.positions[r.UUID]; replayed {
 		return
 	}
 	d.positions[r.UUID] = d.Position()
-	d.At(r.Time.Time)
+	d.SetTime(r.Time.Time)
 	if r.Message.Parts != nil || d.ID != "" {
 		d.ID = cmp.Or(r.Session, d.ID)
 	}
 	// A subagent's own file is all sidechain, and reads as a session of its own.
-	d.Dir, d.main = cmp.Or(d.Dir, r.Dir), d.main || !r.Sidechain
-	d.Subagent = r.Sidechain && d.main
+	d.Dir, d.hasMainRecord = cmp.Or(d.Dir, r.Dir), d.hasMainRecord || !r.Sidechain
+	d.Subagent = r.Sidechain && d.hasMainRecord
 	switch r.Type {
 	case "user":
-		d.user(r)
+		d.decodeUser(r)
 	case "assistant":
-		d.assistant(r)
+		d.decodeAssistant(r)
 	case "tool_result":
-		d.results(r)
+		d.decodeResults(r)
 	case "system":
-		d.system(r)
+		d.decodeSystem(r)
 	}
 }
 
-func (d *decoder) user(r *record) {
-	byPerson := r.Subtype == "" || r.Subtype == "mid_turn_user_message"
-	if byPerson && !r.Sidechain && cmp.Or(r.Provenance, "real_user") == "real_user" {
-		d.Say(event.Prompt, cmp.Or(r.Payload.Typed, r.Message.Parts.Typed()))
+func (d *decoder) decodeUser(r *record) {
+	byUser := r.Subtype == "" || r.Subtype == "mid_turn_user_message"
+	if byUser && !r.Sidechain && cmp.Or(r.Provenance, "real_user") == "real_user" {
+		d.EmitText(event.Prompt, cmp.Or(r.Payload.DisplayText, r.Message.Parts.UserText()))
 	}
 }
 
-func (d *decoder) assistant(r *record) {
+func (d *decoder) decodeAssistant(r *record) {
 	parts := r.Message.Parts
 	if !d.Subagent {
-		d.Abandon()
+		d.FlushCalls()
 		d.Model = cmp.Or(r.Model, d.Model)
 		for _, part := range parts {
 			if part.Thought {
-				d.Say(event.Reasoning, part.Text)
+				d.EmitText(event.Reasoning, part.Text)
 			}
 		}
-		d.Say(event.Message, parts.Text())
+		d.EmitText(event.Message, parts.Text())
 	}
 	for _, part := range parts {
 		if part.Call != nil {
-			gemini.Begin(d.Log, *part.Call)
+			gemini.StartCall(d.Emitter, *part.Call)
 		}
 	}
 }
 
-func (d *decoder) results(r *record) {
+func (d *decoder) decodeResults(r *record) {
 	for _, part := range r.Message.Parts {
 		if part.Response == nil {
 			continue
@@ -142,30 +142,30 @@ func (d *decoder) results(r *record) {
 				result.Status = "cancelled"
 			}
 		}
-		gemini.End(d.Log, id, result)
+		gemini.FinishCall(d.Emitter, id, result)
 	}
 }
 
-func (d *decoder) system(r *record) {
+func (d *decoder) decodeSystem(r *record) {
 	p := &r.Payload
 	switch r.Subtype {
 	case "rewind":
 		if kept, known := d.positions[r.Parent]; known {
-			d.Undo(kept+1, d.Position())
+			d.MarkRewound(kept+1, d.Position())
 		}
 	case "custom_title":
-		d.Name(p.Title)
+		d.SetTitle(p.Title)
 	case "chat_compression":
-		d.compacted(p)
+		d.decodeCompaction(p)
 	case "ui_telemetry":
 		// Side requests, as for a title, belong to no numbered prompt.
 		if t := p.Telemetry; strings.HasSuffix(t.Name, ".api_error") && t.Subagent == "" && strings.Contains(t.Prompt, "########") {
-			d.Say(event.Error, t.Error)
+			d.EmitText(event.Error, t.Error)
 		}
 	}
 }
 
-func (d *decoder) compacted(p *payload) {
+func (d *decoder) decodeCompaction(p *payload) {
 	const compressed = 1
 	if cmp.Or(p.Info.Status, compressed) != compressed {
 		return
@@ -178,7 +178,7 @@ func (d *decoder) compacted(p *payload) {
 		e.Trigger = event.Manual
 	}
 	if len(p.History) > 0 {
-		e.Text, _ = gemini.Snapshot(p.History[0].Parts.Text())
+		e.Text, _ = gemini.CompactionSummary(p.History[0].Parts.Text())
 	}
-	d.Tell(e)
+	d.Emit(e)
 }

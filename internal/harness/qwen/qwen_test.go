@@ -38,13 +38,13 @@ func system(subtype, payload string) string {
 
 func TestRead(t *testing.T) {
 	edit, rewind := call("edit", `{"file_path":"a"}`), system("rewind", "{}")
-	harnesstest.Samples(t, Transcripts(), "s.jsonl", map[string]harnesstest.Sample{
+	harnesstest.CheckSamples(t, Transcripts(), "s.jsonl", map[string]harnesstest.Sample{
 		"a rewind":            {File: chain(user("a"), user("b"), edit, result(""), rewind+`,"parentUuid":"1"`, user("c")), Want: "prompt a | edit /app/a ok | prompt c"},
 		"a rewind of all":     {File: chain(user("a"), rewind+`,"parentUuid":null`, user("b")), Want: "prompt b"},
 		"a lost parent":       {File: chain(user("a"), rewind+`,"parentUuid":"x"`), Want: "prompt a"},
 		"a replayed record":   {File: chain(user("a"), user("a")+`,"uuid":"1"`), Want: "prompt a"},
 		"typed mid-turn":      {File: chain(edit, user("[note] a")+`,"subtype":"mid_turn_user_message","systemPayload":{"displayText":"a"}`, result("")), Want: "prompt a | edit /app/a ok"},
-		"nobody's prompts":    {File: chain(user("a")+`,"subtype":"notification"`, user("b")+`,"provenance":"goal_runtime"`, user("<system-reminder>x</system-reminder> c")), Want: "prompt c"},
+		"generated prompts":   {File: chain(user("a")+`,"subtype":"notification"`, user("b")+`,"provenance":"goal_runtime"`, user("<system-reminder>x</system-reminder> c")), Want: "prompt c"},
 		"a subagent inline":   {File: chain(user("a"), user("b")+`,"isSidechain":true`, edit+`,"isSidechain":true`, result("")+`,"isSidechain":true`), Want: "prompt a | sub edit /app/a ok"},
 		"an old exit code":    {File: chain(call("run_shell_command", `{"command":"make"}`), result("Output: x\nError: (none)\nExit Code: 2\nSignal: (none)")), Want: "command make failed 2"},
 		"no result":           {File: chain(edit), Want: "edit /app/a unknown"},
@@ -66,7 +66,7 @@ func TestRecordings(t *testing.T) {
 		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
 			return e.Kind == event.Prompt || e.Kind == event.Message || e.Kind == event.ToolCall
 		})
-		harnesstest.Expect(t, got, harnesstest.Sample{Want: want})
+		harnesstest.CheckTranscript(t, got, harnesstest.Sample{Want: want})
 		if edits := got.Of(event.Edit); len(edits) > 0 && edits[0].Diff != "@@ -0,0 +1,1 @@\n+one\n" {
 			t.Errorf("diff = %q", edits[0].Diff)
 		}
@@ -77,5 +77,5 @@ func TestSessions(t *testing.T) {
 	home, padding := t.TempDir(), user(strings.Repeat("long ", 40_000))
 	path := harnesstest.Save(t, home, ".qwen/projects/-app/chats/s.jsonl", chain(user("a"), call("ls", "{}"), padding, system("custom_title", `{"customTitle":"Named"}`)))
 	harnesstest.Save(t, home, ".qwen/projects/-app/chats/t.jsonl", chain(user("a")+`,"isSidechain":true,"sessionId":"t"`))
-	harnesstest.OnlySession(t, Transcripts(), home, harness.Session{Harness: "qwen", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
+	harnesstest.CheckOnlySession(t, Transcripts(), home, harness.Session{Harness: "qwen", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
 }

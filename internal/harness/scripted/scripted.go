@@ -57,10 +57,10 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	defer watcher.Emit(event.Event{Kind: event.Usage, Usage: &event.Tokens{Input: int64(len(turn.Prompt)), Output: 10, Turns: 1}})
 
 	parts := strings.Split(cmp.Or(turn.Getenv("SCRIPT"), turn.Prompt), "\n---\n")
-	p := player{Turn: turn, watcher: watcher}
+	p := interpreter{Turn: turn, watcher: watcher}
 	for line := range strings.Lines(parts[min(int(turn.Spent.Turns), len(parts)-1)]) {
 		step, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if err := p.play(ctx, step, rest); err != nil {
+		if err := p.runStep(ctx, step, rest); err != nil {
 			return "", err
 		}
 		if err := context.Cause(ctx); err != nil {
@@ -70,22 +70,22 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	return cmp.Or(p.answer, "Done."), nil
 }
 
-type player struct {
+type interpreter struct {
 	harness.Turn
 	watcher harness.Watcher
 	answer  string
 }
 
-func (p *player) play(ctx context.Context, step, rest string) error {
+func (p *interpreter) runStep(ctx context.Context, step, rest string) error {
 	switch step {
 	case "say":
-		p.say(strings.ReplaceAll(rest, `\n`, "\n"))
+		p.emitMessage(strings.ReplaceAll(rest, `\n`, "\n"))
 	case "think":
 		p.watcher.Emit(event.Event{Kind: event.Reasoning, Text: rest})
 	case "echo":
-		p.say(p.Prompt)
+		p.emitMessage(p.Prompt)
 	case "todo":
-		p.todo(rest)
+		p.emitTodos(rest)
 	case "write":
 		path, content, _ := strings.Cut(rest, " ")
 		return p.write(ctx, path, strings.ReplaceAll(content, `\n`, "\n"))
@@ -93,7 +93,7 @@ func (p *player) play(ctx context.Context, step, rest string) error {
 		return p.run(ctx, rest)
 	case "ask":
 		answer, err := p.watcher.Ask(ctx, event.Request{Kind: event.Question, Text: rest})
-		p.say(answer.Text)
+		p.emitMessage(answer.Text)
 		return err
 	case "fail":
 		kind, message, _ := strings.Cut(rest, " ")
@@ -107,20 +107,20 @@ func (p *player) play(ctx context.Context, step, rest string) error {
 	case "chatter":
 		n, err := strconv.Atoi(rest)
 		for i := range n {
-			p.say(fmt.Sprintf("message %d of %d", i+1, n))
+			p.emitMessage(fmt.Sprintf("message %d of %d", i+1, n))
 		}
 		return err
 	}
 	return nil
 }
 
-func (p *player) say(message string) {
+func (p *interpreter) emitMessage(message string) {
 	p.answer = message
 	p.watcher.Log([]byte(strconv.Quote(message)))
 	p.watcher.Emit(event.Event{Kind: event.Message, Text: message})
 }
 
-func (p *player) todo(list string) {
+func (p *interpreter) emitTodos(list string) {
 	var todos []event.Todo
 	for item := range strings.SplitSeq(list, "|") {
 		todo := event.Todo{Text: strings.TrimSpace(item), Status: event.Pending}
@@ -132,7 +132,7 @@ func (p *player) todo(list string) {
 	p.watcher.Emit(event.Event{Kind: event.Plan, Todos: todos})
 }
 
-func (p *player) permitted(ctx context.Context, kind event.RequestKind, what string) (bool, error) {
+func (p *interpreter) permitted(ctx context.Context, kind event.RequestKind, what string) (bool, error) {
 	if p.Access.Exceeds(access.Ask) {
 		return true, nil
 	}
@@ -140,7 +140,7 @@ func (p *player) permitted(ctx context.Context, kind event.RequestKind, what str
 	return answer.Allow, err
 }
 
-func (p *player) write(ctx context.Context, path, content string) error {
+func (p *interpreter) write(ctx context.Context, path, content string) error {
 	if ok, err := p.permitted(ctx, event.EditFile, path); !ok {
 		return err
 	}
@@ -152,7 +152,7 @@ func (p *player) write(ctx context.Context, path, content string) error {
 	return nil
 }
 
-func (p *player) run(ctx context.Context, line string) error {
+func (p *interpreter) run(ctx context.Context, line string) error {
 	if ok, err := p.permitted(ctx, event.RunCommand, line); !ok {
 		return err
 	}

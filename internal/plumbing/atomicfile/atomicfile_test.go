@@ -21,7 +21,7 @@ func TestWriteKeepsALinkAndTheMode(t *testing.T) {
 	}
 }
 
-func TestCreateRefusesATakenPath(t *testing.T) {
+func TestCreateFailsIfThePathExists(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "file")
 	if err := Create(path, []byte("first")); err != nil {
 		t.Fatal(err)

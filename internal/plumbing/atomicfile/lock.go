@@ -17,7 +17,7 @@ func Locked(dir string, do func() error) error {
 		lock = flock.New(filepath.Join(os.TempDir(), "handoff-folders.lock"))
 	}
 	if err := lock.Lock(); err != nil {
-		return &fs.PathError{Op: "lock", Path: dir, Err: cause(err)}
+		return &fs.PathError{Op: "lock", Path: dir, Err: unwrapPathError(err)}
 	}
 	defer lock.Close()
 	return do()

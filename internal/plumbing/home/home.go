@@ -23,7 +23,7 @@ func Find() (Dir, error) {
 		return "", fmt.Errorf("%w\nSet HOME or HANDOFF_HOME", err)
 	}
 	dir := Dir(filepath.Join(user, ".handoff"))
-	return dir, dir.moveOld(filepath.Join(user, ".ds-cli"))
+	return dir, dir.migrateLegacy(filepath.Join(user, ".ds-cli"))
 }
 
 // Join returns a path inside the home.

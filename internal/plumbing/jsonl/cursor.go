@@ -22,7 +22,7 @@ var ErrDamaged = errors.New("a damaged record")
 type Cursor struct {
 	rest   []byte
 	depth  int
-	broken bool
+	failed bool
 }
 
 // NewCursor returns a cursor at the start of data.
@@ -31,7 +31,7 @@ func NewCursor(data []byte) *Cursor { return &Cursor{rest: data} }
 // Err returns ErrDamaged unless all of the data has been consumed and was sound.
 func (c *Cursor) Err() error {
 	c.Peek()
-	if c.broken || len(c.rest) > 0 {
+	if c.failed || len(c.rest) > 0 {
 		return ErrDamaged
 	}
 	return nil
@@ -55,7 +55,7 @@ func (c *Cursor) accept(b byte) bool {
 	return found
 }
 
-func (c *Cursor) fail() { c.rest, c.broken = nil, true }
+func (c *Cursor) fail() { c.rest, c.failed = nil, true }
 
 // enter consumes an opening bracket and reports whether a member follows. Any
 // other value is consumed whole.
@@ -71,7 +71,7 @@ func (c *Cursor) enter(opening, closing byte) bool {
 	if c.depth > maxNesting {
 		c.fail()
 	}
-	return !c.broken
+	return !c.failed
 }
 
 // next consumes what ends a member, and reports whether another follows.
@@ -96,7 +96,7 @@ func (c *Cursor) Elements(read func()) {
 // Fields calls read for each field of an object. It must consume the value.
 func (c *Cursor) Fields(read func(name []byte)) {
 	for more := c.enter('{', '}'); more; more = c.next('}') {
-		if name := c.quoted(); name != nil && c.accept(':') {
+		if name := c.readQuoted(); name != nil && c.accept(':') {
 			read(name[1 : len(name)-1])
 		} else {
 			c.fail()
@@ -122,29 +122,29 @@ func (c *Cursor) Value() []byte {
 	start := c.rest
 	switch first {
 	case '"':
-		c.quoted()
+		c.readQuoted()
 	case '{':
 		c.Fields(func([]byte) { c.Value() })
 	case '[':
 		c.Elements(func() { c.Value() })
 	default:
-		for len(c.rest) > 0 && inScalar(c.rest[0]) {
+		for len(c.rest) > 0 && isScalarByte(c.rest[0]) {
 			c.rest = c.rest[1:]
 		}
 	}
-	if c.broken || len(c.rest) == len(start) {
+	if c.failed || len(c.rest) == len(start) {
 		c.fail()
 		return nil
 	}
 	return start[:len(start)-len(c.rest)]
 }
 
-func inScalar(b byte) bool {
+func isScalarByte(b byte) bool {
 	return b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b == '-' || b == '+' || b == '.' || b == 'E'
 }
 
-// quoted consumes a string and returns it with its quotes.
-func (c *Cursor) quoted() []byte {
+// readQuoted consumes a string and returns it with its quotes.
+func (c *Cursor) readQuoted() []byte {
 	if c.Peek() == '"' {
 		for end := 1; ; {
 			i := bytes.IndexByte(c.rest[end:], '"')
@@ -203,6 +203,6 @@ func unquote(quoted []byte) string {
 			return content.String()
 		}
 	}
-	mended, _ := jsontext.AppendUnquote(nil, quoted) // what is invalid becomes U+FFFD
-	return string(mended)
+	repaired, _ := jsontext.AppendUnquote(nil, quoted) // what is invalid becomes U+FFFD
+	return string(repaired)
 }

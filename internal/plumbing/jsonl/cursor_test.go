@@ -24,12 +24,12 @@ func FuzzCursor(f *testing.F) {
 	})
 }
 
-func TestCursorFindsDamage(t *testing.T) {
+func TestCursorRejectsMalformedJSON(t *testing.T) {
 	for _, data := range []string{``, `{"a":"cut`, `{"a":1`, `{"a":}`, `{"a":1,}`, `{"a" 1}`, `{}{}`, `[1}`, "{}\x00"} {
 		c := jsonl.NewCursor([]byte(data))
 		c.Value()
 		if c.Err() == nil {
-			t.Errorf("%q passed as sound", data)
+			t.Errorf("%q was accepted as valid", data)
 		}
 	}
 }

@@ -13,14 +13,14 @@ import (
 // its own. Whatever precedes the object on its first lines is passed over.
 //
 // Nothing can be read past damage, which counts as one lost record.
-func Document(r io.Reader, list string, take func(record []byte) error) (skipped int, err error) {
-	buffered := bufio.NewReader(&bounded{r: r})
+func Document(r io.Reader, list string, handle func(record []byte) error) (skipped int, err error) {
+	buffered := bufio.NewReader(&limitedReader{r: r})
 	if _, err := buffered.ReadSlice('{'); err == nil {
 		_ = buffered.UnreadByte()
 	}
-	d := jsontext.NewDecoder(buffered, lenient())
-	err = members(d, list, func(record []byte) error {
-		err := take(record)
+	d := jsontext.NewDecoder(buffered, lenientOptions())
+	err = readMembers(d, list, func(record []byte) error {
+		err := handle(record)
 		if err != nil && !errors.Is(err, Stop) {
 			skipped++
 			return nil
@@ -35,9 +35,9 @@ func Document(r io.Reader, list string, take func(record []byte) error) (skipped
 	return skipped, err
 }
 
-// members passes each member of an object to take, as an object of its own. For
+// readMembers passes each member of an object to take, as an object of its own. For
 // the array named list, it passes each element instead.
-func members(d *jsontext.Decoder, list string, take func([]byte) error) error {
+func readMembers(d *jsontext.Decoder, list string, handle func([]byte) error) error {
 	if _, err := d.ReadToken(); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func members(d *jsontext.Decoder, list string, take func([]byte) error) error {
 		}
 		prefix := "{" + string(name) + ":"
 		if prefix == `{"`+list+`":` && d.PeekKind() == '[' {
-			if err := elements(d, take); err != nil {
+			if err := readElements(d, handle); err != nil {
 				return err
 			}
 			continue
@@ -57,14 +57,14 @@ func members(d *jsontext.Decoder, list string, take func([]byte) error) error {
 		if err != nil {
 			return err
 		}
-		if err := take(append(append([]byte(prefix), value...), '}')); err != nil {
+		if err := handle(append(append([]byte(prefix), value...), '}')); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func elements(d *jsontext.Decoder, take func([]byte) error) error {
+func readElements(d *jsontext.Decoder, handle func([]byte) error) error {
 	if _, err := d.ReadToken(); err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func elements(d *jsontext.Decoder, take func([]byte) error) error {
 		if err != nil {
 			return err
 		}
-		if err := take(value); err != nil {
+		if err := handle(value); err != nil {
 			return err
 		}
 	}

@@ -12,12 +12,12 @@ func TestDocument(t *testing.T) {
 		file, want string
 		skipped    int
 	}{
-		"sound":          {"{\r\n \"a\": 1,\r\n \"list\": [ {\"n\":1}, {} ], \"z\": [2]\r\n}", `{"a":1}{"n":1}{}{"z":[2]}`, 0},
-		"after a notice": {"\uFEFFExporting\n" + `{"list":[{}]}`, `{}`, 0},
-		"no list":        {`{"list":null}`, `{"list":null}`, 0},
-		"cut in one":     {`{"list":[{},{"n":"x`, `{}`, 1},
-		"cut between":    {`{"list":[{}`, `{}`, 1},
-		"empty":          {``, ``, 1},
+		"valid":           {"{\r\n \"a\": 1,\r\n \"list\": [ {\"n\":1}, {} ], \"z\": [2]\r\n}", `{"a":1}{"n":1}{}{"z":[2]}`, 0},
+		"after a notice":  {"\uFEFFExporting\n" + `{"list":[{}]}`, `{}`, 0},
+		"no list":         {`{"list":null}`, `{"list":null}`, 0},
+		"cut in a record": {`{"list":[{},{"n":"x`, `{}`, 1},
+		"cut between":     {`{"list":[{}`, `{}`, 1},
+		"empty":           {``, ``, 1},
 	} {
 		got := ""
 		skipped, err := jsonl.Document(strings.NewReader(c.file), "list", func(record []byte) error {

@@ -17,12 +17,12 @@ func WithFile(path string, use func(io.Reader) error) error {
 	var r io.Reader = file
 	var magic [4]byte
 	if _, err := file.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "\x28\xb5\x2f\xfd" {
-		unpacker, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+		decompressor, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err != nil {
 			return err
 		}
-		defer unpacker.Close()
-		r = unpacker
+		defer decompressor.Close()
+		r = decompressor
 	}
 	if err := use(r); err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
@@ -31,8 +31,8 @@ func WithFile(path string, use func(io.Reader) error) error {
 }
 
 // Sipping reads r a little at a time, for a reader that will soon have had enough.
-func Sipping(r io.Reader) io.Reader { return sips{r} }
+func Sipping(r io.Reader) io.Reader { return smallReader{r} }
 
-type sips struct{ io.Reader }
+type smallReader struct{ io.Reader }
 
-func (s sips) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }
+func (s smallReader) Read(p []byte) (int, error) { return s.Reader.Read(p[:min(len(p), 32<<10)]) }

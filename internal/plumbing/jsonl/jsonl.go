@@ -26,17 +26,17 @@ var ErrLongLine = errors.New("skipped a line over the limit of 64 MB")
 // Raw is a JSON value whose decoding is put off.
 type Raw = jsontext.Value
 
-// readers saves a listing of thousands of files from clearing a buffer for each.
-var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256<<10) }}
+// readerPool saves a listing of thousands of files from clearing a buffer for each.
+var readerPool = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256<<10) }}
 
 // Lines yields the non-blank lines of r without surrounding white space. It
 // splits at the byte 0x0A only. A line is valid until the next is yielded.
 // Any error but ErrLongLine ends the sequence.
 func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		reader := readers.Get().(*bufio.Reader) //nolint:forcetypeassert // New makes them all
+		reader := readerPool.Get().(*bufio.Reader) //nolint:forcetypeassert // New makes them all
 		reader.Reset(r)
-		defer readers.Put(reader)
+		defer readerPool.Put(reader)
 		defer reader.Reset(nil)
 		for {
 			line, long, err := readLine(reader)
@@ -93,10 +93,10 @@ func DecodeLoosely(data []byte, v any) bool {
 	if Decode(data, v) == nil {
 		return true
 	}
-	if !Raw(data).IsValid(lenient()) {
+	if !Raw(data).IsValid(lenientOptions()) {
 		return false
 	}
-	_ = json.Unmarshal(data, v, lenient(), jsonv1.ReportErrorsWithLegacySemantics(true), json.WithUnmarshalers(json.UnmarshalFunc(optionalInt)))
+	_ = json.Unmarshal(data, v, lenientOptions(), jsonv1.ReportErrorsWithLegacySemantics(true), json.WithUnmarshalers(json.UnmarshalFunc(optionalInt)))
 	return true
 }
 

@@ -22,7 +22,7 @@ func TestLinesSplitOnlyAtNewlines(t *testing.T) {
 	}
 }
 
-func TestLinesSkipOnePastTheLimit(t *testing.T) {
+func TestLinesSkipALineOverTheLimit(t *testing.T) {
 	atLimit := strings.Repeat("x", MaxLine)
 	r := io.MultiReader(strings.NewReader(atLimit), strings.NewReader("\ny"), strings.NewReader(atLimit), strings.NewReader("\nend\n"))
 	var sizes []int

@@ -42,117 +42,117 @@ func Open(path string) (*os.File, error) {
 // It returns Stop to end the reading. A record is valid only during the call.
 //
 // An unfinished last line is a record still being written, and is not counted.
-func Records(r io.Reader, take func(record []byte) error) (skipped int, err error) {
-	source := &bounded{r: r}
-	var t tally
+func Records(r io.Reader, handle func(record []byte) error) (skipped int, err error) {
+	source := &limitedReader{r: r}
+	var parser lineParser
 	for line, err := range Lines(source) {
 		if err != nil && !errors.Is(err, ErrLongLine) {
-			return t.skipped, err
+			return parser.skipped, err
 		}
-		t.pass(line, take)
-		if t.stopped {
+		parser.parseLine(line, handle)
+		if parser.stopped {
 			break
 		}
 	}
-	return t.lost(source), nil
+	return parser.finalSkipped(source), nil
 }
 
-// A tally follows the reading of lines.
-type tally struct {
-	skipped int
-	cut     bool // the latest line ended inside a record
-	stopped bool
+// A lineParser follows the reading of lines.
+type lineParser struct {
+	skipped   int
+	truncated bool // the latest line ended inside a record
+	stopped   bool
 }
 
-// pass gives take the records of a line, which is empty if it was too long.
-func (t *tally) pass(line []byte, take func([]byte) error) {
-	t.cut = false
+// parseLine gives take the records of a line, which is empty if it was too long.
+func (parser *lineParser) parseLine(line []byte, handle func([]byte) error) {
+	parser.truncated = false
 	if len(line) == 0 {
-		t.skipped++
+		parser.skipped++
 		return
 	}
-	err := take(line)
-	t.stopped = errors.Is(err, Stop)
-	if err == nil || t.stopped {
+	err := handle(line)
+	parser.stopped = errors.Is(err, Stop)
+	if err == nil || parser.stopped {
 		return
 	}
-	records, lost, cut := salvage(line)
-	t.skipped, t.cut = t.skipped+lost, cut
+	records, dropped, truncated := recoverObjects(line)
+	parser.skipped, parser.truncated = parser.skipped+dropped, truncated
 	for _, record := range records {
-		err := take(record)
-		t.stopped = errors.Is(err, Stop)
-		if t.stopped {
+		err := handle(record)
+		parser.stopped = errors.Is(err, Stop)
+		if parser.stopped {
 			return
 		} else if err != nil {
-			t.skipped++
+			parser.skipped++
 		}
 	}
 }
 
-// lost returns the count at the end of a reading.
-func (t *tally) lost(source *bounded) int {
-	if t.cut && !t.stopped && source.last != '\n' {
-		return t.skipped - 1
+// finalSkipped returns the count at the end of a reading.
+func (parser *lineParser) finalSkipped(source *limitedReader) int {
+	if parser.truncated && !parser.stopped && source.lastByte != '\n' {
+		return parser.skipped - 1
 	}
-	return t.skipped
+	return parser.skipped
 }
 
 // Stop is what a caller of Records returns when it has read enough.
 var Stop = errors.New("read enough") //nolint:revive,staticcheck // a signal like fs.SkipAll, not a failure
 
-// A bounded reader fails past MaxFile, which a compressed file hides until it is
+// A limitedReader reader fails past MaxFile, which a compressed file hides until it is
 // read, and remembers its last byte.
-type bounded struct {
-	r    io.Reader
-	size int64
-	last byte
+type limitedReader struct {
+	r        io.Reader
+	size     int64
+	lastByte byte
 }
 
-func (b *bounded) Read(p []byte) (int, error) {
+func (b *limitedReader) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
 	b.size += int64(n)
 	if b.size > MaxFile {
 		return 0, ErrLargeFile
 	}
 	if n > 0 {
-		b.last = p[n-1]
+		b.lastByte = p[n-1]
 	}
 	return n, err
 }
 
-// salvage returns the whole objects of a damaged line, how many stretches of it
+// recoverObjects returns the whole objects of a damaged line, how many stretches of it
 // were lost, and whether it ends in one.
-func salvage(line []byte) (records [][]byte, lost int, cut bool) {
+func recoverObjects(line []byte) (records [][]byte, dropped int, truncated bool) {
 	line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 	for piece := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == 0 }) {
-		for n := objectAt(piece); n > 0; n = objectAt(piece) {
-			records, piece, cut = append(records, bytes.TrimSpace(piece[:n])), piece[n:], false
+		for n := leadingObjectLen(piece); n > 0; n = leadingObjectLen(piece) {
+			records, piece, truncated = append(records, bytes.TrimSpace(piece[:n])), piece[n:], false
 		}
 		piece = bytes.TrimSpace(piece)
 		if len(piece) == 0 {
 			continue
 		}
-		lost++
-		whole := trailingObjects(piece)
+		dropped++
+		complete := trailingObjects(piece)
 		// A record that was cut just after an object nested in it also ends in one.
-		nested := len(whole) == 1 && unfinished(piece)
-		records, cut = append(records, whole...), len(whole) == 0 || nested
+		nested := len(complete) == 1 && isIncomplete(piece)
+		records, truncated = append(records, complete...), len(complete) == 0 || nested
 	}
-	return records, lost, cut
+	return records, dropped, truncated
 }
 
-// objectAt returns the length of the object that data begins with, or zero.
-func objectAt(data []byte) int {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient())
+// leadingObjectLen returns the length of the object that data begins with, or zero.
+func leadingObjectLen(data []byte) int {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenientOptions())
 	if decoder.PeekKind() != '{' || decoder.SkipValue() != nil {
 		return 0
 	}
 	return int(decoder.InputOffset())
 }
 
-// unfinished reports whether data could be the start of a JSON value.
-func unfinished(data []byte) bool {
-	return errors.Is(jsontext.NewDecoder(bytes.NewBuffer(data), lenient()).SkipValue(), io.ErrUnexpectedEOF)
+// isIncomplete reports whether data could be the start of a JSON value.
+func isIncomplete(data []byte) bool {
+	return errors.Is(jsontext.NewDecoder(bytes.NewBuffer(data), lenientOptions()).SkipValue(), io.ErrUnexpectedEOF)
 }
 
 // trailingObjects returns the whole objects that follow a cut record. An object
@@ -162,7 +162,7 @@ func trailingObjects(data []byte) [][]byte {
 	var found [][]byte
 	for {
 		start := openingBrace(data)
-		if start <= 0 || objectAt(data[start:]) != len(data)-start {
+		if start <= 0 || leadingObjectLen(data[start:]) != len(data)-start {
 			break
 		}
 		found, data = append(found, data[start:]), data[:start]
@@ -193,6 +193,6 @@ func openingBrace(data []byte) int {
 	return -1
 }
 
-func lenient() json.Options {
+func lenientOptions() json.Options {
 	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

@@ -16,7 +16,7 @@ func TestRecords(t *testing.T) {
 		file, want string
 		skipped    int
 	}{
-		"sound":                      {a + "\r\n\n" + b, "ab", 0},
+		"valid":                      {a + "\r\n\n" + b, "ab", 0},
 		"byte order mark":            {"\uFEFF" + a + "\n", "a", 0},
 		"two on a line":              {a + b + " " + a + "\n", "aba", 0},
 		"cut in a string, then two":  {`{"n":"x","s":"ab` + b + a + "\n", "ba", 1},

@@ -115,8 +115,8 @@ func (p *Peer) Serve(ctx context.Context, lines <-chan []byte) {
 		case err != nil:
 			p.reject(line, &Error{Code: ParseError, Message: "not a JSON-RPC message: " + err.Error()})
 		case m.Method != "" && present(m.ID):
-			reply := p.replyTo(m)
-			replies.Go(func() { p.answer(ctx, m.ID, reply) })
+			reply := p.handlerFor(m)
+			replies.Go(func() { p.respond(ctx, m.ID, reply) })
 		case m.Method != "":
 			if p.options.Notification != nil {
 				p.options.Notification(m.Method, m.Params)
@@ -145,19 +145,19 @@ func (p *Peer) Call(ctx context.Context, method string, params, result any) erro
 	id := strconv.FormatInt(p.lastID, 10)
 	p.pending[id] = reply
 	p.mu.Unlock()
-	defer p.take(id)
+	defer p.removePending(id)
 
 	if err := p.write(outgoing{ID: Raw(id), Method: method, Params: params}); err != nil {
 		return fmt.Errorf("%s: %w", method, err)
 	}
 	select {
 	case m := <-reply:
-		return m.unpack(method, result)
+		return m.decodeResult(method, result)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-p.done:
 		if len(reply) > 0 { // it was the other end's last word
-			return (<-reply).unpack(method, result)
+			return (<-reply).decodeResult(method, result)
 		}
 		return fmt.Errorf("%s: %w", method, ErrClosed)
 	}
@@ -175,7 +175,7 @@ func (p *Peer) write(m outgoing) error {
 	return p.send(m)
 }
 
-func (p *Peer) take(id string) chan<- incoming {
+func (p *Peer) removePending(id string) chan<- incoming {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	reply := p.pending[id]
@@ -185,12 +185,12 @@ func (p *Peer) take(id string) chan<- incoming {
 
 // deliver hands a reply to its call. Some programs echo a numeric id as a string.
 func (p *Peer) deliver(m incoming) {
-	if reply := p.take(strings.Trim(string(m.ID), `"`)); reply != nil {
+	if reply := p.removePending(strings.Trim(string(m.ID), `"`)); reply != nil {
 		reply <- m
 	}
 }
 
-func (p *Peer) replyTo(m incoming) Reply {
+func (p *Peer) handlerFor(m incoming) Reply {
 	if p.options.Request != nil {
 		if reply := p.options.Request(m.Method, m.Params); reply != nil {
 			return reply
@@ -201,7 +201,7 @@ func (p *Peer) replyTo(m incoming) Reply {
 	}
 }
 
-func (p *Peer) answer(ctx context.Context, id Raw, reply Reply) {
+func (p *Peer) respond(ctx context.Context, id Raw, reply Reply) {
 	result, err := reply(ctx)
 	if followed, ok := result.(Followed); ok && err == nil {
 		result = followed.Result
@@ -216,11 +216,11 @@ func (p *Peer) answer(ctx context.Context, id Raw, reply Reply) {
 			return
 		}
 	}
-	refusal, ok := errors.AsType[*Error](err)
+	rpcErr, ok := errors.AsType[*Error](err)
 	if !ok {
-		refusal = &Error{Code: InternalError, Message: err.Error()}
+		rpcErr = &Error{Code: InternalError, Message: err.Error()}
 	}
-	_ = p.write(outgoing{ID: id, Error: refusal}) // nobody is left to tell
+	_ = p.write(outgoing{ID: id, Error: rpcErr}) // nobody is left to tell
 }
 
 func (p *Peer) reject(line []byte, err *Error) {
@@ -229,13 +229,13 @@ func (p *Peer) reject(line []byte, err *Error) {
 	}
 }
 
-func (m incoming) unpack(method string, result any) error {
+func (m incoming) decodeResult(method string, result any) error {
 	if present(m.Error) {
-		refusal := new(Error)
-		if decode(m.Error, refusal) != nil || refusal.Message == "" {
-			refusal.Message = string(m.Error)
+		rpcErr := new(Error)
+		if decode(m.Error, rpcErr) != nil || rpcErr.Message == "" {
+			rpcErr.Message = string(m.Error)
 		}
-		return refusal
+		return rpcErr
 	}
 	if result == nil || !present(m.Result) {
 		return nil

@@ -9,16 +9,16 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A wire is the other end of a peer under test.
-type wire struct {
+// A testConn is the other end of a peer under test.
+type testConn struct {
 	*Peer
 	t    *testing.T
 	in   chan []byte
 	sent chan string
 }
 
-func connect(t *testing.T, options Options) *wire {
-	w := &wire{t: t, in: make(chan []byte), sent: make(chan string, 8)}
+func connect(t *testing.T, options Options) *testConn {
+	w := &testConn{t: t, in: make(chan []byte), sent: make(chan string, 8)}
 	w.Peer = New(func(m any) error {
 		line, err := json.Marshal(m)
 		if err == nil {
@@ -30,16 +30,16 @@ func connect(t *testing.T, options Options) *wire {
 	return w
 }
 
-func (w *wire) say(line string) { w.in <- []byte(line) }
+func (w *testConn) receive(line string) { w.in <- []byte(line) }
 
-func (w *wire) expect(want string) {
+func (w *testConn) expect(want string) {
 	w.t.Helper()
 	if got := <-w.sent; !strings.HasPrefix(got, want) {
 		w.t.Fatalf("sent %s, want %s", got, want)
 	}
 }
 
-func (w *wire) call(result any) <-chan error {
+func (w *testConn) call(result any) <-chan error {
 	done := make(chan error, 1)
 	go func() { done <- w.Call(w.t.Context(), "work", nil, result) }()
 	<-w.sent
@@ -47,59 +47,59 @@ func (w *wire) call(result any) <-chan error {
 }
 
 func TestNotificationsPrecedeALaterReply(t *testing.T) {
-	heard := 0
-	w := connect(t, Options{Notification: func(string, Raw) { heard++ }})
+	notifications := 0
+	w := connect(t, Options{Notification: func(string, Raw) { notifications++ }})
 	var result string
 	done := w.call(&result)
 	for range 5000 {
-		w.say(`{"method":"update"}`)
+		w.receive(`{"method":"update"}`)
 	}
-	w.say(`{"id":"1","result":"done"}`)
+	w.receive(`{"id":"1","result":"done"}`)
 	close(w.in)
-	if err := <-done; err != nil || result != "done" || heard != 5000 {
-		t.Errorf("got %q, %v after %d notifications", result, err, heard)
+	if err := <-done; err != nil || result != "done" || notifications != 5000 {
+		t.Errorf("got %q, %v after %d notifications", result, err, notifications)
 	}
 }
 
-func TestAWaitingRequestHoldsUpNothing(t *testing.T) {
-	person := make(chan any)
+func TestAPendingRequestBlocksNoOtherMessage(t *testing.T) {
+	answers := make(chan any)
 	w := connect(t, Options{Bare: true, Request: func(string, Raw) Reply {
-		return func(context.Context) (any, error) { return <-person, nil }
+		return func(context.Context) (any, error) { return <-answers, nil }
 	}})
 	defer close(w.in)
 	done := w.call(nil)
-	w.say(`{"id":1,"method":"approve"}`) // the same id as our call's
-	w.say(`{"id":1,"result":{}}`)
+	w.receive(`{"id":1,"method":"approve"}`) // the same id as our call's
+	w.receive(`{"id":1,"result":{}}`)
 	if err := <-done; err != nil {
 		t.Fatal(err)
 	}
-	person <- false
+	answers <- false
 	w.expect(`{"id":1,"result":false}`)
-	w.say(`{"id":"a","method":"approve"}`)
-	person <- nil
+	w.receive(`{"id":"a","method":"approve"}`)
+	answers <- nil
 	w.expect(`{"id":"a","result":null}`)
-	w.say(`{"id":0,"method":"approve"}`)
-	person <- make(chan int)
+	w.receive(`{"id":0,"method":"approve"}`)
+	answers <- make(chan int)
 	w.expect(`{"id":0,"error":{"code":-32603,`)
 }
 
 func TestBadMessagesAreAnswered(t *testing.T) {
 	w := connect(t, Options{Malformed: func([]byte, error) bool { return true }})
 	defer close(w.in)
-	w.say(`{"id":0,"method":"new"}`)
+	w.receive(`{"id":0,"method":"new"}`)
 	w.expect(`{"jsonrpc":"2.0","id":0,"error":{"code":-32601,`)
-	w.say(`{"id":`)
+	w.receive(`{"id":`)
 	w.expect(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,`)
-	w.say(`{}`)
+	w.receive(`{}`)
 	w.expect(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,`)
 }
 
 func TestCallsFail(t *testing.T) {
 	w := connect(t, Options{})
 	done := w.call(nil)
-	w.say(`{"id":1,"error":{"code":7,"message":"no"}}`)
-	if refusal, ok := errors.AsType[*Error](<-done); !ok || refusal.Code != 7 || refusal.Message != "no" {
-		t.Errorf("refusal = %v", refusal)
+	w.receive(`{"id":1,"error":{"code":7,"message":"no"}}`)
+	if rpcErr, ok := errors.AsType[*Error](<-done); !ok || rpcErr.Code != 7 || rpcErr.Message != "no" {
+		t.Errorf("refusal = %v", rpcErr)
 	}
 	done = w.call(nil)
 	close(w.in)

@@ -24,7 +24,7 @@ type entry struct {
 
 // Identify returns the ID of a living process, or else the zero ID.
 func Identify(pid int) ID {
-	e, _ := lookUp(pid)
+	e, _ := lookup(pid)
 	return e.ID
 }
 
@@ -36,21 +36,21 @@ func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
 // process group does not reach them all. Mark, a NAME=VALUE that only the
 // process's descendants inherit, also finds those whose parent has died, on
 // systems that show environments. It may be empty.
-func Stop(root ID, mark string, grace time.Duration) {
-	doomed := family([]ID{root}, mark)
-	for _, id := range doomed {
+func Stop(root ID, envEntry string, grace time.Duration) {
+	targets := processTree([]ID{root}, envEntry)
+	for _, id := range targets {
 		terminate(id.PID)
 	}
-	for deadline := time.Now().Add(grace); slices.ContainsFunc(doomed, ID.Alive) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(grace); slices.ContainsFunc(targets, ID.Alive) && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 	// A dying process may start another, so look again until none is left.
 	for range 50 {
-		doomed = family(doomed, mark)
-		if len(doomed) == 0 {
+		targets = processTree(targets, envEntry)
+		if len(targets) == 0 {
 			return
 		}
-		for _, id := range doomed {
+		for _, id := range targets {
 			kill(id.PID)
 		}
 		time.Sleep(10 * time.Millisecond)
@@ -58,13 +58,13 @@ func Stop(root ID, mark string, grace time.Duration) {
 }
 
 // family returns the living among roots, the marked, and their descendants.
-func family(roots []ID, mark string) []ID {
+func processTree(roots []ID, envEntry string) []ID {
 	var found []ID
 	children := map[int][]ID{}
-	for _, e := range table() {
+	for _, e := range listProcesses() {
 		switch {
 		case e.PID == os.Getpid():
-		case slices.Contains(roots, e.ID) || mark != "" && marked(e.PID, mark):
+		case slices.Contains(roots, e.ID) || envEntry != "" && hasEnvEntry(e.PID, envEntry):
 			found = append(found, e.ID)
 		default:
 			children[e.parent] = append(children[e.parent], e.ID)

@@ -8,9 +8,9 @@ import (
 )
 
 func TestStopReachesOrphansThatIgnoreTheRequest(t *testing.T) {
-	mark := "MARK=" + t.TempDir()
+	envEntry := "MARK=" + t.TempDir()
 	cmd := exec.Command("/bin/sh", "-c", `(setsid sh -c 'trap "" TERM; echo $$; exec sleep 60' &); exec sleep 60`)
-	cmd.Env = []string{"PATH=/usr/bin:/bin", mark}
+	cmd.Env = []string{"PATH=/usr/bin:/bin", envEntry}
 	out, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -25,7 +25,7 @@ func TestStopReachesOrphansThatIgnoreTheRequest(t *testing.T) {
 	if !root.Alive() || !orphan.Alive() {
 		t.Fatal("a reused id was signalled")
 	}
-	Stop(root, mark, 50*time.Millisecond)
+	Stop(root, envEntry, 50*time.Millisecond)
 	if root.Alive() || orphan.Alive() {
 		t.Errorf("alive: root %v, orphan %v", root.Alive(), orphan.Alive())
 	}

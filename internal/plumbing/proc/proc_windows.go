@@ -34,9 +34,9 @@ func kill(pid int) {
 	}
 }
 
-func marked(int, string) bool { return false }
+func hasEnvEntry(int, string) bool { return false }
 
-func lookUp(pid int) (entry, bool) {
+func lookup(pid int) (entry, bool) {
 	h, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
 		return entry{}, false
@@ -49,7 +49,7 @@ func lookUp(pid int) (entry, bool) {
 	return entry{ID: ID{pid, created.Nanoseconds()}}, true
 }
 
-func table() []entry {
+func listProcesses() []entry {
 	snapshot, err := windows.CreateToolhelp32Snapshot(windows.TH32CS_SNAPPROCESS, 0)
 	if err != nil {
 		return nil
@@ -58,7 +58,7 @@ func table() []entry {
 	var entries []entry
 	p := windows.ProcessEntry32{Size: uint32(unsafe.Sizeof(windows.ProcessEntry32{}))}
 	for err := windows.Process32First(snapshot, &p); err == nil; err = windows.Process32Next(snapshot, &p) {
-		if e, ok := lookUp(int(p.ProcessID)); ok {
+		if e, ok := lookup(int(p.ProcessID)); ok {
 			entries = append(entries, entry{e.ID, int(p.ParentProcessID)})
 		}
 	}

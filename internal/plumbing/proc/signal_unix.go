@@ -28,9 +28,9 @@ func Ring(id ID) {
 
 // Bell returns a channel that receives when another process calls Ring.
 func Bell() <-chan os.Signal {
-	bell := make(chan os.Signal, 1)
-	signal.Notify(bell, syscall.SIGUSR1)
-	return bell
+	wakeups := make(chan os.Signal, 1)
+	signal.Notify(wakeups, syscall.SIGUSR1)
+	return wakeups
 }
 
 // The only failure of a signal to our own processes is that one has gone.

@@ -8,33 +8,33 @@ import (
 
 const zombie = 5 // SZOMB in sys/proc.h
 
-func describe(p *unix.KinfoProc) (entry, bool) {
+func toEntry(p *unix.KinfoProc) (entry, bool) {
 	if p.Proc.P_stat == zombie {
 		return entry{}, false
 	}
 	return entry{ID{int(p.Proc.P_pid), p.Proc.P_starttime.Nano()}, int(p.Eproc.Ppid)}, true
 }
 
-func lookUp(pid int) (entry, bool) {
+func lookup(pid int) (entry, bool) {
 	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return entry{}, false
 	}
-	return describe(p)
+	return toEntry(p)
 }
 
-func table() []entry {
+func listProcesses() []entry {
 	var entries []entry
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range all {
-		if e, ok := describe(&all[i]); ok {
+		if e, ok := toEntry(&all[i]); ok {
 			entries = append(entries, e)
 		}
 	}
 	return entries
 }
 
-func marked(pid int, mark string) bool {
+func hasEnvEntry(pid int, envEntry string) bool {
 	argsAndEnviron, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return bytes.Contains(argsAndEnviron, []byte("\x00"+mark+"\x00"))
+	return bytes.Contains(argsAndEnviron, []byte("\x00"+envEntry+"\x00"))
 }

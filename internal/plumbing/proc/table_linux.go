@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-func lookUp(pid int) (entry, bool) {
+func lookup(pid int) (entry, bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The program's name comes first, in brackets, and may hold anything.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
@@ -20,12 +20,12 @@ func lookUp(pid int) (entry, bool) {
 	return entry{ID{pid, started}, parent}, true
 }
 
-func table() []entry {
+func listProcesses() []entry {
 	var entries []entry
 	dirs, _ := os.ReadDir("/proc")
 	for _, dir := range dirs {
 		if pid, err := strconv.Atoi(dir.Name()); err == nil {
-			if e, ok := lookUp(pid); ok {
+			if e, ok := lookup(pid); ok {
 				entries = append(entries, e)
 			}
 		}
@@ -33,7 +33,7 @@ func table() []entry {
 	return entries
 }
 
-func marked(pid int, mark string) bool {
+func hasEnvEntry(pid int, envEntry string) bool {
 	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return slices.Contains(strings.Split(string(environ), "\x00"), mark)
+	return slices.Contains(strings.Split(string(environ), "\x00"), envEntry)
 }

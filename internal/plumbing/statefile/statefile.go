@@ -19,7 +19,7 @@ const version = 1
 // A List is the path of a file of Ts, which need not exist.
 type List[T any] string
 
-type stored[T any] struct {
+type fileContent[T any] struct {
 	Version int `json:"version"`
 	Items   []T `json:"items"`
 }
@@ -32,7 +32,7 @@ func (l List[T]) Read() ([]T, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var file stored[T]
+	var file fileContent[T]
 	switch err := json.Unmarshal([]byte(source), &file); {
 	case file.Version > version:
 		return nil, fmt.Errorf("%s was written by a newer handoff\nUpdate this one.", home.Tilde(string(l)))
@@ -58,7 +58,7 @@ func (l List[T]) Update(change func([]T) ([]T, error)) error {
 		if err != nil {
 			return err
 		}
-		data, err := json.MarshalIndent(stored[T]{version, append([]T{}, items...)}, "", "  ")
+		data, err := json.MarshalIndent(fileContent[T]{version, append([]T{}, items...)}, "", "  ")
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	data, err := ReadAll(f, limit)
-	if _, named := errors.AsType[*os.PathError](err); err != nil && !named {
+	if _, hasPath := errors.AsType[*os.PathError](err); err != nil && !hasPath {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return data, err

@@ -12,15 +12,15 @@ import (
 // Plain spells out control characters other than newline and tab, so that s
 // cannot steer a terminal.
 func Plain(s string) string {
-	steers := func(r rune) bool {
+	isControl := func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 	}
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, steers) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
 		return s
 	}
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
-		if steers(r) {
+		if isControl(r) {
 			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -90,7 +90,7 @@ func Code(line string) string {
 }
 
 // backticks returns a run that is longer than any in s.
-func backticks(s string, least int) string {
+func backticks(s string, minLen int) string {
 	run := 0
 	for _, b := range []byte(s) {
 		if b != '`' {
@@ -98,9 +98,9 @@ func backticks(s string, least int) string {
 			continue
 		}
 		run++
-		least = max(least, run+1)
+		minLen = max(minLen, run+1)
 	}
-	return strings.Repeat("`", least)
+	return strings.Repeat("`", minLen)
 }
 
 // ShellQuote returns s as one word of a POSIX shell.

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-func TestShaping(t *testing.T) {
+func TestFormatting(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{Plain("a\x1b[2Jb\r\n\tc\u202e"), "a\\x1b[2Jb\n\tc\\u202e"},
 		{Line("  one\n two\tthree ", 20), "one two three"},

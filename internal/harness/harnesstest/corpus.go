@@ -69,10 +69,10 @@ type expected struct {
 	LastFailed string `json:"last_failed_command"`
 	Scripts    int    `json:"code_mode_scripts"` // whose commands the counts leave out
 
-	Auto      int `json:"compactions_auto"`
-	Manual    int `json:"compactions_manual"`
-	Untold    int `json:"compactions_unknown"`
-	InMidTurn int `json:"compactions_mid_turn"`
+	Auto           int `json:"compactions_auto"`
+	Manual         int `json:"compactions_manual"`
+	UnknownTrigger int `json:"compactions_unknown"`
+	InMidTurn      int `json:"compactions_mid_turn"`
 }
 
 // Corpus checks a harness's reader against real transcripts, which are kept out
@@ -107,16 +107,16 @@ func Corpus(t *testing.T, h *harness.Harness) {
 }
 
 func compare(t *testing.T, got Transcript, want expected) {
-	same(t, "harness", got.Harness, want.Harness)
-	same(t, "session id", got.ID, want.SessionID)
-	same(t, "folder", got.Dir, want.Dir)
-	same(t, "skipped records", got.Skipped, 0)
-	same(t, "first event with no time", slices.IndexFunc(got.Events, func(e event.Event) bool { return e.Time.IsZero() }), -1)
+	checkEqual(t, "harness", got.Harness, want.Harness)
+	checkEqual(t, "session id", got.ID, want.SessionID)
+	checkEqual(t, "folder", got.Dir, want.Dir)
+	checkEqual(t, "skipped records", got.Skipped, 0)
+	checkEqual(t, "first event with no time", slices.IndexFunc(got.Events, func(e event.Event) bool { return e.Time.IsZero() }), -1)
 
 	prompts, files, todos, plan := []string{}, []string{}, []event.Todo{}, ""
 	for _, e := range got.Of(event.Prompt) {
 		if !e.Reply {
-			prompts = append(prompts, opening(e.Text))
+			prompts = append(prompts, first80(e.Text))
 		}
 	}
 	for _, e := range got.Of(event.Edit) {
@@ -130,17 +130,17 @@ func compare(t *testing.T, got Transcript, want expected) {
 	}
 	for _, e := range got.Of(event.Plan) {
 		if e.Text != "" {
-			plan = opening(e.Text)
+			plan = first80(e.Text)
 		} else {
 			todos = append(todos[:0], e.Todos...)
 		}
 	}
 	slices.Sort(files)
-	same(t, "prompts", prompts, want.Prompts)
-	same(t, "files edited", slices.Compact(files), want.FilesEdited)
-	same(t, "todos", todos, append([]event.Todo{}, want.Todos...))
+	checkEqual(t, "prompts", prompts, want.Prompts)
+	checkEqual(t, "files edited", slices.Compact(files), want.FilesEdited)
+	checkEqual(t, "todos", todos, append([]event.Todo{}, want.Todos...))
 	if want.Plan != "" {
-		same(t, "plan", plan, want.Plan)
+		checkEqual(t, "plan", plan, want.Plan)
 	}
 	compareCommands(t, got.Of(event.Command), want)
 	compareCompactions(t, got.Of(event.Compaction), want)
@@ -161,9 +161,9 @@ func compareCommands(t *testing.T, commands []event.Event, want expected) {
 			counts[i] = min(counts[i], wanted[i])
 		}
 	} else {
-		same(t, "last failed command", opening(lastFailed), opening(want.LastFailed))
+		checkEqual(t, "last failed command", first80(lastFailed), first80(want.LastFailed))
 	}
-	same(t, "commands: all, failed, not run, unknown", counts, wanted)
+	checkEqual(t, "commands: all, failed, not run, unknown", counts, wanted)
 }
 
 // compareCompactions lets a reader infer a trigger that the file does not state.
@@ -172,19 +172,19 @@ func compareCompactions(t *testing.T, compactions []event.Event, want expected) 
 	for _, e := range compactions {
 		triggers[e.Trigger]++
 	}
-	same(t, "compactions", len(compactions), want.Auto+want.Manual+want.Untold)
+	checkEqual(t, "compactions", len(compactions), want.Auto+want.Manual+want.UnknownTrigger)
 	if auto := triggers[event.Auto]; auto < want.Auto || auto > want.Auto+want.InMidTurn || triggers[event.Manual] < want.Manual {
 		t.Errorf("triggers = %v, want %d auto, %d manual and %d in mid-turn", triggers, want.Auto, want.Manual, want.InMidTurn)
 	}
 }
 
-// opening returns the first 80 characters of s, trimmed.
-func opening(s string) string {
+// first80 returns the first 80 characters of s, trimmed.
+func first80(s string) string {
 	runes := []rune(strings.TrimSpace(s))
 	return string(runes[:min(len(runes), 80)])
 }
 
-func same[T any](t *testing.T, what string, got, want T) {
+func checkEqual[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)

@@ -1,4 +1,4 @@
-package stored
+package transcript
 
 import (
 	"context"
@@ -21,8 +21,8 @@ func WithDatabase(path string, use func(*sql.Tx) error) error {
 	// nobody writes. With no log, nobody does.
 	mode := "immutable=1"
 	resolved, _ := filepath.EvalSymlinks(path)
-	for _, log := range []string{"-wal", "-journal"} {
-		if _, err := os.Stat(resolved + log); err == nil {
+	for _, suffix := range []string{"-wal", "-journal"} {
+		if _, err := os.Stat(resolved + suffix); err == nil {
 			mode = "_pragma=busy_timeout(5000)"
 		}
 	}
@@ -44,7 +44,7 @@ func WithDatabase(path string, use func(*sql.Tx) error) error {
 }
 
 // EachRow runs a query, and calls take after scanning each row into fields.
-func EachRow(tx *sql.Tx, query string, args, fields []any, take func() error) error {
+func EachRow(tx *sql.Tx, query string, args, fields []any, handle func() error) error {
 	rows, err := tx.QueryContext(context.Background(), query, args...)
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func EachRow(tx *sql.Tx, query string, args, fields []any, take func() error) er
 		if err := rows.Scan(fields...); err != nil {
 			return err
 		}
-		if err := take(); err != nil {
+		if err := handle(); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package stored
+package transcript
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ const (
 	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
 	maxInput  = 4 << 10
 	maxOutput = 64 << 10
-	// maxOpen bounds the calls that await a result.
-	maxOpen = 256
+	// maxPendingCalls bounds the calls that await a result.
+	maxPendingCalls = 256
 )
 
 // A Call is one use of a tool.
@@ -33,16 +33,16 @@ func NewCall(name string, input jsonl.Raw) *Call {
 	return c
 }
 
-// Runs makes c a shell command.
-func (c *Call) Runs(line string) { c.Kind, c.Tool, c.Text = event.Command, "", line }
+// SetCommand makes c a shell command.
+func (c *Call) SetCommand(line string) { c.Kind, c.Tool, c.Text = event.Command, "", line }
 
-// Edits makes c an edit of a file.
-func (c *Call) Edits(path string) { c.Kind, c.Tool, c.Text, c.Path = event.Edit, "", "", path }
+// SetEdit makes c an edit of a file.
+func (c *Call) SetEdit(path string) { c.Kind, c.Tool, c.Text, c.Path = event.Edit, "", "", path }
 
-// Settle tells how a call ended. A command's exit code, if it has one, outranks
+// EmitResult tells how a call ended. A command's exit code, if it has one, outranks
 // outcome, since most harnesses call any command that ran a success. The output
 // of an edit that was made is its diff.
-func (l *Log) Settle(c *Call, outcome event.Outcome, output string) {
+func (em *Emitter) EmitResult(c *Call, outcome event.Outcome, output string) {
 	e := c.Event
 	e.Outcome = outcome
 	switch {
@@ -58,11 +58,11 @@ func (l *Log) Settle(c *Call, outcome event.Outcome, output string) {
 	} else if _, hunks, ok := strings.Cut("\n"+output, "\n@@"); ok {
 		e.Diff = text.CutMiddle("@@"+hunks, maxOutput)
 	}
-	l.Tell(e)
+	em.Emit(e)
 }
 
-// Todos tells of the list in the input of a tool that writes it whole.
-func (l *Log) Todos(input jsonl.Raw) {
+// EmitTodos tells of the list in the input of a tool that writes it whole.
+func (em *Emitter) EmitTodos(input jsonl.Raw) {
 	e := event.Event{Kind: event.Plan}
 	for _, todo := range jsonl.As[struct {
 		Todos []struct {
@@ -79,8 +79,8 @@ func (l *Log) Todos(input jsonl.Raw) {
 		}
 		e.Todos = append(e.Todos, event.Todo{Text: cmp.Or(todo.Content, todo.Description), Status: todo.Status})
 	}
-	if !l.Subagent {
-		l.Tell(e)
+	if !em.Subagent {
+		em.Emit(e)
 	}
 }
 

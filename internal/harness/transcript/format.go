@@ -4,7 +4,7 @@
 // and tells a Log what they say. A Format makes a whole TranscriptReader of it:
 // it describes a session by decoding the two ends of its file, and finds what a
 // rewind undid by decoding the file once before it emits anything.
-package stored
+package transcript
 
 import (
 	"bytes"
@@ -22,16 +22,16 @@ const (
 	// A session is described from the start and the end of its transcript.
 	headSize = 2 << 20
 	tailSize = 64 << 10
-	// maxStrangers is how many records may come before one that names the session.
-	maxStrangers = 16
+	// maxRecordsBeforeID is how many records may come before one that names the session.
+	maxRecordsBeforeID = 16
 )
 
 // A Decoder reads one transcript, whose records decode into an R.
 type Decoder[R any] interface {
-	// Take sets the log's session id only on a record that no other harness writes.
-	Take(record *R)
-	// End tells what Take held back, and what the files beside the transcript add.
-	End()
+	// Decode sets the log's session id only on a record that no other harness writes.
+	Decode(record *R)
+	// Finish tells what Take held back, and what the files beside the transcript add.
+	Finish()
 }
 
 // A Format is a harness.TranscriptReader of sessions that have a file each.
@@ -39,12 +39,12 @@ type Format[R any] struct {
 	Harness string
 	// Paths lists the files that may hold the session with an id, or any session if
 	// it is empty.
-	Paths   func(env harness.Env, id string) []string
-	Decoder func(*Log) Decoder[R]
+	Paths      func(env harness.Env, id string) []string
+	NewDecoder func(*Emitter) Decoder[R]
 	// Records splits a file. It is jsonl.Records if nil.
-	Records func(r io.Reader, take func(record []byte) error) (skipped int, err error)
-	// Rewind is text that a line must hold to undo earlier ones, if any can.
-	Rewind string
+	Records func(r io.Reader, handle func(record []byte) error) (skipped int, err error)
+	// RewindMarker is text that a line must hold to undo earlier ones, if any can.
+	RewindMarker string
 }
 
 // Sessions implements harness.TranscriptReader.
@@ -66,80 +66,80 @@ func (f Format[R]) Find(env harness.Env, id string) (harness.Session, error) {
 func (f Format[R]) list(paths []string, dir string) []harness.Session {
 	within, seen := harness.Within(dir), map[string]bool{}
 	sessions := harness.List(paths, func(path string) (harness.Session, bool) {
-		log := f.describe(path, dir)
-		return log.Session, log.ID != "" && !log.Unlisted && within(log.Dir)
+		em := f.readMetadata(path, dir)
+		return em.Session, em.ID != "" && !em.Hidden && within(em.Dir)
 	})
 	return slices.DeleteFunc(sessions, func(s harness.Session) bool {
-		again := seen[s.ID]
+		duplicate := seen[s.ID]
 		seen[s.ID] = true
-		return again
+		return duplicate
 	})
 }
 
 // Recognize implements harness.TranscriptReader.
 func (f Format[R]) Recognize(path string) (harness.Session, bool) {
-	log := f.describe(path, "")
-	return log.Session, log.ID != ""
+	em := f.readMetadata(path, "")
+	return em.Session, em.ID != ""
 }
 
-// describe goes by what can be read of a file's two ends.
-func (f Format[R]) describe(path, dir string) *Log {
-	log := NewLog(harness.Session{Harness: f.Harness, Path: path}, func(event.Event) {})
-	log.Skimming, log.Sought = true, dir
+// readMetadata goes by what can be read of a file's two ends.
+func (f Format[R]) readMetadata(path, dir string) *Emitter {
+	em := NewEmitter(harness.Session{Harness: f.Harness, Path: path}, func(event.Event) {})
+	em.MetadataOnly, em.ListDir = true, dir
 	file, err := jsonl.Open(path)
 	if err != nil {
-		return log
+		return em
 	}
 	defer file.Close()
-	d, size := f.Decoder(log), 0
+	d, size := f.NewDecoder(em), 0
 	_, _ = f.records(jsonl.Sipping(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
-		err := take(log, d, record)
+		err := decodeRecord(em, d, record)
 		size += len(record)
-		if log.Title != "" && log.Model != "" || log.ID != "" && size > headSize || log.ID == "" && log.position > maxStrangers {
+		if em.Title != "" && em.Model != "" || em.ID != "" && size > headSize || em.ID == "" && em.position > maxRecordsBeforeID {
 			return jsonl.Stop
 		}
 		return err
 	})
-	if info, err := file.Stat(); err == nil && log.ID != "" {
-		log.UpdatedAt = info.ModTime()
-		_, _ = jsonl.Records(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(record []byte) error { return take(log, d, record) })
-		d.End()
+	if info, err := file.Stat(); err == nil && em.ID != "" {
+		em.UpdatedAt = info.ModTime()
+		_, _ = jsonl.Records(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(record []byte) error { return decodeRecord(em, d, record) })
+		d.Finish()
 	}
-	return log
+	return em
 }
 
 // Read implements harness.TranscriptReader.
 func (f Format[R]) Read(s *harness.Session, emit func(event.Event)) (int, error) {
-	log := NewLog(harness.Session{Path: s.Path, Dir: s.Dir}, emit)
+	em := NewEmitter(harness.Session{Path: s.Path, Dir: s.Dir}, emit)
 	if f.mayRewind(s.Path) {
-		rehearsal := NewLog(log.Session, func(event.Event) {})
-		rehearsal.Skimming = true
-		if err := f.decode(rehearsal); err != nil {
+		firstPass := NewEmitter(em.Session, func(event.Event) {})
+		firstPass.MetadataOnly = true
+		if err := f.decode(firstPass); err != nil {
 			return 0, err
 		}
-		log.undone = rehearsal.undone
+		em.rewoundAt = firstPass.rewoundAt
 	}
-	err := f.decode(log)
-	log.Complete(s)
-	return log.Skipped, err
+	err := f.decode(em)
+	em.FillSession(s)
+	return em.Skipped, err
 }
 
-func (f Format[R]) decode(log *Log) error {
-	return jsonl.WithFile(log.Path, func(r io.Reader) error {
-		d := f.Decoder(log)
-		skipped, err := f.records(r, func(record []byte) error { return take(log, d, record) })
-		log.Skipped, log.Rewound = log.Skipped+skipped, false
-		d.End()
-		log.Abandon()
+func (f Format[R]) decode(em *Emitter) error {
+	return jsonl.WithFile(em.Path, func(r io.Reader) error {
+		d := f.NewDecoder(em)
+		skipped, err := f.records(r, func(record []byte) error { return decodeRecord(em, d, record) })
+		em.Skipped, em.Rewound = em.Skipped+skipped, false
+		d.Finish()
+		em.FlushCalls()
 		return err
 	})
 }
 
 func (f Format[R]) mayRewind(path string) (found bool) {
-	if mark := []byte(f.Rewind); len(mark) > 0 {
+	if marker := []byte(f.RewindMarker); len(marker) > 0 {
 		_ = jsonl.WithFile(path, func(r io.Reader) error { // decoding reports any fault
 			for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
-				found = bytes.Contains(line, mark)
+				found = bytes.Contains(line, marker)
 				if found {
 					break
 				}
@@ -150,20 +150,20 @@ func (f Format[R]) mayRewind(path string) (found bool) {
 	return found
 }
 
-func (f Format[R]) records(r io.Reader, take func([]byte) error) (int, error) {
+func (f Format[R]) records(r io.Reader, handle func([]byte) error) (int, error) {
 	if f.Records == nil {
-		return jsonl.Records(r, take)
+		return jsonl.Records(r, handle)
 	}
-	return f.Records(r, take)
+	return f.Records(r, handle)
 }
 
-func take[R any](log *Log, d Decoder[R], data []byte) error {
+func decodeRecord[R any](em *Emitter, d Decoder[R], data []byte) error {
 	var record R
-	log.position++
+	em.position++
 	if !bytes.HasPrefix(data, []byte("{")) || !jsonl.DecodeLoosely(data, &record) {
 		return jsonl.ErrDamaged
 	}
-	log.Rewound = log.position < len(log.undone) && log.undone[log.position]
-	d.Take(&record)
+	em.Rewound = em.position < len(em.rewoundAt) && em.rewoundAt[em.position]
+	d.Decode(&record)
 	return nil
 }

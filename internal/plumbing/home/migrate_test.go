@@ -13,10 +13,10 @@ func TestFindMovesTheOldHomeOnlyIfItIsTheOnlyOne(t *testing.T) {
 		override, extra string
 		moved           bool
 	}{
-		"alone":          {extra: ".ds-cli/runs/dscli.db-wal", moved: true},
-		"after a kill":   {extra: ".ds-cli/runs/handoff.db-wal", moved: true},
-		"beside a home":  {extra: ".handoff/config.yaml"},
-		"with elsewhere": {extra: ".ds-cli/config.yaml", override: t.TempDir()},
+		"alone":            {extra: ".ds-cli/runs/dscli.db-wal", moved: true},
+		"after a kill":     {extra: ".ds-cli/runs/handoff.db-wal", moved: true},
+		"beside a home":    {extra: ".handoff/config.yaml"},
+		"HANDOFF_HOME set": {extra: ".ds-cli/config.yaml", override: t.TempDir()},
 	} {
 		user := t.TempDir()
 		t.Setenv("HOME", user)

@@ -18,7 +18,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 		Name     string `json:"name"`
 	}
 	var current model
-	var offered []model
+	var available []model
 	requests := []any{object{"type": "get_state"}, object{"type": "get_available_models"}}
 	unanswered := len(requests)
 	err := harness.Inquire(ctx, launch, append(slices.Clip(launch.Args), "--mode", "rpc", "--no-session"), requests, func(line []byte) (bool, error) {
@@ -34,7 +34,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 		case "get_state":
 			current = reply.Data.Model
 		case "get_available_models":
-			offered = reply.Data.Models
+			available = reply.Data.Models
 		default:
 			return false, nil
 		}
@@ -48,7 +48,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 		return nil, nil
 	}
 	var list []harness.Model
-	for _, m := range offered {
+	for _, m := range available {
 		list = append(list, harness.Model{ID: m.Provider + "/" + m.ID, Name: m.Name, Default: m == current})
 	}
 	return list, err

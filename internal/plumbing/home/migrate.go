@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 )
 
-// moveOld makes ds-cli's folder the home, unless there is one already. The folder
+// migrateLegacy makes ds-cli's folder the home, unless there is one already. The folder
 // is renamed last, so whoever comes after a kill, or at the same time, finds
 // either a finished home or a move that it can finish.
-func (d Dir) moveOld(old string) error {
+func (d Dir) migrateLegacy(old string) error {
 	if _, err := os.Lstat(string(d)); !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -11,10 +11,10 @@ import (
 	"handoff/internal/harness"
 )
 
-// StandIn returns a turn whose harness is a shell script.
-func StandIn(t *testing.T, script string) harness.Turn {
+// FakeTurn returns a turn whose harness is a shell script.
+func FakeTurn(t *testing.T, script string) harness.Turn {
 	if runtime.GOOS == "windows" {
-		t.Skip("the stand-in is a shell script")
+		t.Skip("the fake harness is a shell script")
 	}
 	return harness.Turn{Access: access.Workspace, Prompt: "Hello.", Launch: harness.Launch{
 		Command: []string{"/bin/sh", "-c", script, "stand-in"},
@@ -24,9 +24,9 @@ func StandIn(t *testing.T, script string) harness.Turn {
 }
 
 // Fails checks that err is a failure of a kind whose message holds words.
-func Fails(t *testing.T, err error, kind event.ErrorKind, words string) {
+func Fails(t *testing.T, err error, kind event.ErrorKind, substring string) {
 	t.Helper()
-	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != kind || !strings.Contains(failure.Message, words) {
-		t.Errorf("got %#v, want a failure of kind %s that says %q", err, kind, words)
+	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != kind || !strings.Contains(failure.Message, substring) {
+		t.Errorf("got %#v, want a failure of kind %s that says %q", err, kind, substring)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	batches    = 6
+	batchCount = 6
 	batchBytes = 256 << 10
 	batchLines = 256
 )
@@ -18,7 +18,7 @@ type batch[T any] struct {
 	text    []byte
 	ends    []int // of each line in text
 	records []T
-	tally
+	lineParser
 	parsing sync.WaitGroup
 }
 
@@ -27,13 +27,13 @@ type batch[T any] struct {
 //
 // Parse is given a zero record, and returns Stop to end the reading
 // before it. A record may point into its line. Both are valid until take returns.
-func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, take func(*T)) (skipped int, err error) {
-	free, full := make(chan *batch[T], batches), make(chan *batch[T], batches)
-	for range batches {
+func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, handle func(*T)) (skipped int, err error) {
+	free, full := make(chan *batch[T], batchCount), make(chan *batch[T], batchCount)
+	for range batchCount {
 		free <- new(batch[T])
 	}
-	source := &bounded{r: r}
-	var enough atomic.Bool
+	source := &limitedReader{r: r}
+	var stopped atomic.Bool
 	go func() {
 		defer close(full)
 		b := <-free
@@ -42,9 +42,9 @@ func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, ta
 			sent.parsing.Go(func() { sent.parse(parse) })
 			full <- sent
 		}
-		for line, failure := range Lines(source) {
-			if failure != nil && !errors.Is(failure, ErrLongLine) || enough.Load() {
-				err = failure
+		for line, readErr := range Lines(source) {
+			if readErr != nil && !errors.Is(readErr, ErrLongLine) || stopped.Load() {
+				err = readErr
 				break
 			}
 			if len(b.ends) > 0 && (len(b.ends) == batchLines || len(b.text)+len(line) > batchBytes) {
@@ -57,26 +57,26 @@ func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, ta
 		send()
 	}()
 
-	var all tally
+	var total lineParser
 	for b := range full {
 		b.parsing.Wait()
-		if !all.stopped {
+		if !total.stopped {
 			for i := range b.records {
-				take(&b.records[i])
+				handle(&b.records[i])
 			}
-			all = tally{all.skipped + b.skipped, b.cut, b.stopped}
-			enough.Store(all.stopped)
+			total = lineParser{total.skipped + b.skipped, b.truncated, b.stopped}
+			stopped.Store(total.stopped)
 		}
-		b.text, b.ends, b.records, b.tally = b.text[:0], b.ends[:0], b.records[:0], (tally{})
+		b.text, b.ends, b.records, b.lineParser = b.text[:0], b.ends[:0], b.records[:0], (lineParser{})
 		if cap(b.text) > 2*batchBytes {
 			b = new(batch[T]) // one long line must not keep its memory
 		}
 		free <- b
 	}
-	if err != nil && !all.stopped {
-		return all.skipped, err
+	if err != nil && !total.stopped {
+		return total.skipped, err
 	}
-	return all.lost(source), nil
+	return total.finalSkipped(source), nil
 }
 
 func (b *batch[T]) parse(parse func(*T, []byte) error) {
@@ -90,6 +90,6 @@ func (b *batch[T]) parse(parse func(*T, []byte) error) {
 		return err
 	}
 	for i, start := 0, 0; i < len(b.ends) && !b.stopped; i, start = i+1, b.ends[i] {
-		b.pass(b.text[start:b.ends[i]], keep)
+		b.parseLine(b.text[start:b.ends[i]], keep)
 	}
 }

@@ -31,21 +31,21 @@ func TestParseAheadKeepsOrderAndLines(t *testing.T) {
 		*record = c.Value()
 		return c.Err()
 	}
-	taken := 0
+	handled := 0
 	skipped, err := jsonl.ParseAhead(strings.NewReader(file.String()), parse, func(record *[]byte) {
-		if string(*record) != line(taken) {
-			t.Errorf("record %d is %.40s", taken, *record)
+		if string(*record) != line(handled) {
+			t.Errorf("record %d is %.40s", handled, *record)
 		}
-		taken++
+		handled++
 	})
-	if taken != count || skipped != count || err != nil {
-		t.Errorf("took %d and skipped %d: %v", taken, skipped, err)
+	if handled != count || skipped != count || err != nil {
+		t.Errorf("took %d and skipped %d: %v", handled, skipped, err)
 	}
 }
 
-func TestParseAheadReadsWhatRecordsDoes(t *testing.T) {
+func TestParseAheadMatchesRecords(t *testing.T) {
 	pieces := []string{"{\"a\":1}\n", "{\"b\":{}}\r\n", `{"cut":"`, `{"c":2}`, "\n", "\x00"}
-	sound := func(line []byte) error {
+	validate := func(line []byte) error {
 		if string(line) == `{"stop":1}` {
 			return jsonl.Stop
 		}
@@ -66,7 +66,7 @@ func TestParseAheadReadsWhatRecordsDoes(t *testing.T) {
 		}
 		var want, got []string
 		wantSkipped, wantErr := jsonl.Records(open(), func(line []byte) error {
-			err := sound(line)
+			err := validate(line)
 			if err == nil {
 				want = append(want, string(line))
 			}
@@ -74,7 +74,7 @@ func TestParseAheadReadsWhatRecordsDoes(t *testing.T) {
 		})
 		skipped, err := jsonl.ParseAhead(open(), func(record *string, line []byte) error {
 			*record = string(line)
-			return sound(line)
+			return validate(line)
 		}, func(record *string) { got = append(got, *record) })
 		if !slices.Equal(got, want) || skipped != wantSkipped || !errors.Is(err, wantErr) {
 			t.Fatalf("seed %d: %d records, %d skipped, %v; want %d, %d, %v", seed, len(got), skipped, err, len(want), wantSkipped, wantErr)
