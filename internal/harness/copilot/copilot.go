@@ -1,8 +1,8 @@
 // Package copilot reads the sessions of GitHub Copilot CLI.
 //
-// A session is a folder. Its events.jsonl is the transcript, with the work of
-// subagents inline; its name, its plan and its todos are in files beside that.
-// A rewind shortens the transcript itself, so all that it holds is live.
+// Each session is a folder. The transcript is events.jsonl, which includes the work of
+// subagents. The session's name, plan and todos are in other files in the folder. A
+// rewind truncates the transcript, so it never contains rewound records.
 package copilot
 
 import (
@@ -29,7 +29,7 @@ func Transcripts() harness.TranscriptReader {
 	return transcript.Format[record]{Harness: "copilot", Paths: paths, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] { return &decoder{Emitter: em} }}
 }
 
-// paths lists the transcripts, which old versions named by the session's id.
+// paths lists the transcripts. Old versions store a session as ID.jsonl instead of a folder.
 func paths(env harness.Env, id string) []string {
 	home := cmp.Or(env("COPILOT_HOME"), env.UserHome(".copilot"))
 	all := harness.Glob(home, "session-state/*/"+transcriptName, "session-state/*.jsonl")
@@ -43,7 +43,8 @@ func sessionIDFromPath(path string) string {
 	return strings.TrimSuffix(filepath.Base(path), ".jsonl")
 }
 
-// Finish reads the files beside the transcript, any of which may be missing.
+// Finish emits the unfinished background commands, and reads the other files in the
+// session's folder. Any of them may be missing.
 func (d *decoder) Finish() {
 	for _, c := range d.running {
 		d.EmitResult(c.Call, event.Unknown, c.output)

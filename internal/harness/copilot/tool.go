@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// maxBackgroundCommands bounds the commands that are followed in the background, and
-	// maxPolled the bytes that are kept of what each has printed.
+	// maxBackgroundCommands limits how many background commands are tracked.
+	// maxBackgroundOutput limits the bytes of output kept for each.
 	maxBackgroundCommands = 64
 	maxBackgroundOutput   = 64 << 10
 )
 
-// arguments holds those of every tool that has a meaning of its own.
+// arguments holds the arguments of all tools that get special handling.
 type arguments struct {
 	Command  string `json:"command"`
 	Path     string `json:"path"`
@@ -30,7 +30,8 @@ type arguments struct {
 	Mode     string `json:"mode"`
 }
 
-// A backgroundCommand command has outlived its call. Reading its shell tells its end.
+// A backgroundCommand is a command that was still running when its tool call returned.
+// A later call that reads its shell shows how it ended.
 type backgroundCommand struct {
 	*transcript.Call
 	shell, output string
@@ -82,8 +83,9 @@ func (d *decoder) finishCall(c *transcript.Call, p *data) {
 	}
 }
 
-// handleShellOutput takes what a shell printed, which ends with a note on how it stands:
-// "<shellId: 0 completed with exit code 3>", or that it is still at work.
+// handleShellOutput handles output from a shell. The output ends with a status note,
+// which is either like "<shellId: 0 completed with exit code 3>" or says that the
+// command is still running.
 func (d *decoder) handleShellOutput(b *backgroundCommand, p *data) {
 	output, note := p.Result.Content, ""
 	if i := strings.LastIndexByte(output, '<'); i >= 0 && strings.HasSuffix(output, ">") {

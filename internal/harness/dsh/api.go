@@ -14,18 +14,18 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// An apiClient is the web API of one dsh process.
+// An apiClient calls the web API of one dsh process.
 type apiClient struct {
 	url    string
 	client *http.Client
 }
 
-// newAPIClient returns a client that goes through no proxy.
+// newAPIClient returns a client that never uses a proxy.
 func newAPIClient(url string) apiClient {
 	return apiClient{url: url + "/api/", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 }
 
-// A apiError is an error that the API answered with.
+// An apiError is an error response from the API.
 type apiError struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -33,7 +33,7 @@ type apiError struct {
 
 func (r *apiError) Error() string { return r.Message }
 
-// callForSession calls a method, and returns the session that its answer names, if any.
+// callForSession calls a method and returns the session id in its result, if any.
 func (a apiClient) callForSession(ctx context.Context, method string, payload object) (session string, err error) {
 	var value struct {
 		Session string `json:"sessionId"`
@@ -42,7 +42,7 @@ func (a apiClient) callForSession(ctx context.Context, method string, payload ob
 	return value.Session, err
 }
 
-// call calls a method, and decodes its answer into what value points to.
+// call calls a method and decodes its result into value, which must be a pointer.
 func (a apiClient) call(ctx context.Context, method string, payload object, value any) error {
 	var reply struct {
 		Result struct {
@@ -63,7 +63,7 @@ func (a apiClient) call(ctx context.Context, method string, payload object, valu
 	return nil
 }
 
-// respond answers a request that came as a frame.
+// respond answers a request that arrived on the event stream.
 func (a apiClient) respond(ctx context.Context, id string, result object) error {
 	var ack struct {
 		Accepted bool   `json:"accepted"`
@@ -103,8 +103,8 @@ func (a apiClient) post(ctx context.Context, path string, body object, reply any
 	return nil
 }
 
-// listen delivers the frames of every session until the connection or ctx ends.
-// Connecting may take until start ends.
+// listen connects to the event stream and delivers the frames of all sessions until
+// the connection or ctx ends. start limits only the time to connect.
 func (a apiClient) listen(ctx, start context.Context) (<-chan []byte, error) {
 	conn, _, err := websocket.Dial(start, a.url+"events.mux", &websocket.DialOptions{HTTPClient: a.client}) //nolint:bodyclose // Dial closes it
 	if err != nil {

@@ -13,14 +13,14 @@ import (
 
 // A decoder turns one session's records into events.
 type decoder struct {
-	session  harness.Session // what the records have told of it
+	session  harness.Session // metadata collected from the records
 	subagent bool
 	sink     func(event.Event)
 
 	now           time.Time
-	pendingCalls  []event.Event     // the calls that await their results
-	approvalCalls map[string]string // the call that each approval is for
-	summary       string            // of the compaction under way
+	pendingCalls  []event.Event     // calls that have no result yet
+	approvalCalls map[string]string // maps an approval's id to its call's id
+	summary       string            // of the compaction in progress
 }
 
 func (d *decoder) emit(e event.Event) {
@@ -49,7 +49,7 @@ func (d *decoder) decode(r *record) {
 			d.emitPrompt(p.Content.textOfType("text"))
 		}
 	case "command/run":
-		// A goal's objective is typed nowhere else.
+		// The objective of a goal is not stored as a user message, so emit it as a prompt here.
 		if objective := strings.TrimSpace(p.Args); p.Name == "goal" && !slices.Contains([]string{"", "pause", "resume", "clear"}, objective) {
 			d.emitPrompt("/goal " + objective)
 		}
@@ -121,8 +121,8 @@ func (d *decoder) emitResults(p *payload) {
 	}
 }
 
-// emitCompaction reports a compaction that succeeded. One that was asked for belongs
-// to no turn.
+// emitCompaction emits a compaction if it succeeded. A compaction without a turn
+// number is a manual one.
 func (d *decoder) emitCompaction(p *payload) {
 	e := event.Event{Kind: event.Compaction, Trigger: event.Manual, Text: d.summary}
 	if p.Turn != nil {
@@ -138,7 +138,7 @@ func (d *decoder) callIndex(id string) int {
 	return slices.IndexFunc(d.pendingCalls, func(e event.Event) bool { return e.ID == id })
 }
 
-// flushCalls reports the calls whose results will never come.
+// flushCalls emits the pending calls, which will not get a result any more.
 func (d *decoder) flushCalls() {
 	for _, call := range d.pendingCalls {
 		call.Outcome = cmp.Or(call.Outcome, event.Unknown)

@@ -31,8 +31,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	return d.driveWeb(ctx, turn, watcher)
 }
 
-// hasACP reports whether dsh has a profile that serves ACP, by having it list
-// that profile's plugins.
+// hasACP reports whether dsh supports ACP. It runs dsh to list the plugins of the acp profile.
 func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harness.Watcher) (bool, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
 	defer cancel()
@@ -47,7 +46,7 @@ func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harne
 		return false, err
 	}
 	process.EndInput()
-	for range process.Lines { //nolint:revive // waiting for its end
+	for range process.Lines { //nolint:revive // wait for the process to exit
 	}
 	process.Close()
 	if err = context.Cause(ctx); errors.Is(err, harness.ErrSilent) {
@@ -56,7 +55,8 @@ func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harne
 	return found.Load(), err
 }
 
-// driveACP runs a turn through the ACP client. The patch carries its options.
+// driveACP runs a turn through the ACP client. The turn's options are passed in the
+// config patch, not through ACP.
 func driveACP(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
 	args, err := prepareArgs(turn, "acp", "")
 	if err != nil {
@@ -66,8 +66,8 @@ func driveACP(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (
 	return acp.Driver(title).Drive(ctx, turn, exitCodeWatcher{watcher})
 }
 
-// An exitCodeWatcher finds a command's failure in its output, since ACP has no field
-// for an exit code.
+// An exitCodeWatcher reads a failed command's exit code from its output, because ACP
+// has no field for it.
 type exitCodeWatcher struct{ harness.Watcher }
 
 func (w exitCodeWatcher) Emit(e event.Event) {

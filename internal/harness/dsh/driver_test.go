@@ -13,7 +13,7 @@ import (
 	"handoff/internal/harness/harnesstest"
 )
 
-// withoutACP begins a stand-in for a DSH that has only its web profile.
+// withoutACP is the first line of a fake DSH that has only the web profile.
 const withoutACP = `[ "$2" = web ] || exit 1` + "\n"
 
 func TestFailures(t *testing.T) {
@@ -50,7 +50,7 @@ func TestUnknownAPI(t *testing.T) {
 	}
 }
 
-// The pinned DSH has no ACP, so this stand-in follows its documentation.
+// The pinned DSH version has no ACP, so this fake is based on DSH's documentation.
 func TestACPIsPreferred(t *testing.T) {
 	update := func(fields string) string {
 		return `echo '{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{` + fields + `}}}'` + "\n"

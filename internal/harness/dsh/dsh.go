@@ -1,13 +1,13 @@
 // Package dsh drives DeepSeek Harness and reads its transcripts.
 //
-// A turn is one dsh process, spoken to in ACP where the installed version has it
-// and otherwise through its web API on loopback. Either way a patch that is
-// written for the turn loads a plugin, which sets the access level, the model and
-// the system prompt: DSH's own call for choosing a model would also rewrite the
-// user's settings.
+// Each turn is one dsh process. The driver uses ACP if the installed version supports
+// it, and otherwise the web API on loopback. In both cases it writes a config patch
+// for the turn. The patch loads a plugin that sets the access level, the model and the
+// system prompt. DSH's own call for choosing a model is not used, because it also
+// rewrites the user's settings.
 //
-// A transcript is an append-only log of records, packed in a zstd frame for each
-// write. The web API streams the same records, so one decoder serves both.
+// A transcript is an append-only log of records, with one zstd frame per write. The
+// web API streams the same records, so one decoder handles both.
 package dsh
 
 import (

@@ -21,8 +21,9 @@ type object = map[string]any
 //go:embed turn.js
 var turnPlugin []byte
 
-// prepareArgs writes a turn's plugin and patch, and returns the flags that start a
-// profile with them. If only names a session, the others are left as they are.
+// prepareArgs writes the plugin and the config patch for a turn, and returns the flags
+// that start profile with them. If onlySession is set, the plugin affects only that
+// session and its subagents.
 func prepareArgs(turn harness.Turn, profile, onlySession string) ([]string, error) {
 	plugin, patch := filepath.Join(turn.Scratch, "turn.mjs"), filepath.Join(turn.Scratch, "turn.patch.yml")
 	var rows []object
@@ -34,14 +35,15 @@ func prepareArgs(turn harness.Turn, profile, onlySession string) ([]string, erro
 			trusted = append(trusted, s.Name)
 		}
 	}
-	// The ACP client would grant a workspace turn's request to leave the sandbox.
+	// Over ACP, a workspace turn must not ask to leave the sandbox, because the ACP client
+	// would allow it.
 	mayAsk := turn.Access == access.Ask || turn.Access != access.ReadOnly && profile == "web"
 	rows = append(rows, object{"id": "handoff-turn", "name": fileURL(plugin), "config": object{
 		"access": turn.Access, "asks": mayAsk, "model": turn.Model, "effort": turn.Effort, "systemPrompt": turn.SystemPrompt, "trusted": trusted, "only": onlySession,
 	}})
 	data, err := jsonl.Encode([]object{{"insert": rows}}) // JSON is YAML
 	err = errors.Join(err, os.WriteFile(plugin, turnPlugin, 0o600), os.WriteFile(patch, data, 0o600))
-	// The first flag that dsh does not know begins the profile's own.
+	// dsh passes the first flag that it does not know, and all later ones, to the profile.
 	return slices.Concat([]string{"--profile", profile, "--patch", patch}, turn.Args), err
 }
 
@@ -53,7 +55,7 @@ func fileURL(path string) string {
 type opener struct{}
 
 // Open implements harness.Opener. DSH's only interface is a web page, on which
-// the person picks the session.
+// the user picks the session.
 func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Prompt != "" || turn.Fork {
 		return nil, errors.New("DSH's web page cannot be opened on a prompt or a fork\nStart a run instead, and `handoff open` it afterwards.")

@@ -8,7 +8,8 @@ import (
 	"handoff/internal/harness"
 )
 
-// models asks the web API, which every version has, and which needs no session.
+// models lists the models through the web API, because every version has it and it
+// needs no session.
 func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
 	process, ready, err := startWeb(ctx, harness.Turn{Launch: launch, Access: access.ReadOnly}, harness.Unwatched)
 	if err != nil {

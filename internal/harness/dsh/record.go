@@ -15,7 +15,7 @@ type record struct {
 	// Surface is "append", or an object where a compaction rewrote a message.
 	Surface jsonl.Raw `json:"surfaceOp"`
 
-	// Of the header, the first line.
+	// These are set only in the header, which is the first line.
 	ID        string `json:"id"`
 	CreatedAt int64  `json:"createdAt"`
 	Dir       string `json:"cwd"`
@@ -97,7 +97,7 @@ type endReason struct {
 	Error failure `json:"error"`
 }
 
-// A failure is DSH's account of a failed request.
+// A failure is DSH's description of a failed request.
 type failure struct {
 	Message string `json:"message"`
 	Code    string `json:"code"`

@@ -8,7 +8,7 @@ import (
 	"handoff/internal/event"
 )
 
-// A question is one thing that the agent asks the person.
+// A question is one question from the agent to the user.
 type question struct {
 	ID       string `json:"id"`
 	Question string `json:"question"`
@@ -16,13 +16,13 @@ type question struct {
 	Options  []struct {
 		Label string `json:"label"`
 	} `json:"options"`
-	// Intent marks a plan for review, which Detail holds.
+	// Intent is set if the question asks to approve a plan. The plan is in Detail.
 	Intent struct {
 		Approve string `json:"approve"`
 	} `json:"intent"`
 }
 
-// askApproval puts a tool call to the person.
+// askApproval asks the user to approve a tool call.
 func (s *stream) askApproval(ctx context.Context, f frame) {
 	p := f.Payload
 	request := event.Request{Kind: event.UseTool, Text: p.Tool}
@@ -39,7 +39,7 @@ func (s *stream) askApproval(ctx context.Context, f frame) {
 	})
 }
 
-// askQuestions puts the agent's questions to the person, one by one.
+// askQuestions asks the user the agent's questions, one at a time.
 func (s *stream) askQuestions(ctx context.Context, f frame) {
 	s.respond(ctx, f, func() object {
 		var answers []answer
@@ -72,8 +72,9 @@ func (q question) request() event.Request {
 	return request
 }
 
-// respond answers a frame with what decide returns, without holding up the
-// stream. Nothing is sent once ctx has ended, which alone can make Ask fail.
+// respond calls decide in a new goroutine, so that the stream is not blocked, and
+// sends the result as the answer to f. decide may ignore errors from Ask: Ask fails
+// only when ctx has ended, and then nothing is sent.
 func (s *stream) respond(ctx context.Context, f frame, decide func() object) {
 	s.pendingAsks.Go(func() {
 		if err := s.api.respond(ctx, f.ID, decide()); err != nil {

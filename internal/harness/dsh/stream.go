@@ -13,7 +13,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// idleTimeout is how long a session that may wake by itself is given to do so.
+// idleTimeout is how long to wait for another turn when the session may start one by itself.
 const idleTimeout = 2 * time.Second
 
 // A frame is one message of the web API's stream.
@@ -32,9 +32,9 @@ type frame struct {
 	} `json:"payload"`
 }
 
-// A stream follows one prompt, which takes several of DSH's turns if the agent
-// sets itself a goal or waits for subagents. The process serves nobody else, so
-// every other session in it is a subagent's.
+// A stream handles the events for one prompt. A prompt takes several DSH turns if the
+// agent sets a goal or waits for subagents. The process has no other clients, so every
+// other session in it belongs to a subagent.
 type stream struct {
 	turn    harness.Turn
 	watcher harness.Watcher
@@ -44,10 +44,10 @@ type stream struct {
 	decoders    map[string]*decoder
 	running     map[string]bool
 	ended       bool // a turn of the session has ended
-	mayContinue bool // it may begin another by itself
+	mayContinue bool // the session may start another turn by itself
 
 	pendingAsks sync.WaitGroup
-	respondErrs chan error // an answer that did not get through
+	respondErrs chan error // receives an error if an answer could not be sent
 
 	answer string
 	err    error
@@ -82,7 +82,8 @@ func (s *stream) readUntilDone(ctx context.Context, frames <-chan []byte) error 
 	}
 }
 
-// finish waits for open questions to be taken back, and reports open calls.
+// finish waits until the pending questions are cancelled, and emits the calls that
+// have no result.
 func (s *stream) finish() {
 	s.pendingAsks.Wait()
 	for _, d := range s.decoders {
@@ -115,7 +116,7 @@ func (s *stream) decoder(session string) *decoder {
 }
 
 func (s *stream) emit(e event.Event) {
-	// These are refusals that nobody was asked about.
+	// Report calls that were refused without asking the user.
 	if strings.Contains(e.Output, "\n[sandbox: file access denied") || e.Outcome == event.Failed && strings.HasPrefix(e.Output, "Error: [sandbox: file access denied") ||
 		s.turn.Access == access.ReadOnly && e.Outcome == event.NotRun {
 		s.watcher.Emit(event.Event{Kind: event.Permission, Request: new(event.RequestFor(e)), Outcome: event.NotRun, Subagent: e.Subagent})

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	// maxInput and maxOutput limit the bytes of a call's input and output in an event.
 	maxInput  = 4 << 10
 	maxOutput = 64 << 10
 )
@@ -38,17 +38,17 @@ func callEvent(id, tool, arguments, dir string) event.Event {
 	return event.Event{Kind: event.ToolCall, ID: id, Tool: tool, Text: text.CutMiddle(arguments, maxInput)}
 }
 
-// resultEvents returns what a call came to, given its result and that's error code.
+// resultEvents returns the events for a finished call. code is the result's error code, if any.
 func resultEvents(call event.Event, result block, code string) []event.Event {
 	output := result.Content.textOfType("text")
 	call.Output = text.CutMiddle(output, maxOutput)
 	switch {
-	case call.Outcome == event.NotRun, result.IsError && strings.HasPrefix(output, "Error: Refused: "): // by the person, or by turn.js
+	case call.Outcome == event.NotRun, result.IsError && strings.HasPrefix(output, "Error: Refused: "): // refused by the user or by turn.js
 		call.Outcome = event.NotRun
 	case code == "TOOL_OUTCOME_UNKNOWN": // written on resuming after a crash
 		call.Outcome = event.Unknown
 	case result.IsError && (call.Kind == event.Command && code != "TOOL_TIMEOUT" || strings.HasPrefix(code, "ABORTED") || code == "TOOL_NOT_STARTED"):
-		call.Outcome = event.NotRun // a command that ran is no error, however it ended
+		call.Outcome = event.NotRun // DSH does not set isError for a command that ran, even if it failed
 	case result.IsError:
 		call.Outcome = event.Failed
 	case call.Kind == event.Command:
@@ -63,7 +63,8 @@ func resultEvents(call event.Event, result block, code string) []event.Event {
 	return []event.Event{call}
 }
 
-// trimExitMarker takes the mark that exitStatus has read out of a command's own output.
+// trimExitMarker removes the last line of a failed command's output, which is the
+// marker that exitStatus parsed.
 func trimExitMarker(command *event.Event) {
 	if command.Outcome == event.Failed && command.ExitCode != nil {
 		output := strings.TrimRight(command.Output, "\n")
@@ -71,7 +72,8 @@ func trimExitMarker(command *event.Event) {
 	}
 }
 
-// exitStatus reads the mark with which the output of a failed command ends.
+// exitStatus returns a command's outcome and exit code. DSH ends the output of a
+// failed command with a marker, such as "[exit code: 2]".
 func exitStatus(output string) (event.Outcome, *int) {
 	last := output[strings.LastIndexByte(output, '\n')+1:]
 	for _, marker := range []string{"[exit code: ", "[shell exited: code "} {
@@ -90,14 +92,14 @@ func exitStatus(output string) (event.Outcome, *int) {
 	return event.OK, new(0)
 }
 
-// An answer is the person's reply to one question.
+// An answer is the user's reply to one question.
 type answer struct {
 	ID       string   `json:"id"`
 	Selected []string `json:"selected"`
 	Custom   string   `json:"custom,omitempty"`
 }
 
-// userAnswers returns the person's words in the result of a question.
+// userAnswers returns the user's answers from the result of a question tool.
 func userAnswers(tool, output string) string {
 	if tool != "ask_user_question" {
 		return ""

@@ -23,7 +23,7 @@ type transcripts struct{}
 
 func homeDir(env harness.Env) string { return cmp.Or(env("DSH_HOME"), env.UserHome(".dsh")) }
 
-// transcriptPaths lists the transcripts, each of which lies in a folder named by its id.
+// transcriptPaths lists the transcripts. Each is in a folder named after its session id.
 func transcriptPaths(env harness.Env) []string {
 	return harness.Glob(filepath.Join(homeDir(env), "sessions"), "*/*/session.jsonl.zstd", "*/*/session.jsonl")
 }
@@ -50,10 +50,11 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 	return readMetadata(path, func(*decoder) bool { return true })
 }
 
-// readMetadata reads a transcript's first turn, if its header is wanted.
+// readMetadata reads a session's metadata from the start of its transcript. It stops
+// after the header if wanted returns false.
 func readMetadata(path string, wanted func(*decoder) bool) (harness.Session, bool) {
 	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
-	// What could be read before a fault still describes the session.
+	// Errors are ignored: the records read before an error still give usable metadata.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
 		_, err := scan(jsonl.Sipping(io.LimitReader(r, headSize)), func(r *record) bool {
 			d.decode(r)
@@ -89,7 +90,7 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 // scan passes each record of r to take, until take returns false.
 func scan(r io.Reader, handle func(*record) bool) (skipped int, err error) {
 	return jsonl.Records(r, func(line []byte) error {
-		// Most lines are pieces of a reply that is then recorded whole.
+		// Most lines are chunks of a reply. Skip them, because a later record has the whole reply.
 		if bytes.HasPrefix(line, []byte(`{"type":"assistant/chunk",`)) && bytes.Count(line, []byte(`"seq":`)) == 1 {
 			return nil
 		}
@@ -104,8 +105,8 @@ func scan(r io.Reader, handle func(*record) bool) (skipped int, err error) {
 	})
 }
 
-// tolerantReader reads as far as a transcript can be unpacked. A last frame that is
-// merely cut short is still being written, and is no damage.
+// A tolerantReader turns a decompression error into EOF, and stores the error. A
+// truncated last frame is not an error, because it may still be being written.
 type tolerantReader struct {
 	r             io.Reader
 	decompressErr error

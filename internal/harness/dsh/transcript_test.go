@@ -18,7 +18,7 @@ import (
 
 const header = `{"type":"session","version":0,"id":"s1","createdAt":1,"cwd":"/app"}`
 
-// compress returns lines as DSH stores them, with a frame for each.
+// compress compresses lines as DSH does, with one zstd frame per line.
 func compress(t *testing.T, lines ...string) (data []byte) {
 	encoder, err := zstd.NewWriter(nil)
 	if err != nil {

@@ -1,14 +1,14 @@
-// The plugin that governs one run of DSH, without a change to the user's settings.
+// This plugin applies the options of one run to DSH, without changing the user's settings.
 
 /**
  * @typedef {object} Options
  * @property {'read-only' | 'ask' | 'workspace' | 'full'} access
- * @property {boolean} asks Whether the agent may ask for more than its access gives it.
+ * @property {boolean} asks Whether the agent may ask to exceed its access level.
  * @property {string} model MODEL or PROVIDER/MODEL; empty leaves the choice to DSH.
  * @property {string} effort
  * @property {string} systemPrompt
  * @property {string[]} trusted The MCP servers whose tools change nothing.
- * @property {string} only If set, the one session that is governed, with its subagents.
+ * @property {string} only If set, the options apply only to this session and its subagents.
  */
 
 export const name = 'handoff-turn'
@@ -16,7 +16,8 @@ export const inject = ['llm', 'systemPrompt']
 
 const sandboxes = { 'read-only': 'read-only', ask: 'workspace-write', workspace: 'workspace-write', full: 'danger-full-access' }
 
-// These change nothing by themselves. The calls of subagents and scripts are checked in turn.
+// These tools change nothing themselves. Calls made by subagents and scripts are
+// checked separately.
 const readOnlyTools = [
   'read', 'read_image', 'glob', 'grep', 'web_search', 'web_fetch', 'skill', 'todo_write',
   'ask_user_question', 'exit_plan_mode', 'get_goal', 'create_goal', 'update_goal', 'job_list', 'job_output', 'job_kill',
@@ -32,7 +33,8 @@ export function apply(ctx, { access, asks, model, effort, systemPrompt, trusted,
   /** @param {import('../plugin/hosts.d.ts').Agent} [agent] */
   const appliesTo = (agent) => !only || sessionIds.has(agent?.session.id ?? '')
 
-  // A session remembers its last access, and a subagent inherits its parent's.
+  // Set the access on every start, because a session remembers its previous one. A
+  // subagent inherits its parent's.
   ctx.on('agent/session-start', ({ agent }) => {
     const { session } = agent
     if (session.header.origin === 'subagent') {
@@ -57,13 +59,13 @@ export function apply(ctx, { access, asks, model, effort, systemPrompt, trusted,
     if (!appliesTo(agent)) return request
     const provider = ctx.llm.listProviders().find(({ id }) => model.startsWith(`${id}/`))?.id
     const chosen = provider ? model.slice(provider.length + 1) : model
-    if (chosen && chosen !== request.model) delete request.reasoningEffort // it was another model's
+    if (chosen && chosen !== request.model) delete request.reasoningEffort // it was set for the previous model
     request.provider = provider ?? request.provider
     request.model = chosen || request.model
     return effort ? { ...request, reasoningEffort: effort } : request
   }, { prepend: true })
 
-  // In a section itself, {{…}} would be taken for a variable.
+  // Pass the prompt as a variable. In a section's text, DSH would expand any {{…}} in it.
   if (systemPrompt) {
     ctx.systemPrompt.variable('handoff', () => systemPrompt)
     ctx.systemPrompt.section({ name, order: 1000, text: '{{handoff}}' })

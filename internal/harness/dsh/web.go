@@ -12,10 +12,12 @@ import (
 	"handoff/internal/harness"
 )
 
-// errDisconnected stands for a dsh that ended or hung up. Its exit says why.
+// errDisconnected means that dsh exited or closed the connection. The process's Exit
+// method gives the reason.
 var errDisconnected = errors.New("DSH hung up")
 
-// A logFilter is a watcher that shows each line of output to a function first.
+// A logFilter is a Watcher that passes each output line to keep, and logs it only if
+// keep returns true.
 type logFilter struct {
 	harness.Watcher
 	keep func(line []byte) (log bool)
@@ -27,7 +29,7 @@ func (t logFilter) Log(line []byte) {
 	}
 }
 
-// startWeb starts the web server, whose address the channel delivers.
+// startWeb starts the web server. The returned channel receives its URL when it is ready.
 func startWeb(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (*harness.Process, <-chan string, error) {
 	args, err := prepareArgs(turn, "web", "")
 	if err != nil {
@@ -55,14 +57,14 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 	}
 	alive, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for range process.Lines { //nolint:revive // it says nothing on its output
+		for range process.Lines { //nolint:revive // wait for the process to exit; it prints no JSON
 		}
 		cancel(errDisconnected)
 	}()
 
 	s := newStream(turn, watcher)
 	if err = d.runPrompt(alive, ready, s); errors.Is(err, errDisconnected) {
-		select { // a process that is dying closes its sockets first
+		select { // an exiting process closes its sockets first, so wait for the exit
 		case <-alive.Done():
 		case <-time.After(time.Second):
 		}
@@ -70,7 +72,7 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 	cause := context.Cause(alive)
 	cancel(nil)
 	s.finish()
-	process.Stop() // a server never ends by itself; it stores its sessions on the signal
+	process.Stop() // the server never exits by itself; it saves its sessions when it gets the signal
 	process.Close()
 	switch {
 	case err == nil:
@@ -89,7 +91,8 @@ func startTimeoutError(process *harness.Process) error {
 	return &event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."}
 }
 
-// runPrompt opens the turn's session, sends its prompt and follows it to the end.
+// runPrompt opens the turn's session, sends the prompt, and handles events until the
+// agent is done.
 func (d driver) runPrompt(ctx context.Context, ready <-chan string, s *stream) error {
 	start, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
 	defer cancel()
@@ -122,7 +125,7 @@ func startError(start context.Context, turn harness.Turn, err error) error {
 	return err
 }
 
-// sendPrompt sends a turn's prompt, and returns the session that it went to.
+// sendPrompt sends a turn's prompt, and returns the id of the session that received it.
 func sendPrompt(ctx context.Context, a apiClient, turn harness.Turn) (session string, err error) {
 	session = turn.Session
 	switch {

@@ -9,12 +9,13 @@ import (
 	"handoff/internal/harness/transcript"
 )
 
-// messageState is how much of a message has been told. Each rewriting may add more.
+// messageState records which parts of a message have been emitted. The transcript may
+// repeat the message with more parts.
 type messageState struct {
 	position    int // of its first record
 	textEmitted bool
 	thoughts    int
-	calls       map[string]bool // whether each has ended
+	calls       map[string]bool // by call id: whether the call has ended
 }
 
 type decoder struct {
@@ -25,9 +26,9 @@ type decoder struct {
 
 	messages   map[string]*messageState
 	lastAnswer int    // the position of the latest answer that ended a turn
-	failedTurn [2]int // the positions of a turn that was undone only if another follows
+	failedTurn [2]int // first and last position of a failed turn; it counts as rewound only if another prompt follows
 
-	// A history that is rebuilt repeats its messages under new ids.
+	// When Gemini CLI rebuilds the history, it repeats the messages with new ids.
 	rebuilding bool
 	seed       maphash.Seed
 	seenTexts  map[uint64]bool
@@ -37,7 +38,8 @@ func newDecoder(em *transcript.Emitter) transcript.Decoder[record] {
 	return &decoder{Emitter: em, isSubagent: isSubagentDocument(em.Path), messages: map[string]*messageState{}, seed: maphash.MakeSeed(), seenTexts: map[uint64]bool{}}
 }
 
-// Finish hides an empty session: Gemini CLI begins a file each time that it starts.
+// Finish hides subagent sessions and empty sessions. Gemini CLI creates a file every
+// time it starts.
 func (d *decoder) Finish() { d.Hidden = d.isSubagent || !d.hasPrompt }
 
 func (d *decoder) Decode(r *record) {
@@ -60,14 +62,14 @@ func (d *decoder) Decode(r *record) {
 	case r.Patch != nil:
 		d.rebuilding = false
 	case r.Type != "":
-		d.rebuilding = d.rebuilding && r.Model == "" // only a fresh reply names its model
+		d.rebuilding = d.rebuilding && r.Model == "" // only a new reply has a model
 		d.decodeMessage(&r.message)
 	}
 }
 
-// rewind takes back a message and all after it. Gemini CLI also does that to a
-// turn whose request failed, as when the quota runs out. That prompt is still
-// what the person wants, until they type another.
+// rewind marks a message and all later ones as rewound. Gemini CLI also rewinds a turn
+// whose request failed, for example when the quota ran out. The user still wants that
+// prompt done, so it is kept until they type another.
 func (d *decoder) rewind(id string) {
 	switch first := d.messages[id]; {
 	case first == nil:
@@ -99,8 +101,8 @@ func (d *decoder) decodeMessage(m *message) {
 	}
 }
 
-// dropBuiltinCommand leaves out a built-in command, which unlike the person's own has no
-// expansion.
+// dropBuiltinCommand returns "" if input is a built-in slash command, and otherwise
+// input. A custom command does not match, because it is stored in its expanded form.
 func dropBuiltinCommand(input string) string {
 	if strings.HasPrefix(input, "/") && !strings.ContainsAny(input[1:], "/. \n") {
 		return ""
@@ -108,7 +110,7 @@ func dropBuiltinCommand(input string) string {
 	return input
 }
 
-// emitTextOnce tells a message's text, once.
+// emitTextOnce emits a message's text, unless it was already emitted.
 func (d *decoder) emitTextOnce(p *messageState, kind event.Kind, s string) {
 	if p.textEmitted || strings.TrimSpace(s) == "" {
 		return
@@ -161,8 +163,9 @@ func (d *decoder) decodeReply(m *message, p *messageState) {
 	}
 }
 
-// decodeResults ends the calls whose message was never written again, as one that the
-// person refused is not.
+// decodeResults finishes calls from the function responses in a user message. This is
+// needed when the message with the call is not written again, for example after the
+// user refused the call.
 func (d *decoder) decodeResults(content Parts) {
 	for _, part := range content {
 		if part.Response != nil {

@@ -1,10 +1,10 @@
 // Package gemini reads the sessions of Gemini CLI.
 //
-// An old transcript is one JSON document with a list of messages. A current one
-// is a log of the same messages, one a line, in which a message is written again
-// as its tool calls proceed, and other lines change the history: $set, $patch and
-// $rewindTo. Only a rewind takes anything back. What the others remove, as a
-// compaction does, was still said and done.
+// Old versions store a session as one JSON document with a list of messages. Current
+// versions append the same messages to a log, one per line, and write a message again
+// whenever its tool calls make progress. Other lines change the history: $set, $patch
+// and $rewindTo. Only $rewindTo undoes messages. Messages that the other two remove,
+// for example in a compaction, did happen and are still emitted.
 package gemini
 
 import (
@@ -28,7 +28,7 @@ import (
 // Transcripts returns the reader of Gemini CLI's sessions.
 func Transcripts() harness.TranscriptReader { return format(newDecoder) }
 
-// WithIDs is Transcripts, but each call has the id that it had in the protocol.
+// WithIDs is like Transcripts, but each call keeps the id that it had in the live protocol.
 func WithIDs() harness.TranscriptReader {
 	return format(func(em *transcript.Emitter) transcript.Decoder[record] {
 		em.KeepIDs = true
@@ -40,15 +40,16 @@ func format(decoder func(*transcript.Emitter) transcript.Decoder[record]) transc
 	return transcript.Format[record]{Harness: "gemini", Paths: paths, NewDecoder: decoder, Records: records, RewindMarker: "$rewindTo"}
 }
 
-// paths lists the files of main sessions, whose names end in the start of the id.
+// paths lists the files of main sessions. A file's name ends with the first 8
+// characters of the session id.
 func paths(env harness.Env, id string) []string {
 	home := filepath.Join(cmp.Or(env("GEMINI_CLI_HOME"), env.UserHome()), ".gemini")
 	all := harness.Glob(home, "tmp/*/chats/session-*.jsonl", "tmp/*/chats/session-*.json")
 	return slices.DeleteFunc(all, func(path string) bool { return !strings.Contains(filepath.Base(path), text.Head(id, 8)+".json") })
 }
 
-// records tells the two formats apart by the first line, which in a log is whole
-// and holds no messages.
+// records splits a file of either format into records. The first line shows the
+// format: in a log, it is a complete object without messages.
 func records(r io.Reader, take func([]byte) error) (int, error) {
 	buffered := bufio.NewReader(r)
 	start, _ := buffered.Peek(buffered.Size())
@@ -59,7 +60,8 @@ func records(r io.Reader, take func([]byte) error) (int, error) {
 	return jsonl.Records(buffered, take)
 }
 
-// isSubagentDocument tells a subagent's document, whose kind follows its messages.
+// isSubagentDocument reports whether path is a subagent's session in the old format.
+// It reads the end of the file, because the "kind" field comes after the messages.
 func isSubagentDocument(path string) bool {
 	if filepath.Ext(path) != ".json" {
 		return false
@@ -74,8 +76,9 @@ func isSubagentDocument(path string) bool {
 	return bytes.Contains(end, []byte("\n  \"kind\": \"subagent\""))
 }
 
-// findWorkDir returns the folder of the session at path, which stores only its hash.
-// It tries the one that is sought, and those that Gemini CLI has noted.
+// findWorkDir returns the working folder of the session at path. The transcript stores
+// only the folder's hash, so findWorkDir compares that with listDir and with the
+// folders that Gemini CLI has recorded.
 func findWorkDir(path, hash, listDir string) string {
 	matches := func(dir string) bool { return dir != "" && fmt.Sprintf("%x", sha256.Sum256([]byte(dir))) == hash }
 	project := filepath.Dir(filepath.Dir(path))
@@ -94,5 +97,5 @@ func findWorkDir(path, hash, listDir string) string {
 	if i := slices.IndexFunc(candidates, matches); i >= 0 {
 		return candidates[i]
 	}
-	return candidates[0] // on Windows its letter case differs from the hashed one's
+	return candidates[0] // on Windows the hash is of the path in a different letter case
 }

@@ -8,8 +8,8 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// This file and tool.go are exported for Qwen Code, a fork that has kept the form
-// of messages and the tools.
+// The names in this file and tool.go are exported for Qwen Code, a fork of Gemini CLI
+// with the same message format and tools.
 
 // A Part is one piece of a message in the form of the Gemini API.
 type Part struct {
@@ -55,7 +55,7 @@ func (p *Parts) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Text returns the words in p, without thoughts.
+// Text returns the text of p, without thoughts.
 func (p Parts) Text() string {
 	var text strings.Builder
 	for _, part := range p {
@@ -66,7 +66,8 @@ func (p Parts) Text() string {
 	return text.String()
 }
 
-// UserText returns the person's share of a user's message, which is often none.
+// UserText returns the text that the user typed in a user message. It is often empty,
+// because the harness also writes messages in that role.
 func (p Parts) UserText() string {
 	if slices.ContainsFunc(p, func(part Part) bool { return part.Response != nil }) {
 		return ""
@@ -88,7 +89,8 @@ func (p Parts) UserText() string {
 	return strings.Join(pieces, "\n")
 }
 
-// withoutContext removes what the harness wrote around, or in place of, a prompt.
+// withoutContext removes the text that the harness added around a prompt. It returns
+// "" if the harness wrote the whole prompt.
 func withoutContext(s string) string {
 	s = transcript.TrimElement(transcript.TrimElement(transcript.TrimElement(s, "system-reminder"), "hook_context"), "session_context")
 	for _, prefix := range []string{
@@ -102,8 +104,8 @@ func withoutContext(s string) string {
 	return s
 }
 
-// CompactionSummary returns the summary in s, if s is what a compaction put in place of
-// the history.
+// CompactionSummary returns the summary in s, if s is the message that replaced the
+// history in a compaction.
 func CompactionSummary(s string) (summary string, ok bool) {
 	before, rest, found := strings.Cut(s, "<state_snapshot>")
 	before = strings.TrimSpace(before)

@@ -5,7 +5,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A record is a message, facts about the session, or a change to the history.
+// A record is a message, session metadata, or a change to the history.
 type record struct {
 	message `json:",inline"`
 

@@ -7,17 +7,17 @@ import (
 	"handoff/internal/event"
 )
 
-// A shellResult is what the model was told of a command.
+// A shellResult is a command's result, parsed from the text that the model received.
 type shellResult struct {
 	outcome event.Outcome
 	code    *int
 	output  string
 }
 
-// parseShell reads the labelled lines around a command's output, which alone hold
-// its exit code. Old versions write every label, and current ones only those that
-// have something to say. They are read from the end, since the output may hold
-// lines like them.
+// parseShell parses the labelled lines, such as "Exit Code: 2", around a command's
+// output. The text has the exit code nowhere else. Old versions write every label, and
+// current versions omit the empty ones. The labels are read from the end, because the
+// output may contain similar lines.
 func parseShell(s string) shellResult {
 	switch {
 	case strings.HasPrefix(s, "Command was cancelled"):

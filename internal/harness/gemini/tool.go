@@ -11,7 +11,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// arguments holds those of every tool that has a meaning of its own.
+// arguments holds the arguments of all tools that get special handling.
 type arguments struct {
 	Command   string `json:"command"`
 	Path      string `json:"file_path"`
@@ -24,21 +24,21 @@ type arguments struct {
 
 // A Result is how a call ended.
 type Result struct {
-	Status  string    // success, error or cancelled; empty if only Parts tell
-	Parts   Parts     // what the model was told
-	Display jsonl.Raw // what the person was shown
+	Status  string    // success, error or cancelled; if empty, the outcome is taken from Parts
+	Parts   Parts     // the result sent to the model
+	Display jsonl.Raw // the result shown to the user
 }
 
-// display holds what we read of a Result's Display, where that is an object.
+// display holds the fields that we read from Result.Display when it is an object.
 type display struct {
 	Diff     string `json:"fileDiff"`
 	Content  string `json:"newContent"`
 	ExitCode *int   `json:"exitCode"`
 }
 
-// StartCall tells log of a call.
+// StartCall adds f to the pending calls of em.
 func StartCall(em *transcript.Emitter, f FunctionCall) {
-	_ = f.Args.Compact() // a document is indented
+	_ = f.Args.Compact() // the old format is indented
 	c := transcript.NewCall(f.Name, f.Args)
 	switch f.Name {
 	case "run_shell_command":
@@ -52,7 +52,7 @@ func StartCall(em *transcript.Emitter, f FunctionCall) {
 	em.AddCall(f.ID, c)
 }
 
-// FinishCall tells log the result of the call with an id, unless it has had one.
+// FinishCall emits the result of the call with an id. It does nothing if the call is not pending.
 func FinishCall(em *transcript.Emitter, id string, r Result) {
 	c := em.RemoveCall(id)
 	if c == nil {
@@ -128,7 +128,7 @@ func isPlanFile(path string) bool {
 	return strings.Contains(path, "/.gemini/tmp/") && strings.Contains(path, "/plans/")
 }
 
-// userReply returns the person's words in a call's output.
+// userReply returns the user's answer or feedback from a call's output.
 func userReply(c *transcript.Call, output string) (reply string) {
 	switch c.Name {
 	case "exit_plan_mode":

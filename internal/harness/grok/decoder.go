@@ -24,7 +24,7 @@ type record struct {
 	} `json:"params"`
 }
 
-// An update holds what Grok adds to the protocol.
+// An update holds the fields that Grok adds to an ACP update.
 type update struct {
 	Type    string    `json:"sessionUpdate"`
 	Status  string    `json:"status"`
@@ -44,11 +44,12 @@ type update struct {
 type block struct {
 	Text string `json:"text"`
 	Meta struct {
-		Shell string `json:"bash_command"` // the person's own
+		Shell string `json:"bash_command"` // a shell command that the user typed
 	} `json:"_meta"`
 }
 
-// A turn is a prompt's number, which a rewind frees, and its first record.
+// A turn holds a prompt's index and the position of its first record. Indexes are
+// reused after a rewind.
 type turn struct{ index, position int }
 
 type decoder struct {
@@ -56,11 +57,11 @@ type decoder struct {
 	updates acp.Decoder
 	summary summary
 
-	turns          []turn // those that no rewind has undone so far
-	bufferRewound  bool   // whether what updates holds back was
-	refused        bool   // the record in hand ends a call that never ran
-	autoCompacting bool   // a compaction that Grok began by itself is under way
-	nested         bool   // it is read as another session's subagent
+	turns          []turn // the turns that have not been rewound so far
+	bufferRewound  bool   // the events buffered in updates come from rewound records
+	refused        bool   // the current record ends a call that never ran
+	autoCompacting bool   // an automatic compaction is in progress
+	nested         bool   // this session is being read as a subagent of another
 }
 
 func newDecoder(em *transcript.Emitter, nested bool) *decoder {
@@ -76,7 +77,8 @@ func (d *decoder) Finish() {
 	d.Model = cmp.Or(d.summary.Model, d.Model)
 }
 
-// flush emits what updates holds back, as part of the branch on which it came.
+// flush emits the events buffered in d.updates. They are treated as rewound if their
+// own records were, whatever the state of the current record.
 func (d *decoder) flush() {
 	current := d.Rewound
 	d.Rewound = d.bufferRewound
@@ -99,7 +101,7 @@ func (d *decoder) handleEvent(e event.Event) {
 
 func (d *decoder) Decode(r *record) {
 	u, at := jsonl.As[update](r.Params.Update), cmp.Or(r.Params.Meta.Time, r.Time).Time
-	if u.Type == "" || d.ID == "" && at.IsZero() { // the protocol's own messages have no time
+	if u.Type == "" || d.ID == "" && at.IsZero() { // plain ACP messages have no timestamp, so this is not Grok's transcript
 		return
 	}
 	if d.Rewound != d.bufferRewound {
@@ -117,7 +119,8 @@ func (d *decoder) Decode(r *record) {
 	}
 }
 
-// decodeGrokUpdate takes the updates that are not for the protocol's decoder.
+// decodeGrokUpdate handles the Grok-specific part of an update. It returns true if the
+// update must not be passed to the ACP decoder.
 func (d *decoder) decodeGrokUpdate(u *update) bool {
 	switch u.Type {
 	case "user_message_chunk":
@@ -131,7 +134,7 @@ func (d *decoder) decodeGrokUpdate(u *update) bool {
 		}
 	case "auto_compact_started", "auto_compact_failed", "auto_compact_cancelled":
 		d.autoCompacting = u.Type == "auto_compact_started"
-	case "auto_compact_completed": // /compact sends this too, with no start
+	case "auto_compact_completed": // /compact also sends this, without auto_compact_started
 		e := event.Event{Kind: event.Compaction, Trigger: event.Manual}
 		d.flush()
 		if d.autoCompacting {
@@ -152,7 +155,8 @@ func (d *decoder) decodeGrokUpdate(u *update) bool {
 	return true
 }
 
-// startTurn notes the start of a turn. A prompt may come in several chunks.
+// startTurn records the start of a turn. A prompt may arrive in several chunks with
+// the same index.
 func (d *decoder) startTurn(index *int) {
 	if n := len(d.turns); index != nil && (n == 0 || d.turns[n-1].index != *index) {
 		d.flush()
@@ -160,8 +164,9 @@ func (d *decoder) startTurn(index *int) {
 	}
 }
 
-// readSubagent tells the work of a session that is stored beside this one. One that
-// has a folder of its own to work in is stored elsewhere, and edited only that.
+// readSubagent emits the work of a subagent whose session is stored next to this one.
+// A subagent with its own working folder is stored elsewhere and is skipped: it edited
+// only that folder.
 func (d *decoder) readSubagent(id string) {
 	if d.MetadataOnly || d.nested || !filepath.IsLocal(id) {
 		return

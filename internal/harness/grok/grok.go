@@ -1,8 +1,8 @@
 // Package grok reads the sessions of Grok.
 //
-// A session is a folder. Its updates.jsonl holds the ACP updates that Grok sent,
-// so package acp decodes most of it; Grok's own updates add rewinds, compactions,
-// errors and subagents. The folder and the title are in summary.json.
+// Each session is a folder. Its updates.jsonl holds the ACP updates that Grok sent, so
+// package acp decodes most of it. Grok-specific updates add rewinds, compactions,
+// errors and subagents. The working folder and the title are in summary.json.
 package grok
 
 import (
@@ -39,7 +39,7 @@ func paths(env harness.Env, id string) []string {
 	return slices.DeleteFunc(all, func(path string) bool { return id != "" && filepath.Base(filepath.Dir(path)) != id })
 }
 
-// A summary is what Grok notes of a session beside its transcript.
+// A summary is the content of a session's summary.json.
 type summary struct {
 	Info struct {
 		ID  string `json:"id"`
@@ -50,7 +50,8 @@ type summary struct {
 	Model string `json:"current_model_id"`
 }
 
-// readSummary falls back on the name of the folder above the session's, which is its
+// readSummary reads the summary.json next to the transcript at path. If that gives no
+// working folder, it uses the name of the session folder's parent, which is the
 // working folder, percent-encoded.
 func readSummary(path string) (s summary) {
 	if filepath.Base(path) != transcriptName {

@@ -19,7 +19,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A Transcript is all that a reader made of one file.
+// A Transcript is the result of reading one file.
 type Transcript struct {
 	harness.Session
 	Events  []event.Event
@@ -52,7 +52,7 @@ func (t Transcript) Of(kind event.Kind) []event.Event {
 	return slices.DeleteFunc(slices.Clone(t.Events), func(e event.Event) bool { return e.Kind != kind || e.Subagent })
 }
 
-// expected is one entry of expected.json. Its texts are cut as by opening.
+// expected is one entry of expected.json. Its texts are shortened with first80.
 type expected struct {
 	Harness     string       `json:"harness"`
 	SessionID   string       `json:"session_id"`
@@ -67,7 +67,7 @@ type expected struct {
 	NotRun     int    `json:"shell_not_run"`
 	Unknown    int    `json:"shell_unknown"`
 	LastFailed string `json:"last_failed_command"`
-	Scripts    int    `json:"code_mode_scripts"` // whose commands the counts leave out
+	Scripts    int    `json:"code_mode_scripts"` // the counts above exclude the commands of these scripts
 
 	Auto           int `json:"compactions_auto"`
 	Manual         int `json:"compactions_manual"`
@@ -75,9 +75,9 @@ type expected struct {
 	InMidTurn      int `json:"compactions_mid_turn"`
 }
 
-// Corpus checks a harness's reader against real transcripts, which are kept out
-// of the project, in a folder beside it with an expected.json that describes
-// them. It skips the test where that folder is absent.
+// Corpus checks a harness's reader against real transcripts. They are not in the
+// repository, but in ../shared/transcripts, where expected.json describes them. If
+// that file is missing, the test is skipped.
 func Corpus(t *testing.T, h *harness.Harness) {
 	_, source, _, _ := runtime.Caller(0)
 	root := filepath.Join(filepath.Dir(source), "..", "..", "..", "..", "shared", "transcripts")

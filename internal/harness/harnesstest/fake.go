@@ -11,7 +11,7 @@ import (
 	"handoff/internal/harness"
 )
 
-// FakeTurn returns a turn whose harness is a shell script.
+// FakeTurn returns a turn that runs a shell script instead of a real harness.
 func FakeTurn(t *testing.T, script string) harness.Turn {
 	if runtime.GOOS == "windows" {
 		t.Skip("the fake harness is a shell script")
@@ -23,7 +23,7 @@ func FakeTurn(t *testing.T, script string) harness.Turn {
 	}}
 }
 
-// Fails checks that err is a failure of a kind whose message holds words.
+// Fails checks that err is an *event.Failure of the given kind whose message contains substring.
 func Fails(t *testing.T, err error, kind event.ErrorKind, substring string) {
 	t.Helper()
 	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != kind || !strings.Contains(failure.Message, substring) {

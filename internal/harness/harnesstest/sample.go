@@ -11,14 +11,15 @@ import (
 	"handoff/internal/harness"
 )
 
-// A Sample is a transcript's text, and the Outline of its events joined by " | ".
-// A subagent's are marked with "sub", and an answer with "reply".
+// A Sample is a test case. File is the text of a transcript. Want is the Outline of
+// its events joined by " | ", with "sub" before a subagent's events and "reply" before
+// the user's replies.
 type Sample struct {
 	File, Want string
 	Skipped    int
 }
 
-// CheckSamples checks what a reader makes of each sample, saved under a name.
+// CheckSamples saves each sample in a file called name, reads it and checks the events.
 func CheckSamples(t *testing.T, reader harness.TranscriptReader, name string, samples map[string]Sample) {
 	for title, sample := range samples {
 		t.Run(title, func(t *testing.T) {
@@ -66,8 +67,8 @@ func Fixture(t testing.TB, name string) string {
 	return string(data)
 }
 
-// CheckOnlySession checks that a reader lists and finds want, and nothing else, in a
-// user's home. Its time is not compared.
+// CheckOnlySession checks that want is the only session that reader lists and finds in
+// the user's home folder. It does not compare UpdatedAt.
 func CheckOnlySession(t *testing.T, reader harness.TranscriptReader, home string, want harness.Session) {
 	t.Helper()
 	env := func(name string) string { return map[string]string{"HOME": home}[name] }

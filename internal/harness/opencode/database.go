@@ -35,7 +35,8 @@ const mainSessions = `
 		FROM message WHERE session_id = session.id ORDER BY time_created DESC, id DESC LIMIT 1), '')
 	FROM session WHERE parent_id IS NULL ORDER BY time_updated DESC`
 
-// listSessions returns the main sessions of a database that are wanted, newest first.
+// listSessions returns the main sessions of a database for which wanted returns true,
+// newest first.
 func listSessions(path string, wanted func(harness.Session) bool) (sessions []harness.Session, _ error) {
 	err := transcript.WithDatabase(path, func(tx *sql.Tx) error {
 		var updated int64
@@ -68,7 +69,7 @@ func readDatabase(s *harness.Session, emit func(event.Event)) (int, error) {
 	return em.Skipped, err
 }
 
-// decodeSession reads a session, and within it the subagents that have not been seen.
+// decodeSession reads a session, including those of its subagents that are not in seen.
 func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[string]bool) error {
 	seen[id] = true
 	d := newDecoder(em)
@@ -99,7 +100,8 @@ func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[strin
 	return nil
 }
 
-// readMessages decodes so many of a session's messages, or all if limit is negative.
+// readMessages decodes the first limit messages of a session, or all of them if limit
+// is negative.
 func (d *decoder) readMessages(tx *sql.Tx, session string, limit int) error {
 	var id string
 	var data []byte

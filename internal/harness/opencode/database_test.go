@@ -15,7 +15,7 @@ import (
 
 const recordedID = "ses_d51cdee36ffezy9XgA2O5axA6i"
 
-// A testDB is a database that stays open, as a running OpenCode's does.
+// A testDB is a database that stays open, as it does while OpenCode is running.
 type testDB struct {
 	*sql.DB
 	t          *testing.T
@@ -53,7 +53,8 @@ func (s testDB) exec(statement string, args ...any) {
 	}
 }
 
-// readActions returns what was done in the newest session.
+// readActions reads the newest session, and drops prompts, the main agent's messages
+// and generic tool calls.
 func (s testDB) readActions() harnesstest.Transcript {
 	got := harnesstest.Read(s.t, Transcripts(), s.path)
 	got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A record is a message with its parts, or the session's own description.
+// A record is a message with its parts, or the session's metadata.
 type record struct {
 	Info  info   `json:"info"`
 	Parts []part `json:"parts"`
@@ -23,12 +23,12 @@ type info struct {
 
 	Dir    string `json:"directory"`
 	Title  string `json:"title"`
-	Parent string `json:"parentID"` // of a session, the one whose subagent it is
+	Parent string `json:"parentID"` // for a subagent's session, the parent session
 	Revert revert `json:"revert"`
 
 	Role    string `json:"role"`
 	Model   string `json:"modelID"`
-	Summary isTrue `json:"summary"` // else an object that holds whole files
+	Summary isTrue `json:"summary"` // true for a compaction's summary; otherwise it may be an object that holds whole files
 	Error   struct {
 		Name string `json:"name"`
 		Data struct {
@@ -37,8 +37,8 @@ type info struct {
 	} `json:"error"`
 }
 
-// A revert is the point from which the person has undone a session. OpenCode
-// keeps the rest until the next prompt, so that it can be redone.
+// A revert marks the first message or part that the user has undone. OpenCode keeps
+// the undone messages until the next prompt, so that the user can redo them.
 type revert struct {
 	Message string `json:"messageID"`
 	Part    string `json:"partID"`
@@ -73,14 +73,15 @@ type timeRange struct {
 
 type decoder struct {
 	*transcript.Emitter
-	// readSubagent reads the work of the session that a task ran in, where it is at hand.
+	// readSubagent emits the work of the session in which a task ran. It does nothing for
+	// an export, which does not include that session.
 	readSubagent func(id string)
 
 	isSubagent bool // another agent wrote the prompts
 	revert     revert
 	reverted   bool
-	trigger    event.Trigger // of the latest compaction asked for
-	userShell  bool          // the next call is the person's own command
+	trigger    event.Trigger // of the latest compaction request
+	userShell  bool          // the next call is a shell command that the user typed
 }
 
 func newDecoder(em *transcript.Emitter) *decoder {
@@ -167,8 +168,8 @@ func (d *decoder) decodePart(p *part) {
 	}
 }
 
-// decodeCompaction takes the summary that answers a request to compact. One that failed
-// compacted nothing.
+// decodeCompaction handles the summary that answers a compaction request. If the
+// request failed, nothing was compacted and nothing is emitted.
 func (d *decoder) decodeCompaction(r *record) {
 	var summary []string
 	for _, p := range r.Parts {
@@ -182,8 +183,8 @@ func (d *decoder) decodeCompaction(r *record) {
 	d.trigger = event.UnknownTrigger
 }
 
-// compact takes an export's indentation out of a value.
+// compact removes the indentation that an export adds to a value.
 func compact(value jsonl.Raw) jsonl.Raw {
-	_ = value.Compact() // it stays as it is
+	_ = value.Compact() // on error the value is unchanged
 	return value
 }

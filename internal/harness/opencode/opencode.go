@@ -37,7 +37,7 @@ func exports() transcript.Format[record] {
 	}
 }
 
-// databases lists the user's: each release channel has its own.
+// databases lists the user's databases. Each release channel has its own.
 func databases(env harness.Env) []string {
 	data := filepath.Join(cmp.Or(env("XDG_DATA_HOME"), env.UserHome(".local", "share")), "opencode")
 	chosen := env("OPENCODE_DB")
@@ -69,7 +69,7 @@ func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	return harness.Session{}, cmp.Or(err, fmt.Errorf("session %s: %w", id, fs.ErrNotExist))
 }
 
-// Recognize takes a database for its newest session.
+// Recognize implements harness.TranscriptReader. For a database, it returns the newest session.
 func (transcripts) Recognize(path string) (harness.Session, bool) {
 	if !isDatabase(path) {
 		return exports().Recognize(path)

@@ -97,7 +97,8 @@ func (s *toolState) outcome() event.Outcome {
 	return event.Unknown
 }
 
-// outcomeFromOutput judges a command that has no exit code by the note after its output.
+// outcomeFromOutput returns the outcome of a command that has no exit code, from the
+// note that OpenCode adds to its output.
 func outcomeFromOutput(output string) event.Outcome {
 	switch {
 	case strings.Contains(output, "User aborted the command"):
@@ -119,7 +120,7 @@ func (d *decoder) emitPatch(c *transcript.Call, changes []fileChange) {
 	}
 }
 
-// taskResult returns a subagent's words in a task's output.
+// taskResult returns the subagent's final message from a task's output.
 func taskResult(output string) string {
 	if _, result, ok := strings.Cut(output, "<task_result>"); ok {
 		output = result

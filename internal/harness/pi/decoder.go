@@ -12,7 +12,7 @@ import (
 type decoder struct {
 	dir          string
 	emit         func(event.Event)
-	pendingCalls []event.Event // the calls that await their results
+	pendingCalls []event.Event // calls that have no result yet
 }
 
 func (d *decoder) decode(m *message) {
@@ -44,7 +44,7 @@ func (d *decoder) emitReply(m *message) {
 			d.emit(event.Event{Kind: event.Message, Text: p.Text})
 		case p.Type == "toolCall":
 			call := callEvent(p, d.dir)
-			// Pi runs none of the calls of a reply that was cut short.
+			// Pi does not run the calls of a reply that was aborted or failed.
 			if m.StopReason == "aborted" || m.StopReason == "error" {
 				call.Outcome = event.NotRun
 			}
@@ -63,7 +63,7 @@ func (d *decoder) callIndex(id string) int {
 	return slices.IndexFunc(d.pendingCalls, func(e event.Event) bool { return e.ID == id })
 }
 
-// flushCalls reports the calls whose results will never come.
+// flushCalls emits the pending calls, which will not get a result any more.
 func (d *decoder) flushCalls() {
 	for _, call := range d.pendingCalls {
 		call.Outcome = cmp.Or(call.Outcome, event.Unknown)

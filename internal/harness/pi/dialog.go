@@ -10,7 +10,7 @@ import (
 	"handoff/internal/harness"
 )
 
-// A dialog is something that an extension, ours or the user's, wants shown.
+// A dialog is a UI request from an extension, either ours or the user's.
 type dialog struct {
 	ID      string   `json:"id"`
 	Method  string   `json:"method"`
@@ -19,7 +19,8 @@ type dialog struct {
 	Level   string   `json:"notifyType"`
 }
 
-// handleDialog passes a warning on, and puts a dialog that blocks to the person.
+// handleDialog emits warnings and errors as events, and asks the user when a dialog
+// needs an answer.
 func (s *stream) handleDialog(ctx context.Context, d dialog, detail string) {
 	if d.Method == "notify" && (d.Level == "warning" || d.Level == "error") {
 		s.emit(event.Event{Kind: event.Error, Text: detail})
@@ -58,7 +59,8 @@ func (s *stream) handleDialog(ctx context.Context, d dialog, detail string) {
 	})
 }
 
-// decide asks the person, except about the commands of a read-only turn.
+// decide asks the user. In a read-only turn it decides about commands itself, and
+// allows only those that just read.
 func (s *stream) decide(ctx context.Context, request event.Request) (event.Answer, error) {
 	if s.turn.Access == access.ReadOnly && request.Kind == event.RunCommand {
 		return event.Answer{Allow: harness.OnlyReads(request.Text), Text: "this run is read-only, and runs only plain reading commands."}, nil

@@ -33,7 +33,8 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	return s.answer, err
 }
 
-// readUntilDone reads until Pi has nothing more to do. It takes back open questions.
+// readUntilDone handles Pi's output until the turn is over. It cancels pending
+// questions before it returns.
 func (d driver) readUntilDone(ctx context.Context, s *stream) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.pendingAsks.Wait()
@@ -59,7 +60,7 @@ func (d driver) readUntilDone(ctx context.Context, s *stream) error {
 	return s.err
 }
 
-// earlyExitError explains a Pi that ended before its turn did.
+// earlyExitError returns the error for a Pi process that exited before the turn was over.
 func earlyExitError(s *stream) error {
 	err := s.process.Exit()
 	switch output := s.process.Noise(); {
@@ -78,7 +79,8 @@ func unknownSessionError(id string) error {
 	return &event.Failure{Kind: event.Other, Message: fmt.Sprintf("Pi has no session %q", id), Next: "Start a new run, or check the backend's PI_CODING_AGENT_DIR."}
 }
 
-// classifyError classifies an error, which begins with its HTTP status if it has one.
+// classifyError converts an error message to an *event.Failure. The message may start
+// with an HTTP status.
 func classifyError(message string) error {
 	status := 0
 	_, _ = fmt.Sscanf(message, "%3d", &status)

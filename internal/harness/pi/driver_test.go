@@ -12,7 +12,7 @@ import (
 	"handoff/internal/harness/harnesstest"
 )
 
-// The parts of a stand-in for Pi.
+// Parts of a shell script that imitates Pi.
 const (
 	answerGetState = `read l; echo '{"type":"response","command":"get_state","success":true,"data":{"sessionId":"s1"}}'` + "\n"
 	handshake      = answerGetState + "read l\n"

@@ -16,7 +16,7 @@ type entry struct {
 	Dir     string // session
 	Title   string // session, title, session_info
 	Summary string // compaction
-	// A model_change has the first two in Pi, and the last in Oh My Pi.
+	// In a model_change, Pi sets Provider and ModelID, and Oh My Pi sets Model.
 	Provider, ModelID, Model string
 }
 
@@ -59,7 +59,7 @@ func (e *entry) parse(line []byte) error {
 
 // scan passes each entry of r to take, until take returns false.
 func scan(r io.Reader, handle func(*entry) bool) {
-	// What could be read before a fault still describes the session.
+	// Errors are ignored: the entries read before an error still give usable metadata.
 	_, _ = jsonl.Records(r, func(line []byte) error {
 		var e entry
 		if err := e.parse(line); err != nil {

@@ -24,9 +24,9 @@ var extension []byte
 // readTools are the tools that change nothing.
 var readTools = []string{"read", "grep", "find", "ls"}
 
-// prepareArgs writes a turn's extension and returns the flags that govern the
-// turn. None of them changes Pi's settings. A read-only turn has only the tools
-// given, and the extension asks about those that are not readers.
+// prepareArgs writes the extension for a turn and returns the turn's flags. The flags
+// do not change Pi's settings. A read-only turn gets only readOnlyTools, and the
+// extension asks for approval of those that are not in readTools.
 func prepareArgs(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 	servers, tools := []object{}, slices.Clone(readOnlyTools)
 	for _, s := range turn.MCP {
@@ -57,7 +57,7 @@ func prepareArgs(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 	if turn.Fork {
 		flag = "--fork"
 	}
-	// Pi may know a folder of sessions that we do not, and is then given the id.
+	// If the session is not found, pass its id: Pi may use a session folder that we do not know.
 	session, _ := transcripts{}.Find(turn.Getenv, turn.Session)
 	if session.Path != "" && !turn.Fork {
 		err = turn.SameFolder(session)
@@ -75,7 +75,7 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	}
 	prompt, err := turn.PromptArgument()
 	if strings.IndexAny(prompt, "@-") == 0 {
-		prompt = " " + prompt // or Pi takes it for a file or an option
+		prompt = " " + prompt // otherwise Pi reads it as a file or an option
 	}
 	if prompt != "" {
 		args = append(args, prompt)

@@ -8,23 +8,23 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// A message is one step of a conversation, the same live and stored.
+// A message is one message of a conversation. The RPC and transcripts use the same format.
 type message struct {
 	Role    string
 	Content content
 
-	// Of the user, in Oh My Pi, which also speaks in that role itself.
+	// Set for user messages in Oh My Pi, which also generates messages with that role.
 	Attribution string
 	Synthetic   bool
 
-	// Of the assistant.
+	// Set for assistant messages.
 	Provider   string
 	Model      string
 	StopReason string
 	Error      string
 	Usage      usage
 
-	// Of a tool result.
+	// Set for tool results.
 	CallID  string
 	IsError bool
 	Details jsonl.Raw
@@ -66,8 +66,9 @@ func (m *message) parse(c *jsonl.Cursor) {
 // model returns the name that --model takes.
 func (m *message) model() string { return strings.TrimPrefix(m.Provider+"/"+m.Model, "/") }
 
-// prompt returns what the person typed, if m is theirs. Pi stores the command
-// /skill:NAME as the skill's whole text.
+// prompt returns the text that the user typed, or "" if m is not from the user. Pi
+// stores the command /skill:NAME as the skill's full text, and prompt converts that
+// back.
 func (m *message) prompt() string {
 	if m.Role != "user" || m.Synthetic || cmp.Or(m.Attribution, "user") != "user" {
 		return ""
@@ -82,7 +83,7 @@ func (m *message) prompt() string {
 	return strings.TrimSpace(input)
 }
 
-// A content is a list of parts, or a string that stands for one.
+// A content is a list of parts. In JSON it may also be a string, which means one text part.
 type content []part
 
 type part struct {

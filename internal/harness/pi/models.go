@@ -10,7 +10,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// models returns those of the providers for which Pi has a key.
+// models returns the models of the providers for which Pi has a key.
 func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
 	type model struct {
 		Provider string `json:"provider"`

@@ -1,12 +1,12 @@
 // Package pi drives Pi and reads its transcripts, and those of Oh My Pi.
 //
-// A turn is one `pi --mode rpc` process. Pi has no permissions and no sandbox,
-// so an extension that is written for the turn puts each tool call to us, and
-// adds the turn's MCP servers.
+// Each turn is one `pi --mode rpc` process. Pi has no permission system and no
+// sandbox, so the driver writes an extension for the turn. The extension checks each
+// tool call, asks handoff for approval where needed, and adds the turn's MCP servers.
 //
-// A transcript is a tree of entries, of which the way from the last one back to
-// the root is live. Its messages are the ones that the RPC streams, so one
-// decoder serves both.
+// A transcript is a tree of entries. The live branch is the path from the last entry
+// to the root. The RPC streams the same messages as the transcript stores, so one
+// decoder handles both.
 package pi
 
 import (
@@ -14,7 +14,7 @@ import (
 	"handoff/internal/harness"
 )
 
-// refusalPrefix begins the result of a tool call that our extension blocked.
+// refusalPrefix starts the result of a tool call that our extension blocked.
 const refusalPrefix = "Refused: "
 
 // Harness declares Pi.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// A session is described from the start and the end of its transcript.
+	// A session's metadata is read from this many bytes at the start and the end of its transcript.
 	headSize = 2 << 20
 	tailSize = 64 << 10
 )
@@ -43,7 +43,7 @@ func expandTilde(env harness.Env, path string) string {
 	return path
 }
 
-// roots returns the folders that hold sessions, or a folder of them per project.
+// roots returns the folders that hold sessions, either directly or in one subfolder per project.
 func (t transcripts) roots(env harness.Env) []string {
 	if t.ohMyPi {
 		return []string{filepath.Join(OhMyPiDir(env), "sessions"), filepath.Join(cmp.Or(env("XDG_DATA_HOME"), env.UserHome(".local", "share")), "omp", "sessions")}
@@ -55,7 +55,7 @@ func (t transcripts) roots(env harness.Env) []string {
 	return []string{filepath.Join(agentDir(env), "sessions"), expandTilde(env, cmp.Or(env("PI_CODING_AGENT_SESSION_DIR"), chosen))}
 }
 
-// files lists the transcripts of main sessions. Those of subagents lie deeper.
+// files lists the transcripts of main sessions. Subagents' transcripts are in deeper folders.
 func (t transcripts) files(env harness.Env) (paths []string) {
 	for _, root := range t.roots(env) {
 		paths = append(paths, harness.Glob(root, "*/*.jsonl", "*.jsonl")...)
@@ -84,7 +84,8 @@ func (t transcripts) Recognize(path string) (harness.Session, bool) {
 	return t.readMetadata(path, harness.Within(""))
 }
 
-// readMetadata reads the two ends of a transcript whose folder is wanted.
+// readMetadata reads a session's metadata from the start and the end of its
+// transcript. It returns false if wanted rejects the session's working folder.
 func (t transcripts) readMetadata(path string, wanted func(dir string) bool) (harness.Session, bool) {
 	s := harness.Session{Harness: "pi", Path: path}
 	if t.ohMyPi {

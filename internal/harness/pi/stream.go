@@ -48,7 +48,7 @@ type state struct {
 	Compacting bool `json:"isCompacting"`
 }
 
-// A stream follows one turn.
+// A stream handles the RPC messages of one turn.
 type stream struct {
 	decoder
 	turn    harness.Turn
@@ -59,7 +59,7 @@ type stream struct {
 	sessionReported bool
 	asked           bool
 	pendingAsks     sync.WaitGroup
-	idle            bool // the agent has ended, and Pi has not said that it will go on
+	idle            bool // the agent has ended, and Pi has not announced a retry or another run
 
 	done   bool
 	answer string
@@ -116,8 +116,9 @@ func (s *stream) handle(ctx context.Context, line []byte) {
 	}
 }
 
-// pollIfIdle asks whether Pi is done. Retries and compaction come after the agent's
-// end, and before version 1 nothing says when they are over.
+// pollIfIdle records whether the agent is idle, and if so requests Pi's state to see
+// whether the turn is over. Retries and compaction happen after agent_end, and Pi
+// before version 1 sends no event when they finish.
 func (s *stream) pollIfIdle(idle bool) {
 	s.idle = idle
 	if idle {
@@ -130,7 +131,7 @@ func (s *stream) handleResponse(r *record) {
 	case !r.Success:
 		s.done, s.err = true, classifyError(r.Error)
 	case r.Command == "prompt":
-		// An extension's command starts no agent.
+		// A prompt that an extension handles as a command does not start the agent.
 		s.done = jsonl.As[map[string]string](r.Data)["disposition"] == "handled"
 	case r.Command != "get_state":
 	case s.state.ID != "":

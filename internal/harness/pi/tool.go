@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	// maxInput and maxOutput limit the bytes of a call's input and output in an event.
 	maxInput  = 4 << 10
 	maxOutput = 64 << 10
 )
@@ -57,7 +57,7 @@ type editedFile struct {
 	IsError bool   `json:"isError"`
 }
 
-// resultEvents returns what a call came to, given its result.
+// resultEvents returns the events for a finished call.
 func resultEvents(call event.Event, result *message, dir string) []event.Event {
 	output, d := result.Content.text(), jsonl.As[details](result.Details)
 	call.Output, call.Outcome = text.CutMiddle(output, maxOutput), event.OK
@@ -95,7 +95,7 @@ func wasRefused(output, lastLine string) bool {
 	return strings.Trim(lastLine, "[]") == "Command aborted" || strings.HasPrefix(output, "Tool ") && strings.HasSuffix(output, " not found")
 }
 
-// edits reports the files of an edit whose arguments are a patch.
+// edits returns one event per file for an edit whose arguments are a patch.
 func (d details) edits(dir string) (events []event.Event) {
 	if d.Files == nil {
 		d.Files = []editedFile{d.editedFile}

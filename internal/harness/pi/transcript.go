@@ -49,20 +49,21 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 	return skipped, err
 }
 
-// rewoundEntries returns the ids that are not on the way from the last entry
-// back to its root. Version 1 has no ids, and so no branches.
+// rewoundEntries returns the ids of the entries that are not on the path from the last
+// entry to its root. Transcripts of format version 1 have no ids, and so no branches.
 func rewoundEntries(r io.Reader) (map[string]bool, error) {
 	parents, last := map[string]string{}, ""
 	_, err := jsonl.Records(r, func(line []byte) error {
 		var link entry
-		// The links stand before the message, which is most of the file.
+		// id and parentId come before the message. Do not parse the message, which is most of the data.
 		if head, _, ok := bytes.Cut(line, []byte(`,"message":{`)); ok && bytes.Contains(head, []byte(`"parentId"`)) && bytes.Count(line, []byte(`parentId"`)) == 1 {
 			line = append(bytes.Clone(head), '}')
 		}
 		if err := link.parse(line); err != nil || link.ID == "" || link.Type == "session" {
 			return err
 		}
-		// A lost record must not take all that came before it along.
+		// If the parent record was lost, use the previous entry. Otherwise all earlier entries
+		// would count as rewound.
 		if _, known := parents[link.Parent]; !known && link.Parent != "" {
 			link.Parent = last
 		}
@@ -81,7 +82,7 @@ func rewoundEntries(r io.Reader) (map[string]bool, error) {
 	return rewound, err
 }
 
-// An metadata gathers what entries say of their session.
+// metadata collects information about a session from its entries.
 type metadata struct {
 	ohMyPi                      bool
 	id, dir, model              string

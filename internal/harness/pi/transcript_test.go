@@ -26,7 +26,7 @@ func write(t *testing.T, path string, lines ...string) string {
 	return path
 }
 
-// entryLine returns a message as an entry of version 3. Without an id it is one of version 1.
+// entryLine returns a message as an entry of format version 3, or of version 1 if id is empty.
 func entryLine(id, parent, message string) string {
 	if id == "" {
 		return `{"type":"message","message":` + message + `}`

@@ -1,4 +1,5 @@
-// The extension that governs one run of Pi. Its options lie beside it.
+// This extension applies the options of one run to Pi. It reads them from turn.json in
+// the same folder.
 import { readFileSync } from 'node:fs'
 
 /**
@@ -6,7 +7,7 @@ import { readFileSync } from 'node:fs'
  * @property {'read-only' | 'ask' | 'workspace' | 'full'} access
  * @property {string} systemPrompt
  * @property {string[]} readers The tools that change nothing.
- * @property {string[]} tools All that a read-only run has.
+ * @property {string[]} tools The only tools that a read-only run may use.
  * @property {{name: string, command: string, args: string[], trusted: boolean}[]} servers
  */
 
@@ -26,7 +27,8 @@ export default function (pi) {
     return systemPrompt ? { systemPrompt: `${event.systemPrompt}\n\n${systemPrompt}` } : undefined
   })
 
-  // dialog.go reads the question's title, and tool.go the start of a reason.
+  // dialog.go parses the title of this question, and tool.go matches the "Refused: "
+  // prefix of a reason.
   pi.on('tool_call', async ({ toolName, input }, ctx) => {
     const trusted = servers.some((server) => server.trusted && toolName.startsWith(`mcp__${server.name}__`))
     if (access === 'workspace' || access === 'full' || trusted || readers.includes(toolName)) return

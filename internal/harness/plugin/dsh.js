@@ -12,8 +12,8 @@ function sessionInfo({ id, header }) {
 }
 
 /**
- * A message with an id and a source of its own. With those of the turn's first
- * message it would pass for the person's, or for another round of a goal.
+ * Returns a message with its own id and source. With the id and source of the turn's
+ * first message, DSH would treat it as a user message or as another round of a goal.
  * @param {string} text
  * @returns {import('./hosts.d.ts').Message}
  */
@@ -34,7 +34,8 @@ export function apply(ctx) {
     void sendFact(sessionInfo(session), { event: 'compacted', trigger, compaction_id: data.compactionId })
   })
 
-  // DSH compacts within next(). A step without messages is no request, and ours must not make it one.
+  // DSH compacts inside next(). A step without messages sends no request to the model,
+  // and adding our message would cause one.
   ctx.on('agent/pre-step', async ({ agent, step }, next) => {
     const decision = await next()
     if (step !== 1 || decision.kind !== 'enter' || decision.messages.length === 0) return decision

@@ -9,7 +9,8 @@ export const installed = { program: 'handoff', harness: '' }
 let lastCall = Promise.resolve({})
 
 /**
- * Tells handoff a fact, after all earlier ones. Any failure is an empty answer.
+ * Sends a fact to `handoff hook` after all earlier calls have finished. On any failure
+ * it returns an empty answer.
  * @param {import('./hosts.d.ts').SessionInfo | Promise<import('./hosts.d.ts').SessionInfo>} sessionInfo
  * @param {import('./hosts.d.ts').Fact} fact
  */
@@ -21,9 +22,9 @@ export function sendFact(sessionInfo, fact) {
 }
 
 /**
- * Returns what the model is to hear in its next request, which is mostly nothing.
+ * Returns the text to add to the model's next request. It is usually empty.
  * @param {Parameters<typeof sendFact>[0]} sessionInfo
- * @param {boolean} first Whether it is the first since the session began or was resumed.
+ * @param {boolean} first Whether this is the first request since the session began or was resumed.
  */
 export async function fetchContext(sessionInfo, first) {
   const answers = [first ? await sendFact(sessionInfo, { event: 'start' }) : {}, await sendFact(sessionInfo, { event: 'prompt' })]

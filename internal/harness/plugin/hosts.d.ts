@@ -1,6 +1,6 @@
 // The parts of each harness's plugin interface that our plugins use.
 
-/** What `handoff hook` is told. harness.PluginHooks states the protocol. */
+/** The input of `handoff hook`. harness.PluginHooks describes the protocol. */
 export interface Fact {
   event: 'start' | 'prompt' | 'compacted' | 'reply'
   trigger?: 'auto' | 'manual'
@@ -59,7 +59,7 @@ interface PiEvents {
 export interface Pi {
   on<E extends keyof PiEvents>(name: E, handler: (event: PiEvents[E][0], ctx: PiContext) => Maybe<PiEvents[E][1]>): void
   sendMessage(message: PiCustomMessage, options: { deliverAs: 'followUp'; triggerTurn: boolean }): unknown
-  /** From Pi 1. */
+  /** Available since Pi 1. */
   registerMcpServer?(name: string, server: { command: string; args: string[]; exposure: 'direct' }): void
 }
 
@@ -89,7 +89,7 @@ export interface Agent {
   steer(message: Message): void
 }
 
-/** A listener that may change what those after it decide. */
+/** A listener that can change the decision of the listeners after it. */
 type Middleware<Payload, Decision> = (payload: Payload, next: () => Promise<Decision>) => Promise<Decision>
 
 interface DSHEvents {

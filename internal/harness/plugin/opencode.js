@@ -4,9 +4,9 @@ import { fetchContext, sendFact } from './hook.js'
  * @typedef {object} Session
  * @property {Promise<import('./hosts.d.ts').SessionInfo>} sessionInfo
  * @property {boolean} [startSent]
- * @property {{id: string, auto?: boolean}} [compaction] The latest that was begun.
- * @property {Promise<string>} [reminder] Held from a compaction until its turn ends.
- * @property {boolean} [compacted] Since handoff was last asked for news.
+ * @property {{id: string, auto?: boolean}} [compaction] The latest compaction that started.
+ * @property {Promise<string>} [reminder] The text to add to each request, from a compaction until the end of its turn.
+ * @property {boolean} [compacted] Whether a compaction happened since the last fetchContext.
  * @property {string} [reply]
  */
 
@@ -24,7 +24,7 @@ export async function Handoff({ client, directory }) {
    */
   async function sessionInfo(id) {
     const { data } = await client.session.get({ path: { id } }).catch(() => ({ data: undefined }))
-    // Only its title marks a fork.
+    // A fork can be recognized only by its title.
     const origin = !data || data.parentID ? 'subagent' : /\(fork #\d+\)$/.test(data.title) ? 'fork' : 'main'
     return { session_id: id, cwd: directory, origin }
   }
@@ -42,12 +42,12 @@ export async function Handoff({ client, directory }) {
       const text = await fetchContext(s.sessionInfo, !s.startSent)
       s.startSent = true
       s.compacted = false
-      // Parts are ordered by id, so this one follows the person's words.
+      // Parts are sorted by id. This id puts our part after the user's text.
       const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}h`
       if (text) parts.push({ id, sessionID, messageID: message.id, type: 'text', text, synthetic: true })
     },
 
-    // After a compaction OpenCode prompts itself, with no chat.message.
+    // After a compaction OpenCode continues by itself, and does not call chat.message.
     async 'experimental.chat.system.transform'({ sessionID }, { system }) {
       const s = sessions.get(sessionID ?? '')
       if (s?.compacted) {
@@ -67,7 +67,7 @@ export async function Handoff({ client, directory }) {
       const s = sessions.get(properties.sessionID ?? '')
       if (type === 'session.compacted' && s?.compaction) {
         s.compacted = true
-        s.reply = undefined // it was the summary
+        s.reply = undefined // that text was the compaction's summary
         await sendFact(s.sessionInfo, { event: 'compacted', trigger: s.compaction.auto ? 'auto' : 'manual', compaction_id: s.compaction.id })
       } else if (type === 'session.idle' && s) {
         const { reply } = s

@@ -15,7 +15,8 @@ function pluginMessage(content) {
 }
 
 /**
- * Reports a reply that ended well, and returns what the model is asked to add.
+ * Sends the last reply to handoff if it ended normally, and returns handoff's follow-up
+ * instruction for the model, if any.
  * @param {import('./hosts.d.ts').PiMessage[]} messages
  * @param {import('./hosts.d.ts').PiContext} ctx
  */
@@ -27,8 +28,8 @@ async function reportReply(messages, ctx) {
 /** @param {import('./hosts.d.ts').Pi} pi */
 export default function (pi) {
   let lastSessionId = '' // the session that was last prompted
-  let autoCompacting = false // Oh My Pi gives no reason, but says when it compacts by itself
-  let compacted = false // since handoff was last asked for news
+  let autoCompacting = false // Oh My Pi gives no reason for a compaction, but has events for automatic ones
+  let compacted = false // a compaction happened since the last fetchContext
   /** @type {{at: number, message: import('./hosts.d.ts').PiMessage} | undefined} */
   let injected
 
@@ -49,8 +50,8 @@ export default function (pi) {
     await sendFact(sessionInfo(ctx), { event: 'compacted', trigger, compaction_id: compactionEntry.id })
   })
 
-  // After a compaction in mid-turn no message can be stored before the next
-  // request, so ours is put in its place for each request of the turn.
+  // After a compaction in the middle of a turn, no message can be stored before the next
+  // request. So insert ours at the same index in every request of the turn.
   pi.on('context', async ({ messages }, ctx) => {
     if (compacted) {
       compacted = false

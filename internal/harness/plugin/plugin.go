@@ -1,9 +1,9 @@
 // Package plugin holds the plugins that `handoff init` installs in harnesses
 // that have no command hooks.
 //
-// A plugin only forwards facts to `handoff hook` and injects the answer, as
-// harness.PluginHooks describes. The plugins share hook.js, and each is installed
-// as one file with that module in the place of its import.
+// A plugin only sends events to `handoff hook` and adds the answer to the
+// conversation, as harness.PluginHooks describes. All plugins import hook.js. Each is
+// installed as a single file, in which the import is replaced by the code of hook.js.
 package plugin
 
 import (
@@ -30,11 +30,11 @@ var (
 //go:embed hook.js
 var hook string
 
-// File returns a plugin as the file at path, for a harness of a type.
+// File returns the file that installs a plugin at path, for the given harness type.
 func File(source Source, harnessType, path string) harness.File {
 	return harness.File{Path: path, What: "plugin", Text: func(program string) string {
 		installed, _ := jsonl.Encode(map[string]string{"program": program, "harness": harnessType}) // strings always encode
-		// OpenCode takes every export for a plugin.
+		// Remove the exports of hook.js, because OpenCode treats every export as a plugin.
 		shared := strings.NewReplacer("\nexport ", "\n", "{ program: 'handoff', harness: '' }", strings.TrimSpace(string(installed))).Replace(hook)
 		_, own, _ := strings.Cut(source, " from './hook.js'")
 		return "// Written by `handoff init`, and removed by `handoff uninstall`.\n" + shared + own

@@ -1,8 +1,8 @@
 // Package qwen reads the sessions of Qwen Code.
 //
-// A transcript is a chain of records, each of which names its parent. Their
-// messages and tools are those of Gemini CLI, of which Qwen Code is a fork. A
-// rewind is a record whose parent is the last one that it keeps.
+// A transcript is a chain of records, in which each record names its parent. Qwen Code
+// is a fork of Gemini CLI, and has the same messages and tools. A rewind is a record
+// whose parent is the last record to keep.
 package qwen
 
 import (
@@ -89,7 +89,8 @@ func (d *decoder) Decode(r *record) {
 	if r.Message.Parts != nil || d.ID != "" {
 		d.ID = cmp.Or(r.Session, d.ID)
 	}
-	// A subagent's own file is all sidechain, and reads as a session of its own.
+	// In a subagent's own file, every record is a sidechain. Such a file is read as a
+	// separate session.
 	d.Dir, d.hasMainRecord = cmp.Or(d.Dir, r.Dir), d.hasMainRecord || !r.Sidechain
 	d.Subagent = r.Sidechain && d.hasMainRecord
 	switch r.Type {
@@ -158,7 +159,8 @@ func (d *decoder) decodeSystem(r *record) {
 	case "chat_compression":
 		d.decodeCompaction(p)
 	case "ui_telemetry":
-		// Side requests, as for a title, belong to no numbered prompt.
+		// Ignore errors of background requests, such as generating a title. Their prompt id
+		// lacks the "########" that precedes a prompt's number.
 		if t := p.Telemetry; strings.HasSuffix(t.Name, ".api_error") && t.Subagent == "" && strings.Contains(t.Prompt, "########") {
 			d.EmitText(event.Error, t.Error)
 		}

@@ -1,9 +1,9 @@
 // Package scripted is an agent that follows a script instead of a model. It lets
-// `handoff demo` and quick tests take the real path with no account.
+// `handoff demo` and quick tests use the real code paths without an account.
 //
 // The script is the backend's variable SCRIPT, or else the prompt. A line "---"
-// separates a session's turns, and the last part serves all later ones. Each
-// other line is one step, and a line that is no step is passed over:
+// separates the turns of a session, and the last part is reused for all later turns.
+// Every other line is one step. Unknown steps are ignored:
 //
 //	say TEXT          a message; the last is the answer
 //	think TEXT        reasoning
@@ -11,7 +11,7 @@
 //	todo A | +B       a todo list, in which B is done
 //	write PATH TEXT   write a file; \n in TEXT is a newline
 //	run LINE          run a shell command
-//	ask TEXT          put a question to the person, and repeat the answer
+//	ask TEXT          ask the user a question, and repeat the answer
 //	fail KIND TEXT    end the turn in failure
 //	limit DURATION    hit a usage limit, which resets after that long
 //	chatter N         N messages

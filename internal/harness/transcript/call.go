@@ -11,22 +11,22 @@ import (
 )
 
 const (
-	// maxInput and maxOutput bound what an event keeps of a call, in bytes.
+	// maxInput and maxOutput limit the bytes of a call's input and output in an event.
 	maxInput  = 4 << 10
 	maxOutput = 64 << 10
-	// maxPendingCalls bounds the calls that await a result.
+	// maxPendingCalls limits the number of calls that are waiting for a result.
 	maxPendingCalls = 256
 )
 
 // A Call is one use of a tool.
 type Call struct {
-	event.Event // what it is told as, without its outcome
+	event.Event // the event to emit, without its outcome
 	Name        string
 	Input       jsonl.Raw
 	rewound     bool
 }
 
-// NewCall returns the call of a tool that has no meaning of its own.
+// NewCall returns a generic tool call. SetCommand and SetEdit make it more specific.
 func NewCall(name string, input jsonl.Raw) *Call {
 	c := &Call{Name: name, Input: input}
 	c.Kind, c.Tool, c.Text = event.ToolCall, name, text.CutMiddle(string(input), maxInput)
@@ -39,9 +39,9 @@ func (c *Call) SetCommand(line string) { c.Kind, c.Tool, c.Text = event.Command,
 // SetEdit makes c an edit of a file.
 func (c *Call) SetEdit(path string) { c.Kind, c.Tool, c.Text, c.Path = event.Edit, "", "", path }
 
-// EmitResult tells how a call ended. A command's exit code, if it has one, outranks
-// outcome, since most harnesses call any command that ran a success. The output
-// of an edit that was made is its diff.
+// EmitResult emits a finished call. If a command has an exit code, the code overrides
+// outcome, because most harnesses report success for every command that ran. For a
+// successful edit, output is the diff.
 func (em *Emitter) EmitResult(c *Call, outcome event.Outcome, output string) {
 	e := c.Event
 	e.Outcome = outcome
@@ -61,7 +61,7 @@ func (em *Emitter) EmitResult(c *Call, outcome event.Outcome, output string) {
 	em.Emit(e)
 }
 
-// EmitTodos tells of the list in the input of a tool that writes it whole.
+// EmitTodos emits the todo list in input, the arguments of a tool that replaces the whole list.
 func (em *Emitter) EmitTodos(input jsonl.Raw) {
 	e := event.Event{Kind: event.Plan}
 	for _, todo := range jsonl.As[struct {
@@ -84,8 +84,8 @@ func (em *Emitter) EmitTodos(input jsonl.Raw) {
 	}
 }
 
-// A Time is a record's stamp: RFC 3339, or seconds or milliseconds since 1970.
-// Anything else reads as zero.
+// A Time is a record's timestamp: RFC 3339, or Unix seconds or milliseconds. Any other
+// value is decoded as the zero time.
 type Time struct{ time.Time }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -11,14 +11,15 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
-// WithDatabase calls use with one snapshot of a harness's SQLite database. It
-// changes nothing, and holds up no writer of a database in WAL mode.
+// WithDatabase calls use with a read-only transaction on a harness's SQLite database.
+// It modifies no file, and does not block writers if the database is in WAL mode.
 func WithDatabase(path string, use func(*sql.Tx) error) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}
-	// Even a read-only connection creates the log's files, unless it is told that
-	// nobody writes. With no log, nobody does.
+	// Even a read-only connection creates WAL files, unless the database is opened as
+	// immutable. That is safe if there is no WAL or journal file, because then no process
+	// is writing.
 	mode := "immutable=1"
 	resolved, _ := filepath.EvalSymlinks(path)
 	for _, suffix := range []string{"-wal", "-journal"} {
@@ -43,7 +44,7 @@ func WithDatabase(path string, use func(*sql.Tx) error) error {
 	return nil
 }
 
-// EachRow runs a query, and calls take after scanning each row into fields.
+// EachRow runs a query. For each row, it scans the columns into fields and calls handle.
 func EachRow(tx *sql.Tx, query string, args, fields []any, handle func() error) error {
 	rows, err := tx.QueryContext(context.Background(), query, args...)
 	if err != nil {

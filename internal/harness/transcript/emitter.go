@@ -10,30 +10,31 @@ import (
 	"handoff/internal/harness"
 )
 
-// A Emitter is told what a transcript says, and emits the events that stand.
+// An Emitter collects a session's metadata from a Decoder and forwards its events,
+// except those that a rewind removed.
 type Emitter struct {
 	harness.Session
-	Hidden  bool // it is a subagent's session, or an empty one
+	Hidden  bool // not listed: it is a subagent's session, or is empty
 	Skipped int
 
-	// MetadataOnly says that the events are not wanted, only the facts above.
+	// MetadataOnly is set when the events are discarded and only the fields above are needed.
 	MetadataOnly bool
 	// ListDir is the folder whose sessions are being listed, if any.
 	ListDir string
-	// KeepIDs leaves the calls their ids, to pair them with those of a live stream.
+	// KeepIDs keeps the ids of calls, so that they can be matched with those of a live stream.
 	KeepIDs bool
 
-	// These describe the record in hand.
+	// These describe the current record.
 	Rewound, Subagent bool
 	now               time.Time
 
 	sink         func(event.Event)
-	pendingCalls []*Call // those that have no result yet
+	pendingCalls []*Call // calls that have no result yet
 	position     int
-	rewoundAt    []bool // by position
+	rewoundAt    []bool // indexed by record position
 }
 
-// NewEmitter returns the log of a session, which passes events to emit.
+// NewEmitter returns an Emitter for s that passes events to emit.
 func NewEmitter(s harness.Session, emit func(event.Event)) *Emitter {
 	return &Emitter{Session: s, sink: emit}
 }
@@ -44,18 +45,19 @@ func (em *Emitter) SetTime(t time.Time) { em.now = cmp.Or(t, em.now) }
 // SetTitle sets the session's own title, unless it is blank.
 func (em *Emitter) SetTitle(title string) { em.Title = cmp.Or(harness.Title(title), em.Title) }
 
-// FillSession gives s what the log has learned of its session.
+// FillSession copies the non-empty metadata that was collected to s.
 func (em *Emitter) FillSession(s *harness.Session) {
 	s.ID, s.Dir, s.Model, s.Title = cmp.Or(em.ID, s.ID), cmp.Or(em.Dir, s.Dir), cmp.Or(em.Model, s.Model), cmp.Or(em.Title, s.Title)
 }
 
-// Emit emits e, unless it was rewound and is only words.
+// Emit emits e. For a rewound record it emits only commands, edits and compactions,
+// because a rewind does not undo those.
 func (em *Emitter) Emit(e event.Event) {
 	if em.Rewound && e.Kind != event.Command && e.Kind != event.Edit && e.Kind != event.Compaction {
 		return
 	}
 	if e.Kind == event.Prompt {
-		// Harnesses add their notes in this form, and so does our ACP driver.
+		// Harnesses, and our ACP driver, add their own text to a prompt in this element.
 		e.Text = TrimElement(e.Text, "system-reminder")
 		if e.Text == "" {
 			return
@@ -65,13 +67,13 @@ func (em *Emitter) Emit(e event.Event) {
 	if !em.KeepIDs {
 		e.ID = ""
 	}
-	// The person's answer is theirs even when a subagent asked for it.
+	// A user's reply is never marked as a subagent's event, even if a subagent asked for it.
 	e.Time, e.Subagent = cmp.Or(e.Time, em.now), (e.Subagent || em.Subagent) && !e.Reply
 	e.Path = harness.Resolve(em.Dir, e.Path)
 	em.sink(e)
 }
 
-// TrimElement returns a prompt without the elements of a name that begin or end it.
+// TrimElement removes every <element>…</element> from the start and the end of prompt.
 func TrimElement(prompt, element string) string {
 	opening, closing := "<"+element+">", "</"+element+">"
 	for {
@@ -87,17 +89,17 @@ func TrimElement(prompt, element string) string {
 	}
 }
 
-// EmitText tells of text, unless it is blank.
+// EmitText emits an event with text, unless text is blank.
 func (em *Emitter) EmitText(kind event.Kind, text string) {
 	em.emitUnlessBlank(event.Event{Kind: kind, Text: text})
 }
 
-// EmitReply tells of the person's answer, or their words on refusing a call.
+// EmitReply emits the user's answer to a question, or their reason for refusing a call.
 func (em *Emitter) EmitReply(text string) {
 	em.emitUnlessBlank(event.Event{Kind: event.Prompt, Reply: true, Text: text})
 }
 
-// EmitSubagentMessage tells of a subagent's last word, or of the task that one was given.
+// EmitSubagentMessage emits a subagent's final message, or the task that it was given.
 func (em *Emitter) EmitSubagentMessage(text string) {
 	em.emitUnlessBlank(event.Event{Kind: event.Message, Subagent: true, Text: text})
 }
@@ -108,8 +110,8 @@ func (em *Emitter) emitUnlessBlank(e event.Event) {
 	}
 }
 
-// EmitSubagentEvent takes an event of a subagent's own transcript, of which only the work
-// and the person's answers are told.
+// EmitSubagentEvent handles an event from a subagent's own transcript. It emits only
+// commands, edits and the user's replies.
 func (em *Emitter) EmitSubagentEvent(e event.Event) {
 	e.Subagent = true
 	if e.Kind == event.Command || e.Kind == event.Edit || e.Reply {
@@ -117,13 +119,13 @@ func (em *Emitter) EmitSubagentEvent(e event.Event) {
 	}
 }
 
-// Position returns the number of the record in hand.
+// Position returns the number of the current record, starting at 1.
 func (em *Emitter) Position() int { return em.position }
 
-// MarkRewound notes that the records between two positions, inclusive, were rewound.
+// MarkRewound marks the records from position first to last, inclusive, as rewound.
 func (em *Emitter) MarkRewound(first, last int) {
 	if !em.MetadataOnly {
-		return // the rehearsal has found them all
+		return // the first pass has already marked them
 	}
 	em.rewoundAt = append(em.rewoundAt, make([]bool, max(last+1-len(em.rewoundAt), 0))...)
 	for i := first; i <= last; i++ {
@@ -131,7 +133,7 @@ func (em *Emitter) MarkRewound(first, last int) {
 	}
 }
 
-// AddCall notes a call whose result is in a later record.
+// AddCall stores a call until its result arrives in a later record.
 func (em *Emitter) AddCall(id string, c *Call) {
 	if earlier := em.RemoveCall(id); earlier != nil {
 		em.EmitResult(earlier, event.Unknown, "")
@@ -143,7 +145,7 @@ func (em *Emitter) AddCall(id string, c *Call) {
 	em.pendingCalls = append(em.pendingCalls, c)
 }
 
-// RemoveCall returns the call that was begun with an id, once, or nil.
+// RemoveCall removes and returns the pending call with an id. It returns nil if there is none.
 func (em *Emitter) RemoveCall(id string) *Call {
 	i := slices.IndexFunc(em.pendingCalls, func(c *Call) bool { return c.ID == id })
 	if i < 0 {
@@ -154,7 +156,7 @@ func (em *Emitter) RemoveCall(id string) *Call {
 	return c
 }
 
-// FlushCalls tells of the calls that have no result, as of unknown outcome.
+// FlushCalls emits all pending calls with an unknown outcome.
 func (em *Emitter) FlushCalls() {
 	for _, c := range em.pendingCalls {
 		if !c.rewound || c.Kind != event.ToolCall {

@@ -1,9 +1,10 @@
-// Package stored holds what the readers of stored sessions have in common.
+// Package transcript holds the code that the harnesses' transcript readers share.
 //
-// A harness supplies a Decoder, which is given a transcript's records in order
-// and tells a Log what they say. A Format makes a whole TranscriptReader of it:
-// it describes a session by decoding the two ends of its file, and finds what a
-// rewind undid by decoding the file once before it emits anything.
+// A harness supplies a Decoder, which receives the records of a transcript in order
+// and passes events to an Emitter. A Format builds a complete harness.TranscriptReader
+// from the Decoder. To get a session's metadata, it decodes only the start and the end
+// of the file. If the file may contain a rewind, it decodes the file twice: first to
+// find the rewound records, and then to emit events.
 package transcript
 
 import (
@@ -19,31 +20,33 @@ import (
 )
 
 const (
-	// A session is described from the start and the end of its transcript.
+	// A session's metadata is read from this many bytes at the start and the end of its transcript.
 	headSize = 2 << 20
 	tailSize = 64 << 10
-	// maxRecordsBeforeID is how many records may come before one that names the session.
+	// maxRecordsBeforeID is how many records may come before the one with the session id.
 	maxRecordsBeforeID = 16
 )
 
 // A Decoder reads one transcript, whose records decode into an R.
 type Decoder[R any] interface {
-	// Decode sets the log's session id only on a record that no other harness writes.
+	// Decode handles one record. It must set the Emitter's session id only for a record
+	// that no other harness writes, because the id is how a file is recognized.
 	Decode(record *R)
-	// Finish tells what Take held back, and what the files beside the transcript add.
+	// Finish emits any buffered events, and the data from other files of the session.
 	Finish()
 }
 
-// A Format is a harness.TranscriptReader of sessions that have a file each.
+// A Format is a harness.TranscriptReader for a harness that stores one file per session.
 type Format[R any] struct {
 	Harness string
-	// Paths lists the files that may hold the session with an id, or any session if
-	// it is empty.
+	// Paths lists the files that may hold the session id. If id is empty, it lists the
+	// files of all sessions.
 	Paths      func(env harness.Env, id string) []string
 	NewDecoder func(*Emitter) Decoder[R]
-	// Records splits a file. It is jsonl.Records if nil.
+	// Records splits a file into records. If it is nil, jsonl.Records is used.
 	Records func(r io.Reader, handle func(record []byte) error) (skipped int, err error)
-	// RewindMarker is text that a line must hold to undo earlier ones, if any can.
+	// RewindMarker is text that every rewind record contains. It is empty if the format
+	// has no rewind records.
 	RewindMarker string
 }
 
@@ -62,7 +65,7 @@ func (f Format[R]) Find(env harness.Env, id string) (harness.Session, error) {
 	return harness.Session{}, fmt.Errorf("session %s: %w", id, fs.ErrNotExist)
 }
 
-// list returns the main sessions of dir, each by the newest of its files.
+// list returns the main sessions of dir. If a session has several files, it uses the newest.
 func (f Format[R]) list(paths []string, dir string) []harness.Session {
 	within, seen := harness.Within(dir), map[string]bool{}
 	sessions := harness.List(paths, func(path string) (harness.Session, bool) {
@@ -82,7 +85,7 @@ func (f Format[R]) Recognize(path string) (harness.Session, bool) {
 	return em.Session, em.ID != ""
 }
 
-// readMetadata goes by what can be read of a file's two ends.
+// readMetadata decodes the start and the end of a file, and ignores read errors.
 func (f Format[R]) readMetadata(path, dir string) *Emitter {
 	em := NewEmitter(harness.Session{Harness: f.Harness, Path: path}, func(event.Event) {})
 	em.MetadataOnly, em.ListDir = true, dir
@@ -137,7 +140,7 @@ func (f Format[R]) decode(em *Emitter) error {
 
 func (f Format[R]) mayRewind(path string) (found bool) {
 	if marker := []byte(f.RewindMarker); len(marker) > 0 {
-		_ = jsonl.WithFile(path, func(r io.Reader) error { // decoding reports any fault
+		_ = jsonl.WithFile(path, func(r io.Reader) error { // decode reports any error later
 			for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
 				found = bytes.Contains(line, marker)
 				if found {

@@ -1,4 +1,4 @@
-// Package atomicfile writes files that appear whole or not at all.
+// Package atomicfile writes files atomically: a reader never sees a partly written file.
 package atomicfile
 
 import (
@@ -10,8 +10,8 @@ import (
 
 const tempPattern = ".handoff-*.tmp"
 
-// Write replaces the file at path. It follows a symbolic link and keeps an
-// existing file's mode. A new file is 0600, in new folders that are 0700.
+// Write replaces the file at path. It follows a symbolic link and keeps the mode of an
+// existing file. A new file gets mode 0600, and new parent folders get 0700.
 func Write(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -23,12 +23,13 @@ func Write(path string, data []byte) error {
 	return writeViaTemp(path, data, mode, os.Rename)
 }
 
-// Create writes a new file, and fails with fs.ErrExist if path is taken.
+// Create writes a new file. It fails with fs.ErrExist if path exists.
 func Create(path string, data []byte) error {
 	return writeViaTemp(path, data, 0o600, os.Link)
 }
 
-// Sweep removes what a killed writer left in dir. No other may be writing there.
+// Sweep removes the temporary files that killed writers left in dir. No other process
+// may be writing to dir during the call.
 func Sweep(dir string) {
 	names, _ := fs.Glob(os.DirFS(dir), tempPattern)
 	for _, name := range names {
@@ -53,7 +54,8 @@ func writeViaTemp(path string, data []byte, mode fs.FileMode, install func(from,
 	return install(f.Name(), path)
 }
 
-// unwrapPathError drops the temporary file's name from an error.
+// unwrapPathError returns the error inside a PathError, so that the message does not
+// name a temporary file.
 func unwrapPathError(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
@@ -61,7 +63,7 @@ func unwrapPathError(err error) error {
 	return err
 }
 
-// Exists reports whether a path is taken, if only by a link that leads nowhere.
+// Exists reports whether path exists. A broken symbolic link counts as existing.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -9,11 +9,11 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Locked runs do while no other process runs Locked on the folder dir, which
-// must exist. The lock leaves no file there, and ends with its process.
+// Locked calls do while holding an exclusive lock on the folder dir, which must exist.
+// The lock creates no file in dir, and is released if the process exits.
 func Locked(dir string, do func() error) error {
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	if runtime.GOOS == "windows" { // which cannot lock a folder
+	if runtime.GOOS == "windows" { // Windows cannot lock a folder
 		lock = flock.New(filepath.Join(os.TempDir(), "handoff-folders.lock"))
 	}
 	if err := lock.Lock(); err != nil {

@@ -1,4 +1,4 @@
-// Package home lays out the folder that holds all of handoff's state.
+// Package home defines the paths in the folder that holds all of handoff's state.
 package home
 
 import (
@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// A Dir is the absolute path of a home.
+// A Dir is the absolute path of handoff's home folder.
 type Dir string
 
-// Find returns HANDOFF_HOME, or else ~/.handoff. It creates nothing, but moves
-// ~/.ds-cli there if that is the only home.
+// Find returns HANDOFF_HOME, or else ~/.handoff. It does not create the folder. If
+// ~/.handoff is missing and ~/.ds-cli exists, Find moves ~/.ds-cli to ~/.handoff.
 func Find() (Dir, error) {
 	if dir := os.Getenv("HANDOFF_HOME"); dir != "" {
 		dir, err := filepath.Abs(dir)
@@ -34,10 +34,10 @@ func (d Dir) Join(names ...string) string {
 // Config is the user's config file.
 func (d Dir) Config() string { return d.Join("config.yaml") }
 
-// Tasks holds what people read: prompts, progress and results.
+// Tasks is the folder of files for people: prompts, progress and results.
 func (d Dir) Tasks() string { return d.Join("tasks") }
 
-// Runs holds what programs read: the database, raw logs and events.
+// Runs is the folder of files for programs: the database, raw logs and events.
 func (d Dir) Runs() string { return d.Join("runs") }
 
 // Database is the history of runs.
@@ -55,17 +55,17 @@ func (d Dir) Result(run string) string { return d.Join("tasks", run+".result.md"
 // Events is the file that holds a run's events as JSON lines.
 func (d Dir) Events(run string) string { return d.Join("runs", run+".events.jsonl") }
 
-// Log is the file that holds all that a run's harness printed.
+// Log is the file that holds all output of a run's harness.
 func (d Dir) Log(run, uuid string) string { return d.Join("runs", run+"-"+uuid+".jsonl") }
 
 // Objects holds git's objects for the snapshots of a task's folder.
 func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 
-// Live is a folder that exists only while a run does: its lock, messages to its
-// supervisor, and files that its harness needs.
+// Live is a folder that exists only while a run is active. It holds the run's lock,
+// messages to its supervisor, and files that its harness needs.
 func (d Dir) Live(run string) string { return d.Join("live", run) }
 
-// Tilde abbreviates the user's home folder at the start of path.
+// Tilde replaces the user's home folder at the start of path with ~.
 func Tilde(path string) string {
 	user, err := os.UserHomeDir()
 	if rest, ok := strings.CutPrefix(path, user); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
@@ -74,7 +74,7 @@ func Tilde(path string) string {
 	return path
 }
 
-// Untilde spells out the ~ with which Tilde, or a person, began a path.
+// Untilde replaces a leading ~ in path with the user's home folder.
 func Untilde(path string) string {
 	user, err := os.UserHomeDir()
 	if rest, ok := strings.CutPrefix(path, "~"); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {

@@ -8,9 +8,10 @@ import (
 	"path/filepath"
 )
 
-// migrateLegacy makes ds-cli's folder the home, unless there is one already. The folder
-// is renamed last, so whoever comes after a kill, or at the same time, finds
-// either a finished home or a move that it can finish.
+// migrateLegacy moves ds-cli's folder old to d, unless d exists. It renames the
+// database files first and the folder last. So a process that runs at the same time,
+// or after this one was killed, finds either a complete home or a migration that it
+// can finish.
 func (d Dir) migrateLegacy(old string) error {
 	if _, err := os.Lstat(string(d)); !errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -9,16 +9,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxNesting bounds the depth of a record, and so of the stack.
+// maxNesting limits how deeply a record is nested, and so how deep the stack grows.
 const maxNesting = 1000
 
-// ErrDamaged reports JSON that is cut, or is followed by more.
+// ErrDamaged reports JSON that is truncated, malformed or followed by extra data.
 var ErrDamaged = errors.New("a damaged record")
 
-// A Cursor walks the JSON of a transcript. Most of that is long strings, which it
-// passes over several times faster than a decoder that validates them. It checks
-// structure, which is what damage breaks. A value of an unexpected type reads as
-// empty.
+// A Cursor reads the JSON of a transcript value by value. Transcripts are mostly long
+// strings, and a Cursor skips those several times faster than a validating decoder. It
+// checks only the structure, because that is what file corruption breaks. A value of
+// an unexpected type is read as empty.
 type Cursor struct {
 	rest   []byte
 	depth  int
@@ -28,7 +28,7 @@ type Cursor struct {
 // NewCursor returns a cursor at the start of data.
 func NewCursor(data []byte) *Cursor { return &Cursor{rest: data} }
 
-// Err returns ErrDamaged unless all of the data has been consumed and was sound.
+// Err returns ErrDamaged if the data was malformed or was not all consumed.
 func (c *Cursor) Err() error {
 	c.Peek()
 	if c.failed || len(c.rest) > 0 {
@@ -57,8 +57,8 @@ func (c *Cursor) accept(b byte) bool {
 
 func (c *Cursor) fail() { c.rest, c.failed = nil, true }
 
-// enter consumes an opening bracket and reports whether a member follows. Any
-// other value is consumed whole.
+// enter consumes an opening bracket and reports whether a member follows. If the next
+// value does not start with that bracket, enter skips the value.
 func (c *Cursor) enter(opening, closing byte) bool {
 	if !c.accept(opening) {
 		c.Value()
@@ -74,7 +74,8 @@ func (c *Cursor) enter(opening, closing byte) bool {
 	return !c.failed
 }
 
-// next consumes what ends a member, and reports whether another follows.
+// next consumes the comma or closing bracket after a member, and reports whether
+// another member follows.
 func (c *Cursor) next(closing byte) bool {
 	if c.accept(',') {
 		return true
@@ -86,14 +87,14 @@ func (c *Cursor) next(closing byte) bool {
 	return false
 }
 
-// Elements calls read for each element of a list. It must consume the value.
+// Elements calls read for each element of an array. read must consume the element.
 func (c *Cursor) Elements(read func()) {
 	for more := c.enter('[', ']'); more; more = c.next(']') {
 		read()
 	}
 }
 
-// Fields calls read for each field of an object. It must consume the value.
+// Fields calls read for each field of an object. read must consume the field's value.
 func (c *Cursor) Fields(read func(name []byte)) {
 	for more := c.enter('{', '}'); more; more = c.next('}') {
 		if name := c.readQuoted(); name != nil && c.accept(':') {
@@ -104,7 +105,7 @@ func (c *Cursor) Fields(read func(name []byte)) {
 	}
 }
 
-// Field consumes an object and returns the content of one string in it.
+// Field consumes an object and returns the value of its string field name.
 func (c *Cursor) Field(name string) (text string) {
 	c.Fields(func(field []byte) {
 		if string(field) == name {
@@ -116,7 +117,7 @@ func (c *Cursor) Field(name string) (text string) {
 	return text
 }
 
-// Value consumes any value and returns its JSON, which is part of the data.
+// Value consumes any value and returns its JSON. The result points into the cursor's data.
 func (c *Cursor) Value() []byte {
 	first := c.Peek()
 	start := c.rest
@@ -181,8 +182,8 @@ func (c *Cursor) Text() string {
 // unescaped holds the byte that each common escape stands for.
 var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\'}
 
-// unquote returns the content of a JSON string. It leaves rare escapes and
-// invalid UTF-8 to the library.
+// unquote returns the content of a JSON string. It handles common escapes itself, and
+// calls jsontext for other escapes and for invalid UTF-8.
 func unquote(quoted []byte) string {
 	rest := quoted[1 : len(quoted)-1]
 	i := bytes.IndexByte(rest, '\\')
@@ -203,6 +204,6 @@ func unquote(quoted []byte) string {
 			return content.String()
 		}
 	}
-	repaired, _ := jsontext.AppendUnquote(nil, quoted) // what is invalid becomes U+FFFD
+	repaired, _ := jsontext.AppendUnquote(nil, quoted) // invalid bytes become U+FFFD
 	return string(repaired)
 }

@@ -6,7 +6,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// FuzzCursor holds the cursor to the library's reading of valid JSON.
+// FuzzCursor checks that a Cursor reads valid JSON as the JSON library does.
 func FuzzCursor(f *testing.F) {
 	for _, seed := range []string{`"a\n\t\"é\\"`, `"\n\u001b\ud83d\/"`, "\"\xff\"", `""`, ` {"a": [1e+3, {}, null], "b\\": "\\\""}`, `{"a":"cut`} {
 		f.Add([]byte(seed))

@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Document is Records for a transcript that is one JSON object, with its records
-// in the member named list. Each other member is a record too, as an object of
-// its own. Whatever precedes the object on its first lines is passed over.
+// Document is like Records, for a transcript that is a single JSON object. Each
+// element of the array named list is a record. Every other member is also passed as a
+// record, in the form {"name":value}. Text before the opening brace is skipped.
 //
-// Nothing can be read past damage, which counts as one lost record.
+// Reading stops at the first syntax error, which counts as one skipped record.
 func Document(r io.Reader, list string, handle func(record []byte) error) (skipped int, err error) {
 	buffered := bufio.NewReader(&limitedReader{r: r})
 	if _, err := buffered.ReadSlice('{'); err == nil {
@@ -35,8 +35,8 @@ func Document(r io.Reader, list string, handle func(record []byte) error) (skipp
 	return skipped, err
 }
 
-// readMembers passes each member of an object to take, as an object of its own. For
-// the array named list, it passes each element instead.
+// readMembers passes each member of an object to handle, in the form {"name":value}.
+// For the array named list, it passes each element instead.
 func readMembers(d *jsontext.Decoder, list string, handle func([]byte) error) error {
 	if _, err := d.ReadToken(); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// WithFile calls use with a transcript's text, unpacked if it is zstd.
+// WithFile calls use with the content of a transcript, decompressed if the file is zstd.
 func WithFile(path string, use func(io.Reader) error) error {
 	file, err := Open(path)
 	if err != nil {
@@ -30,7 +30,8 @@ func WithFile(path string, use func(io.Reader) error) error {
 	return nil
 }
 
-// Sipping reads r a little at a time, for a reader that will soon have had enough.
+// Sipping returns a reader that reads at most 32 KB of r per call. It avoids filling a
+// large buffer when the caller needs only the start of a file.
 func Sipping(r io.Reader) io.Reader { return smallReader{r} }
 
 type smallReader struct{ io.Reader }

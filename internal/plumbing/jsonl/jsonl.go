@@ -1,5 +1,5 @@
-// Package jsonl reads the JSON lines that agents write, which are long, not
-// always valid UTF-8, and not always whole.
+// Package jsonl reads the JSON lines that agents write. These lines can be very long,
+// contain invalid UTF-8, or be truncated.
 package jsonl
 
 import (
@@ -20,13 +20,14 @@ import (
 // MaxLine is the length in bytes of the longest line that is read.
 const MaxLine = 64 << 20
 
-// ErrLongLine stands in for a line over MaxLine. Reading goes on after it.
+// ErrLongLine is yielded instead of a line longer than MaxLine. Reading continues after it.
 var ErrLongLine = errors.New("skipped a line over the limit of 64 MB")
 
-// Raw is a JSON value whose decoding is put off.
+// Raw is a JSON value that has not been decoded yet.
 type Raw = jsontext.Value
 
-// readerPool saves a listing of thousands of files from clearing a buffer for each.
+// readerPool reuses buffers, so that listing thousands of files does not allocate and
+// clear one for each file.
 var readerPool = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256<<10) }}
 
 // Lines yields the non-blank lines of r without surrounding white space. It
@@ -34,7 +35,7 @@ var readerPool = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 256
 // Any error but ErrLongLine ends the sequence.
 func Lines(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		reader := readerPool.Get().(*bufio.Reader) //nolint:forcetypeassert // New makes them all
+		reader := readerPool.Get().(*bufio.Reader) //nolint:forcetypeassert // the pool holds only this type
 		reader.Reset(r)
 		defer readerPool.Put(reader)
 		defer reader.Reset(nil)
@@ -84,8 +85,8 @@ func Decode(data []byte, v any) error {
 	return json.Unmarshal(data, v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
-// DecodeLoosely fills the fields of v that have the expected type, and leaves the
-// others. It reports whether data was JSON.
+// DecodeLoosely fills the fields of v whose JSON values have the expected type, and
+// ignores the others. It reports whether data was valid JSON.
 func DecodeLoosely(data []byte, v any) bool {
 	if len(data) == 0 {
 		return false
@@ -100,8 +101,8 @@ func DecodeLoosely(data []byte, v any) bool {
 	return true
 }
 
-// optionalInt leaves nil what is no whole number. The decoder would make that a
-// zero, which as an exit code means success.
+// optionalInt sets *p to nil if data is not a whole number. The default decoder would
+// set it to zero, and an exit code of zero means success.
 func optionalInt(data []byte, p **int) error {
 	*p = nil
 	if n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && n == float64(int(n)) {
@@ -110,7 +111,7 @@ func optionalInt(data []byte, p **int) error {
 	return nil
 }
 
-// As returns as much of raw as fits a T.
+// As decodes raw into a T. Fields that cannot be decoded keep their zero value.
 func As[T any](raw Raw) (value T) {
 	DecodeLoosely(raw, &value)
 	return value

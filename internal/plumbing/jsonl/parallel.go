@@ -13,20 +13,21 @@ const (
 	batchLines = 256
 )
 
-// A batch is lines, and the records parsed from them, which may point into them.
+// A batch holds lines and the records parsed from them. The records may point into text.
 type batch[T any] struct {
 	text    []byte
-	ends    []int // of each line in text
+	ends    []int // the end offset of each line in text
 	records []T
 	lineParser
 	parsing sync.WaitGroup
 }
 
-// ParseAhead is Records for reading a whole transcript. It parses several lines at
-// once, while take is given the earlier records, in order, on the caller's goroutine.
+// ParseAhead is like Records, but faster for reading a whole transcript. It parses
+// lines in parallel, and calls handle for each record, in order, on the caller's
+// goroutine.
 //
-// Parse is given a zero record, and returns Stop to end the reading
-// before it. A record may point into its line. Both are valid until take returns.
+// parse fills in a zero record. If it returns Stop, reading ends and that record is
+// not handled. A record may point into its line. Both are valid until handle returns.
 func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, handle func(*T)) (skipped int, err error) {
 	free, full := make(chan *batch[T], batchCount), make(chan *batch[T], batchCount)
 	for range batchCount {
@@ -69,7 +70,7 @@ func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, ha
 		}
 		b.text, b.ends, b.records, b.lineParser = b.text[:0], b.ends[:0], b.records[:0], (lineParser{})
 		if cap(b.text) > 2*batchBytes {
-			b = new(batch[T]) // one long line must not keep its memory
+			b = new(batch[T]) // release the large buffer that a long line needed
 		}
 		free <- b
 	}

@@ -15,10 +15,10 @@ import (
 // MaxFile is the size in bytes of the largest transcript that is read.
 const MaxFile = 4 << 30
 
-// ErrLargeFile refuses a transcript over MaxFile.
+// ErrLargeFile is the error for a transcript larger than MaxFile.
 var ErrLargeFile = errors.New("over the limit of 4 GB for a transcript")
 
-// Open opens a transcript, and refuses one over MaxFile.
+// Open opens a transcript. It fails if the file is larger than MaxFile.
 func Open(path string) (*os.File, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -32,16 +32,18 @@ func Open(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// Records passes each record of r to take, and returns how many were lost.
+// Records passes each record of r to handle, and returns how many it had to skip.
 //
-// Take is first given a whole line, so that a sound file is parsed only once, or
-// not at all where take can tell that it has no use for a line. If take fails,
-// as Decode does on a damaged line, it is given each whole object that the line
-// holds: a crash or a second writer leaves two records on a line, a cut record
-// before a whole one, or a run of NULs. So take must change nothing when it fails.
-// It returns Stop to end the reading. A record is valid only during the call.
+// handle first receives the whole line. So a valid line is parsed only once, or not at
+// all if handle can see that it does not need the line. If handle returns an error, as
+// Decode does for a corrupt line, Records calls it again with each complete object in
+// the line. This recovers from a crash or a second writer, which can leave two records
+// on one line, a truncated record before a complete one, or NUL bytes.
 //
-// An unfinished last line is a record still being written, and is not counted.
+// Because of this retry, handle must have no side effects when it fails. It returns
+// Stop to end the reading. A record is valid only during the call.
+//
+// An incomplete last line is not counted as skipped, because it may still be being written.
 func Records(r io.Reader, handle func(record []byte) error) (skipped int, err error) {
 	source := &limitedReader{r: r}
 	var parser lineParser
@@ -57,14 +59,14 @@ func Records(r io.Reader, handle func(record []byte) error) (skipped int, err er
 	return parser.finalSkipped(source), nil
 }
 
-// A lineParser follows the reading of lines.
+// A lineParser splits lines into records, and counts the records that it skips.
 type lineParser struct {
 	skipped   int
 	truncated bool // the latest line ended inside a record
 	stopped   bool
 }
 
-// parseLine gives take the records of a line, which is empty if it was too long.
+// parseLine passes the records in line to handle. An empty line represents one that was too long.
 func (parser *lineParser) parseLine(line []byte, handle func([]byte) error) {
 	parser.truncated = false
 	if len(line) == 0 {
@@ -89,7 +91,8 @@ func (parser *lineParser) parseLine(line []byte, handle func([]byte) error) {
 	}
 }
 
-// finalSkipped returns the count at the end of a reading.
+// finalSkipped returns the number of skipped records once reading has ended. It does
+// not count an incomplete last line.
 func (parser *lineParser) finalSkipped(source *limitedReader) int {
 	if parser.truncated && !parser.stopped && source.lastByte != '\n' {
 		return parser.skipped - 1
@@ -97,11 +100,12 @@ func (parser *lineParser) finalSkipped(source *limitedReader) int {
 	return parser.skipped
 }
 
-// Stop is what a caller of Records returns when it has read enough.
+// Stop is returned by a callback of Records to end the reading without an error.
 var Stop = errors.New("read enough") //nolint:revive,staticcheck // a signal like fs.SkipAll, not a failure
 
-// A limitedReader reader fails past MaxFile, which a compressed file hides until it is
-// read, and remembers its last byte.
+// A limitedReader fails after MaxFile bytes, and remembers the last byte read. Open
+// cannot enforce the limit for a compressed file, whose real size is unknown until it
+// is read.
 type limitedReader struct {
 	r        io.Reader
 	size     int64
@@ -120,8 +124,8 @@ func (b *limitedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// recoverObjects returns the whole objects of a damaged line, how many stretches of it
-// were lost, and whether it ends in one.
+// recoverObjects returns the complete objects in a corrupt line, the number of
+// unreadable parts, and whether the line ends in an unreadable part.
 func recoverObjects(line []byte) (records [][]byte, dropped int, truncated bool) {
 	line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 	for piece := range bytes.FieldsFuncSeq(line, func(r rune) bool { return r == 0 }) {
@@ -134,7 +138,7 @@ func recoverObjects(line []byte) (records [][]byte, dropped int, truncated bool)
 		}
 		dropped++
 		complete := trailingObjects(piece)
-		// A record that was cut just after an object nested in it also ends in one.
+		// A record that was truncated right after a nested object also ends in a complete object.
 		nested := len(complete) == 1 && isIncomplete(piece)
 		records, truncated = append(records, complete...), len(complete) == 0 || nested
 	}
@@ -155,9 +159,9 @@ func isIncomplete(data []byte) bool {
 	return errors.Is(jsontext.NewDecoder(bytes.NewBuffer(data), lenientOptions()).SkipValue(), io.ErrUnexpectedEOF)
 }
 
-// trailingObjects returns the whole objects that follow a cut record. An object
-// nested in a record that was cut just after it looks the same, and is returned
-// too: readers ignore it as they do any record of an unknown type.
+// trailingObjects returns the complete objects that follow a truncated record. If the
+// record was truncated right after a nested object, that object looks the same and is
+// returned too. This is harmless, because readers ignore records of unknown type.
 func trailingObjects(data []byte) [][]byte {
 	var found [][]byte
 	for {
@@ -171,7 +175,7 @@ func trailingObjects(data []byte) [][]byte {
 	return found
 }
 
-// openingBrace reads backwards to the brace that data's last byte closes, or -1.
+// openingBrace returns the index of the '{' that matches the '}' at the end of data, or -1.
 func openingBrace(data []byte) int {
 	depth, quoted := 0, false
 	for i := len(data) - 1; i >= 0 && data[len(data)-1] == '}'; i-- {

@@ -1,10 +1,10 @@
-// Package jsonrpc is one end of a two-way JSON-RPC conversation.
+// Package jsonrpc implements one end of a two-way JSON-RPC connection.
 //
-// One goroutine reads the other end's messages in order. It handles each
-// notification itself, so a slow handler slows the sender, and a reply reaches
-// its caller only after every notification that preceded it. Each request is
-// answered on a goroutine of its own, so one that waits for a person holds up
-// nothing. The two ends number their requests apart, and the ids may coincide.
+// One goroutine reads incoming messages in order, and handles notifications itself. So
+// a slow handler slows the sender, and a call returns only after all earlier
+// notifications were handled. Each incoming request is answered in a new goroutine, so
+// a request that waits for the user blocks nothing else. Each end numbers its own
+// requests, so both may use the same id.
 package jsonrpc
 
 import (
@@ -19,7 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Raw is a JSON value whose decoding is put off.
+// Raw is a JSON value that has not been decoded yet.
 type Raw = jsontext.Value
 
 // The standard error codes.
@@ -31,7 +31,7 @@ const (
 	InternalError  = -32603
 )
 
-// An Error is a refusal of a request, by either end.
+// An Error is an error response, sent by either end.
 type Error struct {
 	Code    int    `json:"code"`
 	Message string `json:"message"`
@@ -40,36 +40,34 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// ErrClosed is the cause of a call that the other end did not live to answer.
+// ErrClosed means that the connection ended before a call was answered.
 var ErrClosed = errors.New("the connection ended")
 
-// A Reply computes the result of a request. It may block until ctx ends, which
-// it does when the connection ends. An *Error is sent as it is.
+// A Reply computes the result of a request. It may block until ctx is cancelled, which
+// happens when the connection ends. If it returns an *Error, that is sent unchanged.
 type Reply func(ctx context.Context) (result any, err error)
 
-// Followed is a result after which more is said. Then is called once Result is sent.
+// Followed is a result with a callback. Then is called after Result has been sent.
 type Followed struct {
 	Result any
 	Then   func()
 }
 
-// Options say how a Peer speaks and what it does with what it hears. The
-// functions are called one at a time, in the order of the messages, and must not
-// wait for a Call. Any of them may be nil.
+// Options configures a Peer. The callbacks are called one at a time, in the order of
+// the messages, and must not wait for a Call. Any of them may be nil.
 type Options struct {
-	// Bare leaves out the "jsonrpc" field. It is never required of the other end.
+	// Bare omits the "jsonrpc" field from outgoing messages. Incoming messages never need it.
 	Bare bool
 	// Notification handles a message that needs no answer.
 	Notification func(method string, params Raw)
 	// Request returns the Reply to a request, or nil if the method is unknown.
 	Request func(method string, params Raw) Reply
-	// Malformed is told of a line that is no message. A server returns true, to
-	// have it answered with an error.
+	// Malformed is called for a line that is not a valid message. If it returns true, the
+	// peer sends an error response, as a server should.
 	Malformed func(line []byte, err error) (answer bool)
 }
 
-// A Peer is our end of a conversation. Its methods may be called from any
-// goroutine.
+// A Peer is the local end of a connection. It is safe for concurrent use.
 type Peer struct {
 	options Options
 	send    func(message any) error
@@ -97,15 +95,15 @@ type outgoing struct {
 	Error   *Error `json:"error,omitzero"`
 }
 
-// New returns a peer that writes with send, which must encode its argument as
-// one message and be safe for concurrent use. It hears nothing until Serve.
+// New returns a peer that writes messages with send. send must encode its argument as
+// one message and be safe for concurrent use. The peer receives nothing until Serve is
+// called.
 func New(send func(message any) error, options Options) *Peer {
 	return &Peer{options: options, send: send, done: make(chan struct{}), pending: map[string]chan<- incoming{}}
 }
 
-// Serve handles lines, one message each, until the channel is closed. Then it
-// fails the calls in flight, cancels the replies in progress and waits for them.
-// It is called once.
+// Serve handles one message per line until lines is closed. Then it fails the pending
+// calls, cancels the running Reply functions and waits for them. Call it only once.
 func (p *Peer) Serve(ctx context.Context, lines <-chan []byte) {
 	ctx, cancel := context.WithCancel(ctx)
 	var replies sync.WaitGroup
@@ -136,8 +134,9 @@ func (p *Peer) Serve(ctx context.Context, lines <-chan []byte) {
 // handled.
 func (p *Peer) Done() <-chan struct{} { return p.done }
 
-// Call sends a request and decodes its result into result, unless that is nil.
-// A refusal is an *Error. If ctx ends first, Call returns its cause.
+// Call sends a request and decodes the response into result, unless result is nil. An
+// error response is returned as an *Error. If ctx ends first, Call returns ctx's
+// cause.
 func (p *Peer) Call(ctx context.Context, method string, params, result any) error {
 	reply := make(chan incoming, 1)
 	p.mu.Lock()
@@ -156,7 +155,7 @@ func (p *Peer) Call(ctx context.Context, method string, params, result any) erro
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-p.done:
-		if len(reply) > 0 { // it was the other end's last word
+		if len(reply) > 0 { // the reply arrived just before the connection ended
 			return (<-reply).decodeResult(method, result)
 		}
 		return fmt.Errorf("%s: %w", method, ErrClosed)
@@ -183,7 +182,8 @@ func (p *Peer) removePending(id string) chan<- incoming {
 	return reply
 }
 
-// deliver hands a reply to its call. Some programs echo a numeric id as a string.
+// deliver passes a response to the call that waits for it. Some programs return a
+// numeric id as a string.
 func (p *Peer) deliver(m incoming) {
 	if reply := p.removePending(strings.Trim(string(m.ID), `"`)); reply != nil {
 		reply <- m
@@ -220,12 +220,12 @@ func (p *Peer) respond(ctx context.Context, id Raw, reply Reply) {
 	if !ok {
 		rpcErr = &Error{Code: InternalError, Message: err.Error()}
 	}
-	_ = p.write(outgoing{ID: id, Error: rpcErr}) // nobody is left to tell
+	_ = p.write(outgoing{ID: id, Error: rpcErr}) // a write error cannot be reported to anyone
 }
 
 func (p *Peer) reject(line []byte, err *Error) {
 	if p.options.Malformed != nil && p.options.Malformed(line, err) {
-		_ = p.write(outgoing{ID: Raw("null"), Error: err}) // nobody is left to tell
+		_ = p.write(outgoing{ID: Raw("null"), Error: err}) // a write error cannot be reported to anyone
 	}
 }
 

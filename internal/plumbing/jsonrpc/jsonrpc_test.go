@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A testConn is the other end of a peer under test.
+// A testConn lets a test act as the remote end of a peer.
 type testConn struct {
 	*Peer
 	t    *testing.T

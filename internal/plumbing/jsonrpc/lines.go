@@ -10,7 +10,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// Writing returns a peer that writes a message a line to out.
+// Writing returns a peer that writes each message to out as one line.
 func Writing(out io.Writer, options Options) *Peer {
 	var mu sync.Mutex
 	return New(func(message any) error {
@@ -25,7 +25,7 @@ func Writing(out io.Writer, options Options) *Peer {
 	}, options)
 }
 
-// ServeLines is Serve on the lines of in, but returns at once if ctx ends.
+// ServeLines is like Serve, but reads the lines from in, and returns immediately if ctx ends.
 func (p *Peer) ServeLines(ctx context.Context, in io.Reader) error {
 	lines := make(chan []byte)
 	var readErr error

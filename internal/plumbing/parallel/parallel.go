@@ -1,4 +1,4 @@
-// Package parallel spreads independent pieces of work over the processors.
+// Package parallel runs independent pieces of work on all CPUs.
 package parallel
 
 import (
@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Each calls do with each number below n, several at once, and waits for them.
+// Each calls do concurrently for every i from 0 to n-1, and waits for all calls.
 func Each(n int, do func(i int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup

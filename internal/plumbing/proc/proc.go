@@ -1,7 +1,7 @@
 // Package proc finds and stops processes without trusting a process id alone.
 //
-// Ids are reused and a zombie still answers signals, so a process is known by
-// its id together with the time at which it started.
+// The system reuses process ids, and a signal to a zombie still succeeds. So a process
+// is identified by its id together with its start time.
 package proc
 
 import (
@@ -10,19 +10,19 @@ import (
 	"time"
 )
 
-// An ID names one process for ever. The zero ID names none.
+// An ID identifies one process and is never reused. The zero ID matches no process.
 type ID struct {
 	PID     int   `json:"pid"`
 	Started int64 `json:"started"` // in the system's own unit
 }
 
-// An entry is one row of the system's table of living processes.
+// An entry describes one running process.
 type entry struct {
 	ID
 	parent int
 }
 
-// Identify returns the ID of a living process, or else the zero ID.
+// Identify returns the ID of a running process, or the zero ID if there is none.
 func Identify(pid int) ID {
 	e, _ := lookup(pid)
 	return e.ID
@@ -31,11 +31,13 @@ func Identify(pid int) ID {
 // Alive reports whether the process is still running.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
 
-// Stop ends a process and everything that it started, first by asking and,
-// after grace, by force. Agents run commands in sessions of their own, so a
-// process group does not reach them all. Mark, a NAME=VALUE that only the
-// process's descendants inherit, also finds those whose parent has died, on
-// systems that show environments. It may be empty.
+// Stop ends a process and all its descendants. It asks them to terminate, waits up to
+// grace, and then kills them. Signalling the process group is not enough, because
+// agents run commands in new sessions.
+//
+// envEntry is a NAME=VALUE that only the descendants of root inherit, or empty. On
+// systems where a process's environment can be read, Stop uses it to find descendants
+// whose parent has exited.
 func Stop(root ID, envEntry string, grace time.Duration) {
 	targets := processTree([]ID{root}, envEntry)
 	for _, id := range targets {
@@ -44,7 +46,7 @@ func Stop(root ID, envEntry string, grace time.Duration) {
 	for deadline := time.Now().Add(grace); slices.ContainsFunc(targets, ID.Alive) && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
-	// A dying process may start another, so look again until none is left.
+	// A process may start another before it dies, so repeat until none is left.
 	for range 50 {
 		targets = processTree(targets, envEntry)
 		if len(targets) == 0 {
@@ -57,7 +59,8 @@ func Stop(root ID, envEntry string, grace time.Duration) {
 	}
 }
 
-// family returns the living among roots, the marked, and their descendants.
+// processTree returns the roots that are still running, the processes that have
+// envEntry in their environment, and all their descendants.
 func processTree(roots []ID, envEntry string) []ID {
 	var found []ID
 	children := map[int][]ID{}
@@ -72,7 +75,7 @@ func processTree(roots []ID, envEntry string) []ID {
 	}
 	for i := 0; i < len(found); i++ {
 		for _, child := range children[found[i].PID] {
-			// An older process only names a parent whose id was reused.
+			// A process that is older than its "parent" is not a real child: the parent's id was reused.
 			if child.Started >= found[i].Started {
 				found = append(found, child)
 			}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Detach makes cmd start apart from the caller's console.
+// Detach makes cmd start without the caller's console.
 func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
@@ -20,7 +20,7 @@ func KillGroup(int) {}
 // Shell returns the command that runs line in the system's shell.
 func Shell(line string) []string { return []string{"cmd.exe", "/c", line} }
 
-// Ring does nothing: Windows has no signal for it, and listeners also poll.
+// Ring does nothing, because Windows has no suitable signal. Receivers also poll.
 func Ring(ID) {}
 
 // Bell returns a channel that never receives.
@@ -65,5 +65,5 @@ func listProcesses() []entry {
 	return entries
 }
 
-// Privately calls create. Here a file has the permissions of its folder.
+// Privately only calls create. On Windows a file inherits the permissions of its folder.
 func Privately(create func()) { create() }

@@ -10,7 +10,8 @@ import (
 
 func lookup(pid int) (entry, bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The program's name comes first, in brackets, and may hold anything.
+	// The program's name is in parentheses and may contain any character, so the fields
+	// are read from after the last ')'.
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if err != nil || len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
 		return entry{}, false

@@ -1,4 +1,4 @@
-// Package statefile keeps a short list in a JSON file that carries its version.
+// Package statefile stores a short list in a JSON file with a format version.
 package statefile
 
 import (
@@ -16,7 +16,7 @@ import (
 
 const version = 1
 
-// A List is the path of a file of Ts, which need not exist.
+// A List is the path of a file that holds items of type T. The file need not exist.
 type List[T any] string
 
 type fileContent[T any] struct {
@@ -42,8 +42,8 @@ func (l List[T]) Read() ([]T, error) {
 	return file.Items, nil
 }
 
-// Update replaces the items with what change makes of them, unless that fails.
-// Updates take turns, so none is lost.
+// Update replaces the items with the result of change. If change fails, the file is
+// not modified. Updates hold a lock, so concurrent updates are not lost.
 func (l List[T]) Update(change func([]T) ([]T, error)) error {
 	dir := filepath.Dir(string(l))
 	if err := os.MkdirAll(dir, 0o700); err != nil {

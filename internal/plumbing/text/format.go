@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Width returns how many columns of a terminal a plain line takes.
+// Width returns how many terminal columns line needs. line must have no control characters.
 func Width(line string) int {
 	columns := 0
 	for _, r := range line {
@@ -35,7 +35,8 @@ func Count(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// Cost shows an amount of dollars, or "-" for zero, which means that none was reported.
+// Cost formats an amount in dollars. It returns "-" for zero, which means that no cost
+// was reported.
 func Cost(dollars float64) string {
 	switch {
 	case dollars == 0:
@@ -46,7 +47,8 @@ func Cost(dollars float64) string {
 	return fmt.Sprintf("$%.2f", dollars)
 }
 
-// When shows a local time with as much of its date as today does not imply.
+// When formats t in local time: only the time if t is today, the month, day and time
+// if it is in this year, and otherwise only the date.
 func When(t time.Time) string {
 	switch t, now := t.Local(), time.Now(); {
 	case t.Year() != now.Year():

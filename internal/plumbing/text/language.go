@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Language is one in which handoff writes tickets and reminders.
+// A Language is a language for tickets and reminders.
 type Language string
 
 // The languages.
@@ -34,7 +34,7 @@ func Locale() Language {
 	return l
 }
 
-// Pick returns the one of two wordings that is in the language.
+// Pick returns chinese if l is Chinese, and english otherwise.
 func (l Language) Pick(english, chinese string) string {
 	if l == Chinese {
 		return chinese

@@ -2,12 +2,12 @@ package text
 
 import "strings"
 
-// A Fences follows the fenced code blocks of a Markdown text, line by line.
+// A Fences tracks the fenced code blocks of a Markdown text, line by line.
 type Fences struct {
-	Open string // the fence of the block that is not yet closed
+	Open string // the opening fence of the current block; empty outside a block
 }
 
-// Code takes the next line, and reports whether it is in a block or fences one.
+// Code consumes the next line, and reports whether it is a fence or is inside a code block.
 func (f *Fences) Code(line string) bool {
 	line = strings.TrimSpace(line)
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {

@@ -15,7 +15,7 @@ import (
 // MB is the unit in which limits are stated.
 const MB = 1 << 20
 
-// ReadAll reads r to its end, and refuses more than limit bytes.
+// ReadAll reads r to its end. It fails if there are more than limit bytes.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(data)) > limit {
@@ -24,7 +24,7 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// ReadBytes returns a file of at most limit bytes as it is.
+// ReadBytes returns the raw content of a file. It fails if there are more than limit bytes.
 func ReadBytes(path string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -38,7 +38,7 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	return data, err
 }
 
-// ReadFile returns the text of a file of at most limit bytes, as Decode does.
+// ReadFile is like ReadBytes, but converts the content to text with Decode.
 func ReadFile(path string, limit int64) (string, error) {
 	data, err := ReadBytes(path, limit)
 	if err != nil {
@@ -51,8 +51,8 @@ func ReadFile(path string, limit int64) (string, error) {
 	return s, nil
 }
 
-// Decode returns the text of a file as an editor saved it: UTF-8, or whatever
-// its byte order mark says, with CRLF turned into LF.
+// Decode converts a file's content to text, and replaces CRLF with LF. The encoding is
+// UTF-8, unless a byte order mark specifies another.
 func Decode(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(data) {

@@ -1,5 +1,5 @@
-// Package text bounds and fences text from users and agents, so that it stays
-// text wherever it is shown.
+// Package text truncates, escapes and quotes text from users and agents, so that a
+// terminal, a shell or a Markdown renderer does not interpret it.
 package text
 
 import (
@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// Plain spells out control characters other than newline and tab, so that s
-// cannot steer a terminal.
+// Plain escapes control characters other than newline and tab, so that s is safe to
+// print to a terminal.
 func Plain(s string) string {
 	isControl := func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
@@ -29,7 +29,7 @@ func Plain(s string) string {
 	return b.String()
 }
 
-// Line returns s as one plain line of at most n characters.
+// Line returns s as a single line of at most n characters, escaped as by Plain.
 func Line(s string, n int) string {
 	var line []rune
 	for word := range strings.FieldsSeq(s) {
@@ -74,13 +74,14 @@ func CutMiddle(s string, n int) string {
 	return head + mark + Tail(s, n-len(mark)-len(head))
 }
 
-// Fence returns s as a Markdown code block that s cannot close.
+// Fence returns s as a Markdown code block. The fence is longer than any run of backticks in s.
 func Fence(s string) string {
 	fence := backticks(s, 3)
 	return fence + "\n" + strings.TrimRight(s, "\n") + "\n" + fence
 }
 
-// Code returns one line as a Markdown code span that it cannot close.
+// Code returns line as a Markdown code span. The delimiter is longer than any run of
+// backticks in line.
 func Code(line string) string {
 	ticks := backticks(line, 1)
 	if len(ticks) > 1 {
@@ -89,7 +90,7 @@ func Code(line string) string {
 	return ticks + line + ticks
 }
 
-// backticks returns a run that is longer than any in s.
+// backticks returns at least minLen backticks, and more than the longest run of them in s.
 func backticks(s string, minLen int) string {
 	run := 0
 	for _, b := range []byte(s) {
@@ -114,7 +115,7 @@ func ShellQuote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// ShellLine returns words as a POSIX shell would have to be given them.
+// ShellLine quotes each word for a POSIX shell, and joins them with spaces.
 func ShellLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
