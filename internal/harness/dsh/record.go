@@ -12,7 +12,7 @@ type record struct {
 	Type string    `json:"type"`
 	Time int64     `json:"time"` // in milliseconds
 	Data jsonl.Raw `json:"data"` // plugins add types of their own, in any shape
-	// Surface is "append", or an object where a compaction rewrote a message.
+	// Surface is "append", or an object if a compaction rewrote a message.
 	Surface jsonl.Raw `json:"surfaceOp"`
 
 	// These are set only in the header, which is the first line.

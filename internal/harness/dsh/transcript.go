@@ -87,7 +87,7 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 	return skipped, err
 }
 
-// scan passes each record of r to take, until take returns false.
+// scan passes each record of r to handle, until handle returns false.
 func scan(r io.Reader, handle func(*record) bool) (skipped int, err error) {
 	return jsonl.Records(r, func(line []byte) error {
 		// Most lines are chunks of a reply. Skip them, because a later record has the whole reply.

@@ -12,7 +12,7 @@ import (
 // messageState records which parts of a message have been emitted. The transcript may
 // repeat the message with more parts.
 type messageState struct {
-	position    int // of its first record
+	position    int // the position of its first record
 	textEmitted bool
 	thoughts    int
 	calls       map[string]bool // by call id: whether the call has ended

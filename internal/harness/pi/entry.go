@@ -57,7 +57,7 @@ func (e *entry) parse(line []byte) error {
 	return c.Err()
 }
 
-// scan passes each entry of r to take, until take returns false.
+// scan passes each entry of r to handle, until handle returns false.
 func scan(r io.Reader, handle func(*entry) bool) {
 	// Errors are ignored: the entries read before an error still give usable metadata.
 	_, _ = jsonl.Records(r, func(line []byte) error {
