@@ -152,6 +152,9 @@ func (s *stream) handleRecord(session string, r *record) {
 			d.emit(event.Event{Kind: kind, Partial: true, Text: chunk.Text})
 		}
 	case "tool/call":
+		if len(d.pendingCalls) == 0 { // the decoder skipped the record
+			return
+		}
 		if call := d.pendingCalls[len(d.pendingCalls)-1]; call.Kind != event.Plan {
 			call.Partial = true
 			d.emit(call)

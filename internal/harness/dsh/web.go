@@ -88,7 +88,7 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 
 func startTimeoutError(process *harness.Process) error {
 	message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + process.Noise())
-	return &event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."}
+	return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."})
 }
 
 // runPrompt opens the turn's session, sends the prompt, and handles events until the

@@ -54,7 +54,7 @@ func (d driver) readUntilDone(ctx context.Context, s *stream) error {
 		case <-startTimeout:
 			go s.process.Stop()
 			message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + s.process.Noise())
-			return &event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `pi --mode rpc` starts."}
+			return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `pi --mode rpc` starts."})
 		}
 	}
 	return s.err
