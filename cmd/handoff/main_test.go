@@ -58,7 +58,7 @@ func setUp(env *testscript.Env) error {
 }
 
 // watchForRaces fails a scenario in which the race detector reported on any of
-// its processes. A supervisor has no standard error, and nobody sees its exit code.
+// its processes. Nobody sees a supervisor's standard error or exit code.
 func watchForRaces(env *testscript.Env) {
 	log := filepath.Join(env.WorkDir, "race")
 	env.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+log)
@@ -123,7 +123,7 @@ func pidIn(ts *testscript.TestScript, file string) (pid int) {
 
 // signal NAME FILE signals the process whose id is in a file.
 func signal(ts *testscript.TestScript, _ bool, args []string) {
-	signals := map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": syscall.SIGKILL}
+	signals := map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": syscall.SIGKILL, "ABRT": syscall.SIGABRT}
 	process, err := os.FindProcess(pidIn(ts, args[1]))
 	ts.Check(err)
 	ts.Check(process.Signal(signals[args[0]]))

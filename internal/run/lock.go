@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
 )
 
@@ -36,6 +37,18 @@ func Acquire(dir home.Dir, name string) (*Lock, error) {
 func (l *Lock) Release() {
 	l.file.Close()
 	os.RemoveAll(l.Dir)
+}
+
+// endingFile appears in a live folder when all that is left is to write the result
+// and store the run.
+const endingFile = "ending"
+
+// MarkEnding tells other processes that the lock is about to be released. Without
+// the mark, they may only see the run as in progress for a moment longer.
+func (l *Lock) MarkEnding() { _ = os.WriteFile(filepath.Join(l.Dir, endingFile), nil, 0o600) }
+
+func isEnding(dir home.Dir, name string) bool {
+	return atomicfile.Exists(filepath.Join(dir.Live(name), endingFile))
 }
 
 func lockPath(dir home.Dir, name string) string { return filepath.Join(dir.Live(name), "lock") }

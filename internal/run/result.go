@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -21,9 +22,10 @@ const (
 	maxListed = 50
 )
 
-// A Result is what a result file says.
-type Result struct {
-	head string // the answer, or why there is none
+// A result is what a result file says.
+type result struct {
+	status store.Status
+	head   string // the answer, or why there is none
 	observations
 	attempts []*store.Run
 }
@@ -36,18 +38,27 @@ func Classify(cause error) event.Failure {
 	return event.Failure{Kind: event.Other, Message: cause.Error()}
 }
 
-// Conclude marks r as ended by cause, or in success if that is nil.
-func Conclude(st *store.Store, r *store.Run, answer string, cause error) Result {
+// Conclude fills in r as ended by cause, or in success if that is nil. It returns
+// the ending for the caller to store.
+func Conclude(st *store.Store, r *store.Run, answer string, cause error) store.Ending {
+	return conclude(st, r, answer, cause).ending()
+}
+
+func (res result) ending() store.Ending {
+	return store.Ending{Status: res.status, Result: res.String()}
+}
+
+func conclude(st *store.Store, r *store.Run, answer string, cause error) result {
 	r.EndedAt, r.Pending, r.WaitingUntil = new(time.Now()), nil, time.Time{}
-	res := Result{observations: observe(st, r)}
+	res := result{observations: observe(st, r)}
 	switch {
 	case cause == nil:
-		r.Status, r.State.AnswerBytes, res.head = store.Success, len(answer), answer
+		res.status, r.State.AnswerBytes, res.head = store.Success, len(answer), answer
 	case errors.Is(cause, ErrInterrupted):
-		r.Status, res.head = store.Interrupted, "INTERRUPTED\n"
+		res.status, res.head = store.Interrupted, "INTERRUPTED\n"
 	default:
 		failure := Classify(cause)
-		r.Status, r.ErrorKind, r.Error = store.Error, failure.Kind, text.CutMiddle(failure.Message, 2000)
+		res.status, r.ErrorKind, r.Error = store.Error, failure.Kind, text.CutMiddle(failure.Message, 2000)
 		res.head = fmt.Sprintf("FAILED (%s) on %s: %s\n\nNext: %s\nLog: %s\n",
 			failure.Kind, r.Backend, failure.Message, cmp.Or(failure.Next, nextStep(r, failure)), r.LogPath)
 		if answer != "" {
@@ -93,7 +104,7 @@ func nextStep(r *store.Run, failure event.Failure) string {
 
 // Finish ends the last attempt of a job, and writes the job's result.
 func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
-	res := Conclude(st, r, answer, cause)
+	res := conclude(st, r, answer, cause)
 	res.attempts = []*store.Run{r}
 	if r.Lead != "" {
 		attempts, err := st.Attempts(r)
@@ -104,9 +115,9 @@ func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
 		res.attempts = attempts
 		res.include(res.attempts)
 	}
-	written := res.String()
+	ending := res.ending()
 	for _, path := range slices.Compact([]string{r.ResultPath, st.Home.Result(r.First())}) {
-		if err := atomicfile.Write(path, []byte(written)); err != nil {
+		if err := atomicfile.Write(path, []byte(ending.Result)); err != nil {
 			return fmt.Errorf("%w\nMake room on the disk; the next command will end the run.", err)
 		}
 	}
@@ -116,11 +127,14 @@ func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
 			f.Close()
 		}
 	}
+	if !hasStderr(st, r) {
+		os.Remove(st.Home.Stderr(r.First()))
+	}
 	defer WakeNext(st, r.Backend)
-	return st.End(r, written)
+	return st.End(r, ending)
 }
 
-func (res Result) String() string {
+func (res result) String() string {
 	var b strings.Builder
 	section := func(title string, items []string, show func(string) string) {
 		if len(items) == 0 {
@@ -136,7 +150,7 @@ func (res Result) String() string {
 	}
 	asIs := func(s string) string { return s }
 	if len(res.attempts) > 1 {
-		section("Who did what", describeAttempts(res.attempts), asIs)
+		section("Who did what", res.describeAttempts(), asIs)
 	}
 	section("Files changed, according to git", res.changed, code)
 	section("Unattributed: changed while another run wrote in this folder", res.unattributed, code)
@@ -149,10 +163,14 @@ func (res Result) String() string {
 	return res.head + "\n\n---\nObserved by handoff\n" + b.String()
 }
 
-func describeAttempts(attempts []*store.Run) []string {
+func (res result) describeAttempts() []string {
 	var lines []string
-	for _, r := range attempts {
-		line := fmt.Sprintf("%s on %s: %s", r.ID, r.Backend, r.Status)
+	for i, r := range res.attempts {
+		status := r.Status
+		if i == len(res.attempts)-1 {
+			status = res.status // which is not stored yet
+		}
+		line := fmt.Sprintf("%s on %s: %s", r.ID, r.Backend, status)
 		if r.ErrorKind != "" {
 			line += fmt.Sprintf(" (%s: %s)", r.ErrorKind, text.Line(r.Error, 120))
 		}

@@ -15,6 +15,8 @@ import (
 	"handoff/internal/workspace"
 )
 
+const supervisorDied = "the run's supervisor died before the run ended"
+
 // Sweep ends every run whose supervisor has died, and removes abandoned live
 // folders. Whatever reports on runs calls it first.
 func Sweep(st *store.Store) error {
@@ -58,9 +60,18 @@ func EndIfAbandoned(st *store.Store, r *store.Run) error {
 	if !r.State.Began.IsZero() {
 		r.State.After, _ = workspace.Take(context.Background(), r.Cwd, st.Home.Objects(r.Task)) // without it, changes are unknown
 	}
-	failure := &event.Failure{Kind: event.Crashed, Message: "the run's supervisor died before the run ended"}
-	if written, err := os.ReadFile(r.ResultPath); err == nil && !strings.Contains(string(written), failure.Message) {
+	failure := &event.Failure{Kind: event.Crashed, Message: supervisorDied}
+	if hasStderr(st, r) {
+		failure.Message += ". Its errors are in " + st.Home.Stderr(r.First())
+	}
+	if written, err := os.ReadFile(r.ResultPath); err == nil && !strings.Contains(string(written), supervisorDied) {
 		failure.Message += ". It had written this result:\n\n" + string(written)
 	}
 	return Finish(st, r, "", failure)
+}
+
+// hasStderr reports whether r's supervisor wrote to its standard error.
+func hasStderr(st *store.Store, r *store.Run) bool {
+	info, err := os.Stat(st.Home.Stderr(r.First()))
+	return err == nil && info.Size() > 0
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/store"
 )
@@ -27,8 +28,9 @@ func Find(st *store.Store, selector string) (*store.Run, error) {
 	if err != nil || r.Ended() {
 		return r, err
 	}
-	// The result file comes an instant before the run is stored as ended.
-	if _, err := os.Stat(r.ResultPath); err == nil && r.Lead == "" {
+	// The result file is written just before the run is stored as ended. Whoever has
+	// seen the file must not be told that the run is still in progress.
+	if r.Lead == "" && atomicfile.Exists(r.ResultPath) && isEnding(st.Home, r.ID) {
 		<-Released(st.Home, r.ID)
 	}
 	return r, EndIfAbandoned(st, r)

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"database/sql"
+	"encoding/json"
 	"time"
 
 	"handoff/internal/checkpoint"
@@ -48,4 +50,48 @@ type RetryState struct {
 	Unavailable map[string]time.Time `json:"unavailable,omitempty"`
 	// OutOfCredit lists the backends that are never retried.
 	OutOfCredit []string `json:"out_of_credit,omitempty"`
+}
+
+// Scrubbed returns a copy of the job whose texts have been passed through scrub.
+func (j Job) Scrubbed(scrub func(string) string) Job {
+	j.Run = new(*j.Run)
+	for _, field := range []*string{&j.Run.Title, &j.Prompt, &j.Request, &j.Typed, &j.Policy.Check} {
+		*field = scrub(*field)
+	}
+	return j
+}
+
+// SaveJob stores a job under the id of its first run. The job must be Scrubbed of credentials.
+func (s *Store) SaveJob(job Job) error {
+	return s.write(func(tx *sql.Tx) error { return saveJob(tx, job) })
+}
+
+func saveJob(tx *sql.Tx, job Job) error {
+	data, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(`INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)`, job.Run.ID, time.Now().UnixMilli(), string(data))
+	return err
+}
+
+// Job returns the job that r is an attempt of, or nil if the release that made r
+// did not store jobs.
+func (s *Store) Job(r *Run) (*Job, error) {
+	rows, err := collect(s, s.db, scanOne[[]byte], `SELECT job FROM jobs WHERE id = ?`, r.First())
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	job := new(Job)
+	if err := json.Unmarshal(rows[0], job); err != nil {
+		return nil, s.damaged(err)
+	}
+	return job, nil
+}
+
+// DeleteUnstartedJobs removes the jobs stored before t whose supervisor died before
+// it stored a run.
+func (s *Store) DeleteUnstartedJobs(t time.Time) error {
+	_, err := s.db.Exec(`DELETE FROM jobs WHERE stored_ms < ? AND id NOT IN (SELECT id FROM runs)`, t.UnixMilli())
+	return s.explain(err)
 }

@@ -111,7 +111,10 @@ func (s *Store) adopt(tx *sql.Tx, rows []oldRow, summarizers []event.Summarizer)
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(s.insert(tx, r, rows[i].prompt), end(tx, r, result)); err != nil {
+		if err := s.insert(tx, r, rows[i].prompt); err != nil {
+			return err
+		}
+		if err := saveResult(tx, r, result); err != nil {
 			return err
 		}
 	}

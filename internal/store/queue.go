@@ -25,8 +25,7 @@ func (s *Store) Admit(r *Run, limit int) (ahead []*Run, err error) {
 		if ahead, err = s.ahead(tx, r, limit); err != nil || len(ahead) > 0 {
 			return err
 		}
-		r.Status = Running
-		return save(tx, r)
+		return changeStatus(tx, r, Running)
 	})
 	return ahead, err
 }

@@ -93,8 +93,8 @@ func TestListFilters(t *testing.T) {
 	add(t, s, Run{ID: "a", Backend: "x", Cwd: "/p"}, "Fix 100% of 登录")
 	b := add(t, s, Run{ID: "b", Backend: "y", Cwd: "/p/sub"}, "other")
 	add(t, s, Run{ID: "c", Backend: "x", Cwd: "/party"}, "fix it")
-	b.Status, b.EndedAt = Success, new(time.Now())
-	if err := s.End(b, "Fixed"); err != nil {
+	b.EndedAt = new(time.Now())
+	if err := s.End(b, Ending{Success, "Fixed"}); err != nil {
 		t.Fatal(err)
 	}
 	for want, f := range map[string]Filter{
@@ -131,9 +131,9 @@ func TestAdmitKeepsOrder(t *testing.T) {
 	expect(third, 2, "first second")
 	expect(add(t, s, Run{ID: "child", Parent: "second"}, ""), 2, "")
 
-	first.Status, first.EndedAt = Error, new(time.Now())
+	first.EndedAt = new(time.Now())
 	retry := &Run{ID: "retry", Task: "first", Lead: "first", Status: Queued}
-	if err := s.Continue(first, "", retry, ""); err != nil {
+	if err := s.Continue(Job{Run: first}, first, Ending{Status: Error}, retry); err != nil {
 		t.Fatal(err)
 	}
 	expect(followUp, 0, "retry")

@@ -1,32 +1,51 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"time"
 )
 
-// Insert adds a run. Its prompt is kept for searching.
+// Insert adds a run, as queued unless it has a status. Its prompt is kept for searching.
 func (s *Store) Insert(r *Run, prompt string) error {
 	return s.write(func(tx *sql.Tx) error { return s.insert(tx, r, prompt) })
 }
 
-// Save stores a run again. Only the holder of the run's lock may call it.
+// Save stores changes to a run, except to its status. Only the holder of the run's
+// lock may call it.
 func (s *Store) Save(r *Run) error {
-	return s.write(func(tx *sql.Tx) error { return save(tx, r) })
+	return s.write(func(tx *sql.Tx) error { return save(tx, r, r.Status) })
 }
 
-// End stores a run that has ended. Its result is kept for searching.
-func (s *Store) End(r *Run, result string) error {
-	return s.write(func(tx *sql.Tx) error { return end(tx, r, result) })
+// SetStatus is Save for a run that goes on with another status.
+func (s *Store) SetStatus(r *Run, status Status) error {
+	return s.write(func(tx *sql.Tx) error { return changeStatus(tx, r, status) })
 }
 
-// Continue ends one attempt and adds the next in one step, so that a job
-// always has a run in progress until it is over.
-func (s *Store) Continue(ended *Run, result string, next *Run, prompt string) error {
+// An Ending is how a run ended. Its result is kept for searching.
+type Ending struct {
+	Status Status
+	Result string
+}
+
+// End stores a run that has ended.
+func (s *Store) End(r *Run, ending Ending) error {
+	return s.write(func(tx *sql.Tx) error { return end(tx, r, ending) })
+}
+
+// Continue ends one attempt and adds the next in one step, so that a job always
+// has a run in progress until it is over. It stores the job's counters with them.
+func (s *Store) Continue(job Job, ended *Run, ending Ending, next *Run) error {
 	return s.write(func(tx *sql.Tx) error {
-		return errors.Join(end(tx, ended, result), s.insert(tx, next, prompt))
+		if err := saveJob(tx, job); err != nil {
+			return err
+		}
+		if err := end(tx, ended, ending); err != nil {
+			return err
+		}
+		return s.insert(tx, next, job.Prompt)
 	})
 }
 
@@ -40,7 +59,11 @@ func (s *Store) DeleteTask(task string) error {
 		if live {
 			return fmt.Errorf("task %s has a run in progress", task)
 		}
-		_, err := tx.Exec(`DELETE FROM texts WHERE n IN (SELECT n FROM runs WHERE task = ?1); DELETE FROM runs WHERE task = ?1`, task)
+		_, err := tx.Exec(`
+			DELETE FROM texts WHERE n IN (SELECT n FROM runs WHERE task = ?1);
+			DELETE FROM jobs WHERE id IN (SELECT id FROM runs WHERE task = ?1);
+			DELETE FROM status_changes WHERE run IN (SELECT id FROM runs WHERE task = ?1);
+			DELETE FROM runs WHERE task = ?1`, task)
 		return err
 	})
 }
@@ -57,10 +80,29 @@ func (s *Store) insert(tx *sql.Tx, r *Run, prompt string) error {
 	if err != nil {
 		return err
 	}
-	return save(tx, r)
+	status := cmp.Or(r.Status, Queued)
+	r.Status = "" // as in the row
+	return changeStatus(tx, r, status)
 }
 
-func save(tx *sql.Tx, r *Run) error {
+// changeStatus is the only place where a run's status changes. It stores the run,
+// and records the change in the same transaction.
+func changeStatus(tx *sql.Tx, r *Run, status Status) error {
+	previous := r.Status
+	r.Status = status
+	if err := save(tx, r, previous); err != nil {
+		return err
+	}
+	at := time.Now()
+	if r.Ended() {
+		at = *r.EndedAt
+	}
+	_, err := tx.Exec(`INSERT INTO status_changes (run, status, at_ms) VALUES (?, ?, ?)`, r.ID, status, at.UnixMilli())
+	return err
+}
+
+// save updates the row of a run, which must still have the status storedStatus.
+func save(tx *sql.Tx, r *Run, storedStatus Status) error {
 	run, err := json.Marshal(r)
 	if err != nil {
 		return err
@@ -74,14 +116,25 @@ func save(tx *sql.Tx, r *Run) error {
 		ended = r.EndedAt.UnixMilli()
 	}
 	busy := r.Status == Running || r.Status == Waiting && r.Pending != nil
-	_, err = tx.Exec(`UPDATE runs SET session_id = ?, cwd = ?, status = ?, busy = ?, ended_ms = ?, run = ?, state = ? WHERE id = ?`,
-		r.SessionID, r.Cwd, r.Status, busy, ended, string(run), string(state), r.ID)
-	return err
-}
-
-func end(tx *sql.Tx, r *Run, result string) error {
-	if _, err := tx.Exec(`UPDATE texts SET result = ? WHERE n = (SELECT n FROM runs WHERE id = ?)`, result, r.ID); err != nil {
+	updated, err := tx.Exec(`UPDATE runs SET session_id = ?, cwd = ?, status = ?, busy = ?, ended_ms = ?, run = ?, state = ? WHERE id = ? AND status = ?`,
+		r.SessionID, r.Cwd, r.Status, busy, ended, string(run), string(state), r.ID, storedStatus)
+	if err != nil {
 		return err
 	}
-	return save(tx, r)
+	if rows, _ := updated.RowsAffected(); rows != 1 {
+		return fmt.Errorf("run %s is not stored as %s", r.ID, storedStatus)
+	}
+	return nil
+}
+
+func end(tx *sql.Tx, r *Run, ending Ending) error {
+	if err := saveResult(tx, r, ending.Result); err != nil {
+		return err
+	}
+	return changeStatus(tx, r, ending.Status)
+}
+
+func saveResult(tx *sql.Tx, r *Run, result string) error {
+	_, err := tx.Exec(`UPDATE texts SET result = ? WHERE n = (SELECT n FROM runs WHERE id = ?)`, result, r.ID)
+	return err
 }

@@ -87,7 +87,7 @@ func (s *supervisor) briefOnMissedWork(ctx context.Context, earlier store.Task, 
 	if err != nil {
 		return "", err
 	}
-	o := handover.Options{Omit: s.job.Omit}
+	o := handover.Options{Omit: s.job.Omit, Budget: s.job.Budget}
 	// Work that began with a fresh analysis is continued like any other.
 	if r.Mode != checkpoint.Reanalyze {
 		o.Mode = r.Mode

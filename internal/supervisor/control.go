@@ -81,14 +81,8 @@ func (s *supervisor) waitForAnswer(ctx context.Context, asked event.Event) (even
 	s.askMu.Lock()
 	defer s.askMu.Unlock()
 	asked.Partial, asked.Outcome = true, ""
-	s.update(func(r *store.Run) {
-		r.Status, r.Pending = store.Waiting, &store.Pending{ID: asked.ID, Request: *asked.Request}
-	})
-	defer s.update(func(r *store.Run) {
-		if !r.Ended() {
-			r.Status, r.Pending = store.Running, nil
-		}
-	})
+	s.setStatus(store.Waiting, func(r *store.Run) { r.Pending = &store.Pending{ID: asked.ID, Request: *asked.Request} })
+	defer s.setStatus(store.Running, func(r *store.Run) { r.Pending = nil })
 	s.Emit(asked)
 	s.progressf("waiting for `handoff approve %[1]s` or `handoff deny %[1]s`: %v", s.current().ID, asked.Request)
 	for {

@@ -58,7 +58,7 @@ func (s *supervisor) waitUntil(ctx context.Context, t time.Time) error {
 	if time.Until(t) <= 0 {
 		return nil
 	}
-	s.update(func(r *store.Run) { r.Status, r.WaitingUntil = store.Waiting, t })
+	s.setStatus(store.Waiting, func(r *store.Run) { r.WaitingUntil = t })
 	s.progressf("waiting until %s", t.Local().Format(time.DateTime))
 	run.WakeNext(s.store, s.current().Backend)
 	for time.Until(t) > 0 {
@@ -69,6 +69,6 @@ func (s *supervisor) waitUntil(ctx context.Context, t time.Time) error {
 			return err
 		}
 	}
-	s.update(func(r *store.Run) { r.Status, r.WaitingUntil = store.Queued, time.Time{} })
+	s.setStatus(store.Queued, func(r *store.Run) { r.WaitingUntil = time.Time{} })
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/proc"
+	"handoff/internal/redact"
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -24,15 +25,39 @@ const Command = "supervise"
 // An ack is a supervisor's answer to its job, once the run is stored or cannot be.
 type ack struct{ Error string }
 
-// Start hands a job to a new supervisor process, and returns once that has stored
-// the job's first run.
-func Start(s *service.Service, job *store.Job) error {
+// Start stores a job and hands it to a new supervisor process. It returns once
+// that has stored the job's first run.
+//
+// The stored job has the configured tokens scrubbed from its texts. The supervisor
+// gets the original on its standard input, so the agent is sent what the person wrote.
+func Start(s *service.Service, job store.Job) error {
+	c, err := s.Config()
+	if err != nil {
+		return err
+	}
+	st, err := s.Store()
+	if err != nil {
+		return err
+	}
+	if err := st.SaveJob(job.Scrubbed(redact.Known(c.Secrets()).String)); err != nil {
+		return err
+	}
+	stderr, err := run.OpenForAppend(s.Home.Stderr(job.Run.ID))
+	if err != nil {
+		return err
+	}
+	defer stderr.Close()
+	return spawn(s.Home, job, stderr)
+}
+
+func spawn(dir home.Dir, job store.Job, stderr *os.File) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(self, Command)
-	cmd.Env = append(os.Environ(), "HANDOFF_HOME="+string(s.Home))
+	cmd.Stderr = stderr
+	cmd.Env = append(os.Environ(), "HANDOFF_HOME="+string(dir))
 	proc.Detach(cmd)
 	in, err := cmd.StdinPipe()
 	if err != nil {
@@ -51,7 +76,7 @@ func Start(s *service.Service, job *store.Job) error {
 	_ = json.NewEncoder(in).Encode(job) // if it has died, there is no answer either
 	var answer ack
 	if err := json.NewDecoder(out).Decode(&answer); err != nil {
-		return fmt.Errorf("the supervisor died before it took the run: %w\nSee whether `handoff list` has the run before you try again.", err)
+		return fmt.Errorf("the supervisor died before it took the run: %w\nSee whether `handoff list` has the run before you try again. Its errors are in %s.", err, stderr.Name())
 	}
 	if answer.Error != "" {
 		return errors.New(answer.Error)

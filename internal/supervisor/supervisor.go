@@ -89,7 +89,7 @@ func (s *supervisor) storeFirstRun(ctx context.Context) error {
 
 // createFiles creates a new run's files, and returns its prompt as it is stored.
 func (s *supervisor) createFiles(r *store.Run, prompt string) (string, error) {
-	r.Status, r.StartedAt, r.State.Supervisor = store.Queued, time.Now(), proc.Identify(os.Getpid())
+	r.StartedAt, r.State.Supervisor = time.Now(), proc.Identify(os.Getpid())
 	title, _, _ := strings.Cut(strings.TrimSpace(r.Title), "\n")
 	r.Title, prompt = text.Line(s.secrets.String(title), 200), s.secrets.String(prompt)
 	if err := atomicfile.Write(s.store.Home.Prompt(r.ID), []byte(prompt)); err != nil {
@@ -113,6 +113,16 @@ func (s *supervisor) update(change func(*store.Run)) {
 	s.abortIfUnrecorded(s.store.Save(s.run))
 }
 
+// setStatus is update for a change of status. It does nothing once the run has ended.
+func (s *supervisor) setStatus(status store.Status, change func(*store.Run)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.run.Ended() {
+		change(s.run)
+		s.abortIfUnrecorded(s.store.SetStatus(s.run, status))
+	}
+}
+
 // abortIfUnrecorded stops the job if err, from a write, is not nil.
 func (s *supervisor) abortIfUnrecorded(err error) {
 	if err != nil {
@@ -127,18 +137,17 @@ func (s *supervisor) continueWith(next *store.Run, answer string, cause error) e
 	defer s.mu.Unlock()
 	ended := *s.run
 	ended.ContinuedBy, next.Lead = next.ID, ended.First()
-	result := run.Conclude(s.store, &ended, answer, s.scrub(cause))
+	ending := run.Conclude(s.store, &ended, answer, s.scrub(cause))
 	// The first attempt's result file is the whole job's, and is written at its end.
 	if ended.Lead != "" {
-		if err := atomicfile.Write(ended.ResultPath, []byte(result.String())); err != nil {
+		if err := atomicfile.Write(ended.ResultPath, []byte(ending.Result)); err != nil {
 			return err
 		}
 	}
-	prompt, err := s.createFiles(next, s.job.Prompt)
-	if err != nil {
+	if _, err := s.createFiles(next, s.job.Prompt); err != nil {
 		return err
 	}
-	if err := s.store.Continue(&ended, result.String(), next, prompt); err != nil {
+	if err := s.store.Continue(s.job.Scrubbed(s.secrets.String), &ended, ending, next); err != nil {
 		return err
 	}
 	s.run = next
@@ -155,6 +164,7 @@ func (s *supervisor) end(answer string, cause error) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.lock.MarkEnding()
 	return run.Finish(s.store, s.run, answer, s.scrub(cause))
 }
 

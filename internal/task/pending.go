@@ -65,7 +65,7 @@ func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
 		return context.Cause(ctx)
 	}
 	job.Run, job.State = p.run, p.run.State
-	return supervisor.Start(p.service, job)
+	return supervisor.Start(p.service, *job)
 }
 
 // validate completes the run's options, and refuses a request that must not run.

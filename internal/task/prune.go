@@ -40,7 +40,8 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 	if dry {
 		return pruned, nil
 	}
-	return pruned, pruneCheckpoints(s, before)
+	// A job that was stored a moment ago may be about to get its run.
+	return pruned, errors.Join(pruneCheckpoints(s, before), st.DeleteUnstartedJobs(before.Add(-time.Minute)))
 }
 
 // unapplied reports whether a task's worktree may hold work that exists nowhere else.
@@ -77,7 +78,7 @@ func remove(s *service.Service, st *store.Store, id string, t store.Task) error 
 	}
 	err = errors.Join(err, os.RemoveAll(s.Home.Objects(id)))
 	for _, r := range t {
-		for _, path := range []string{r.PromptPath, r.ResultPath, r.LogPath, s.Home.Progress(r.ID), s.Home.Events(r.ID)} {
+		for _, path := range []string{r.PromptPath, r.ResultPath, r.LogPath, s.Home.Progress(r.ID), s.Home.Events(r.ID), s.Home.Stderr(r.ID)} {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}

@@ -58,6 +58,10 @@ func (d Dir) Events(run string) string { return d.Join("runs", run+".events.json
 // Log is the file that holds all output of a run's harness.
 func (d Dir) Log(run, uuid string) string { return d.Join("runs", run+"-"+uuid+".jsonl") }
 
+// Stderr is the file that holds a supervisor's standard error, such as a panic. It
+// is named after the job's first run, and removed if it stays empty.
+func (d Dir) Stderr(run string) string { return d.Join("runs", run+".stderr.txt") }
+
 // Objects holds git's objects for the snapshots of a task's folder.
 func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 
