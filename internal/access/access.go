@@ -1,4 +1,4 @@
-// Package access names what a run may do without asking.
+// Package access defines access levels: what a run may do without asking.
 package access
 
 import (
@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A Level is the user's decision about a run, given again to the harness on
-// every turn.
+// A Level is the access that the user chose for a run. It is passed to the harness
+// again on every turn.
 type Level string
 
 // The levels.

@@ -1,9 +1,9 @@
 // Package account lists the user's accounts.
 //
-// An account is a folder that a harness takes for its home, and in which it keeps
-// its own login, settings and sessions. We keep only an id and a name for it, and
-// read no credential in it. The default account is the harness's usual home, and
-// is not listed here.
+// An account is a folder that a harness uses as its home, for its login, settings and
+// sessions. handoff stores only the account's id and name, and never reads the
+// credentials in the folder. The default account is the harness's usual home, and is
+// not stored in the list.
 package account
 
 import (
@@ -24,14 +24,14 @@ import (
 // Default is the id of the login that the user has without handoff.
 const Default = "default"
 
-const maxName = 40
+const maxNameLength = 40
 
 // An Account is one login of one harness.
 type Account struct {
 	Harness string `json:"harness"`
 	ID      string `json:"id"`
 	Name    string `json:"name"`
-	InUse   bool   `json:"in_use"` // whether new tasks get it
+	InUse   bool   `json:"in_use"` // whether new tasks use this account
 }
 
 // ID returns the id for a name: its words in lower case, joined by hyphens.
@@ -49,7 +49,8 @@ func (r Registry) file() statefile.List[Account] {
 // Home returns the folder of an account other than the default.
 func (r Registry) Home(harness, id string) string { return filepath.Join(string(r), harness, id) }
 
-// Homes returns the ids of a harness's folders, those of removed accounts included.
+// HomeIDs returns the ids of a harness's account folders, including the folders of
+// removed accounts.
 func (r Registry) Homes(harness string) (ids []string) {
 	entries, _ := os.ReadDir(filepath.Join(string(r), harness))
 	for _, entry := range entries {
@@ -60,17 +61,17 @@ func (r Registry) Homes(harness string) (ids []string) {
 	return ids
 }
 
-// Of returns a harness's accounts, the default first. Exactly one is in use.
+// List returns a harness's accounts, the default first. Exactly one is in use.
 func (r Registry) Of(harness string) ([]Account, error) {
 	all, err := r.file().Read()
-	own := slices.DeleteFunc(all, func(a Account) bool { return a.Harness != harness || a.ID != ID(a.ID) || a.ID == "" })
-	usual := Account{Harness: harness, ID: Default, Name: "Your own login", InUse: !slices.ContainsFunc(own, inUse)}
-	return append([]Account{usual}, own...), err
+	added := slices.DeleteFunc(all, func(a Account) bool { return a.Harness != harness || a.ID != ID(a.ID) || a.ID == "" })
+	defaultAccount := Account{Harness: harness, ID: Default, Name: "Your own login", InUse: !slices.ContainsFunc(added, inUse)}
+	return append([]Account{defaultAccount}, added...), err
 }
 
 func inUse(a Account) bool { return a.InUse }
 
-// Find returns the account with an id or a name, or the one in use for "".
+// Find finds an account by id or name. An empty name selects the account in use.
 func (r Registry) Find(harness, name string) (Account, error) {
 	accounts, err := r.Of(harness)
 	if err != nil {
@@ -83,69 +84,73 @@ func (r Registry) Find(harness, name string) (Account, error) {
 	return accounts[i], nil
 }
 
-// Add lists an account and makes its folder, or takes up one that was kept.
+// Add adds an account to the list and creates its folder. If a removed account left a
+// folder with the same id, that folder is reused.
 func (r Registry) Add(harness, name string) (Account, error) {
 	a := Account{Harness: harness, ID: ID(name), Name: strings.TrimSpace(name)}
-	if a.ID == "" || utf8.RuneCountInString(a.Name) > maxName || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
-		return a, fmt.Errorf("%q cannot name an account\nUse up to %d letters, digits and spaces.", name, maxName)
+	if a.ID == "" || utf8.RuneCountInString(a.Name) > maxNameLength || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
+		return a, fmt.Errorf("%q cannot name an account\nUse up to %d letters, digits and spaces.", name, maxNameLength)
 	}
 	return a, r.file().Update(func(all []Account) ([]Account, error) {
-		if a.ID == Default || slices.ContainsFunc(all, a.is) {
+		if a.ID == Default || slices.ContainsFunc(all, a.sameAs) {
 			return nil, fmt.Errorf("%s already has an account %q\nChoose another name.", harness, a.ID)
 		}
 		return append(all, a), os.MkdirAll(r.Home(harness, a.ID), 0o700)
 	})
 }
 
-func (a Account) is(other Account) bool { return a.Harness == other.Harness && a.ID == other.ID }
+func (a Account) sameAs(other Account) bool { return a.Harness == other.Harness && a.ID == other.ID }
 
-// Use gives an account to its harness's new tasks.
+// Use makes a the account for its harness's new tasks.
 func (r Registry) Use(a Account) error {
 	return r.file().Update(func(all []Account) ([]Account, error) {
 		for i, other := range all {
 			if other.Harness == a.Harness {
-				all[i].InUse = a.is(other)
+				all[i].InUse = a.sameAs(other)
 			}
 		}
 		return all, nil
 	})
 }
 
-// Remove takes an account off the list, and keeps its folder.
+// Remove removes an account from the list, but keeps its folder.
 func (r Registry) Remove(a Account) error {
-	return r.file().Update(func(all []Account) ([]Account, error) { return slices.DeleteFunc(all, a.is), nil })
+	return r.file().Update(func(all []Account) ([]Account, error) { return slices.DeleteFunc(all, a.sameAs), nil })
 }
 
 func (r Registry) lockPath(a Account) string { return r.Home(a.Harness, "."+a.ID+".lock") }
 
-// Change runs do while the account is not Steady. It refuses a second change.
+// WithLock runs do while holding the lock that marks the account's login as being
+// changed. It fails if another change is in progress.
 func (r Registry) Change(a Account, do func() error) error {
 	lock := flock.New(r.lockPath(a))
 	defer lock.Close()
 	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
 		return err
 	}
-	// Steady holds the lock for an instant.
+	// Retry for a moment, because CheckUnlocked also holds the lock briefly.
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if locked, err := lock.TryLock(); err != nil {
+		locked, err := lock.TryLock()
+		if err != nil {
 			return err
-		} else if locked {
+		}
+		if locked {
 			return do()
 		}
 	}
-	return changing(a)
+	return errLocked(a)
 }
 
-// Steady refuses an account whose login is being changed.
+// CheckUnlocked returns an error if the account's login is being changed.
 func (r Registry) Steady(a Account) error {
 	lock := flock.New(r.lockPath(a), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	if free, err := lock.TryRLock(); !free && err == nil {
-		return changing(a)
+		return errLocked(a)
 	}
 	return nil
 }
 
-func changing(a Account) error {
+func errLocked(a Account) error {
 	return fmt.Errorf("the login of %s's account %s is being changed\nFinish or cancel that first.", a.Harness, a.ID)
 }

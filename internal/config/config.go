@@ -1,15 +1,16 @@
 // Package config reads and edits the user's config.yaml.
 //
-// Each file is parsed into a tree whose nodes remember their file and line and
-// whose scalars are the text as written. Includes are merged as trees, and only
-// the merged tree is given meaning, so a mistake is reported where it was made.
+// Each file is parsed into a tree. Every node records its file and line, and scalars
+// keep their original text. Included files are merged as trees, and only the merged
+// tree is decoded into a Config. An error can therefore name the file and line that
+// caused it.
 //
-// A backend's strings are filled in twice: ${VAR} at Load, and placeholders such
-// as {model} at Expand. Both work from the text as written, so what one of them
-// inserts is never read as a variable or a placeholder.
+// A backend's strings are expanded in two steps: Load expands ${VAR}, and Expand
+// expands placeholders such as {model}. Both steps look only at the original text, so
+// an inserted value is never treated as another variable or placeholder.
 //
-// An edit splices a file's text, so that all else in it stays as it was typed,
-// and is saved only if loading the result shows that change and no other.
+// An edit replaces only the affected part of a file's text, so comments and formatting
+// are kept. It is saved only if loading the new text gives exactly the intended change.
 package config
 
 import (
@@ -23,15 +24,15 @@ import (
 // A Config is the user's settings, with includes merged and ${VAR} expanded.
 type Config struct {
 	Path     string    // the main file, which need not exist
-	BuiltIn  bool      // whether Backends are the built-in ones, for want of the user's
+	BuiltIn  bool      // true if the user defined no backends, so Backends are the built-in ones
 	Backends []Backend // in order; the first is the default
-	// SystemPrompt replaces the built-in one; nil if the user set none.
+	// SystemPrompt replaces the built-in system prompt. It is nil if not set.
 	SystemPrompt *string
-	Language     text.Language // of tickets and reminders; the locale's unless set
+	Language     text.Language // for tickets and reminders; defaults to the locale's language
 	Reminder     Reminder
 	Warnings     []string // each names its file and line
 
-	root *node // what it was made from
+	root *node // the merged tree that this Config was decoded from
 }
 
 // A Backend is a named harness with a model and an environment.
@@ -41,23 +42,23 @@ type Backend struct {
 	Description string
 	Model       string
 	ProModel    string
-	Account     string       // of its new tasks; empty for the one in use
+	Account     string       // the account for new tasks; empty for the harness's current account
 	Access      access.Level // empty if not set
-	Command     []string     // empty for the harness's own
+	Command     []string     // empty for the harness's default command
 	Args        []string
 	Env         map[string]string
-	// SystemPrompt replaces the config's; nil if the user set none.
+	// SystemPrompt overrides Config.SystemPrompt. It is nil if not set.
 	SystemPrompt *string
-	Fallback     []string // the backends that take over when this one is spent
+	Fallback     []string // the backends to try when this one is unavailable or over its limit
 	MaxParallel  int      // zero for no limit
 
-	file      string             // where the user can edit it
-	templates map[place]template // how Command, Args and Env were written
+	file      string                // the config file that defines it
+	templates map[fieldKey]template // the original form of Command, Args and Env
 	expanded  bool
 }
 
-// Backend returns the backend with a name. Letter case matters only between
-// backends that differ in nothing else.
+// Backend finds a backend by name. It prefers an exact match, and otherwise ignores
+// letter case.
 func (c *Config) Backend(name string) (Backend, bool) {
 	i := slices.IndexFunc(c.Backends, func(b Backend) bool { return b.Name == name })
 	if i < 0 {

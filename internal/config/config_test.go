@@ -16,7 +16,8 @@ var defaults = Defaults{
 	Types: []string{"claude", "codex"},
 }
 
-// load writes config.yaml and further pairs of name and content to a new HOME.
+// load writes config.yaml to a new HOME and loads it. The arguments in more are pairs
+// of a name and content for other files.
 func load(t *testing.T, main string, more ...string) (*Config, error) {
 	t.Helper()
 	dir := t.TempDir()
@@ -136,7 +137,7 @@ func TestMistakesNameFileAndLine(t *testing.T) {
 			t.Errorf("%.60q: got %v, want %s", test[0], err, test[1])
 		}
 	}
-	if _, err := load(t, strings.Repeat("#", maxFile+1)); err == nil || !strings.Contains(err.Error(), "1 MB") {
+	if _, err := load(t, strings.Repeat("#", maxFileSize+1)); err == nil || !strings.Contains(err.Error(), "1 MB") {
 		t.Errorf("a file past the limit: %v", err)
 	}
 	_, err := load(t, "include: b.yaml\nbackends: {a: {model: m}}", "b.yaml", "backends:\n  a:\n    type: nope")

@@ -15,7 +15,7 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A document is the text of one config file, as it was saved.
+// A document is the text of one config file, with its line ending and encoding.
 type document struct {
 	path     string
 	text     string
@@ -25,7 +25,7 @@ type document struct {
 
 // openDocument reads a file, which need not exist.
 func openDocument(path string) (*document, error) {
-	data, err := text.ReadBytes(path, maxFile)
+	data, err := text.ReadBytes(path, maxFileSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -38,7 +38,8 @@ func openDocument(path string) (*document, error) {
 	case bytes.HasPrefix(data, []byte("\xfe\xff")):
 		d.encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
-	if d.text, err = d.encoding.NewDecoder().String(string(data)); strings.Contains(d.text, "\r\n") {
+	d.text, err = d.encoding.NewDecoder().String(string(data))
+	if strings.Contains(d.text, "\r\n") {
 		d.newline = "\r\n"
 	}
 	return d, err
@@ -52,14 +53,14 @@ func (d *document) save() error {
 	return atomicfile.Write(d.path, data)
 }
 
-func (d *document) splice(from, to int, s string) { d.text = d.text[:from] + s + d.text[to:] }
+func (d *document) replace(from, to int, s string) { d.text = d.text[:from] + s + d.text[to:] }
 
-// descend follows keys as far as the file spells them out, and returns the last
-// member that it found and the keys that are left.
-func (d *document) descend(keys []string) (member, []string) {
-	at := member{end: len(d.text), indent: -1}
+// lookup follows a path of keys through the entries that are written in this file. It
+// returns the last entry that it found, and the keys that it did not find.
+func (d *document) lookup(keys []string) (entrySpan, []string) {
+	at := entrySpan{end: len(d.text), indent: -1}
 	for i, key := range keys {
-		m, ok := outlineOf(d.text, at).find(key)
+		m, ok := scanValue(d.text, at).find(key)
 		if !ok {
 			return at, keys[i:]
 		}
@@ -68,59 +69,59 @@ func (d *document) descend(keys []string) (member, []string) {
 	return at, nil
 }
 
-// set gives the entry below keys a value, adding the mappings that are missing.
+// set sets the value at a path of keys, and adds any missing parent mappings.
 func (d *document) set(keys []string, value *node) {
-	in, missing := d.descend(keys)
+	parent, missing := d.lookup(keys)
 	for _, key := range slices.Backward(missing) {
-		value = &node{kind: mapping, children: []*node{value.named(key)}}
+		value = &node{kind: mapping, children: []*node{value.withKey(key)}}
 	}
-	switch o := outlineOf(d.text, in); {
-	case missing != nil && (o.first == '{' || o.members != nil):
-		d.add(in, o, value.children[0])
+	switch o := scanValue(d.text, parent); {
+	case missing != nil && (o.first == '{' || o.entries != nil):
+		d.add(parent, o, value.children[0])
 	case missing != nil && o.first == '*':
-		end := scalarEnd(d.text, o.start, in.braced)
-		d.splice(o.start, end, "{<<: "+d.text[o.start:end]+", "+value.inline()[1:])
+		end := scalarEnd(d.text, o.start, parent.inFlow)
+		d.replace(o.start, end, "{<<: "+d.text[o.start:end]+", "+value.formatInline()[1:])
 	case o.first == '|' || o.first == '>':
-		d.splice(o.start, in.end, value.inline())
+		d.replace(o.start, parent.end, value.formatInline())
 	case o.first != 0:
-		d.splice(o.start, scalarEnd(d.text, o.start, in.braced), value.inline())
-	case in.indent < 0:
+		d.replace(o.start, scalarEnd(d.text, o.start, parent.inFlow), value.formatInline())
+	case parent.indent < 0:
 		if d.text != "" && !strings.HasSuffix(d.text, "\n") {
 			d.text += d.newline
 		}
-		d.text += strings.TrimPrefix(d.block(value.children[0], 0, 2), d.newline) + d.newline
-	case missing == nil || in.braced:
-		d.splice(in.value, in.value, " "+value.inline())
+		d.text += strings.TrimPrefix(d.formatBlock(value.children[0], 0, 2), d.newline) + d.newline
+	case missing == nil || parent.inFlow:
+		d.replace(parent.value, parent.value, " "+value.formatInline())
 	default:
-		d.splice(in.end, in.end, d.block(value.children[0], in.indent+2, 2))
+		d.replace(parent.end, parent.end, d.formatBlock(value.children[0], parent.indent+2, 2))
 	}
 }
 
-// add puts an entry at the end of a mapping, in the style of that mapping.
-func (d *document) add(in member, o outline, entry *node) {
-	if o.members == nil {
-		d.splice(o.start+1, o.start+1, quote(entry.key)+": "+entry.inline())
+// add appends an entry to a mapping, in that mapping's style (block or flow).
+func (d *document) add(parent entrySpan, o valueSpan, entry *node) {
+	if o.entries == nil {
+		d.replace(o.start+1, o.start+1, quote(entry.key)+": "+entry.formatInline())
 		return
 	}
-	last := o.members[len(o.members)-1]
+	last := o.entries[len(o.entries)-1]
 	switch {
-	case last.braced:
-		d.splice(last.end, last.end, ", "+quote(entry.key)+": "+entry.inline())
-	case in.indent < 0:
-		d.splice(last.end, last.end, d.block(entry, last.indent, 2))
+	case last.inFlow:
+		d.replace(last.end, last.end, ", "+quote(entry.key)+": "+entry.formatInline())
+	case parent.indent < 0:
+		d.replace(last.end, last.end, d.formatBlock(entry, last.indent, 2))
 	default:
-		d.splice(last.end, last.end, d.block(entry, last.indent, last.indent-in.indent))
+		d.replace(last.end, last.end, d.formatBlock(entry, last.indent, last.indent-parent.indent))
 	}
 }
 
-// remove takes out the entry below keys, and reports whether the file has it.
+// remove deletes the entry at a path of keys, and reports whether it existed.
 func (d *document) remove(keys []string) bool {
-	m, missing := d.descend(keys)
+	m, missing := d.lookup(keys)
 	if missing != nil {
 		return false
 	}
-	if !m.braced {
-		d.splice(lineStart(d.text, m.start), len(d.text)-len(strings.TrimPrefix(strings.TrimPrefix(d.text[m.end:], "\r"), "\n")), "")
+	if !m.inFlow {
+		d.replace(lineStart(d.text, m.start), len(d.text)-len(strings.TrimPrefix(strings.TrimPrefix(d.text[m.end:], "\r"), "\n")), "")
 		return true
 	}
 	before, after := strings.TrimRight(d.text[:m.start], " "), d.text[m.end:]
@@ -132,32 +133,32 @@ func (d *document) remove(keys []string) bool {
 	return true
 }
 
-// block spells an entry on lines of its own, each after a line break.
-func (d *document) block(entry *node, indent, step int) string {
+// formatBlock formats an entry in block style. Each line starts with a line break.
+func (d *document) formatBlock(entry *node, indent, step int) string {
 	s := d.newline + strings.Repeat(" ", indent) + quote(entry.key) + ":"
 	if entry.kind != mapping {
-		return s + " " + entry.inline()
+		return s + " " + entry.formatInline()
 	}
 	for _, child := range entry.children {
-		s += d.block(child, indent+step, step)
+		s += d.formatBlock(child, indent+step, step)
 	}
 	return s
 }
 
-func (n *node) named(key string) *node {
+func (n *node) withKey(key string) *node {
 	entry := *n
 	entry.key = key
 	return &entry
 }
 
-// inline spells a value on one line.
-func (n *node) inline() string {
+// formatInline formats a value on one line.
+func (n *node) formatInline() string {
 	var parts []string
 	for _, child := range n.children {
 		if n.kind == mapping {
-			parts = append(parts, quote(child.key)+": "+child.inline())
+			parts = append(parts, quote(child.key)+": "+child.formatInline())
 		} else {
-			parts = append(parts, child.inline())
+			parts = append(parts, child.formatInline())
 		}
 	}
 	switch n.kind {
@@ -169,7 +170,7 @@ func (n *node) inline() string {
 	return quote(n.text)
 }
 
-// quote spells a string so that it reads back as itself, inside braces too.
+// quote formats s as a YAML scalar that parses back to s, even inside braces.
 func quote(s string) string {
 	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	if strings.IndexAny(s, letters) == 0 && strings.Trim(s, letters+"0123456789_-./") == "" && !strings.EqualFold(s, "null") {

@@ -138,7 +138,7 @@ func TestAnyModelReadsBack(t *testing.T) {
 		if err := use(name, model)(Editor{Path: path, Defaults: defaults}); err != nil {
 			t.Fatal(err)
 		}
-		if c, err := Load(path, defaults); err != nil || c.root.at("backends", name, "model") != model {
+		if c, err := Load(path, defaults); err != nil || c.root.textAt("backends", name, "model") != model {
 			t.Fatalf("got %+v, %v", c, err)
 		}
 	})

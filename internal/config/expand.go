@@ -7,25 +7,25 @@ import (
 	"strings"
 )
 
-// Placeholders holds what only a run knows.
+// Placeholders holds the values that are known only when a run starts.
 type Placeholders struct{ Model, Cwd, SessionID, SystemPrompt string }
 
-// Expand returns b with placeholders and a leading ~ filled in throughout Env,
-// Command and Args, and without the variables and arguments that end up empty.
-// Expanding the result again changes nothing.
+// Expand returns b with placeholders and a leading ~ expanded in Env, Command and Args.
+// It drops variables and arguments that expand to "". Expanding the result again
+// changes nothing.
 func (b Backend) Expand(p Placeholders) Backend {
 	if b.expanded {
 		return b
 	}
-	user, _ := os.UserHomeDir() // without one, {home} is empty
+	userHome, _ := os.UserHomeDir() // if there is no home folder, {home} is empty
 	model := cmp.Or(p.Model, b.Model)
 	values := map[string]string{
 		"model": model, "default_model": model, "pro_model": cmp.Or(b.ProModel, b.Model, model),
-		"home": user, "cwd": p.Cwd, "session_id": p.SessionID, "system_prompt": p.SystemPrompt,
+		"home": userHome, "cwd": p.Cwd, "session_id": p.SessionID, "system_prompt": p.SystemPrompt,
 	}
 	words := func(field string, written []string) (filled []string) {
 		for i, word := range written {
-			word = b.template(place{field, strconv.Itoa(i)}, word).expand(values)
+			word = b.template(fieldKey{field, strconv.Itoa(i)}, word).expand(values)
 			if word != "" {
 				filled = append(filled, word)
 			}
@@ -34,7 +34,7 @@ func (b Backend) Expand(p Placeholders) Backend {
 	}
 	env := make(map[string]string, len(b.Env))
 	for name, value := range b.Env {
-		value = b.template(place{"env", name}, value).expand(values)
+		value = b.template(fieldKey{"env", name}, value).expand(values)
 		if value != "" {
 			env[name] = value
 		}
@@ -43,32 +43,33 @@ func (b Backend) Expand(p Placeholders) Backend {
 	return b
 }
 
-// A place is where in a backend a string stands: a field, and a name or index.
-type place struct{ field, key string }
+// A fieldKey identifies one string of a backend: the field (env, command or args), and
+// the variable name or list index in that field.
+type fieldKey struct{ field, key string }
 
-// template returns how value was written. One that the caller has put there
-// since Load counts as written.
-func (b Backend) template(at place, value string) template {
+// template returns the template that Load made for value. If the caller has changed the
+// value since Load, it is treated as text from the config file.
+func (b Backend) template(at fieldKey, value string) template {
 	if t, ok := b.templates[at]; ok && t.String() == value {
 		return t
 	}
 	return template{{text: value}}
 }
 
-// A template is a string that remembers which parts of it came from ${VAR}.
-type template []piece
+// A template is a string that records which of its parts came from ${VAR}.
+type template []segment
 
-type piece struct {
+type segment struct {
 	text     string
 	variable string // empty if the text was written in the config
 }
 
-// maxDefaults bounds how deep ${A:-${B:-…}} is followed.
-const maxDefaults = 8
+// maxDefaultDepth limits the nesting of defaults, as in ${A:-${B:-…}}.
+const maxDefaultDepth = 8
 
 // newTemplate expands ${VAR} and ${VAR:-default}. Any other `$` is text.
 func newTemplate(s string, getenv func(string) string) template {
-	return template(nil).add(s, getenv, maxDefaults)
+	return template(nil).add(s, getenv, maxDefaultDepth)
 }
 
 func (t template) add(s string, getenv func(string) string, depth int) template {
@@ -81,19 +82,19 @@ func (t template) add(s string, getenv func(string) string, depth int) template 
 		name, fallback, _ := strings.Cut(rest[:end], ":-")
 		if isVariable(name) {
 			value := getenv(name)
-			t = append(t, piece{text: before}, piece{text: value, variable: name})
+			t = append(t, segment{text: before}, segment{text: value, variable: name})
 			if value == "" {
 				t = t.add(fallback, getenv, depth-1)
 			}
 		} else {
-			t = append(t, piece{text: before + "${" + rest[:end+1]})
+			t = append(t, segment{text: before + "${" + rest[:end+1]})
 		}
 		s = rest[end+1:]
 	}
-	return append(t, piece{text: s})
+	return append(t, segment{text: s})
 }
 
-// closingBrace returns the index of the first `}` that s did not open, or -1.
+// closingBrace returns the index of the first unmatched `}` in s, or -1.
 func closingBrace(s string) int {
 	open := 0
 	for i := range len(s) {
@@ -123,13 +124,14 @@ func (t template) String() string {
 	return s.String()
 }
 
-// expand fills in placeholders and a leading ~ in the written parts of t.
+// expand replaces placeholders and a leading ~. It does not change the parts of t that
+// came from variables.
 func (t template) expand(values map[string]string) string {
 	var pairs []string
 	for name, value := range values {
 		pairs = append(pairs, "{"+name+"}", value)
 	}
-	if t.doublesBraces(values) {
+	if t.escapesBraces(values) {
 		pairs = append(pairs, "{{", "{", "}}", "}")
 	}
 	fill := strings.NewReplacer(pairs...)
@@ -140,8 +142,8 @@ func (t template) expand(values map[string]string) string {
 		if p.text == "" {
 			continue
 		}
-		if user, err := os.UserHomeDir(); tilde && p.variable == "" && err == nil {
-			s.WriteString(user)
+		if userHome, err := os.UserHomeDir(); tilde && p.variable == "" && err == nil {
+			s.WriteString(userHome)
 			p.text = p.text[1:]
 		}
 		tilde = false
@@ -153,9 +155,10 @@ func (t template) expand(values map[string]string) string {
 	return s.String()
 }
 
-// doublesBraces reports whether t writes every literal brace twice, as
-// handoff-cli required. Plain JSON never does, though it may end in `}}`.
-func (t template) doublesBraces(values map[string]string) bool {
+// escapesBraces reports whether t escapes every literal brace by doubling it, as
+// configs written for handoff-cli do. It is false for plain JSON, even if that ends in
+// `}}`.
+func (t template) escapesBraces(values map[string]string) bool {
 	pairs := []string{"{{", "", "}}", ""}
 	for name := range values {
 		pairs = append(pairs, "{"+name+"}", "")

@@ -14,39 +14,41 @@ import (
 )
 
 const (
-	maxFile         = text.MB
+	maxFileSize     = text.MB
 	maxIncludeDepth = 16
 )
 
-// Defaults is what this package must be told, since it knows no harness.
+// Defaults holds the harness-specific values. The caller supplies them, because this
+// package does not depend on any harness.
 type Defaults struct {
-	YAML  []byte   // the config of a user who has written no backends
-	Type  string   // the type of a backend that names none
+	YAML  []byte   // the config to use if the user defines no backends
+	Type  string   // the type of a backend that has no `type` key
 	Types []string // the known types
 }
 
 // A loader reads one config with its includes.
 type loader struct {
 	Defaults
-	reading  []string          // the chain of includes that led here
-	read     map[string]*node  // each file is read once, however often it is included
-	paths    []string          // of the files that were read
-	edited   map[string]string // by path, what to read in place of a file
-	warnings []string
-	// skipped is the first thing passed over that may have been meant to give
-	// backends. Work must not go to the built-in ones because of a typo.
-	skipped error
+	includeStack []string          // the files being loaded, outermost first
+	cache        map[string]*node  // by resolved path, so that each file is read only once
+	paths        []string          // the files that were read
+	edited       map[string]string // by path, unsaved text to use instead of the file
+	warnings     []string
+	// firstSkipped is the first unknown key or missing include. It may have been meant to
+	// define backends, so if there are none, loading fails. Otherwise a typo would send the
+	// user's work to the built-in backends.
+	firstSkipped error
 }
 
-// Load reads the config at path, which need not exist. A mistake is an error
-// that names its file and line; what can be passed over is a warning.
+// Load reads the config at path, which need not exist. An error names the file and line
+// of the mistake. Problems that can be ignored become Config.Warnings.
 func Load(path string, d Defaults) (*Config, error) {
 	return (&loader{Defaults: d}).load(path)
 }
 
 func (l *loader) load(path string) (*Config, error) {
-	l.read = map[string]*node{}
-	root, err := l.file(path)
+	l.cache = map[string]*node{}
+	root, err := l.loadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		root, err = &node{kind: mapping}, nil
 	}
@@ -61,11 +63,11 @@ func (l *loader) load(path string) (*Config, error) {
 		}
 		root = merge(builtIn, root)
 	}
-	if err := l.settings(c, root); err != nil {
+	if err := l.decodeConfig(c, root); err != nil {
 		return nil, err
 	}
-	if c.BuiltIn && l.skipped != nil {
-		return nil, fmt.Errorf("%w, and there are no backends\nCorrect that line, or add `backends:`.", l.skipped)
+	if c.BuiltIn && l.firstSkipped != nil {
+		return nil, fmt.Errorf("%w, and there are no backends\nCorrect that line, or add `backends:`.", l.firstSkipped)
 	}
 	c.Warnings, c.root = l.warnings, root
 	return c, nil
@@ -79,32 +81,33 @@ func (l *loader) warn(problem error) {
 
 func (l *loader) skip(problem error) {
 	l.warn(problem)
-	if l.skipped == nil {
-		l.skipped = problem
+	if l.firstSkipped == nil {
+		l.firstSkipped = problem
 	}
 }
 
 var errCycle = errors.New("it includes this file")
 
-// file returns a file's settings laid over those of its includes.
-func (l *loader) file(path string) (*node, error) {
+// loadFile returns a file's settings merged with its includes. The file's own settings
+// win.
+func (l *loader) loadFile(path string) (*node, error) {
 	source, edited := l.edited[path]
-	identity, err := filepath.EvalSymlinks(path)
+	realPath, err := filepath.EvalSymlinks(path)
 	if err != nil && !edited {
 		return nil, err
 	}
-	if slices.Contains(l.reading, identity) {
+	if slices.Contains(l.includeStack, realPath) {
 		return nil, errCycle
 	}
-	if n := l.read[identity]; n != nil {
+	if n := l.cache[realPath]; n != nil {
 		return n, nil
 	}
-	l.reading = append(l.reading, identity)
-	defer func() { l.reading = l.reading[:len(l.reading)-1] }()
+	l.includeStack = append(l.includeStack, realPath)
+	defer func() { l.includeStack = l.includeStack[:len(l.includeStack)-1] }()
 
 	l.paths = append(l.paths, path)
 	if !edited {
-		if source, err = text.ReadFile(path, maxFile); err != nil {
+		if source, err = text.ReadFile(path, maxFileSize); err != nil {
 			return nil, err
 		}
 	}
@@ -112,16 +115,16 @@ func (l *loader) file(path string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	merged, err := l.includes(own.get("include"))
+	merged, err := l.loadIncludes(own.get("include"))
 	if err != nil {
 		return nil, err
 	}
-	l.read[identity] = merge(merged, own)
-	return l.read[identity], nil
+	l.cache[realPath] = merge(merged, own)
+	return l.cache[realPath], nil
 }
 
-// includes merges, in order, the files that an `include` entry names.
-func (l *loader) includes(entry *node) (*node, error) {
+// loadIncludes merges, in order, the files that an `include` entry names.
+func (l *loader) loadIncludes(entry *node) (*node, error) {
 	merged := &node{kind: mapping}
 	if entry == nil {
 		return merged, nil
@@ -131,7 +134,7 @@ func (l *loader) includes(entry *node) (*node, error) {
 		return nil, err
 	}
 	for _, item := range items {
-		if len(l.reading) > maxIncludeDepth {
+		if len(l.includeStack) > maxIncludeDepth {
 			return nil, item.errorf("includes are nested more than %d deep", maxIncludeDepth)
 		}
 		path := newTemplate(item.text, os.Getenv).expand(nil)
@@ -141,7 +144,7 @@ func (l *loader) includes(entry *node) (*node, error) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(item.file), path)
 		}
-		included, err := l.file(path)
+		included, err := l.loadFile(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			l.skip(item.errorf("the include %s does not exist", home.Tilde(path)))

@@ -64,7 +64,7 @@ func TestMergeIsAssignmentInOrder(t *testing.T) {
 	})
 }
 
-// seedRapid makes property tests repeat themselves, unless a seed is given.
+// seedRapid gives property tests a fixed seed, unless one is given as a flag.
 func seedRapid() {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		_ = seed.Set("1")

@@ -8,11 +8,11 @@ import (
 
 // Reminder holds the settings of the reminder after a compaction.
 type Reminder struct {
-	Steer bool   // whether to ask again when a reply did not pass it on
+	Steer bool   // whether to ask the agent again if its reply omits the reminder
 	Dir   string // where its state is kept; empty for the default
 }
 
-func (l *loader) reminder(r *Reminder, entry *node) error {
+func (l *loader) decodeReminder(r *Reminder, entry *node) error {
 	if entry.kind != mapping && entry.kind != null {
 		return entry.errorf("reminder must hold settings such as `steer: true`")
 	}
@@ -20,9 +20,9 @@ func (l *loader) reminder(r *Reminder, entry *node) error {
 		var err error
 		switch n.key {
 		case "steer":
-			err = n.set(r.setSteer)
+			err = n.parseWith(r.setSteer)
 		case "dir":
-			err = n.single()
+			err = n.checkScalar()
 			r.Dir = strings.TrimSpace(l.template(n).expand(nil))
 			if r.Dir != "" && !filepath.IsAbs(r.Dir) {
 				r.Dir = filepath.Join(filepath.Dir(n.file), r.Dir)

@@ -11,27 +11,28 @@ import (
 
 const (
 	tokenVariable = "ANTHROPIC_AUTH_TOKEN"
-	// minSecret keeps the stand-in tokens of local servers, such as "none", from
-	// being scrubbed out of ordinary text.
-	minSecret = 8
+	// minSecretLength is the length of the shortest value that counts as a secret. Local
+	// servers use dummy tokens such as "none", and those words must not be redacted from
+	// ordinary text.
+	minSecretLength = 8
 )
 
-// HasToken reports whether the config gives the backend a token, even an empty
-// one, in place of the user's own login.
+// HasToken reports whether the config sets a token for the backend, even an empty one.
+// Such a backend does not use the user's own login.
 func (b Backend) HasToken() bool {
 	_, set := b.Env[tokenVariable]
-	_, written := b.templates[place{"env", tokenVariable}]
+	_, written := b.templates[fieldKey{"env", tokenVariable}]
 	return set || written
 }
 
-// CheckToken refuses a backend whose config gives it a token that is empty or
-// still a placeholder such as <your token>.
+// CheckToken returns an error if the config sets a token that is empty or is still a
+// placeholder such as <your token>.
 func (b Backend) CheckToken() error {
 	if !b.HasToken() || isFilledIn(b.Env[tokenVariable]) {
 		return nil
 	}
 	file := cmp.Or(home.Tilde(b.file), "the config")
-	for _, p := range b.templates[place{"env", tokenVariable}] {
+	for _, p := range b.templates[fieldKey{"env", tokenVariable}] {
 		if p.variable != "" {
 			return fmt.Errorf("backend %q has no token\nSet %s, or edit %s.", b.Name, p.variable, file)
 		}
@@ -62,35 +63,36 @@ func (b Backend) Secrets() []string {
 			secrets = append(secrets, strings.TrimSpace(value))
 		}
 	}
-	for _, p := range b.secretPieces() {
+	for _, p := range b.secretSegments() {
 		secrets = append(secrets, strings.TrimSpace(p.text))
 	}
-	return longestFirst(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecret || !isFilledIn(s) }))
+	return longestFirst(slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecretLength || !isFilledIn(s) }))
 }
 
-// SecretVars returns, sorted, the caller's variables that the backend reads its
-// credentials from, whether or not they are set.
+// SecretVars returns the sorted names of the environment variables that the backend
+// reads its credentials from, whether or not they are set.
 func (b Backend) SecretVars() []string {
 	var names []string
-	for _, p := range b.secretPieces() {
+	for _, p := range b.secretSegments() {
 		names = append(names, p.variable)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (b Backend) secretPieces() []piece {
-	var pieces []piece
+func (b Backend) secretSegments() []segment {
+	var pieces []segment
 	for at, t := range b.templates {
 		pieces = append(pieces, t.secrets(IsCredential(at.key))...)
 	}
 	return pieces
 }
 
-// secrets returns the variables of t that hold credentials: those named like one
-// and, if t is itself a credential, all but the ones that every program needs.
-func (t template) secrets(credential bool) []piece {
-	return slices.DeleteFunc(slices.Clone(t), func(p piece) bool {
+// secrets returns the segments of t that come from variables holding credentials.
+// Normally these are the variables whose names look like credentials. If t itself is a
+// credential, they are all its variables except common ones such as HOME.
+func (t template) secrets(credential bool) []segment {
+	return slices.DeleteFunc(slices.Clone(t), func(p segment) bool {
 		switch p.variable {
 		case "", "HOME", "USER", "LOGNAME", "USERNAME", "USERPROFILE", "APPDATA", "PATH", "PWD", "TMPDIR", "XDG_CONFIG_HOME":
 			return true
@@ -99,8 +101,8 @@ func (t template) secrets(credential bool) []piece {
 	})
 }
 
-// IsCredential judges a variable by the words of its name: API_KEY is one, and
-// API_KEY_FILE and MAX_OUTPUT_TOKENS are not.
+// IsCredential reports whether a variable's name looks like a credential. API_KEY does;
+// API_KEY_FILE and MAX_OUTPUT_TOKENS do not.
 func IsCredential(name string) bool {
 	words := strings.Split(strings.ToUpper(name), "_")
 	switch words[len(words)-1] {

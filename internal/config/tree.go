@@ -14,8 +14,8 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// The parser's time grows with the square of a file's nesting and of a map's
-// length, and aliases can multiply a small file, so its shape is bounded too.
+// Limiting a file's size is not enough. Parsing time is quadratic in the nesting depth
+// and in the length of a mapping, and aliases can expand a small file into a huge tree.
 const (
 	maxValues  = 20_000
 	maxNesting = 64
@@ -40,14 +40,14 @@ const (
 	mapping
 )
 
-// A node is a YAML value. It never changes once built, so aliases share it.
+// A node is a YAML value. It is immutable once built, so aliases can share it.
 type node struct {
-	position // of its key, if it has one
+	position // of the node's key, if it has one
 	kind     kind
 	key      string
 	text     string  // a scalar or null, as written
 	children []*node // a list's items or a mapping's entries, in order
-	size     int     // the values below it, with aliases counted in full
+	size     int     // the number of descendants, with aliases expanded
 }
 
 // get returns a mapping's entry, or nil.
@@ -58,8 +58,9 @@ func (n *node) get(key string) *node {
 	return nil
 }
 
-// merge lays over on base. Mappings merge deeply and keep each key where it first
-// appeared; anything else is replaced, but a key with no value empties no mapping.
+// merge returns base overridden by over. Mappings are merged recursively, and each key
+// keeps its first position. Any other value is replaced, except that a null does not
+// replace a mapping.
 func merge(base, over *node) *node {
 	if base.kind == mapping && over.kind == null {
 		return base
@@ -68,12 +69,13 @@ func merge(base, over *node) *node {
 		return over
 	}
 	merged := *over
-	merged.children = overlay(base.children, over.children, merge)
+	merged.children = mergeEntries(base.children, over.children, merge)
 	return &merged
 }
 
-// overlay joins two mappings' entries, letting combine settle a key in both.
-func overlay(base, over []*node, combine func(base, over *node) *node) []*node {
+// mergeEntries joins the entries of two mappings. For a key that is in both, it uses
+// the result of combine.
+func mergeEntries(base, over []*node, combine func(base, over *node) *node) []*node {
 	entries := slices.Clone(base)
 	index := make(map[string]int, len(base))
 	for i, entry := range base {
@@ -89,21 +91,21 @@ func overlay(base, over []*node, combine func(base, over *node) *node) []*node {
 	return entries
 }
 
-// parse returns the mapping that a file holds. Its errors never quote the
-// source, which may hold a token.
+// parse returns a file's top-level mapping. Its errors never quote the source, which
+// may contain a credential.
 func parse(file, source string) (*node, error) {
 	b := builder{file: file, anchors: map[string]*node{}}
 	tokens := lexer.Tokenize(source)
-	if err := b.checkShape(tokens); err != nil {
+	if err := b.checkLimits(tokens); err != nil {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, b.at(syntax.GetToken()).errorf("%s", syntax.GetMessage())
+		return nil, b.positionOf(syntax.GetToken()).errorf("%s", syntax.GetMessage())
 	} else if err != nil {
-		return nil, b.at(nil).errorf("%w", err)
+		return nil, b.positionOf(nil).errorf("%w", err)
 	}
-	root := &node{position: b.at(nil), kind: mapping}
+	root := &node{position: b.positionOf(nil), kind: mapping}
 	for _, doc := range parsed.Docs {
 		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
 			continue
@@ -124,20 +126,20 @@ func parse(file, source string) (*node, error) {
 	return root, nil
 }
 
-// A builder turns one file's syntax into nodes.
+// A builder converts one file's syntax tree into nodes.
 type builder struct {
 	file    string
 	anchors map[string]*node
 }
 
-func (b builder) at(t *token.Token) position {
+func (b builder) positionOf(t *token.Token) position {
 	if t == nil || t.Position == nil {
 		return position{b.file, 1}
 	}
 	return position{b.file, t.Position.Line}
 }
 
-func (b builder) checkShape(tokens token.Tokens) error {
+func (b builder) checkLimits(tokens token.Tokens) error {
 	depth, values := 0, 0
 	for _, t := range tokens {
 		switch t.Type {
@@ -149,10 +151,10 @@ func (b builder) checkShape(tokens token.Tokens) error {
 			values++
 		}
 		if depth > maxNesting {
-			return b.at(t).errorf("brackets are nested more than %d deep", maxNesting)
+			return b.positionOf(t).errorf("brackets are nested more than %d deep", maxNesting)
 		}
 		if values > maxValues {
-			return b.at(t).errorf("more than %d values", maxValues)
+			return b.positionOf(t).errorf("more than %d values", maxValues)
 		}
 	}
 	return nil
@@ -160,9 +162,9 @@ func (b builder) checkShape(tokens token.Tokens) error {
 
 func (b builder) build(syntax ast.Node) (*node, error) {
 	if syntax == nil {
-		return &node{position: b.at(nil)}, nil
+		return &node{position: b.positionOf(nil)}, nil
 	}
-	n := &node{position: b.at(syntax.GetToken()), kind: scalar}
+	n := &node{position: b.positionOf(syntax.GetToken()), kind: scalar}
 	switch s := syntax.(type) {
 	case *ast.TagNode:
 		return b.build(s.Value)
@@ -210,7 +212,7 @@ func (b builder) build(syntax ast.Node) (*node, error) {
 	return n, nil
 }
 
-// addEntries fills a mapping. Its own keys beat those that `<<` brings in.
+// addEntries fills a mapping. Its own keys override those merged in with `<<`.
 func (b builder) addEntries(n *node, syntax ast.MapNode) error {
 	var inherited []*node
 	for entries := syntax.MapRange(); entries.Next(); {
@@ -236,9 +238,9 @@ func (b builder) addEntries(n *node, syntax ast.MapNode) error {
 			if source.kind != mapping {
 				return key.errorf("`<<` takes the alias of a map")
 			}
-			inherited = overlay(inherited, source.children, func(first, _ *node) *node { return first })
+			inherited = mergeEntries(inherited, source.children, func(first, _ *node) *node { return first })
 		}
 	}
-	n.children = overlay(inherited, n.children, func(_, own *node) *node { return own })
+	n.children = mergeEntries(inherited, n.children, func(_, own *node) *node { return own })
 	return nil
 }

@@ -8,8 +8,9 @@ import (
 	"unicode"
 )
 
-// single refuses a node that cannot be one string in a command or environment.
-func (n *node) single() error {
+// checkScalar returns an error unless n is one string that can be used as a command
+// argument or an environment variable.
+func (n *node) checkScalar() error {
 	name := cmp.Or(n.key, "this item")
 	if n.kind == list || n.kind == mapping {
 		return n.errorf("%s must be a single value\nQuote a value that begins with `{` or `[`, or holds `: `.", name)
@@ -20,26 +21,27 @@ func (n *node) single() error {
 	return nil
 }
 
-// optional returns a scalar as written, or nil if it has no value.
-func (n *node) optional() (*string, error) {
-	if err := n.single(); err != nil || n.kind == null {
+// optionalText returns a scalar's original text, or nil if it has no value.
+func (n *node) optionalText() (*string, error) {
+	if err := n.checkScalar(); err != nil || n.kind == null {
 		return nil, err
 	}
 	return &n.text, nil
 }
 
-// value returns a scalar with ${VAR} expanded, trimmed.
-func (n *node) value() (string, error) {
-	written, err := n.optional()
+// expandedText returns a scalar's text with ${VAR} expanded and spaces trimmed.
+func (n *node) expandedText() (string, error) {
+	written, err := n.optionalText()
 	if written == nil {
 		return "", err
 	}
 	return strings.TrimSpace(newTemplate(*written, os.Getenv).String()), nil
 }
 
-// set passes a value that is not empty to parse, and places its error.
-func (n *node) set(parse func(string) error) error {
-	s, err := n.value()
+// parseWith calls parse with n's expanded text, unless that is empty. It adds the file
+// and line to any error.
+func (n *node) parseWith(parse func(string) error) error {
+	s, err := n.expandedText()
 	if s == "" {
 		return err
 	}
@@ -49,7 +51,7 @@ func (n *node) set(parse func(string) error) error {
 	return nil
 }
 
-// items returns the scalars of a list, or those that split makes of a string.
+// items returns the scalars of a list. If n is a string, split divides it into items.
 func (n *node) items(split func(string) ([]string, error)) ([]*node, error) {
 	items := n.children
 	switch n.kind {
@@ -65,14 +67,14 @@ func (n *node) items(split func(string) ([]string, error)) ([]*node, error) {
 		}
 	}
 	for _, item := range items {
-		if err := item.single(); err != nil {
+		if err := item.checkScalar(); err != nil {
 			return nil, err
 		}
 	}
 	return items, nil
 }
 
-// names returns the names in a list, or in a string with commas.
+// names returns the names in a list or in a comma-separated string.
 func (n *node) names() ([]string, error) {
 	items, err := n.items(func(s string) ([]string, error) { return []string{s}, nil })
 	var names []string
@@ -87,8 +89,9 @@ func (n *node) names() ([]string, error) {
 	return names, err
 }
 
-// splitWords splits s at spaces outside quotes and braces. Quotes inside braces
-// stay, for JSON, and a backslash is an ordinary character, for Windows.
+// splitWords splits s at spaces outside quotes and braces. Quotes inside braces are
+// kept, so that JSON stays valid. A backslash is not an escape, so that Windows paths
+// work.
 func splitWords(s string) ([]string, error) {
 	var (
 		words  []string

@@ -1,8 +1,9 @@
-// Package mcplist keeps the MCP servers that the user gives to every session.
+// Package mcplist stores the MCP servers that the user adds to agent sessions.
 //
-// An entry has a scope: every harness or one, every project or one. Of the entries
-// with one name that cover a session, the narrowest decides. All of them are in one
-// file in handoff's home, so a project's folder can start no program through it.
+// Each entry has a scope: one harness or all, and one project or all. If several
+// entries with the same name apply to a session, the one with the narrowest scope wins.
+// All entries are stored in one file in handoff's home, so files in a project cannot
+// use this list to start a program.
 package mcplist
 
 import (
@@ -21,10 +22,10 @@ import (
 // A Scope says which sessions an entry is for.
 type Scope struct {
 	Harness string `json:"harness"` // empty for every harness
-	Project string `json:"project"` // its top folder; empty for every project
+	Project string `json:"project"` // the project's root folder; empty for every project
 }
 
-// Covers reports whether s is for all the sessions that other is for.
+// Covers reports whether s includes every session that other includes.
 func (s Scope) Covers(other Scope) bool {
 	const slash = string(filepath.Separator)
 	return (s.Harness == "" || s.Harness == other.Harness) && (s.Project == "" || strings.HasPrefix(other.Project+slash, s.Project+slash))
@@ -34,8 +35,8 @@ func (s Scope) String() string {
 	return cmp.Or(s.Harness, "every harness") + " in " + cmp.Or(home.Tilde(s.Project), "every project")
 }
 
-// An Entry is one server in one scope. An entry without a command is an
-// exception: it only turns a wider entry on or off.
+// An Entry is one server in one scope. An entry without a command is an exception: it
+// only enables or disables a server that is defined in a wider scope.
 type Entry struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
@@ -45,7 +46,7 @@ type Entry struct {
 	Enabled bool     `json:"enabled"`
 }
 
-// Named reports whether the entry has a name, in any case.
+// HasName reports whether the entry has this name, ignoring letter case.
 func (e Entry) Named(name string) bool { return strings.EqualFold(e.Name, name) }
 
 // Entries are ordered by name, and then from the narrowest scope to the widest.
@@ -57,26 +58,27 @@ func (list Entries) sort() {
 	})
 }
 
-// Decide returns the server that a name stands for in a scope: the narrowest entry
-// with a command, turned on or off by any exception to it.
-func (list Entries) Decide(name string, at Scope) (decided Entry, found bool) {
+// Resolve returns the server that a name refers to in a scope. This is the narrowest
+// entry that has a command, with Enabled taken from the narrowest exception to it, if
+// there is one.
+func (list Entries) Decide(name string, at Scope) (server Entry, found bool) {
 	for _, e := range slices.Backward(list) {
 		switch {
 		case !e.Named(name) || !e.Covers(at):
 		case e.Command != "":
-			decided, found = e, true
+			server, found = e, true
 		default:
-			decided.Enabled = e.Enabled
+			server.Enabled = e.Enabled
 		}
 	}
-	return decided, found
+	return server, found
 }
 
-// For returns the servers that a session gets.
+// EnabledFor returns the servers that are enabled for a session.
 func (list Entries) For(session Scope) (servers []Entry) {
 	for _, e := range list {
-		if decided, found := list.Decide(e.Name, session); found && decided.Enabled && decided.ID == e.ID {
-			servers = append(servers, decided)
+		if server, found := list.Decide(e.Name, session); found && server.Enabled && server.ID == e.ID {
+			servers = append(servers, server)
 		}
 	}
 	return servers
@@ -96,7 +98,7 @@ func (f File) Read() (Entries, error) {
 	return list, err
 }
 
-// update changes the list, and drops the exceptions that are left without an entry.
+// update changes the list, and then drops exceptions whose server no longer exists.
 func (f File) update(change func(Entries) (Entries, error)) error {
 	return statefile.List[Entry](f).Update(func(stored []Entry) ([]Entry, error) {
 		Entries(stored).sort()
@@ -109,8 +111,8 @@ func (f File) update(change func(Entries) (Entries, error)) error {
 	})
 }
 
-// Add lists a server, enabled. It refuses one that holds a secret: any of those
-// given, or whatever looks like one.
+// Add adds an enabled server. It fails if the command contains one of secrets, or
+// anything else that looks like a secret.
 func (f File) Add(name string, scope Scope, command, secrets []string) (Entry, error) {
 	if err := cmp.Or(checkName(name), checkCommand(command, secrets)); err != nil {
 		return Entry{}, err
@@ -129,20 +131,22 @@ func (f File) Add(name string, scope Scope, command, secrets []string) (Entry, e
 	})
 }
 
-// SetEnabled turns a server on or off in a scope. If its entry is for a wider one,
-// that stays as it is, and gets an exception.
+// SetEnabled enables or disables a server in a scope. If the server is defined in a
+// wider scope, SetEnabled adds an exception and leaves that entry unchanged.
 func (f File) SetEnabled(name string, scope Scope, enabled bool) error {
 	return f.update(func(list Entries) (Entries, error) {
-		if i := list.index(name, scope); i >= 0 && list[i].Command != "" {
+		i := list.index(name, scope)
+		if i >= 0 && list[i].Command != "" {
 			list[i].Enabled = enabled
 			return list, nil
-		} else if i >= 0 {
+		}
+		if i >= 0 {
 			list = slices.Delete(list, i, i+1)
 		}
 		wider, found := list.Decide(name, scope)
 		switch {
 		case !found:
-			return nil, missing(name, scope)
+			return nil, errNoEntry(name, scope)
 		case wider.Enabled == enabled:
 			return list, nil
 		}
@@ -150,17 +154,17 @@ func (f File) SetEnabled(name string, scope Scope, enabled bool) error {
 	})
 }
 
-// Remove takes out the entry that has a name and just that scope.
+// Remove deletes the entry with this name and exactly this scope.
 func (f File) Remove(name string, scope Scope) error {
 	return f.update(func(list Entries) (Entries, error) {
 		i := list.index(name, scope)
 		if i < 0 {
-			return nil, missing(name, scope)
+			return nil, errNoEntry(name, scope)
 		}
 		return slices.Delete(list, i, i+1), nil
 	})
 }
 
-func missing(name string, scope Scope) error {
+func errNoEntry(name string, scope Scope) error {
 	return fmt.Errorf("there is no entry %q for %s\nSee `handoff mcp list`, and name its scope with --harness and --project.", name, scope)
 }

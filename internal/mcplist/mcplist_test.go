@@ -65,7 +65,7 @@ func TestExceptions(t *testing.T) {
 	f.expect(t, here, "")
 	f.expect(t, elsewhere, "old")
 
-	// An exception goes with its entry, and does not hold back a later one.
+	// An exception is removed with its entry, so it does not disable a later entry.
 	must(t, f.Remove("notes", Scope{}))
 	f.add(t, "new", Scope{})
 	f.expect(t, here, "new")
@@ -91,7 +91,7 @@ func TestNames(t *testing.T) {
 	for name, good := range map[string]bool{
 		"notes": true, "Context7": true, "my-db_2": true,
 		"": false, "a.b": false, "a b": false, "../x": false, "-x": false, "a__b": false, "a*b": false, "\u212a": false,
-		"handoff": false, "Handoff_x": false, strings.Repeat("a", maxName+1): false,
+		"handoff": false, "Handoff_x": false, strings.Repeat("a", maxNameLength+1): false,
 	} {
 		if err := checkName(name); (err == nil) != good {
 			t.Errorf("%q: %v", name, err)
@@ -128,7 +128,7 @@ func TestCommands(t *testing.T) {
 		"https://example.com/mcp":                        "standard input",
 		"":                                               "needs a command",
 		"server \x00":                                    "not UTF-8",
-		"server " + strings.Repeat("a", maxCommand):      "over the limit",
+		"server " + strings.Repeat("a", maxCommandBytes): "over the limit",
 	} {
 		err := checkCommand(strings.Fields(line), []string{"known-hunter2"})
 		if got := fmt.Sprint(err); (err == nil) != (refusal == "") || !strings.Contains(got, refusal) || strings.Contains(got, "hunter2") {

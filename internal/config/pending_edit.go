@@ -13,30 +13,30 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// A draft is an edit in progress.
-type draft struct {
+// A pendingEdit is an edit that has not been saved yet.
+type pendingEdit struct {
 	Editor
-	*Config                       // as it would now be loaded
-	paths    []string             // the files that it is loaded from
+	*Config                       // the config with the changes so far
+	paths    []string             // the files that Config was loaded from
 	changed  map[string]*document // by path
-	expected *node                // what its root must come to
+	expected *node                // the tree that Config.root must match after the edit
 }
 
-func (e Editor) edit(change func(*draft) error) error {
+func (e Editor) edit(change func(*pendingEdit) error) error {
 	dir := filepath.Dir(e.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	return atomicfile.Locked(dir, func() error {
-		d := &draft{Editor: e, changed: map[string]*document{}}
+		d := &pendingEdit{Editor: e, changed: map[string]*document{}}
 		if err := d.begin(); err != nil {
 			return err
 		}
 		if err := change(d); err != nil {
 			return err
 		}
-		if d.root.digest() != d.expected.digest() {
-			return d.byHand(errors.New("anchors or unusual syntax would make it change something else"))
+		if d.root.canonical() != d.expected.canonical() {
+			return d.rejectEdit(errors.New("anchors or unusual syntax would make it change something else"))
 		}
 		for _, file := range d.changed {
 			if err := file.save(); err != nil {
@@ -47,8 +47,9 @@ func (e Editor) edit(change func(*draft) error) error {
 	})
 }
 
-// begin loads the config, and writes out the built-in backends if it has none.
-func (d *draft) begin() error {
+// begin loads the config. If the user has defined no backends, it adds the built-in
+// ones to the main file.
+func (d *pendingEdit) begin() error {
 	if err := d.reload(); err != nil {
 		return err
 	}
@@ -59,42 +60,44 @@ func (d *draft) begin() error {
 	backends := *d.root.get("backends")
 	backends.children = slices.Clone(backends.children)
 	if first := backends.get(d.First); first != nil {
-		backends.children = overlay([]*node{first}, backends.children, merge)
+		backends.children = mergeEntries([]*node{first}, backends.children, merge)
 	}
 	err := d.set(&backends)
 	d.expected = d.root
 	return err
 }
 
-func (d *draft) reload() error {
+func (d *pendingEdit) reload() error {
 	l := &loader{Defaults: d.Defaults, edited: map[string]string{}}
 	for path, file := range d.changed {
 		l.edited[path] = strings.ReplaceAll(file.text, "\r\n", "\n")
 	}
 	c, err := l.load(d.Editor.Path)
 	if err != nil && len(d.changed) > 0 {
-		return d.byHand(err)
+		return d.rejectEdit(err)
 	}
 	d.Config, d.paths = c, l.paths
 	return err
 }
 
-func (d *draft) byHand(cause error) error {
+// rejectEdit returns the error for an edit that cannot be saved safely. It advises
+// editing by hand, unless cause has its own advice on a second line.
+func (d *pendingEdit) rejectEdit(cause error) error {
 	if strings.Contains(cause.Error(), "\n") {
 		return fmt.Errorf("the config is unchanged, since the edit would break it: %w", cause)
 	}
 	return fmt.Errorf("the config is unchanged, since the edit would break it: %w\nEdit %s by hand.", cause, home.Tilde(d.Editor.Path))
 }
 
-func (d *draft) open(path string) (*document, error) {
+func (d *pendingEdit) open(path string) (*document, error) {
 	if file := d.changed[path]; file != nil {
 		return file, nil
 	}
 	return openDocument(path)
 }
 
-// set writes a value to the main file, below `backends` and then keys.
-func (d *draft) set(value *node, keys ...string) error {
+// set sets a value in the main file. The path of keys starts inside `backends`.
+func (d *pendingEdit) set(value *node, keys ...string) error {
 	file, err := d.open(d.Editor.Path)
 	if err != nil {
 		return err
@@ -102,14 +105,15 @@ func (d *draft) set(value *node, keys ...string) error {
 	keys = append([]string{"backends"}, keys...)
 	file.set(keys, value)
 	for _, key := range slices.Backward(keys) {
-		value = &node{kind: mapping, children: []*node{value.named(key)}}
+		value = &node{kind: mapping, children: []*node{value.withKey(key)}}
 	}
 	d.changed[file.path], d.expected = file, merge(d.expected, value)
 	return d.reload()
 }
 
-// setModel leaves out an empty model, unless one would then be inherited.
-func (d *draft) setModel(name, model string) error {
+// setModel sets a backend's model. For an empty model it removes the key, unless the
+// backend would then inherit a model from an anchor or an include.
+func (d *pendingEdit) setModel(name, model string) error {
 	value := &node{kind: scalar, text: model}
 	if err := d.set(value, name, "model"); err != nil || model != "" {
 		return err
@@ -117,14 +121,14 @@ func (d *draft) setModel(name, model string) error {
 	file := d.changed[d.Editor.Path]
 	explicit := file.text
 	file.remove([]string{"backends", name, "model"})
-	if err := d.reload(); err != nil || d.root.at("backends", name, "model") != "" {
+	if err := d.reload(); err != nil || d.root.textAt("backends", name, "model") != "" {
 		file.text = explicit
 	}
 	return d.reload()
 }
 
-// at returns the text of the scalar below keys, or "" if there is none.
-func (n *node) at(keys ...string) string {
+// textAt returns the text of the scalar at a path of keys, or "" if there is none.
+func (n *node) textAt(keys ...string) string {
 	for _, key := range keys {
 		n = n.get(key)
 		if n == nil {
@@ -137,17 +141,18 @@ func (n *node) at(keys ...string) string {
 	return n.text
 }
 
-// digest is the same for two configs' trees if they mean the same. Only the order
-// of the backends matters, and an empty model is like none.
-func (n *node) digest() string {
+// canonical returns a string that is equal for two trees with the same meaning. It
+// ignores the order of keys, except for the order of the backends, and treats an empty
+// model as no model.
+func (n *node) canonical() string {
 	var parts []string
 	for _, child := range n.children {
-		if child.key != "model" || child.at() != "" {
-			parts = append(parts, quote(child.key)+"("+child.digest()+")")
+		if child.key != "model" || child.textAt() != "" {
+			parts = append(parts, quote(child.key)+"("+child.canonical()+")")
 		}
 	}
 	if n.kind == mapping && n.key != "backends" {
 		slices.Sort(parts)
 	}
-	return cmp.Or(strings.Join(parts, ""), quote(n.at()))
+	return cmp.Or(strings.Join(parts, ""), quote(n.textAt()))
 }

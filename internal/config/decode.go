@@ -13,26 +13,26 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// settings gives the merged tree its meaning.
-func (l *loader) settings(c *Config, root *node) error {
+// decodeConfig fills c from the merged tree.
+func (l *loader) decodeConfig(c *Config, root *node) error {
 	for _, n := range root.children {
 		var err error
 		switch n.key {
 		case "include":
 		case "backends":
-			err = l.backends(c, n)
+			err = l.decodeBackends(c, n)
 		case "system_prompt":
-			c.SystemPrompt, err = n.optional()
+			c.SystemPrompt, err = n.optionalText()
 		case "language":
-			err = n.set(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
+			err = n.parseWith(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
 		case "reminder":
-			err = l.reminder(&c.Reminder, n)
+			err = l.decodeReminder(&c.Reminder, n)
 		case "default_backend", "fast_backend":
-			l.retired(n, "the first backend is the default")
+			l.warnRetired(n, "the first backend is the default")
 		case "default_model", "pro_model", "backend_template", "backend_types", "type_defaults":
-			l.retired(n, "each backend has its own settings")
+			l.warnRetired(n, "each backend has its own settings")
 		default:
-			if !strings.HasPrefix(n.key, "x-") { // a place to keep anchors
+			if !strings.HasPrefix(n.key, "x-") { // x- keys are allowed, for defining anchors
 				l.skip(n.errorf("unknown key %q", n.key))
 			}
 		}
@@ -43,16 +43,16 @@ func (l *loader) settings(c *Config, root *node) error {
 	return nil
 }
 
-func (l *loader) retired(n *node, instead string) {
+func (l *loader) warnRetired(n *node, instead string) {
 	l.warn(n.errorf("%s is retired and can be removed: %s", n.key, instead))
 }
 
-func (l *loader) backends(c *Config, all *node) error {
+func (l *loader) decodeBackends(c *Config, all *node) error {
 	if all.kind != mapping || len(all.children) == 0 {
 		return all.errorf("backends must map at least one name to its settings\nRemove the key to use the built-in backends.")
 	}
 	for _, n := range all.children {
-		b, err := l.backend(n)
+		b, err := l.decodeBackend(n)
 		if err != nil {
 			return err
 		}
@@ -70,9 +70,9 @@ func (l *loader) backends(c *Config, all *node) error {
 	return nil
 }
 
-func (l *loader) backend(entry *node) (Backend, error) {
-	b := Backend{Name: entry.key, Type: l.Type, Env: map[string]string{}, file: entry.file, templates: map[place]template{}}
-	// A name becomes part of a folder's name and of a list with commas.
+func (l *loader) decodeBackend(entry *node) (Backend, error) {
+	b := Backend{Name: entry.key, Type: l.Type, Env: map[string]string{}, file: entry.file, templates: map[fieldKey]template{}}
+	// The name is used in folder names and in comma-separated lists.
 	if b.Name == "" || strings.ContainsAny(b.Name, `/\,`) || strings.ContainsFunc(b.Name, unicode.IsControl) {
 		return b, entry.errorf("%q cannot name a backend\nUse letters, digits and hyphens.", b.Name)
 	}
@@ -83,33 +83,33 @@ func (l *loader) backend(entry *node) (Backend, error) {
 		var err error
 		switch n.key {
 		case "type":
-			err = n.set(func(s string) error { return l.setType(&b, s) })
+			err = n.parseWith(func(s string) error { return l.setType(&b, s) })
 		case "description":
-			b.Description, err = n.value()
+			b.Description, err = n.expandedText()
 		case "model":
-			b.Model, err = n.value()
+			b.Model, err = n.expandedText()
 		case "pro_model":
-			b.ProModel, err = n.value()
+			b.ProModel, err = n.expandedText()
 		case "account":
-			b.Account, err = n.value()
+			b.Account, err = n.expandedText()
 		case "access":
-			err = n.set(func(s string) (err error) { b.Access, err = access.Parse(s); return err })
+			err = n.parseWith(func(s string) (err error) { b.Access, err = access.Parse(s); return err })
 		case "max_parallel":
-			err = n.set(b.setMaxParallel)
+			err = n.parseWith(b.setMaxParallel)
 		case "system_prompt":
-			b.SystemPrompt, err = n.optional()
+			b.SystemPrompt, err = n.optionalText()
 		case "fallback":
 			b.Fallback, err = n.names()
 		case "command":
-			b.Command, err = l.words(&b, n, splitCommand)
+			b.Command, err = l.decodeWords(&b, n, splitCommand)
 		case "args":
-			b.Args, err = l.words(&b, n, splitWords)
+			b.Args, err = l.decodeWords(&b, n, splitWords)
 		case "env":
-			err = l.env(&b, n)
+			err = l.decodeEnv(&b, n)
 		case "pty":
-			l.retired(n, "no harness needs a terminal")
+			l.warnRetired(n, "no harness needs a terminal")
 		case "session_flags", "session_id_flags", "continue_id_flags", "resume_flags":
-			l.retired(n, "extra arguments go in args")
+			l.warnRetired(n, "extra arguments go in args")
 		default:
 			l.warn(n.errorf("unknown key %q in backend %q", n.key, b.Name))
 		}
@@ -135,8 +135,8 @@ func (b *Backend) setMaxParallel(s string) (err error) {
 	return nil
 }
 
-// words reads `command` or `args`.
-func (l *loader) words(b *Backend, n *node, split func(string) ([]string, error)) ([]string, error) {
+// decodeWords decodes `command` or `args`.
+func (l *loader) decodeWords(b *Backend, n *node, split func(string) ([]string, error)) ([]string, error) {
 	items, err := n.items(split)
 	if err != nil {
 		return nil, err
@@ -147,25 +147,25 @@ func (l *loader) words(b *Backend, n *node, split func(string) ([]string, error)
 		for _, v := range t.secrets(false) {
 			l.warn(item.errorf("${%s} in %s is visible to every user of this machine: pass it in env", v.variable, n.key))
 		}
-		b.templates[place{n.key, strconv.Itoa(i)}] = t
+		b.templates[fieldKey{n.key, strconv.Itoa(i)}] = t
 		words = append(words, t.String())
 	}
 	return words, nil
 }
 
-func (l *loader) env(b *Backend, env *node) error {
-	if env.kind != mapping && env.kind != null {
-		return env.errorf("env must hold lines such as `NAME: value`")
+func (l *loader) decodeEnv(b *Backend, decodeEnv *node) error {
+	if decodeEnv.kind != mapping && decodeEnv.kind != null {
+		return decodeEnv.errorf("env must hold lines such as `NAME: value`")
 	}
-	for _, n := range env.children {
+	for _, n := range decodeEnv.children {
 		if n.key == "" || strings.ContainsAny(n.key, "=\x00") {
 			return n.errorf("a variable's name cannot be empty or hold `=`\nWrite `NAME: value`.")
 		}
-		if err := n.single(); err != nil {
+		if err := n.checkScalar(); err != nil {
 			return err
 		}
 		t := l.template(n)
-		b.templates[place{"env", n.key}] = t
+		b.templates[fieldKey{"env", n.key}] = t
 		b.Env[n.key] = t.String()
 	}
 	return nil
@@ -178,7 +178,8 @@ func (l *loader) template(n *node) template {
 	return newTemplate(n.text, os.Getenv)
 }
 
-// splitCommand keeps the path of a program whole, even if it has spaces.
+// splitCommand is like splitWords, but does not split the absolute path of an existing
+// file, even if it contains spaces.
 func splitCommand(s string) ([]string, error) {
 	path := newTemplate(s, os.Getenv).expand(nil)
 	if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
