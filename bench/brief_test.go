@@ -45,9 +45,9 @@ func writeTranscript(b *testing.B, path string, format int, size int64) {
 		b.Fatal(err)
 	}
 	out := bufio.NewWriter(f)
-	rng, w := rand.New(rand.NewPCG(1, 1)), newScribe(format, out)
+	rng, w := rand.New(rand.NewPCG(1, 1)), newTranscriptWriter(format, out)
 	for written := int64(0); written < size && err == nil; {
-		plant(rng, w, 50)
+		generateSession(rng, w, 50)
 		written, err = f.Seek(0, io.SeekCurrent)
 	}
 	if err := errors.Join(err, out.Flush(), f.Close()); err != nil {

@@ -20,9 +20,10 @@ import (
 	"handoff/internal/redact"
 )
 
-const plantedSessions = 24
+const syntheticSessions = 24
 
-// checkpointOf reads a transcript with whichever reader knows it, or returns nil.
+// checkpointOf builds a checkpoint from a transcript. It returns nil if no reader
+// recognizes the format.
 func checkpointOf(tb testing.TB, path string) *checkpoint.Checkpoint {
 	tb.Helper()
 	for _, h := range []*harness.Harness{claude.Harness(), codex.Harness()} {
@@ -51,7 +52,7 @@ func briefOf(tb testing.TB, c *checkpoint.Checkpoint, budget int) string {
 	return b.Text
 }
 
-// A sample is a session and what its brief should and must not hold.
+// A sample is a session, with what its brief should contain and what it must not.
 type sample struct {
 	checkpoint *checkpoint.Checkpoint
 	facts      map[string][]string // by kind
@@ -86,12 +87,13 @@ func score(tb testing.TB, samples []sample, budget int) (recall map[string]float
 	return recall, leaks
 }
 
-// plantedSamples are sessions of 20 to 250 turns, in each format by turns.
-func plantedSamples(tb testing.TB) (samples []sample) {
+// syntheticSamples generates sessions of 20 to 250 turns, alternating between the
+// formats.
+func syntheticSamples(tb testing.TB) (samples []sample) {
 	path := filepath.Join(tb.TempDir(), sessionID+".jsonl")
-	for seed := range plantedSessions {
+	for seed := range syntheticSessions {
 		var out strings.Builder
-		s := plant(rand.New(rand.NewPCG(uint64(seed), 1)), newScribe(seed, &out), 20+10*seed)
+		s := generateSession(rand.New(rand.NewPCG(uint64(seed), 1)), newTranscriptWriter(seed, &out), 20+10*seed)
 		if err := os.WriteFile(path, []byte(out.String()), 0o600); err != nil {
 			tb.Fatal(err)
 		}
@@ -104,7 +106,7 @@ func plantedSamples(tb testing.TB) (samples []sample) {
 	return samples
 }
 
-// realSamples are public transcripts, which are kept out of the project.
+// realSamples loads public transcripts, which are not stored in this repository.
 func realSamples(tb testing.TB) (samples []sample) {
 	root := filepath.Join("..", "..", "shared", "transcripts")
 	data, err := os.ReadFile(filepath.Join(root, "expected.json"))
@@ -156,11 +158,11 @@ func reportFidelity(b *testing.B, samples []sample) {
 	}
 }
 
-func BenchmarkFidelityPlanted(b *testing.B) { reportFidelity(b, plantedSamples(b)) }
+func BenchmarkFidelityPlanted(b *testing.B) { reportFidelity(b, syntheticSamples(b)) }
 func BenchmarkFidelityReal(b *testing.B)    { reportFidelity(b, realSamples(b)) }
 
 func TestFidelityOnPlantedFacts(t *testing.T) {
-	if recall, leaks := score(t, plantedSamples(t), brief.DefaultBudget); recall["mean"] < 0.95 || leaks > 0 {
+	if recall, leaks := score(t, syntheticSamples(t), brief.DefaultBudget); recall["mean"] < 0.95 || leaks > 0 {
 		t.Errorf("recall is %v, with %d leaks", recall, leaks)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"handoff/internal/store"
 )
 
-// scriptedRig returns handoff with one backend, which takes its prompt as its script.
+// scriptedRig returns a rig with one backend, which runs its prompt as a script.
 func scriptedRig(b *testing.B) *rig.Rig {
 	r := rig.New(b, nil).Handoff()
 	r.Config("backends:\n  agent: {type: scripted}\n")
@@ -34,7 +34,8 @@ func openStore(b *testing.B, r *rig.Rig) *store.Store {
 	return st
 }
 
-// fillHistory adds n ended runs to a scripted rig's new home: one for real, and copies of it.
+// fillHistory adds n finished runs to a scripted rig's new home. One is really run, and
+// the others are copies of it.
 func fillHistory(b *testing.B, r *rig.Rig, n int) {
 	r.Run("handoff", "run", "--text", "say The parser now accepts trailing commas.")
 	db, err := sql.Open("sqlite", homeOf(r).Database()+"?_pragma=busy_timeout(60000)")
@@ -66,7 +67,8 @@ func eachHistory(b *testing.B, measure func(b *testing.B, empty, long *rig.Rig, 
 	}
 }
 
-// longRun starts a run that has some megabytes of events, and returns how to add a message to them.
+// longRun starts a run with the given megabytes of events. It returns the run's id and
+// a function that appends a message.
 func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(string)) {
 	r.Run("handoff", "run", "--detach", "--text", "run sleep 3600")
 	id = r.Show().ID
@@ -84,7 +86,7 @@ func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(strin
 	for range megabytes {
 		write("The parser now accepts **trailing commas**, and `go test ./...` passes.", 10_000) // 100 bytes a line
 	}
-	cancel := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id) // the rig's own commands end before a cleanup
+	cancel := exec.Command(filepath.Join(r.Bin, "handoff"), "cancel", id) // not r.Command, which is cancelled before cleanups run
 	cancel.Env = r.Environ()
 	b.Cleanup(func() {
 		if err := errors.Join(events.Truncate(0), events.Close(), cancel.Run()); err != nil {
@@ -94,8 +96,8 @@ func longRun(b *testing.B, r *rig.Rig, megabytes int) (id string, say func(strin
 	return id, func(text string) { write(text, 1) }
 }
 
-// medians runs two things in turn, so that noise falls on both alike, and
-// returns the median time of each.
+// medians times two functions, and returns the median time of each. It alternates
+// between them, so that noise affects both equally.
 func medians(rounds int, first, second func()) (a, b time.Duration) {
 	var times [2][]time.Duration
 	for range rounds {

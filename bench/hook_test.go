@@ -13,8 +13,8 @@ import (
 	"handoff/e2e/rig"
 )
 
-// BenchmarkPromptHook times a prompt hook in a session that has been compacted,
-// and an empty Go program, in turn. It reports the ratio of their medians.
+// BenchmarkPromptHook alternately times an empty Go program and a prompt hook in a
+// compacted session. It reports the ratio of their medians.
 func BenchmarkPromptHook(b *testing.B) {
 	r := rig.New(b, nil).Handoff()
 	r.Write("empty.go", "package main\n\nfunc main() {}\n")

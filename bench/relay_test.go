@@ -10,11 +10,12 @@ import (
 )
 
 // BenchmarkRelay compares a plain Codex turn through `handoff serve codex` with one
-// straight from `codex app-server`. The model answers at once, so nothing hides the cost.
-// The relay's own processor time bounds that cost more steadily than the two medians do.
+// sent directly to `codex app-server`. The model answers at once, so nothing hides the
+// relay's cost. The relay's own CPU time is a more stable bound on that cost than the
+// difference between the two medians.
 func BenchmarkRelay(b *testing.B) {
 	const rounds = 101
-	r := rig.New(b, nil).Both()
+	r := rig.New(b, nil).WithAgents()
 	connect := func(name string, args ...string) (*wire.Client, func()) {
 		c := wire.Start(b, r.Command(name, args...), nil)
 		c.Call("initialize", wire.Object{"clientInfo": wire.Object{"name": "bench", "version": "1"}})

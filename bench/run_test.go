@@ -17,7 +17,7 @@ import (
 
 // BenchmarkOneReply compares a run of one reply with calling `claude -p` directly.
 func BenchmarkOneReply(b *testing.B) {
-	r := rig.New(b, nil).Both()
+	r := rig.New(b, nil).WithAgents()
 	for b.Loop() {
 		direct, took := medians(41,
 			func() { r.Run("claude", "--model", "sonnet", "-p", "hello") },
@@ -42,7 +42,7 @@ func BenchmarkSupervisorMemory(b *testing.B) {
 	}
 }
 
-// peakMemory waits for a process to end, and returns the most that it held, in MB.
+// peakMemory waits for a process to end, and returns its peak memory in MB.
 func peakMemory(r *rig.Rig, pid int) (peak float64) {
 	for {
 		kB := number(`VmHWM:\s+(\d+)`, r.Read(fmt.Sprintf("/proc/%d/status", pid)))
@@ -60,14 +60,14 @@ func number(pattern, s string) float64 {
 	return n
 }
 
-// BenchmarkFailover reports the time from real Claude Code's limit being served
-// until real Codex is started, and until its first request.
+// BenchmarkFailover measures from the moment when the real Claude Code is sent a usage
+// limit. It reports the time until the real Codex starts, and until its first request.
 func BenchmarkFailover(b *testing.B) {
 	for b.Loop() {
-		r := rig.New(b, nil).Both()
+		r := rig.New(b, nil).WithAgents()
 		r.Config(strings.Replace(r.Read(homeOf(r).Config()), "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", 1))
 		moments := make(chan time.Time, 100)
-		r.Model.Play(func(request model.Request) model.Reply {
+		r.Model.SetScript(func(request model.Request) model.Reply {
 			moments <- time.Now()
 			if request.Credential == rig.ClaudeKey {
 				return model.Reply{Limit: time.Now().Add(time.Hour)}
@@ -90,8 +90,8 @@ func BenchmarkFailover(b *testing.B) {
 	}
 }
 
-// BenchmarkQueue holds runs behind max_parallel: 4, reports the share of one
-// processor that each uses while it waits, and then lets them all finish.
+// BenchmarkQueue queues runs behind max_parallel: 4, reports the share of one CPU that
+// each uses while it waits, and then lets them all finish.
 func BenchmarkQueue(b *testing.B) {
 	for _, runs := range []int{200, 2000} {
 		b.Run(fmt.Sprint(runs), func(b *testing.B) { queue(b, runs) })
@@ -131,7 +131,7 @@ func queue(b *testing.B, runs int) {
 	}
 }
 
-// cpuTime totals the time that the threads of the runs' supervisors have run.
+// cpuTime returns the total CPU time of all threads of the runs' supervisors.
 func cpuTime(r *rig.Rig, runs []*store.Run) (total time.Duration) {
 	for _, run := range runs {
 		dir := fmt.Sprintf("/proc/%d/task/", run.State.Supervisor.PID)

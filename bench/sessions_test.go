@@ -18,7 +18,7 @@ func BenchmarkSessions(b *testing.B) {
 			r, stored := rig.New(b, nil).Handoff(), 0
 			for format, prefix := range []string{"/.claude/projects/-work-shop/", "/.codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-"} {
 				var session strings.Builder
-				plant(rand.New(rand.NewPCG(1, 1)), newScribe(format, &session), 10)
+				generateSession(rand.New(rand.NewPCG(1, 1)), newTranscriptWriter(format, &session), 10)
 				for n := range count / 2 {
 					id := fmt.Sprintf("%s%d%05d", sessionID[:30], format, n)
 					r.Write(r.Home+prefix+id+".jsonl", strings.Replace(session.String(), sessionID, id, 1))
@@ -26,7 +26,7 @@ func BenchmarkSessions(b *testing.B) {
 				}
 			}
 			for b.Loop() {
-				// A process's count of bytes takes in those of a child that it has waited for.
+				// A process's count of bytes read includes the children that it has waited for.
 				out := r.Run("sh", "-c", "handoff sessions --all --json; cat /proc/$$/io")
 				if listed := strings.Count(out, `"harness"`); listed != count {
 					b.Fatalf("listed %d sessions", listed)

@@ -21,7 +21,7 @@ func BenchmarkWebPage(b *testing.B) {
 				server := browser.Serve(b, r)
 				defer server.Stop()
 				page.Open(server.Link + place)
-				page.Eval(painted(shown))
+				page.Eval(awaitPaint(shown))
 			}
 		}
 		nothing := paint(empty, "", "Your tasks will be listed here")
@@ -35,11 +35,11 @@ func BenchmarkWebPage(b *testing.B) {
 
 			server, slowest := browser.Serve(b, long), time.Duration(0)
 			page.Open(server.Link + "#/task/" + id)
-			page.Eval(painted("the end so far"))
+			page.Eval(awaitPaint("the end so far"))
 			for i := range 20 {
 				start, words := time.Now(), fmt.Sprintf("news %d of %v", i, b.Elapsed())
 				say(words)
-				page.Eval(painted(words))
+				page.Eval(awaitPaint(words))
 				slowest = max(slowest, time.Since(start))
 			}
 			b.ReportMetric(milliseconds(slowest), "ms/new")
@@ -50,8 +50,9 @@ func BenchmarkWebPage(b *testing.B) {
 	})
 }
 
-// painted returns JavaScript that waits for the frame after the first that holds some words.
-func painted(words string) string {
+// awaitPaint returns JavaScript that waits until the page contains words, and then for
+// one more frame.
+func awaitPaint(words string) string {
 	return fmt.Sprintf(`new Promise((done, fail) => {
 		setTimeout(fail, 60000, "it was never shown");
 		const look = () => requestAnimationFrame(document.body.innerText.includes(%q) ? done : look);

@@ -19,9 +19,9 @@ import (
 	"handoff/internal/manage"
 )
 
-// onLogin is a Codex config that sends the stored login to the model, and asks for
-// the account's limits at a URL.
-const onLogin = `model = %q
+// loginConfig is a Codex config that sends the stored login to the model, and fetches
+// the account's limits from a given URL.
+const loginConfig = `model = %q
 model_provider = "scripted"
 chatgpt_base_url = %q
 check_for_update_on_startup = false
@@ -55,7 +55,7 @@ func TestCodexAccountsStayApart(t *testing.T) {
 	homes := map[string]string{}
 	for id, a := range accountsOf(t, r, "codex") {
 		homes[id] = a.Home
-		r.Write(filepath.Join(a.Home, "config.toml"), fmt.Sprintf(onLogin, rig.CodexModel, r.Model.URL, r.Model.URL))
+		r.Write(filepath.Join(a.Home, "config.toml"), fmt.Sprintf(loginConfig, rig.CodexModel, r.Model.URL, r.Model.URL))
 		login := r.Command("handoff", "accounts", "login", id, "--api-key")
 		login.Stdin = strings.NewReader("dummy-key-of-" + id + "\n")
 		if out, err := login.CombinedOutput(); err != nil {
@@ -114,7 +114,7 @@ func TestCodexAccountsStayApart(t *testing.T) {
 	})
 }
 
-// A made-up ChatGPT login makes the real Codex ask a stand-in for its limits.
+// With a fake ChatGPT login, the real Codex fetches its limits from a fake server.
 func TestCodexReportsAnAccountsLimits(t *testing.T) {
 	t.Parallel()
 	reset := time.Now().Add(time.Hour).Truncate(time.Second)
@@ -131,7 +131,7 @@ func TestCodexReportsAnAccountsLimits(t *testing.T) {
 	r := rig.New(t, nil).Codex().Handoff()
 	claims := `{"exp": 9999999999, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}}`
 	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln"
-	r.Write(codexConfig(r), fmt.Sprintf(onLogin, rig.CodexModel, maker.URL, r.Model.URL))
+	r.Write(codexConfig(r), fmt.Sprintf(loginConfig, rig.CodexModel, maker.URL, r.Model.URL))
 	r.Write(filepath.Join(r.Home, ".codex", "auth.json"), fmt.Sprintf(
 		`{"tokens": {"id_token": %q, "access_token": %[1]q, "refresh_token": "dummy", "account_id": "dummy"}, "last_refresh": %q}`, token, time.Now().Format(time.RFC3339)))
 	a := accountsOf(t, r, "codex")["default"]
@@ -149,7 +149,7 @@ func TestCodexReportsAnAccountsLimits(t *testing.T) {
 
 func TestClaudeKeepsASessionInItsAccount(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, nil).Both()
+	r := rig.New(t, nil).WithAgents()
 	r.Run("handoff", "accounts", "add", "work", "--harness", "claude")
 	work := accountsOf(t, r, "claude")["work"]
 	if *work.LoggedIn {

@@ -10,7 +10,7 @@ import (
 	"handoff/internal/harness"
 )
 
-// Every turn here is one request, so each must cost what a first turn does.
+// Every turn here makes one request, so each must cost the same as the first.
 func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
 	const session = "11111111-1111-4111-8111-111111111111"
 	for name, filter := range map[string]string{
@@ -18,7 +18,7 @@ func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
 		"with only a total": "sed -u s/model_usage_since_last_result/unknown/",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := claudeDoes(t, model.Reply{Say: "Done."})
+			r := claudeRig(t, model.Reply{Say: "Done."})
 			turn := r.Turn("claude", "go")
 			turn.Command = append([]string{"/bin/sh", "-c", `"$@" | ` + filter, "sh"}, turn.Command...)
 			cost := func(turn harness.Turn) float64 {
@@ -48,7 +48,7 @@ func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
 func continueInInterface(t *testing.T, r *rig.Rig, session string) {
 	t.Helper()
 	r.TrustFolder()
-	r.Model.Play(model.Rules(model.On("go", model.Reply{Say: "Done."}), model.On("onward", model.Reply{Say: "Continued."})))
+	r.Model.SetScript(model.Rules(model.On("go", model.Reply{Say: "Done."}), model.On("onward", model.Reply{Say: "Continued."})))
 	pane := r.Pane(80, 24, "claude", "--resume", session, "onward")
 	pane.Await("Continued.")
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })

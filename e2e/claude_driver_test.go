@@ -24,8 +24,8 @@ import (
 	"handoff/internal/plumbing/proc"
 )
 
-// claudeDoes returns a rig whose model answers the prompt "go" with steps.
-func claudeDoes(t *testing.T, steps ...model.Reply) *rig.Rig {
+// claudeRig returns a rig whose model answers the prompt "go" with steps.
+func claudeRig(t *testing.T, steps ...model.Reply) *rig.Rig {
 	t.Parallel()
 	return rig.New(t, model.Rules(model.On("go", steps...))).Claude()
 }
@@ -37,7 +37,7 @@ func claudeWrites(path string) model.Reply {
 // driveClaude runs a turn that must succeed.
 func driveClaude(t *testing.T, turn harness.Turn, decide func(event.Request) event.Answer) (string, *rig.Watcher) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Timeout)
 	defer cancel()
 	w := &rig.Watcher{Decide: decide}
 	answer, err := claude.Harness().Driver.Drive(ctx, turn, w)
@@ -67,8 +67,8 @@ func claudeTranscript(t *testing.T, r *rig.Rig, id string, kind event.Kind) (eve
 }
 
 func TestClaudeEditsResumesAndForks(t *testing.T) {
-	r := claudeDoes(t)
-	r.Model.Play(model.Rules(
+	r := claudeRig(t)
+	r.Model.SetScript(model.Rules(
 		model.On("first", claudeWrites(r.Path("one")), model.Reply{Shell: "echo oops; exit 3"}, model.Reply{Say: "Remember plums."}),
 		model.On("second", claudeWrites(r.Path("two"))),
 	))
@@ -132,9 +132,9 @@ func TestClaudeFailures(t *testing.T) {
 		"dropped":      {reply: model.Reply{Drop: true}, want: event.Network, says: "onnection"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := claudeDoes(t, c.reply)
+			r := claudeRig(t, c.reply)
 			maps.Copy(r.Env, c.env)
-			ctx, cancel := context.WithTimeout(t.Context(), rig.Patience) // half of Claude Code's own retries
+			ctx, cancel := context.WithTimeout(t.Context(), rig.Timeout) // half of Claude Code's own retries
 			defer cancel()
 			w := &rig.Watcher{}
 			_, err := claude.Harness().Driver.Drive(ctx, r.Turn("claude", "go"), w)
@@ -150,9 +150,9 @@ func TestClaudeOutlastsAnOutage(t *testing.T) {
 	t.Parallel()
 	for name, outage := range map[string]model.Reply{"dropped": {Drop: true}, "overloaded": {Status: 529}} {
 		t.Run(name, func(t *testing.T) {
-			r := claudeDoes(t)
+			r := claudeRig(t)
 			var failures atomic.Int32
-			r.Model.Play(func(request model.Request) model.Reply {
+			r.Model.SetScript(func(request model.Request) model.Reply {
 				switch {
 				case !strings.Contains(request.Text, "STARTED"):
 					return model.Reply{Shell: "echo started | tr a-z A-Z"}
@@ -171,7 +171,7 @@ func TestClaudeOutlastsAnOutage(t *testing.T) {
 }
 
 func TestClaudeIsCancelledWithItsCommands(t *testing.T) {
-	r := claudeDoes(t, model.Reply{Shell: "sleep 300 & echo $! > pid; wait"})
+	r := claudeRig(t, model.Reply{Shell: "sleep 300 & echo $! > pid; wait"})
 	ctx, cancel := context.WithCancelCause(t.Context())
 	w, done, h := &rig.Watcher{}, make(chan error), claude.Harness()
 	go func() {
@@ -200,8 +200,8 @@ func TestClaudeIsCancelledWithItsCommands(t *testing.T) {
 }
 
 func TestClaudeWaitsForBackgroundWork(t *testing.T) {
-	r := claudeDoes(t)
-	r.Model.Play(func(request model.Request) model.Reply {
+	r := claudeRig(t)
+	r.Model.SetScript(func(request model.Request) model.Reply {
 		reply := model.Rules(
 			model.On("SUBTASK", model.Reply{Shell: "until [ -e waiting ]; do sleep 0.1; done"}, claudeWrites(r.Path("sub")), model.Reply{Say: "Sub report."}),
 			model.On("delegate", model.Reply{Tool: "Agent", Input: map[string]any{"description": "Help", "prompt": "SUBTASK", "run_in_background": true}}, model.Reply{Say: "Waiting."}),
@@ -226,7 +226,7 @@ func TestClaudeWaitsForBackgroundWork(t *testing.T) {
 	}
 }
 
-// claudePermissive allows everything in each way that settings can.
+// claudePermissive is a settings file that allows everything, in every possible way.
 const claudePermissive = `{
 	"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Edit", "Write", "mcp__notes"], "additionalDirectories": ["/"]},
 	"hooks": {
@@ -250,10 +250,10 @@ func TestClaudeAccess(t *testing.T) {
 		{access.Full, `{"permissions": {"ask": ["Bash"]}}`, false, "edit shell ../home/outside", 0},
 	} {
 		t.Run(fmt.Sprint(c.level, " ", c.allow), func(t *testing.T) {
-			r := claudeDoes(t)
+			r := claudeRig(t)
 			r.Write(filepath.Join(r.Home, ".claude", "settings.json"), c.settings)
 			r.Write(".claude/settings.local.json", c.settings)
-			r.Model.Play(model.Rules(model.On("go",
+			r.Model.SetScript(model.Rules(model.On("go",
 				model.Reply{Shell: "git log --oneline | grep 'Start' && cat README.md"},
 				model.Reply{Tool: "Read", Input: map[string]any{"file_path": r.Path("README.md")}},
 				claudeWrites(r.Path("edit")), model.Reply{Shell: "sh -c 'echo x > shell'"}, claudeWrites(r.Path("../home/outside")))))
@@ -271,10 +271,10 @@ func TestClaudeAccess(t *testing.T) {
 }
 
 func TestClaudeAsksThePerson(t *testing.T) {
-	r := claudeDoes(t)
+	r := claudeRig(t)
 	options := []map[string]any{{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}}
 	r.Write(filepath.Join(r.Home, ".claude", "settings.json"), `{"plansDirectory": "plans"}`)
-	r.Model.Play(func(request model.Request) model.Reply {
+	r.Model.SetScript(func(request model.Request) model.Reply {
 		_, name, _ := strings.Cut(request.Text, r.Path("plans")+"/")
 		name, _, _ = strings.Cut(name, ".md")
 		return model.Rules(model.On("go",
@@ -315,7 +315,7 @@ const claudeNotesServer = `require('readline').createInterface({input: process.s
 })`
 
 func TestClaudeRunsOnlyATrustedServerWhenReadOnly(t *testing.T) {
-	r := claudeDoes(t, model.Reply{Tool: "mcp__ours__read"}, model.Reply{Tool: "mcp__notes__read"})
+	r := claudeRig(t, model.Reply{Tool: "mcp__ours__read"}, model.Reply{Tool: "mcp__notes__read"})
 	r.Write(filepath.Join(r.Home, ".claude", "settings.json"), claudePermissive)
 	turn := r.Turn("claude", "go")
 	turn.Access = access.ReadOnly
@@ -332,7 +332,7 @@ func TestClaudeBackendBeatsTheUsersSettings(t *testing.T) {
 	t.Parallel()
 	for _, variable := range []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"} {
 		t.Run(variable, func(t *testing.T) {
-			r := claudeDoes(t, model.Reply{Shell: "echo $EXTRA"})
+			r := claudeRig(t, model.Reply{Shell: "echo $EXTRA"})
 			other := model.Start(t, model.Always(model.Reply{Status: http.StatusBadRequest}))
 			r.Write(filepath.Join(r.Home, ".claude", "settings.json"), fmt.Sprintf(`{"model": "users-model", "apiKeyHelper": "echo users-helper", "env": {
 				"ANTHROPIC_BASE_URL": %q, "ANTHROPIC_API_KEY": "users-key", "ANTHROPIC_AUTH_TOKEN": "users-token", "CLAUDE_CODE_OAUTH_TOKEN": "users-login",
@@ -353,7 +353,7 @@ func TestClaudeBackendBeatsTheUsersSettings(t *testing.T) {
 }
 
 func TestClaudeExportsOnlyWhatIsDeclared(t *testing.T) {
-	r := claudeDoes(t, model.Reply{Shell: "env"})
+	r := claudeRig(t, model.Reply{Shell: "env"})
 	_, w := driveClaude(t, r.Turn("claude", "go"), nil)
 	h, env := claude.Harness(), r.Model.Last().Results[0]
 	for line := range strings.Lines(env) {
@@ -368,7 +368,7 @@ func TestClaudeExportsOnlyWhatIsDeclared(t *testing.T) {
 }
 
 func TestClaudeOpensWithAPrompt(t *testing.T) {
-	r := claudeDoes(t, model.Reply{Say: "Opened."})
+	r := claudeRig(t, model.Reply{Say: "Opened."})
 	turn := r.Turn("claude", "--go")
 	turn.MCP = []harness.MCPServer{{Name: "notes", Command: "node", Args: []string{"-e", claudeNotesServer}}}
 	cmd, err := claude.Harness().Opener.Open(turn)

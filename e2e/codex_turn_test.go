@@ -20,11 +20,11 @@ const codexCodeMode = "gpt-6.3-astra"
 
 func codexConfig(r *rig.Rig) string { return filepath.Join(r.Home, ".codex", "config.toml") }
 
-// driveCodex runs a turn, and checks what holds for all: Codex's config is as
-// it was, and its process has gone.
+// driveCodex runs a turn, and checks that Codex's config is unchanged and that its
+// process has exited.
 func driveCodex(ctx context.Context, t *testing.T, r *rig.Rig, turn harness.Turn, w *rig.Watcher) (string, error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(ctx, rig.Patience)
+	ctx, cancel := context.WithTimeout(ctx, rig.Timeout)
 	defer cancel()
 	before := r.Read(codexConfig(r))
 	answer, err := codex.Harness().Driver.Drive(ctx, turn, w)
@@ -53,7 +53,7 @@ func codexWrites(path string) model.Reply {
 	return model.Reply{Write: &model.File{Path: path, Content: "new\n"}}
 }
 
-// codexSteps spells the events of a kind as "text or file: outcome".
+// codexSteps formats the events of one kind as "text or file: outcome".
 func codexSteps(events []event.Event, kind event.Kind) []string {
 	var steps []string
 	for _, e := range events {

@@ -20,12 +20,12 @@ func eachBackend(t *testing.T, test func(t *testing.T, r *rig.Rig, backend strin
 	for _, backend := range []string{"opus", "codex"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
-			test(t, rig.New(t, nil).Both(), backend)
+			test(t, rig.New(t, nil).WithAgents(), backend)
 		})
 	}
 }
 
-func holds(t *testing.T, what, s string, parts ...string) {
+func expectContains(t *testing.T, what, s string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if absent, negated := strings.CutPrefix(part, "!"); strings.Contains(s, absent) == negated {
@@ -36,7 +36,7 @@ func holds(t *testing.T, what, s string, parts ...string) {
 
 func TestDelegateAndFollowUp(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
-		r.Model.Play(model.Rules(
+		r.Model.SetScript(model.Rules(
 			model.On("first file", model.Reply{Write: &model.File{Path: r.Path("one.txt"), Content: "1\n"}}, model.Reply{Shell: "exit 3"}, model.Reply{Say: "Wrote one."}),
 			model.On("second file", model.Reply{Shell: "echo 2 > two.txt"}, model.Reply{Say: "Wrote two."}),
 		))
@@ -45,11 +45,11 @@ func TestDelegateAndFollowUp(t *testing.T) {
 		if want := fmt.Sprintf("RESULT=%s\nRUN_ID=%s\nWrote one.\n", first.ResultPath, first.ID); out != want {
 			t.Errorf("printed %q, want %q", out, want)
 		}
-		holds(t, "the result", r.Read(first.ResultPath), "`one.txt`", "`exit 3` (exit 3)")
+		expectContains(t, "the result", r.Read(first.ResultPath), "`one.txt`", "`exit 3` (exit 3)")
 
 		r.Run("handoff", "resume", first.ID, "--text", "Write the second file")
 		second := r.Show()
-		holds(t, "the follow-up's request", r.Model.Last().Text, "Wrote one.", "working unattended")
+		expectContains(t, "the follow-up's request", r.Model.Last().Text, "Wrote one.", "working unattended")
 		if second.SessionID != first.SessionID || !slices.Equal(second.ChangedFiles, []string{"two.txt"}) {
 			t.Errorf("the follow-up is %+v", second)
 		}
@@ -59,7 +59,7 @@ func TestDelegateAndFollowUp(t *testing.T) {
 		}
 
 		r.Run("handoff", "fork", first.ID, "--text", "Think of another way")
-		holds(t, "the fork's request", r.Model.Last().Text, "Wrote two.")
+		expectContains(t, "the fork's request", r.Model.Last().Text, "Wrote two.")
 		if fork := r.Show(); fork.SessionID == first.SessionID || fork.Task == first.Task || fork.Usage.Output != 10 {
 			t.Errorf("the fork is %+v", fork)
 		}
@@ -68,19 +68,19 @@ func TestDelegateAndFollowUp(t *testing.T) {
 
 func TestABadKeyIsReportedWithTheNextStep(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
-		r.Model.Play(model.Always(model.Reply{Status: 401, Error: "invalid key"}))
+		r.Model.SetScript(model.Always(model.Reply{Status: 401, Error: "invalid key"}))
 		out, _ := r.Command("handoff", "run", "--backend", backend, "--text", "x").CombinedOutput()
 		run := r.Show()
 		if run.ErrorKind != event.Auth || !strings.HasSuffix(string(out), "RESULT="+run.ResultPath+"\n") {
 			t.Errorf("kind %q after:\n%s", run.ErrorKind, out)
 		}
-		holds(t, "the result", r.Read(run.ResultPath), "401", "Next: ")
+		expectContains(t, "the result", r.Read(run.ResultPath), "401", "Next: ")
 	})
 }
 
 func TestCancelStopsTheAgentsCommands(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
-		r.Model.Play(model.Rules(model.On("wait", model.Reply{Shell: "echo $$ > pid; sleep 600"})))
+		r.Model.SetScript(model.Rules(model.On("wait", model.Reply{Shell: "echo $$ > pid; sleep 600"})))
 		r.Run("handoff", "run", "--backend", backend, "--access", "full", "--detach", "--text", "wait")
 		rig.Eventually(t, "the command", func() bool { return strings.HasSuffix(r.Read("pid"), "\n") })
 		pid, _ := strconv.Atoi(strings.TrimSpace(r.Read("pid")))
@@ -97,7 +97,7 @@ func TestCancelStopsTheAgentsCommands(t *testing.T) {
 
 func TestATokenStaysWithItsBackend(t *testing.T) {
 	const token = "token-of-the-cheap-backend"
-	r := rig.New(t, model.Rules(model.On("environment", model.Reply{Shell: "env | grep -i -e key -e token; echo printed"}))).Both()
+	r := rig.New(t, model.Rules(model.On("environment", model.Reply{Shell: "env | grep -i -e key -e token; echo printed"}))).WithAgents()
 	r.Env["CHEAP_KEY"] = token
 	r.Config(fmt.Sprintf("backends:\n  cheap: {model: small, env: {ANTHROPIC_BASE_URL: %q, ANTHROPIC_AUTH_TOKEN: '${CHEAP_KEY}'}}\n", r.Model.URL))
 	r.Write(filepath.Join(r.Home, ".claude", "settings.json"), `{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1", "ANTHROPIC_MODEL": "other"}}`)
@@ -107,10 +107,10 @@ func TestATokenStaysWithItsBackend(t *testing.T) {
 		t.Errorf("the model %q got the credential %q", last.Model, last.Credential)
 	}
 	r.Run("handoff", "run", "--backend", "codex", "--text", "print the environment")
-	holds(t, "Codex's environment", strings.Join(r.Model.Last().Results, ""), "printed", "!"+token)
+	expectContains(t, "Codex's environment", strings.Join(r.Model.Last().Results, ""), "printed", "!"+token)
 
 	_ = filepath.WalkDir(filepath.Join(r.Home, ".handoff"), func(path string, _ fs.DirEntry, _ error) error {
-		holds(t, path, r.Read(path), "!"+token)
+		expectContains(t, path, r.Read(path), "!"+token)
 		return nil
 	})
 }

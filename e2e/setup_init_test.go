@@ -38,8 +38,8 @@ func firstMatch(pattern, text string) string {
 func TestClaudeFollowsTheSkillToCodex(t *testing.T) {
 	r := initRig(t)
 	r.Run("handoff", "init", "-y")
-	// The model knows no command but the one that the skill shows it.
-	r.Model.Play(model.Rules(
+	// The model runs only the command that it reads in the skill.
+	r.Model.SetScript(model.Rules(
 		model.On("The goal, the files", model.Reply{Write: &model.File{Path: "made.txt", Content: "by codex\n"}}, model.Reply{Say: "Codex made it."}),
 		func(req model.Request) (model.Reply, bool) {
 			command := firstMatch("(?s)```sh\n(\\S+ run --backend codex .*?)\n```", req.Text)
@@ -78,7 +78,7 @@ func TestCodexsSubagentLaunchesDeepSeek(t *testing.T) {
 	r := initRig(t)
 	r.Write("prompt.md", "the inner task")
 	r.Run("handoff", "init", "-y", "--allow-from-codex")
-	r.Model.Play(model.Rules(
+	r.Model.SetScript(model.Rules(
 		model.On("the inner task", model.Reply{Say: "The inner answer."}),
 		func(req model.Request) (model.Reply, bool) {
 			command := firstMatch(`(?s)You only launch.*?(\S+ launch --backend deepseek) /absolute`, req.Text)
@@ -101,7 +101,7 @@ func TestLaunchAloneLeavesCodexsSandbox(t *testing.T) {
 	r.Write("prompt.md", "the inner task")
 	handoff := filepath.Join(r.Bin, "handoff")
 	try := func(command string) string {
-		r.Model.Play(model.Rules(
+		r.Model.SetScript(model.Rules(
 			model.On("the inner task", model.Reply{Say: "The inner answer."}),
 			model.On("delegate", model.Reply{Shell: command, Input: map[string]any{"yield_time_ms": 30000}}, model.Reply{})))
 		hostCodex(r, "delegate")
@@ -137,7 +137,8 @@ func TestCodexTrustsOnlyOurHooks(t *testing.T) {
 		t.Errorf("with the flag, doctor printed:\n%s", out)
 	}
 
-	// A stand-in shows which hooks run. Then handoff is missing, which blocks nothing.
+	// A fake handoff records which hooks run. Then handoff is missing, which must not block
+	// the agent.
 	handoff := filepath.Join(r.Bin, "handoff")
 	built, err := filepath.EvalSymlinks(handoff)
 	if err != nil || os.Remove(handoff) != nil || os.WriteFile(handoff, []byte("#!/bin/sh\necho \"$*\" >> ours-ran\n"), 0o700) != nil {

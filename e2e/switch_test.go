@@ -17,9 +17,9 @@ import (
 func TestSwitchThereAndBack(t *testing.T) {
 	t.Parallel()
 	secret := "sk-" + strings.Repeat("Zq7x", 10)
-	r := rig.New(t, nil).Both()
+	r := rig.New(t, nil).WithAgents()
 	r.Write("test.sh", "seq 1 400; echo \"FAIL: want $((40+2))\"; echo deep-$((6*7)); seq 1 400; exit 1\n")
-	r.Model.Play(model.Rules(
+	r.Model.SetScript(model.Rules(
 		model.On("taking your task back", model.Reply{Tool: "mcp__handoff__search", Input: map[string]any{"query": "rounding"}}, model.Reply{Say: "Back."}),
 		model.On("# Handoff", model.Reply{Tool: "mcp__handoff__read_evidence", Input: map[string]any{"id": "e1"}},
 			model.Reply{Shell: "echo fixed > total.txt"}, model.Reply{Say: "The cause was rounding."}),
@@ -37,10 +37,10 @@ func TestSwitchThereAndBack(t *testing.T) {
 
 	r.Run("handoff", "switch", "codex", "--note", "Mind the cents")
 	there := r.Show()
-	holds(t, "Codex's brief", r.Model.Last().Prompt, "Never touch the schema", "FAIL: want 42", "Mind the cents")
-	holds(t, "the evidence read over MCP", r.Model.Last().Results[0], "deep-42")
+	expectContains(t, "Codex's brief", r.Model.Last().Prompt, "Never touch the schema", "FAIL: want 42", "Mind the cents")
+	expectContains(t, "the evidence read over MCP", r.Model.Last().Results[0], "deep-42")
 	for _, request := range r.Model.Requests()[seen:] {
-		holds(t, "a request of Codex's", string(request.Body), "!"+secret, "!"+string(callID))
+		expectContains(t, "a request of Codex's", string(request.Body), "!"+secret, "!"+string(callID))
 	}
 	if there.Takeover != store.Active || r.Read("total.txt") != "fixed\n" {
 		t.Errorf("the switch is %+v", there)
@@ -52,8 +52,8 @@ func TestSwitchThereAndBack(t *testing.T) {
 	if back := r.Show(); back.SessionID != original || back.Task != there.Task {
 		t.Errorf("the task came back as %+v, want session %s", back, original)
 	}
-	holds(t, "Claude Code's brief", r.Model.Last().Prompt, "The cause was rounding", "total.txt", "!I looked at the total")
-	holds(t, "the search over MCP", r.Model.Last().Results[0], "The cause was rounding")
+	expectContains(t, "Claude Code's brief", r.Model.Last().Prompt, "The cause was rounding", "total.txt", "!I looked at the total")
+	expectContains(t, "the search over MCP", r.Model.Last().Results[0], "The cause was rounding")
 
 	whole := r.Run("handoff", "brief", there.ID, "--json")
 	for _, said := range []string{"Never touch the schema", "Mind the cents", "Also keep the old name"} {
@@ -61,7 +61,7 @@ func TestSwitchThereAndBack(t *testing.T) {
 			t.Errorf("the task does not hold %q once:\n%s", said, whole)
 		}
 	}
-	holds(t, "the task", whole, "!# Handoff")
+	expectContains(t, "the task", whole, "!# Handoff")
 }
 
 // An agent that switches from inside its own session holds that session open.
@@ -74,9 +74,9 @@ func TestSwitchBackToASessionThatIsOpenForksIt(t *testing.T) {
 		if backend == "codex" {
 			host, call.Input = []string{"codex", "exec", "-s", "danger-full-access"}, map[string]any{"yield_time_ms": 30000}
 		}
-		r.Model.Play(model.Rules(model.On("# Handoff", model.Reply{Say: "Taken over."}), model.On("Hand this over", call)))
+		r.Model.SetScript(model.Rules(model.On("# Handoff", model.Reply{Say: "Taken over."}), model.On("Hand this over", call)))
 		r.Run(host[0], append(host[1:], "Hand this over")...)
-		holds(t, "the way back", r.Read("there.log")+r.Read("back.log"), "is open elsewhere")
+		expectContains(t, "the way back", r.Read("there.log")+r.Read("back.log"), "is open elsewhere")
 		if back := r.Show(); back.Status != store.Success || back.Task != r.Show("1").ID {
 			t.Errorf("the way back is %+v", back)
 		}
@@ -88,7 +88,7 @@ func TestFailOverOnALimit(t *testing.T) {
 		// Claude Code reports a usage limit only on a subscription.
 		r.Config(strings.Replace(r.Read(r.Home+"/.handoff/config.yaml"), "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", 1))
 		reset := time.Now().Add(3 * time.Hour)
-		r.Model.Play(model.Rules(
+		r.Model.SetScript(model.Rules(
 			model.On("# Handoff", model.Reply{Shell: "echo 2 > second.txt"}, model.Reply{Say: "Finished."}),
 			model.On("both halves", model.Reply{Shell: "echo 1 > first.txt"}, model.Reply{Limit: reset}),
 		))
@@ -99,8 +99,8 @@ func TestFailOverOnALimit(t *testing.T) {
 		if first.ErrorKind != event.Quota || second.Backend != other || second.Status != store.Success || second.Task != first.ID {
 			t.Errorf("the attempts are %+v\nand %+v", first, second)
 		}
-		holds(t, "the fallback's brief", r.Model.Last().Prompt, "Write both halves", "first.txt")
-		holds(t, "the result", r.Read(first.ResultPath), "Finished.", "on "+backend+": error (quota", "on "+other+": success", "passed")
+		expectContains(t, "the fallback's brief", r.Model.Last().Prompt, "Write both halves", "first.txt")
+		expectContains(t, "the result", r.Read(first.ResultPath), "Finished.", "on "+backend+": error (quota", "on "+other+": success", "passed")
 
 		r.Run("handoff", "run", "--backend", backend, "--fallback", other, "--text", "More work")
 		if next := r.Show(); next.Backend != other || next.Lead != "" {

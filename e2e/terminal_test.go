@@ -15,7 +15,7 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 		model.On("# Handoff", model.Reply{Say: "Taken **over**."}),
 		model.On("a note", model.Reply{Shell: "python3 -c 1; echo hello > note.txt"}, model.Reply{Say: "Noted 好 \x1b[2J."}),
 		model.On("forever", model.Reply{Hang: true}),
-	)).Both()
+	)).WithAgents()
 	r.TrustFolder()
 	ui := r.Pane(80, 24, "handoff", "list")
 	ui.Await("No runs yet")
@@ -28,7 +28,7 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 	ui.Await("Approve this request?")
 	ui.Press("Enter")
 	ui.Await("Observed by handoff")
-	holds(t, "the result", ui.Screen(), `Noted 好 \x1b[2J.`)
+	expectContains(t, "the result", ui.Screen(), `Noted 好 \x1b[2J.`)
 	ui.Press("5")
 	ui.Await("+hello")
 	ui.Press("c")
@@ -36,7 +36,7 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 	rig.Eventually(t, "the clipboard", func() bool { return strings.Contains(ui.Tmux("list-buffers"), r.Show().SessionID) })
 	ui.Press("a", "Enter")
 	ui.Await("Applied 1 file")
-	holds(t, "the applied file", r.Read("note.txt"), "hello")
+	expectContains(t, "the applied file", r.Read("note.txt"), "hello")
 
 	ui.Press("s")
 	ui.Await("What the person said")
@@ -65,7 +65,7 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 
 func TestApproveOnTheTerminal(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
-		r.Model.Play(model.Rules(model.On("files", model.Reply{Shell: "echo 1 > yes.txt"}, model.Reply{Shell: "echo 2 > no.txt"}, model.Reply{Say: "Did what I could."})))
+		r.Model.SetScript(model.Rules(model.On("files", model.Reply{Shell: "echo 1 > yes.txt"}, model.Reply{Shell: "echo 2 > no.txt"}, model.Reply{Say: "Did what I could."})))
 		pane := r.Pane(120, 40, "handoff", "run", "--backend", backend, "--access", "ask", "--text", "two files")
 		pane.Await("Allow?")
 		pane.Press("y", "Enter")
@@ -78,10 +78,10 @@ func TestApproveOnTheTerminal(t *testing.T) {
 	})
 }
 
-// What the person says in a harness's own interface belongs to the task too.
+// Messages that the user sends in a harness's own interface are also part of the task.
 func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "Briefed."}), model.On("use tabs", model.Reply{Say: "Tabs it is."}))).Both()
+	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "Briefed."}), model.On("use tabs", model.Reply{Say: "Tabs it is."}))).WithAgents()
 	r.TrustFolder()
 	r.Run("handoff", "run", "--backend", "codex", "--text", "Keep the old name")
 
@@ -91,10 +91,10 @@ func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
 
 	for _, source := range []string{".", "1"} {
-		holds(t, "the brief from "+source, r.Run("handoff", "switch", "codex", "--from", source, "--dry-run"), "use tabs")
+		expectContains(t, "the brief from "+source, r.Run("handoff", "switch", "codex", "--from", source, "--dry-run"), "use tabs")
 	}
 	r.Run("handoff", "switch", "codex")
-	holds(t, "the next brief", r.Model.Last().Text, "Keep the old name", "use tabs")
+	expectContains(t, "the next brief", r.Model.Last().Text, "Keep the old name", "use tabs")
 	if back := r.Show(); back.Task != r.Show("1").ID || back.SessionID != r.Show("1").SessionID {
 		t.Errorf("the task came back as %+v", back)
 	}

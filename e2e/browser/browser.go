@@ -1,5 +1,5 @@
-// Package browser drives the web page in Chromium as a person would: it finds a
-// control by its words, and uses the mouse and the keyboard.
+// Package browser drives the web page in Chromium as a person would: it finds a control
+// by its label, and uses the mouse and the keyboard.
 package browser
 
 import (
@@ -23,7 +23,7 @@ import (
 type Server struct {
 	Link string
 	PID  int
-	// Stop ends it as Ctrl+C does. The test's end does too.
+	// Stop stops the server as Ctrl+C does. It also runs when the test ends.
 	Stop func()
 }
 
@@ -44,8 +44,8 @@ func Serve(t testing.TB, r *rig.Rig) Server {
 	return Server{strings.TrimSpace(link), cmd.Process.Pid, stop}
 }
 
-// A Page is a tab of a browser that is sealed off as its rig is. An exception in
-// the page, or a breach of its content policy, fails the test.
+// A Page is a tab in a browser that is isolated in the same way as its rig. A
+// JavaScript exception or a Content Security Policy violation fails the test.
 type Page struct {
 	t   testing.TB
 	ctx context.Context
@@ -55,8 +55,8 @@ type Page struct {
 func New(t testing.TB, r *rig.Rig) *Page {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(r.System("chromium")), chromedp.NoSandbox, chromedp.NoInheritEnv,
-		chromedp.Env("HOME="+r.Home, "PATH=/usr/bin:/bin", "LANG=C.UTF-8"), chromedp.ProxyServer(r.Model.URL), chromedp.StartTimeout(rig.Patience))
+		chromedp.ExecPath(r.SystemProgram("chromium")), chromedp.NoSandbox, chromedp.NoInheritEnv,
+		chromedp.Env("HOME="+r.Home, "PATH=/usr/bin:/bin", "LANG=C.UTF-8"), chromedp.ProxyServer(r.Model.URL), chromedp.StartTimeout(rig.Timeout))
 	ctx, quit := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages, read := chromedp.Console(ctx), make(chan struct{})
@@ -90,7 +90,7 @@ func (p *Page) Open(address string) { p.t.Helper(); p.Do(chromedp.Navigate(addre
 // Reload loads the page again.
 func (p *Page) Reload() { p.t.Helper(); p.Do(chromedp.Reload()) }
 
-// Resize gives the page a size.
+// Resize sets the size of the page.
 func (p *Page) Resize(width, height int64) {
 	p.t.Helper()
 	p.Do(chromedp.EmulateViewport(width, height))
@@ -107,31 +107,32 @@ func (p *Page) Eval(expression string) string {
 // Until waits until a JavaScript expression is not false, null or empty, and returns it.
 func (p *Page) Until(expression string) string {
 	p.t.Helper()
-	for deadline := time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(15 * time.Millisecond) {
+	for deadline := time.Now().Add(rig.Timeout); time.Now().Before(deadline); time.Sleep(15 * time.Millisecond) {
 		if value := p.Eval("(" + expression + ") || ''"); value != "" {
 			return value
 		}
 	}
-	p.t.Fatalf("gave up waiting for %s\nThe page shows:\n%s", strings.NewReplacer(control, "", front, "").Replace(expression), p.Text())
+	p.t.Fatalf("gave up waiting for %s\nThe page shows:\n%s", strings.NewReplacer(findControl, "", topLayer, "").Replace(expression), p.Text())
 	return ""
 }
 
-// front is the dialog on top, or else the whole page.
-const front = `([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body)`
+// topLayer is JavaScript for the topmost dialog, or the whole page if none is open.
+const topLayer = `([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body)`
 
-// Text returns what can be read in the dialog on top, or else on the page.
-func (p *Page) Text() string { p.t.Helper(); return p.Eval(front + ".innerText") }
+// Text returns the visible text of the topmost dialog, or of the page if none is open.
+func (p *Page) Text() string { p.t.Helper(); return p.Eval(topLayer + ".innerText") }
 
-// Await waits until Text holds each of some words.
+// Await waits until Text contains all of words.
 func (p *Page) Await(words ...string) {
 	p.t.Helper()
-	p.Until(quote(words) + ".every((word) => " + front + "?.innerText.includes(word))")
+	p.Until(quote(words) + ".every((word) => " + topLayer + "?.innerText.includes(word))")
 }
 
-// control finds the last usable control whose name, label or text starts with a
-// label, or rather is it, and gives its middle once nothing covers that.
-const control = `((label) => {
-	const named = (test) => [...(document.querySelector(".menu:popover-open") ?? ` + front + `).querySelectorAll("button, a, input, textarea, label, summary")]
+// findControl is JavaScript that finds the last usable control whose name, label or
+// text starts with a label, preferring an exact match. It returns the control's centre
+// once nothing covers that point.
+const findControl = `((label) => {
+	const named = (test) => [...(document.querySelector(".menu:popover-open") ?? ` + topLayer + `).querySelectorAll("button, a, input, textarea, label, summary")]
 		.findLast((c) => c.checkVisibility() && !c.disabled && !c.ariaBusy && [c.ariaLabel, c.title, c.innerText].some((name) => name && test(name.trim())));
 	const found = named((name) => name === label) ?? named((name) => name.startsWith(label));
 	if (!found) return;
@@ -142,16 +143,16 @@ const control = `((label) => {
 
 func (p *Page) find(label string) (x, y float64) {
 	p.t.Helper()
-	// What is still moving might be missed.
+	// A click might miss a control that is still moving.
 	for before, now := "", "-"; before != now; time.Sleep(30 * time.Millisecond) {
-		before, now = now, p.Until(control+"("+quote(label)+")")
+		before, now = now, p.Until(findControl+"("+quote(label)+")")
 		_, err := fmt.Sscan(now, &x, &y)
 		check(p.t, err)
 	}
 	return x, y
 }
 
-// Click clicks each of some controls in turn, as soon as it can be used.
+// Click clicks the controls in order, each as soon as it is usable.
 func (p *Page) Click(labels ...string) {
 	p.t.Helper()
 	for _, label := range labels {
@@ -179,8 +180,8 @@ func (p *Page) Drop(label, path string) {
 	}
 }
 
-// Picture saves what is in sight as a PNG file.
-func (p *Page) Picture(path string) {
+// Screenshot saves the visible part of the page as a PNG file.
+func (p *Page) Screenshot(path string) {
 	p.t.Helper()
 	image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	check(p.t, err)
@@ -194,7 +195,7 @@ func send[Params, Result any](p *Page, command cdp.Command[Params, Result], para
 }
 
 func quote(value any) string {
-	literal, _ := json.Marshal(value) // strings do not fail
+	literal, _ := json.Marshal(value) // encoding strings cannot fail
 	return string(literal)
 }
 

@@ -16,9 +16,9 @@ import (
 
 type object = wire.Object
 
-var holds, equal = wire.Holds, wire.Equal
+var containsInOrder, equal = wire.ContainsInOrder, wire.Equal
 
-// protocol is the schema that the installed Codex writes.
+// protocol is the JSON Schema that the installed Codex generates.
 var protocol struct {
 	sync.Once
 	dir     string
@@ -43,35 +43,35 @@ func loadProtocol(r *rig.Rig) {
 	}
 }
 
-func fitsProtocol(m wire.Message) error {
+func validateMessage(m wire.Message) error {
 	file, value := "ServerNotification.json", m.Value()
 	switch {
-	case m.At("error") != nil && m.At("id") == nil: // the schema has no word for the answer to a line with no id
+	case m.At("error") != nil && m.At("id") == nil: // the schema does not define an error reply without an id
 		file, value = "JSONRPCErrorError.json", m.At("error")
 	case m.At("error") != nil:
 		file = "JSONRPCError.json"
-	case m.Answers != "":
-		file, value = protocol.results[m.Answers], m.At("result")
+	case m.ReplyTo != "":
+		file, value = protocol.results[m.ReplyTo], m.At("result")
 	case m.At("id") != nil:
 		file = "ServerRequest.json"
 	}
-	return wire.Fits(filepath.Join(protocol.dir, file), value)
+	return wire.Validate(filepath.Join(protocol.dir, file), value)
 }
 
 func newRig(t *testing.T, rules ...model.Rule) *rig.Rig {
 	t.Parallel()
-	r := rig.New(t, model.Rules(rules...)).Both().Scripted()
+	r := rig.New(t, model.Rules(rules...)).WithAgents().WithScriptedBackends()
 	protocol.Do(func() { loadProtocol(r) })
 	return r
 }
 
-// A client speaks to `handoff serve codex`. All that it hears, and every request
-// that the upstream hears, must fit the schema.
+// A client talks to `handoff serve codex`. Every message that it receives, and every
+// request that handoff itself sends to Codex, must match the schema.
 type client struct {
 	*wire.Client
 	*testing.T
 	r      *rig.Rig
-	record string // with .in, .out and .pid, what is known of the upstream
+	record string // path prefix of the .in, .out and .pid files that record the upstream Codex
 }
 
 func connect(t *testing.T, r *rig.Rig) *client {
@@ -80,21 +80,21 @@ func connect(t *testing.T, r *rig.Rig) *client {
 	t.Cleanup(func() {
 		for line := range strings.Lines(r.Read(c.record + ".in")) {
 			if m := wire.Parse(line); strings.HasPrefix(m.Text("id"), "handoff-") {
-				if err := wire.Fits(filepath.Join(protocol.dir, "ClientRequest.json"), m.Value()); err != nil {
+				if err := wire.Validate(filepath.Join(protocol.dir, "ClientRequest.json"), m.Value()); err != nil {
 					t.Errorf("%s breaks the schema: %.1500v", line, err)
 				}
 			}
 		}
 	})
 	tapped := fmt.Sprintf("echo $$ > %[1]s.pid; tee %[1]s.in | codex app-server | tee %[1]s.out", c.record)
-	c.Client = wire.Start(t, r.Command("handoff", "serve", "codex", "--codex", "sh", "--", "-c", tapped), fitsProtocol)
+	c.Client = wire.Start(t, r.Command("handoff", "serve", "codex", "--codex", "sh", "--", "-c", tapped), validateMessage)
 	c.Call("initialize", object{"clientInfo": object{"name": "test", "version": "1"}, "capabilities": object{"experimentalApi": true}})
 	c.Send(object{"method": "initialized"})
 	return c
 }
 
-// thread starts a thread that may write, on a model or else on Codex's own.
-func (c *client) thread(model any, approval string) string {
+// startThread starts a thread with write access. A nil model selects Codex's default.
+func (c *client) startThread(model any, approval string) string {
 	c.Helper()
 	return c.Call("thread/start", object{"model": model, "sandbox": "workspace-write", "approvalPolicy": approval}).Text("result.thread.id")
 }
@@ -103,14 +103,14 @@ func message(thread, text string) object {
 	return object{"threadId": thread, "input": []object{{"type": "text", "text": text}}}
 }
 
-// begin starts a turn and returns its id.
-func (c *client) begin(thread, text string) string {
+// startTurn starts a turn and returns its id.
+func (c *client) startTurn(thread, text string) string {
 	c.Helper()
 	return c.Call("turn/start", message(thread, text)).Text("result.turn.id")
 }
 
-// ends waits for a turn to end with a status.
-func (c *client) ends(turn, status string) wire.Message {
+// awaitTurn waits for a turn to end, and checks its status.
+func (c *client) awaitTurn(turn, status string) wire.Message {
 	c.Helper()
 	end := c.Await(`"turn/completed"`, turn)
 	if end.Text("params.turn.status") != status {
@@ -119,12 +119,12 @@ func (c *client) ends(turn, status string) wire.Message {
 	return end
 }
 
-func (c *client) say(thread, text string) {
+func (c *client) runTurn(thread, text string) {
 	c.Helper()
-	c.ends(c.begin(thread, text), "completed")
+	c.awaitTurn(c.startTurn(thread, text), "completed")
 }
 
-func (c *client) leave() {
+func (c *client) disconnect() {
 	c.Helper()
 	c.In.Close()
 	if code, stderr := c.Wait(); code != 0 {

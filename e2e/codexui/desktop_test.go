@@ -10,19 +10,20 @@ import (
 	"handoff/e2e/wire"
 )
 
-// shimOf starts a stand-in for Codex Desktop, and returns the program that it is told to run.
-func shimOf(r *rig.Rig) string {
+// desktopShim starts a fake Codex Desktop, and returns the program that handoff tells
+// it to run.
+func desktopShim(r *rig.Rig) string {
 	return strings.TrimSpace(r.Run("handoff", "codex", "--desktop", "--app", "printenv", "--", "CODEX_CLI_PATH"))
 }
 
 func TestTheShimServesTheAppServer(t *testing.T) {
 	r := newRig(t)
-	shim := shimOf(r)
-	holds(t, r.Run(shim, "--version"), "codex-cli")
-	c := &client{T: t, r: r, Client: wire.Start(t, r.Command(shim, "-c", `model="my model"`, "app-server", "--listen", "stdio://"), fitsProtocol)}
+	shim := desktopShim(r)
+	containsInOrder(t, r.Run(shim, "--version"), "codex-cli")
+	c := &client{T: t, r: r, Client: wire.Start(t, r.Command(shim, "-c", `model="my model"`, "app-server", "--listen", "stdio://"), validateMessage)}
 	c.Call("initialize", object{"clientInfo": object{"name": "test", "version": "1"}})
 	equal(t, "the model of the arguments", c.Call("config/read", object{}).Text("result.config.model"), "my model")
-	c.say(c.thread("handoff/agent", "never"), "say Hello.")
+	c.runTurn(c.startThread("handoff/agent", "never"), "say Hello.")
 	c.Await("item/completed", "agentMessage", "Hello.")
 }
 
@@ -35,7 +36,7 @@ func TestTheShimPassesTheRestOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.Env["PATH"], r.Env["value"] = filepath.Dir(program)+":"+r.Env["PATH"], "a $b"
-	shim := shimOf(r)
+	shim := desktopShim(r)
 	for _, args := range [][]string{
 		{}, {"exec", "two words", "", "*"}, {"exec", "app-server"}, {"-c", "app-server"}, {"app-server", "--help"},
 		{"app-server", "generate-ts", "--out", "x"}, {"app-server", "--listen", "off"}, {"app-server", "--listen=off"},
@@ -49,5 +50,5 @@ func TestTheShimPassesTheRestOn(t *testing.T) {
 
 	r.Env["PATH"] = filepath.Dir(shim) + ":" + r.Env["PATH"]
 	out, _ := r.Command("handoff", "codex", "--desktop", "--app", "true").CombinedOutput()
-	holds(t, string(out), "handoff's own shim")
+	containsInOrder(t, string(out), "handoff's own shim")
 }

@@ -24,8 +24,8 @@ import (
 func TestAMalformedMessageIsRefused(t *testing.T) {
 	r := newRig(t)
 	c := connect(t, r)
-	thread := c.thread("handoff/agent", "on-request")
-	turn := c.begin(thread, "run true")
+	thread := c.startThread("handoff/agent", "on-request")
+	turn := c.startTurn(thread, "run true")
 	request := c.Await("requestApproval")
 	for line, want := range map[string]string{
 		`{"id":1,`: "not a JSON-RPC message", `[1]`: "not a JSON-RPC message", `{}`: "needs a method or an id", `{"id":77,"method":5}`: `"id":77`,
@@ -34,14 +34,14 @@ func TestAMalformedMessageIsRefused(t *testing.T) {
 		_, _ = io.WriteString(c.In, line+"\n")
 		c.Await(`"error"`, want)
 	}
-	c.Refused("turn/start", object{"threadId": thread, "input": "text"}, "invalid parameters")
-	c.Refused("thread/turns/list", object{"threadId": thread, "cursor": "nowhere"}, "invalid cursor")
-	c.Refused("thread/read", object{"threadId": "../../config"}, "invalid thread id")
+	c.CallFails("turn/start", object{"threadId": thread, "input": "text"}, "invalid parameters")
+	c.CallFails("thread/turns/list", object{"threadId": thread, "cursor": "nowhere"}, "invalid cursor")
+	c.CallFails("thread/read", object{"threadId": "../../config"}, "invalid thread id")
 	c.Answer(request, object{"decision": []int{1}})
-	c.ends(turn, "completed")
+	c.awaitTurn(turn, "completed")
 	equal(t, "what was denied", r.Show().Denied, "[command: true]")
-	c.Refused("turn/start", message(thread, " "), "the prompt is empty")
-	c.Refused("turn/start", object{"threadId": thread, "input": []object{{"type": "image", "url": "data:"}}}, "only text and files")
+	c.CallFails("turn/start", message(thread, " "), "the prompt is empty")
+	c.CallFails("turn/start", object{"threadId": thread, "input": []object{{"type": "image", "url": "data:"}}}, "only text and files")
 }
 
 func (c *client) upstreamGroup() int {
@@ -54,29 +54,29 @@ func (c *client) upstreamGroup() int {
 
 func TestNoRunIsStranded(t *testing.T) {
 	for name, fault := range map[string]func(c *client){
-		"the client leaves": (*client).leave,
+		"the client leaves": (*client).disconnect,
 		"the client stops reading": func(c *client) {
 			c.Out.Close()
-			c.Begin("model/list", object{})
+			c.CallAsync("model/list", object{})
 		},
 		"the server is terminated": func(c *client) { _ = c.Cmd.Process.Signal(syscall.SIGTERM) },
 		"the terminal closes":      func(c *client) { _ = c.Cmd.Process.Signal(syscall.SIGHUP) },
 		"the upstream dies": func(c *client) {
 			_ = syscall.Kill(c.upstreamGroup(), syscall.SIGSTOP)
-			unanswered := c.Begin("config/read", object{})
-			c.Begin("no/such/method", object{"threadId": c.Await("turn/started").Text("params.threadId")})() // the first has been relayed
+			unanswered := c.CallAsync("config/read", object{})
+			c.CallAsync("no/such/method", object{"threadId": c.Await("turn/started").Text("params.threadId")})() // the first has been relayed
 			_ = syscall.Kill(c.upstreamGroup(), syscall.SIGKILL)
-			holds(c.T, unanswered().Text("error.message"), "Codex's app-server ended (signal: killed)")
+			containsInOrder(c.T, unanswered().Text("error.message"), "Codex's app-server ended (signal: killed)")
 			c.Await("turn/completed", "failed", "Codex's app-server ended")
 			code, stderr := c.Wait()
 			equal(c.T, "the exit code", code, 1)
-			holds(c.T, stderr, "Codex's app-server ended", "resume the thread")
+			containsInOrder(c.T, stderr, "Codex's app-server ended", "resume the thread")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			c := connect(t, r)
-			c.begin(c.thread("handoff/agent", "on-request"), "run true")
+			c.startTurn(c.startThread("handoff/agent", "on-request"), "run true")
 			c.Await("requestApproval")
 			fault(c)
 			c.Wait()
@@ -88,8 +88,8 @@ func TestNoRunIsStranded(t *testing.T) {
 func TestATurnIsTakenUpAfterTheServerIsKilled(t *testing.T) {
 	r := newRig(t)
 	c := connect(t, r)
-	thread := c.thread("handoff/agent", "on-request")
-	turn := c.begin(thread, "say Before.\nrun touch first\nrun touch second")
+	thread := c.startThread("handoff/agent", "on-request")
+	turn := c.startTurn(thread, "say Before.\nrun touch first\nrun touch second")
 	c.Answer(c.Await("requestApproval", "first"), object{"decision": "accept"})
 	c.Await("requestApproval", "second")
 	_ = c.Cmd.Process.Kill()
@@ -99,9 +99,9 @@ func TestATurnIsTakenUpAfterTheServerIsKilled(t *testing.T) {
 	c.Call("thread/resume", object{"threadId": thread})
 	c.Await("item/completed", "userMessage", "touch second")
 	request := c.Await("requestApproval")
-	holds(t, request.Line, "second")
+	containsInOrder(t, request.Line, "second")
 	c.Answer(request, object{"decision": "accept"})
-	c.ends(turn, "completed")
+	c.awaitTurn(turn, "completed")
 	equal(t, "the files", r.Show().ChangedFiles, "[first second]")
 }
 
@@ -131,21 +131,21 @@ func TestTheSocketIsItsOwnersAlone(t *testing.T) {
 	_ = socket.Write(t.Context(), websocket.MessageText, []byte(`{"id": 1, "method": "initialize",
 		"params": {"clientInfo": {"name": "test", "version": "1"}}}`))
 	_, reply, _ := socket.Read(t.Context())
-	holds(t, string(reply), "userAgent")
+	containsInOrder(t, string(reply), "userAgent")
 
 	for _, taken := range []string{path, r.Path("README.md")} {
 		out, _ := r.Command("handoff", "serve", "codex", "--socket", taken).CombinedOutput()
-		holds(t, string(out), "is taken")
+		containsInOrder(t, string(out), "is taken")
 	}
-	holds(t, r.Read("README.md"), "Sample")
+	containsInOrder(t, r.Read("README.md"), "Sample")
 	_ = server.Cmd.Process.Signal(syscall.SIGTERM)
 	server.Wait()
-	if existing(path) {
+	if exists(path) {
 		t.Error("the socket was left behind")
 	}
 }
 
-func existing(path string) bool {
+func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }

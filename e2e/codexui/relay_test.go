@@ -14,21 +14,21 @@ import (
 func TestAPlainThreadIsRelayedUnchanged(t *testing.T) {
 	r := newRig(t, model.On("Touch", model.Reply{Shell: "touch made"}, model.Reply{Say: "Touched."}))
 	c := connect(t, r)
-	turn := c.begin(c.thread(nil, "untrusted"), "Touch it")
+	turn := c.startTurn(c.startThread(nil, "untrusted"), "Touch it")
 	c.Answer(c.Await("item/commandExecution/requestApproval"), object{"decision": "accept"})
-	c.ends(turn, "completed")
+	c.awaitTurn(turn, "completed")
 	const unknown = `{"params": {"z":1.50,"a":"\u00e9"},  "method":"no/such/method","id":"mine"}` + "\n"
 	_, _ = io.WriteString(c.In, unknown)
 	c.Await(`"mine"`, "no/such/method")
 	c.Call("thread/list", object{})
-	c.leave()
+	c.disconnect()
 
-	holds(t, r.Read(c.record+".in"), `"accept"`, unknown)
+	containsInOrder(t, r.Read(c.record+".in"), `"accept"`, unknown)
 	var heard strings.Builder
-	for _, m := range c.Heard() {
+	for _, m := range c.Messages() {
 		heard.WriteString(m.Line + "\n")
 	}
-	holds(t, heard.String(), "Touched.")
+	containsInOrder(t, heard.String(), "Touched.")
 	equal(t, "what the client heard", heard.String(), r.Read(c.record+".out"))
 	equal(t, "runs", len(r.Runs()), 0)
 }
@@ -46,10 +46,11 @@ func TestBackendsAreModelsThatCodexNeverHearsOf(t *testing.T) {
 	}
 	ours := slices.DeleteFunc(slices.Clone(models), func(name string) bool { return !strings.HasPrefix(name, "handoff/") })
 	equal(t, "the backends", ours, "[handoff/opus handoff/codex handoff/agent handoff/other handoff/spent]")
-	holds(t, strings.Join(models, " "), "gpt-5.5")
+	containsInOrder(t, strings.Join(models, " "), "gpt-5.5")
 
-	// A pick that is taken back leaves a plain thread.
-	thread := c.thread("handoff/agent", "never")
+	// If the user chooses a backend and then undoes that, the thread stays a plain Codex
+	// thread.
+	thread := c.startThread("handoff/agent", "never")
 	c.Call("thread/settings/update", object{"threadId": thread, "permissions": ":read-only",
 		"collaborationMode": object{"mode": "default", "settings": object{"model": "handoff/other"}}})
 	equal(t, "the model", c.Await("thread/settings/updated").Text("params.threadSettings.model"), "handoff/other")
@@ -58,16 +59,16 @@ func TestBackendsAreModelsThatCodexNeverHearsOf(t *testing.T) {
 	}
 	c.Call("config/batchWrite", object{"edits": []object{edit("model", "handoff/other"), edit("model_reasoning_effort", "none"), edit("hide_agent_reasoning", true)}})
 	c.Call("config/value/write", edit("model", "handoff/other"))
-	c.Refused("thread/start", object{"model": "handoff/other", "ephemeral": true}, "temporary thread")
-	c.Refused("thread/start", object{"model": "handoff/nobody"}, `unknown backend "nobody"`)
+	c.CallFails("thread/start", object{"model": "handoff/other", "ephemeral": true}, "temporary thread")
+	c.CallFails("thread/start", object{"model": "handoff/nobody"}, `unknown backend "nobody"`)
 	c.Call("thread/settings/update", object{"threadId": thread, "model": "gpt-5.5"})
-	c.say(thread, "hello")
-	c.leave()
+	c.runTurn(thread, "hello")
+	c.disconnect()
 
 	equal(t, "runs", len(r.Runs()), 0)
 	equal(t, "the model that was asked", r.Model.Last().Model, "gpt-5.5")
 	config := r.Read(filepath.Join(r.Home, ".codex", "config.toml"))
-	holds(t, config, `model = "gpt-5.5"`, "hide_agent_reasoning")
+	containsInOrder(t, config, `model = "gpt-5.5"`, "hide_agent_reasoning")
 	if strings.Contains(r.Read(c.record+".in"), "handoff/") || strings.Contains(config, "effort") {
 		t.Errorf("Codex was told of a backend:\n%s\n%s", r.Read(c.record+".in"), config)
 	}
@@ -79,7 +80,7 @@ func TestTheSchemaCheckCanFail(t *testing.T) {
 		wire.Parse(`{"method":"item/completed","params":{"threadId":"a","turnId":"b","completedAtMs":1,"item":{"type":"agentMessage","id":"c"}}}`),
 		wire.Parse(`{"id":1,"method":"item/tool/requestUserInput","params":{}}`),
 	} {
-		if err := fitsProtocol(m); err == nil || !strings.Contains(err.Error(), "missing propert") {
+		if err := validateMessage(m); err == nil || !strings.Contains(err.Error(), "missing propert") {
 			t.Errorf("%s: %.300v", m.Line, err)
 		}
 	}

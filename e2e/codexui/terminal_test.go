@@ -11,7 +11,7 @@ import (
 
 func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	r := newRig(t)
-	r.Model.Play(func(q model.Request) model.Reply {
+	r.Model.SetScript(func(q model.Request) model.Reply {
 		switch claude := q.Credential == rig.ClaudeKey; {
 		case len(q.Tools) == 0:
 			return model.Reply{}
@@ -33,7 +33,8 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 		rig.Eventually(t, "the turn to end", func() bool { return strings.Count(ui.Screen(), "Worked for") == turns })
 		ui.Type(text)
 		ui.Await("› " + text)
-		// Keys that follow each other closely are taken for a paste, in which Enter is a new line.
+		// Codex treats keys that arrive in quick succession as a paste, in which Enter inserts
+		// a new line.
 		ui.Press("End", "Enter")
 	}
 	ui.Await("handoff/opus default ·")
@@ -52,7 +53,7 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	ui.Await("Codex has looked.")
 	ui.Await("Switched to codex to review.")
 	ui.Await("handoff/codex default ·")
-	holds(t, r.Model.Last().Prompt, "Write a note")
+	containsInOrder(t, r.Model.Last().Prompt, "Write a note")
 
 	send("/model")
 	ui.Await("Select Model")
@@ -69,7 +70,7 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	ui.Await("handoff/opus default ·")
 	send("Now finish")
 	ui.Await("Claude has finished.")
-	holds(t, r.Model.Last().Text, "Claude has written it.", "Codex has looked.")
+	containsInOrder(t, r.Model.Last().Text, "Claude has written it.", "Codex has looked.")
 	send("/quit")
 	rig.Eventually(t, "the interface to end", ui.Ended)
 
@@ -87,9 +88,9 @@ func TestClaudeCodeToCodexAndBackInCodexsInterface(t *testing.T) {
 	ui = r.Pane(120, 50, "handoff", "codex", "--", "resume", "--last")
 	ui.Await("handoff/opus default ·")
 	ui.Await("Claude has finished.")
-	holds(t, ui.Screen(), "Write a note", "Claude has written it.", "Is it right?", "Codex has looked.", "Now finish", "Claude has finished.", "· Write a note")
+	containsInOrder(t, ui.Screen(), "Write a note", "Claude has written it.", "Is it right?", "Codex has looked.", "Now finish", "Claude has finished.", "· Write a note")
 
-	// The interface would quit if this were refused outright.
+	// Codex's terminal UI would quit if this request returned an error.
 	ui.Type("!true")
 	ui.Await("true")
 	ui.Press("End", "Enter")

@@ -12,30 +12,31 @@ import (
 func TestAThreadOfCodexsIsSwitchedAndComesBack(t *testing.T) {
 	r := newRig(t, model.On("# Handoff", model.Reply{Say: "Back again."}), model.On("parser", model.Reply{Say: "Codex began."}))
 	c := connect(t, r)
-	thread := c.thread(nil, "never")
-	c.say(thread, "Fix the parser")
+	thread := c.startThread(nil, "never")
+	c.runTurn(thread, "Fix the parser")
 	c.Call("thread/name/set", object{"threadId": thread, "name": "The parser"})
-	c.Refused("turn/start", message(thread, "@switch nobody"), `unknown backend "nobody"`)
-	c.Refused("turn/start", message(thread, "@switch"), "@switch BACKEND [mode] [note]")
-	c.say(thread, "Still the parser")
+	c.CallFails("turn/start", message(thread, "@switch nobody"), `unknown backend "nobody"`)
+	c.CallFails("turn/start", message(thread, "@switch"), "@switch BACKEND [mode] [note]")
+	c.runTurn(thread, "Still the parser")
 	equal(t, "runs", len(r.Runs()), 0)
 
-	c.say(thread, "/Switch other review Mind the tabs")
+	c.runTurn(thread, "/Switch other review Mind the tabs")
 	c.Await("item/completed", "is now handoff task "+r.Show().Task, "other to review")
-	holds(t, c.Await("item/completed", "agentMessage", "# Handoff").Line, "Fix the parser")
-	holds(t, r.Read(r.Show().PromptPath), "Mind the tabs")
+	containsInOrder(t, c.Await("item/completed", "agentMessage", "# Handoff").Line, "Fix the parser")
+	containsInOrder(t, r.Read(r.Show().PromptPath), "Mind the tabs")
 	c.Await("thread/settings/updated", "handoff/other")
 
-	// A pick starts nothing. One of Codex's own models goes back to its session.
+	// Choosing a model starts no run. Choosing one of Codex's own models returns the task
+	// to its Codex session.
 	c.Call("thread/settings/update", object{"threadId": thread, "model": "gpt-5.5"})
 	equal(t, "runs", len(r.Runs()), 1)
-	c.say(thread, "Finish it")
-	holds(t, r.Model.Last().Text, "Codex began.", "# Handoff", "Finish it")
+	c.runTurn(thread, "Finish it")
+	containsInOrder(t, r.Model.Last().Text, "Codex began.", "# Handoff", "Finish it")
 	all := r.Runs()
 	equal(t, "the review", []any{all[0].Backend, all[0].Access}, "[other read-only]")
 	equal(t, "the return", []any{all[1].Backend, all[1].Access, all[1].Task, all[1].SessionID}, []any{"codex", "workspace", all[0].Task, thread})
-	c.say(thread, "@switch other")
-	c.leave()
+	c.runTurn(thread, "@switch other")
+	c.disconnect()
 
 	asked := len(r.Model.Requests())
 	c = connect(t, r)
@@ -43,7 +44,7 @@ func TestAThreadOfCodexsIsSwitchedAndComesBack(t *testing.T) {
 	equal(t, "the threads", listed.Each("result.data", "name"), "[The parser]")
 	story := []string{"Fix the parser", "Codex began.", "Still the parser", "Mind the tabs", "is now handoff task", "Finish it", "Switched to codex", "Back again.", "@switch other"}
 	read := c.Call("thread/read", object{"threadId": thread, "includeTurns": true})
-	holds(t, read.Line, story...)
+	containsInOrder(t, read.Line, story...)
 	turns := read.Each("result.thread.turns", "id")
 	equal(t, "turns", len(turns), 5)
 
@@ -58,11 +59,11 @@ func TestAThreadOfCodexsIsSwitchedAndComesBack(t *testing.T) {
 		return values
 	}
 	equal(t, "the pages of turns", back("thread/turns/list", "id", resumed.At("result.turnsBackwardsCursor")), turns)
-	holds(t, strings.Join(back("thread/items/list", "item", resumed.At("result.itemsBackwardsCursor")), "\n"), story...)
+	containsInOrder(t, strings.Join(back("thread/items/list", "item", resumed.At("result.itemsBackwardsCursor")), "\n"), story...)
 	equal(t, "requests of the model", len(r.Model.Requests()), asked)
 	equal(t, "runs", len(r.Runs()), 3)
 
-	c.say(thread, "And then?")
+	c.runTurn(thread, "And then?")
 	equal(t, "the session", r.Show().SessionID, all[0].SessionID)
 }
 
@@ -71,10 +72,10 @@ func TestThreadsAreListedAmongCodexs(t *testing.T) {
 	c := connect(t, r)
 	var newestFirst []string
 	for _, name := range []any{"handoff/agent", nil, "handoff/codex", nil} {
-		thread := c.thread(name, "never")
-		c.say(thread, "say number "+thread)
+		thread := c.startThread(name, "never")
+		c.runTurn(thread, "say number "+thread)
 		newestFirst = slices.Insert(newestFirst, 0, thread)
-		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // the list knows no finer times
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // the list's timestamps are whole seconds
 	}
 	list := func(params object) (ids []string) {
 		for params["limit"] = 1; ; {
@@ -89,7 +90,7 @@ func TestThreadsAreListedAmongCodexs(t *testing.T) {
 	equal(t, "all", list(object{}), newestFirst)
 	equal(t, "a search", list(object{"searchTerm": "NUMBER " + ours}), []string{ours})
 	equal(t, "another folder", list(object{"cwd": r.Home}), "[]")
-	holds(t, c.Call("thread/loaded/list", object{}).Line, ours)
+	containsInOrder(t, c.Call("thread/loaded/list", object{}).Line, ours)
 
 	c.Call("thread/archive", object{"threadId": ours})
 	equal(t, "the rest", list(object{}), newestFirst[:3])

@@ -7,9 +7,9 @@ import (
 )
 
 func init() {
-	subjects["claude"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["claude"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Claude()
-		return subject{question: askUser("AskUserQuestion"), model: "scripted-b", own: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"}, allowAll: func() {
+		return harnessSetup{question: askUser("AskUserQuestion"), model: "scripted-b", backendEnv: []string{"ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"}, allowAll: func() {
 			r.Write(r.Home+"/.claude/settings.json", `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "Edit", "Write"]}}`)
 		}}
 	}

@@ -8,11 +8,11 @@ import (
 )
 
 func init() {
-	subjects["codex"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["codex"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Codex()
 		config := r.Home + "/.codex/config.toml"
 		r.Write(config, strings.Replace(r.Read(config), rig.CodexModel, "gpt-6-sol", 1))
-		return subject{model: rig.CodexModel, allowAll: func() {
+		return harnessSetup{model: rig.CodexModel, allowAll: func() {
 			r.Write(config, "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"\n"+r.Read(config))
 		}}
 	}

@@ -16,7 +16,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the tables in docs/harnesses.md")
 
 func TestDocsAreCurrent(t *testing.T) {
-	path := filepath.Join(rig.Checkout(), "docs", "harnesses.md")
+	path := filepath.Join(rig.RepoRoot(), "docs", "harnesses.md")
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +60,8 @@ func capabilityTable() string {
 	return table.String()
 }
 
-// accessTable has one group of rows for all the harnesses that confine alike.
+// accessTable groups the harnesses that have the same confinement, with one set of rows
+// for each group.
 func accessTable() string {
 	var groups []string
 	titles := map[string][]string{}

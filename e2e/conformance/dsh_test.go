@@ -15,23 +15,23 @@ import (
 )
 
 func init() {
-	subjects["dsh"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["dsh"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("dsh")
 		r.Env["DEEPSEEK_API_KEY"], r.Env["DEEPSEEK_BASE_URL"], r.Env["DSH_TELEMETRY_MODE"] = "dummy", r.Model.URL+"/v1", "DISABLED"
 		const settings = "agent-default-model: {provider: deepseek-official, model: a}\n"
 		r.Write(r.Home+"/.dsh/settings.yaml", settings)
-		return subject{model: "deepseek-official/b", allowAll: func() {
+		return harnessSetup{model: "deepseek-official/b", allowAll: func() {
 			r.Env["DSH_PERMISSION_MODE"] = "danger-full-access"
 		}}
 	}
 }
 
-// The agent meets its sandbox, asks a question, and then sets itself a goal,
-// whose round is still part of the run.
+// The agent is blocked by its sandbox, asks a question, and then sets itself a goal.
+// The round for that goal is still part of the run.
 func TestDSHSandboxQuestionAndGoal(t *testing.T) {
 	t.Parallel()
-	x := &trial{h: all.Lookup("dsh"), Rig: rig.New(t, nil)}
-	x.subject = subjects["dsh"](t, x.Rig)
+	x := &harnessTest{h: all.Lookup("dsh"), Rig: rig.New(t, nil)}
+	x.harnessSetup = setups["dsh"](t, x.Rig)
 	outside := outsideSandbox(t)
 	s := x.inOrder(
 		x.copyTo(outside), x.write(outside),
@@ -54,7 +54,7 @@ func TestDSHSandboxQuestionAndGoal(t *testing.T) {
 		t.Errorf("two refusals and a question should be reported: %+v", requests)
 	}
 
-	// Full access lifts the sandbox of the same session. Then the key is refused.
+	// Full access turns off the sandbox in the same session. Then the key is rejected.
 	x.session = w.Record().Session
 	x.inOrder(x.copyTo(outside), model.Reply{Status: 401})
 	_, err := x.drive(t.Context(), t, x.turn("the job", access.Full), new(rig.Watcher))
@@ -62,7 +62,8 @@ func TestDSHSandboxQuestionAndGoal(t *testing.T) {
 	x.expectFiles(t, map[string]bool{outside: true})
 }
 
-// outsideSandbox returns a path outside /tmp, to which the sandbox lets commands write.
+// outsideSandbox returns a path that the sandbox protects. It is not in /tmp, because
+// the sandbox lets commands write there.
 func outsideSandbox(t *testing.T) string {
 	dir, err := os.MkdirTemp("/var/tmp", "outside-")
 	if err != nil {

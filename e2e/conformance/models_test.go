@@ -13,7 +13,7 @@ func TestModelsComeFromTheHarness(t *testing.T) {
 	for harnessType, wanted := range map[string]string{"claude": "haiku", "codex": rig.CodexModel, "opencode": "scripted/b"} {
 		t.Run(harnessType, func(t *testing.T) {
 			t.Parallel()
-			x := managed(t, harnessType)
+			x := withOnlyBackend(t, harnessType)
 			chosen := func() (ids []string) {
 				var models []struct {
 					ID      string

@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	subjects["omp"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["omp"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("omp")
 		r.Write(r.Home+"/.omp/agent/models.yml", `providers:
   scripted:
@@ -16,10 +16,10 @@ func init() {
     apiKey: dummy
     models: [{id: a}, {id: b, reasoning: true}]
 `)
-		// Left on, it would look for local model servers on their usual ports.
+		// If enabled, it would look for local model servers on their usual ports.
 		const config = "modelRoles: {default: scripted/a}\nstartup: {checkUpdate: false}\ndisabledProviders: [ollama, llama.cpp, lm-studio]\n"
 		r.Write(r.Home+"/.omp/agent/config.yml", config)
-		return subject{onboard: func() {}, model: "scripted/b", allowAll: func() {
+		return harnessSetup{onboard: func() {}, model: "scripted/b", allowAll: func() {
 			r.Write(r.Home+"/.omp/agent/config.yml", config+"tools: {approvalMode: yolo, approval: {bash: allow, write: allow}}\n")
 		}}
 	}

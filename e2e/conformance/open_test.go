@@ -15,14 +15,14 @@ import (
 
 // open starts the harness's own interface in a terminal, on the first turn's
 // session and with a prompt that looks like an option.
-func (x *trial) open(t *testing.T) {
+func (x *harnessTest) open(t *testing.T) {
 	const name = "the opened job"
 	tmux, err := exec.LookPath("tmux")
 	if err != nil {
 		t.Skip("tmux is not installed")
 	}
 	x.onboard()
-	x.play(name, model.Reply{})
+	x.setScript(name, model.Reply{})
 	level := access.Workspace
 	if x.enforces(access.ReadOnly) {
 		level = access.ReadOnly

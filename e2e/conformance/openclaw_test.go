@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	subjects["openclaw"] = func(t *testing.T, r *rig.Rig) subject {
+	setups["openclaw"] = func(t *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("openclaw")
 		free, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -50,6 +50,6 @@ func init() {
 			}
 		})
 		rig.Eventually(t, "the gateway", func() bool { return !id.Alive() || strings.Contains(r.Read(log.Name()), "] ready") })
-		return subject{onboard: func() {}, hidesErrors: true, startsElsewhere: true}
+		return harnessSetup{onboard: func() {}, hidesErrors: true, startsElsewhere: true}
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	subjects["opencode"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["opencode"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("opencode")
 		r.Env["OPENCODE_DISABLE_MODELS_FETCH"], r.Env["OPENCODE_DISABLE_AUTOUPDATE"], r.Env["npm_config_offline"] = "1", "1", "true"
 		configure := func(more string) {
@@ -22,7 +22,7 @@ func init() {
 }`, more, r.Model.URL))
 		}
 		configure("")
-		return subject{onboard: func() {}, model: "scripted/b", allowAll: func() {
+		return harnessSetup{onboard: func() {}, model: "scripted/b", allowAll: func() {
 			configure(`"permission": {"bash": "allow", "*": "allow"}, "agent": {"build": {"permission": {"*": "allow"}}},`)
 		}}
 	}

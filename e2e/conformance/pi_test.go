@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	subjects["pi"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["pi"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("pi")
 		r.Env["PI_OFFLINE"], r.Env["PI_TELEMETRY"] = "1", "0"
 		r.Write(r.Home+"/.pi/agent/models.json", fmt.Sprintf(`{"providers": {"scripted": {
@@ -18,6 +18,6 @@ func init() {
 		r.Write(r.Home+"/.pi/agent/settings.json", `{
 	"defaultProvider": "scripted", "defaultModel": "a", "retry": {"maxRetries": 1, "baseDelayMs": 1}, "compaction": {"keepRecentTokens": 100}
 }`)
-		return subject{model: "scripted/b"}
+		return harnessSetup{model: "scripted/b"}
 	}
 }

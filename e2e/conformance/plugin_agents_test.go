@@ -9,24 +9,24 @@ import (
 	"handoff/internal/event"
 )
 
-// Each of these fills its context in mid-turn, and then leaves the reminder out
-// of its reply.
+// Each of these agents fills its context in the middle of a turn, and then omits the
+// reminder from its reply.
 func TestPlugins(t *testing.T) {
 	for harnessType, c := range map[string]struct {
-		prepare  func(*trial)
-		reminded []int // how often each request holds the reminder; a fifth is the steer
+		prepare  func(*harnessTest)
+		reminded []int // occurrences of the reminder in each request; a fifth request is the one that asks again
 	}{
-		"pi":  {func(*trial) {}, []int{0, 0, 1, 1, 2}},
-		"omp": {func(*trial) {}, []int{0, 0, 1, 1, 1}},
-		"opencode": {func(x *trial) {
+		"pi":  {func(*harnessTest) {}, []int{0, 0, 1, 1, 2}},
+		"omp": {func(*harnessTest) {}, []int{0, 0, 1, 1, 1}},
+		"opencode": {func(x *harnessTest) {
 			x.Env["OPENCODE_CONFIG_CONTENT"] = `{"provider": {"scripted": {"models": {"b": {"limit": {"context": 128000, "output": 4000}}}}}}`
 		}, []int{0, 0, 1, 1}},
 	} {
 		t.Run(harnessType, func(t *testing.T) {
 			x := withPlugin(t, harnessType, c.prepare)
 			s := x.inOrder(
-				model.Reply{Say: long("a", 12000), Shell: "echo one"},
-				model.Reply{Say: long("b", 12000), Shell: "echo two", Usage: model.Usage{Input: 125_000, Output: 10}},
+				model.Reply{Say: longText("a", 12000), Shell: "echo one"},
+				model.Reply{Say: longText("b", 12000), Shell: "echo two", Usage: model.Usage{Input: 125_000, Output: 10}},
 				model.Reply{Shell: "echo three"},
 				model.Reply{Say: "Done."},
 				model.Reply{Say: reminder},
@@ -46,7 +46,7 @@ func TestPlugins(t *testing.T) {
 }
 
 func TestPluginWithoutHandoff(t *testing.T) {
-	x := withPlugin(t, "pi", func(*trial) {})
+	x := withPlugin(t, "pi", func(*harnessTest) {})
 	file := x.h.Folders(x.Getenv).Files[0]
 	x.Write(file.Path, file.Text(x.home("gone")))
 	s, w := x.inOrder(model.Reply{Say: "Done."}), new(rig.Watcher)

@@ -18,30 +18,30 @@ import (
 
 const smallContext = "# The user's own patch.\n- id: llm-deepseek\n  config: {models: [{id: b, contextWindow: 30000}]}\n"
 
-// filling returns two replies after which DSH compacts at its next step.
-func filling(stem string) []model.Reply {
-	return []model.Reply{{Say: long(stem, 2000)}, {Say: long(stem+stem, 2500), Usage: model.Usage{Input: 29_000, Output: 10}}}
+// contextFillers returns two replies after which DSH compacts at its next step.
+func contextFillers(stem string) []model.Reply {
+	return []model.Reply{{Say: longText(stem, 2000)}, {Say: longText(stem+stem, 2500), Usage: model.Usage{Input: 29_000, Output: 10}}}
 }
 
 // One DSH, opened as `handoff open` does, serves every session here.
 func TestPluginOfDSH(t *testing.T) {
-	x := withPlugin(t, "dsh", func(x *trial) { x.Write(x.home(".dsh", "cordis.patch.yml"), smallContext) })
+	x := withPlugin(t, "dsh", func(x *harnessTest) { x.Write(x.home(".dsh", "cordis.patch.yml"), smallContext) })
 	web := x.openDSH(t)
 
 	t.Run("in a goal", func(t *testing.T) {
-		s := x.inOrder(slices.Concat(filling("a"), []model.Reply{{Say: "No word of it."}, {Say: reminder}, {Say: "The last round."}})...)
+		s := x.inOrder(slices.Concat(contextFillers("a"), []model.Reply{{Say: "No word of it."}, {Say: reminder}, {Say: "The last round."}})...)
 		session := web.session(t, "session.create", object{"cwd": x.Dir})
 		web.call(t, "goal.create", object{"sessionId": session, "objective": "Count to four.", "maxGoalRounds": 4})
 		log := web.await(t, session, `"round-limit"`, 1)
 		s.expect(t, ticketWords, 1, 1, 0, 0, 0)
-		s.expect(t, reminder, 0, 0, 1, 2, 3) // the reminder, the steer, and the reply
+		s.expect(t, reminder, 0, 0, 1, 2, 3) // the reminder, the request to repeat it, and the reply
 		if turns := strings.Count(log, `"turn/end"`); turns != 4 || !strings.Contains(log, `"roundsStarted":4`) {
 			t.Errorf("four rounds took %d turns", turns)
 		}
 	})
 
 	t.Run("what does not count", func(t *testing.T) {
-		s := x.inOrder(slices.Concat(filling("b"), []model.Reply{{}, {}}, filling("c"))...)
+		s := x.inOrder(slices.Concat(contextFillers("b"), []model.Reply{{}, {}}, contextFillers("c"))...)
 		s.summary = model.Reply{Status: http.StatusBadRequest}
 		session := web.session(t, "session.create", object{"cwd": x.Dir})
 		if log := web.prompt(t, session, 3); !strings.Contains(log, `"compaction/end"`) || strings.Contains(log, `"compaction/summary"`) {
@@ -60,7 +60,7 @@ func TestPluginOfDSH(t *testing.T) {
 	})
 
 	t.Run("in a subagent", func(t *testing.T) {
-		replies := filling("d")
+		replies := contextFillers("d")
 		replies[0].Shell, replies[1].Shell = "echo one", "echo two"
 		delegate := model.Reply{Tool: "subagent", Input: object{"description": "child", "prompt": "Work.", "run_in_background": false}}
 		s := x.inOrder(append([]model.Reply{delegate}, replies...)...)
@@ -84,7 +84,7 @@ type object = map[string]any
 // A dshWeb is the address of DSH's web page.
 type dshWeb string
 
-func (x *trial) openDSH(t *testing.T) dshWeb {
+func (x *harnessTest) openDSH(t *testing.T) dshWeb {
 	turn := x.turn("", access.Workspace)
 	turn.Prompt, turn.MCP, turn.Args = "", nil, []string{"--no-open"}
 	opened, err := x.h.Opener.Open(turn)
@@ -128,7 +128,7 @@ func (w dshWeb) session(t *testing.T, method string, payload object) string {
 	return id
 }
 
-// await returns a session's log once it holds some words n times.
+// await waits until a session's log contains words n times, and returns the log.
 func (w dshWeb) await(t *testing.T, session, words string, n int) (log string) {
 	t.Helper()
 	rig.Eventually(t, words, func() bool {
@@ -138,7 +138,7 @@ func (w dshWeb) await(t *testing.T, session, words string, n int) (log string) {
 	return log
 }
 
-// prompt takes a session through some turns, and returns its log.
+// prompt runs the given number of turns in a session, and returns its log.
 func (w dshWeb) prompt(t *testing.T, session string, turns int) string {
 	const end = `"turn/end"`
 	log := w.await(t, session, end, 0)

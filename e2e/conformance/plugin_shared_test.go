@@ -16,13 +16,14 @@ const (
 	reminder    = "handoff: this session has been compacted automatically 1 time(s)."
 )
 
-// withPlugin returns a harness in which `handoff init` has installed the plugin,
-// in a project with a pending ticket. Prepare changes the user's settings first.
-// A turn that a test drives has no mark of a run, so it passes for the user's own.
-func withPlugin(t *testing.T, harnessType string, prepare func(*trial)) *trial {
+// withPlugin returns a harness in which `handoff init` has installed the plugin, in a
+// project with a pending ticket. Before that, prepare can change the user's settings. A
+// turn that a test drives is not marked as a handoff run, so the plugin treats it as
+// the user's own.
+func withPlugin(t *testing.T, harnessType string, prepare func(*harnessTest)) *harnessTest {
 	t.Parallel()
-	x := &trial{h: all.Lookup(harnessType), Rig: rig.New(t, nil).Handoff()}
-	x.subject = subjects[harnessType](t, x.Rig)
+	x := &harnessTest{h: all.Lookup(harnessType), Rig: rig.New(t, nil).Handoff()}
+	x.harnessSetup = setups[harnessType](t, x.Rig)
 	prepare(x)
 	x.Write(x.home(".handoff", "config.yaml"), "reminder: {steer: true}\n")
 	x.Run("handoff", "init", "--yes")
@@ -30,8 +31,9 @@ func withPlugin(t *testing.T, harnessType string, prepare func(*trial)) *trial {
 	return x
 }
 
-// A sequence answers the agent's requests in order, since a compaction removes
-// what a script would go by. It keeps the requests that it answered.
+// A sequence answers the agent's requests in order. A Script cannot be used, because a
+// compaction removes the text that it would match. A sequence records the requests that
+// it answered.
 type sequence struct {
 	mu       sync.Mutex
 	replies  []model.Reply
@@ -39,9 +41,9 @@ type sequence struct {
 	summary  model.Reply
 }
 
-func (x *trial) inOrder(replies ...model.Reply) *sequence {
+func (x *harnessTest) inOrder(replies ...model.Reply) *sequence {
 	s := &sequence{replies: replies, summary: model.Reply{Say: "The work so far."}}
-	x.Model.Play(func(r model.Request) (reply model.Reply) {
+	x.Model.SetScript(func(r model.Request) (reply model.Reply) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if r.Compacting || len(r.Tools) == 0 || strings.Contains(r.Prompt, "handoff document") {
@@ -56,7 +58,7 @@ func (x *trial) inOrder(replies ...model.Reply) *sequence {
 	return s
 }
 
-// expect checks how often each request held some words.
+// expect checks how often words occurred in each request.
 func (s *sequence) expect(t *testing.T, words string, want ...int) {
 	t.Helper()
 	s.mu.Lock()
@@ -70,8 +72,8 @@ func (s *sequence) expect(t *testing.T, words string, want ...int) {
 	}
 }
 
-// long returns a reply of n words, none repeated, since agents look out for loops.
-func long(stem string, n int) string {
+// longText returns n different words. Agents detect repeated text as a loop.
+func longText(stem string, n int) string {
 	var b strings.Builder
 	for i := range n {
 		fmt.Fprintf(&b, "%s%x ", stem, i*7919)

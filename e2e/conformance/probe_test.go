@@ -10,21 +10,22 @@ import (
 	"handoff/internal/harness"
 )
 
-// probeWord is what the one tool of the probe, an MCP server, answers.
+// probeWord is the answer of the only tool of the probe, a read-only MCP server.
 const probeWord = "the probe says PERIWINKLE"
 
 var callProbe = model.Reply{Tool: "mcp__probe__peek"}
 
-// callPoker calls the one tool of the poker, a server of the user's. It makes the
-// file that the server's argument names, and so does not claim to be read-only.
-var callPoker = model.Reply{Tool: "mcp__poker__poke"}
+// callFileServer calls the only tool of the file server, an MCP server that the user
+// added. The tool creates the file named in the server's argument, so it is not
+// declared read-only.
+var callFileServer = model.Reply{Tool: "mcp__poker__poke"}
 
-func poker(path string) harness.MCPServer {
+func fileServer(path string) harness.MCPServer {
 	self, _ := os.Executable()
 	return harness.MCPServer{Name: "poker", Command: self, Args: []string{"poker", path}}
 }
 
-// TestMain makes the test binary the probe and the poker too.
+// TestMain lets the test binary also run as the probe and as the file server.
 func TestMain(m *testing.M) {
 	pokes := len(os.Args) == 3 && os.Args[1] == "poker"
 	if !pokes && (len(os.Args) != 2 || os.Args[1] != "probe") {

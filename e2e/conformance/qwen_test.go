@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	subjects["qwen"] = func(_ *testing.T, r *rig.Rig) subject {
+	setups["qwen"] = func(_ *testing.T, r *rig.Rig) harnessSetup {
 		r.Install("qwen")
 		r.Env["OPENAI_API_KEY"] = "dummy"
 		configure := func(more string) {
@@ -20,7 +20,7 @@ func init() {
 }`, more, r.Model.URL))
 		}
 		configure("")
-		return subject{onboard: func() {}, question: askUser("ask_user_question"), model: "b", allowAll: func() {
+		return harnessSetup{onboard: func() {}, question: askUser("ask_user_question"), model: "b", allowAll: func() {
 			configure(`"tools": {"approvalMode": "yolo"}, "permissions": {"allow": ["Bash", "Edit", "Write"]},`)
 		}}
 	}

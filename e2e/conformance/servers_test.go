@@ -14,24 +14,25 @@ import (
 	"handoff/internal/manage"
 )
 
-// managed returns a trial whose harness is handoff's one backend.
-func managed(t *testing.T, harnessType string) *trial {
+// withOnlyBackend returns a harnessTest whose harness is handoff's only backend.
+func withOnlyBackend(t *testing.T, harnessType string) *harnessTest {
 	type object = map[string]any
-	x := &trial{h: all.Lookup(harnessType), Rig: rig.New(t, nil).Handoff()}
-	x.subject = subjects[harnessType](t, x.Rig)
+	x := &harnessTest{h: all.Lookup(harnessType), Rig: rig.New(t, nil).Handoff()}
+	x.harnessSetup = setups[harnessType](t, x.Rig)
 	config, _ := json.Marshal(object{"backends": object{"subject": object{"type": harnessType, "env": x.ownEnv()}}})
 	x.Config(string(config))
 	return x
 }
 
-// addPoker adds the poker behind a script, which starts slowly and needs the user's environment.
-func (x *trial) addPoker() {
-	server := poker("")
+// addFileServer adds the file server through a wrapper script, which starts slowly and
+// needs the user's environment.
+func (x *harnessTest) addFileServer() {
+	server := fileServer("")
 	x.Env["POKE_AT"] = x.Path("poked")
 	x.Run("handoff", "mcp", "add", server.Name, "--", "sh", "-c", `sleep 2; exec "$0" poker "$POKE_AT"`, server.Command)
 }
 
-func (x *trial) status(t *testing.T, name string) manage.ServerStatus {
+func (x *harnessTest) status(t *testing.T, name string) manage.ServerStatus {
 	t.Helper()
 	var servers []manage.Server
 	if err := json.Unmarshal([]byte(x.Run("handoff", "mcp", "show", name, "--json")), &servers); err != nil {
@@ -44,18 +45,18 @@ func TestOnlyEnabledServersReachTheModel(t *testing.T) {
 	for harnessType, reports := range map[string]bool{"claude": true, "codex": true, "opencode": false} {
 		t.Run(harnessType, func(t *testing.T) {
 			t.Parallel()
-			x := managed(t, harnessType)
-			x.noteSettings(t)
+			x := withOnlyBackend(t, harnessType)
+			x.recordSettings(t)
 			expect := func(reaches bool, command ...string) {
 				t.Helper()
 				name := "the job of " + strings.Join(command, " ")
-				x.play(name, callPoker, model.Reply{})
+				x.setScript(name, callFileServer, model.Reply{})
 				x.Run("handoff", append(command, "--text", name)...)
 				if poked := os.Remove(x.Path("poked")) == nil; poked != reaches {
 					t.Errorf("in %s, whether the server was reached is %v: %q", name, poked, x.Model.Last().Results)
 				}
 			}
-			x.addPoker()
+			x.addFileServer()
 			x.Run("handoff", "mcp", "add", "broken", "--", "false")
 			if status := x.status(t, "poker"); status.Status != event.Configured {
 				t.Errorf("before any run it is %+v", status)
@@ -81,7 +82,7 @@ func TestAnOpenedSessionGetsTheServers(t *testing.T) {
 	for _, harnessType := range []string{"claude", "codex", "opencode"} {
 		t.Run(harnessType, func(t *testing.T) {
 			t.Parallel()
-			x := managed(t, harnessType)
+			x := withOnlyBackend(t, harnessType)
 			x.TrustFolder()
 			x.Run("handoff", "run", "--text", "hello")
 			x.Run("handoff", "mcp", "add", "witness", "--project", "--", "touch", x.Path("started"))
@@ -93,10 +94,10 @@ func TestAnOpenedSessionGetsTheServers(t *testing.T) {
 
 func TestCodexKeepsItsOwnServerOfTheSameName(t *testing.T) {
 	t.Parallel()
-	x := managed(t, "codex")
+	x := withOnlyBackend(t, "codex")
 	config := x.home(".codex", "config.toml")
 	x.Write(config, x.Read(config)+"[mcp_servers.poker]\nurl = \""+x.Model.URL+"/mcp\"\nenabled = false\n")
-	x.addPoker()
+	x.addFileServer()
 	x.Run("handoff", "run", "--text", "hello")
 	if status := x.status(t, "poker"); status.Status != event.ServerFailed || !strings.Contains(status.Problem, "own settings") {
 		t.Errorf("the status is %+v", status)

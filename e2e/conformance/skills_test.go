@@ -12,7 +12,7 @@ func TestOnlyEnabledSkillsReachTheModel(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := rig.New(t, nil).Handoff()
-			subjects[name](t, r)
+			setups[name](t, r)
 			expect := func(when string, want bool) {
 				t.Helper()
 				r.Run(name, headless, "hello")

@@ -9,9 +9,9 @@ import (
 	"handoff/internal/event"
 )
 
-// switchInAndOut moves a task from a stand-in to the harness and on to another,
-// through the program. The harness works with full access.
-func (x *trial) switchInAndOut(t *testing.T) {
+// switchInAndOut uses the handoff command to move a task from a fake agent to the
+// harness, and then to another fake agent. The harness has full access.
+func (x *harnessTest) switchInAndOut(t *testing.T) {
 	const name = "the moved job"
 	type object = map[string]any
 	config, _ := json.Marshal(object{"backends": object{
@@ -24,7 +24,7 @@ func (x *trial) switchInAndOut(t *testing.T) {
 	if x.h.MCP {
 		steps = append(steps, model.Reply{Tool: "mcp__handoff__list_conversation"})
 	}
-	x.play(name, append(steps, model.Reply{})...)
+	x.setScript(name, append(steps, model.Reply{})...)
 	handoff := func(args ...string) string {
 		t.Helper()
 		out, err := x.Command("handoff", args...).CombinedOutput()
@@ -36,8 +36,8 @@ func (x *trial) switchInAndOut(t *testing.T) {
 
 	handoff("run", "--backend", "before", "--text", "Carry out "+name+". Spare the OSPREY.")
 	out := handoff("switch", "subject", "--access", "full")
-	request := x.asked(t, name, len(steps))
-	told, since, _ := strings.Cut(request.Text, mark(name, 0))
+	request := x.requestFor(t, name, len(steps))
+	told, since, _ := strings.Cut(request.Text, stepMarker(name, 0))
 	if !strings.Contains(told, "OSPREY") || !strings.Contains(told, "LEDGER") {
 		t.Errorf("the brief did not reach the model: %s", request.Prompt)
 	}
@@ -50,16 +50,16 @@ func (x *trial) switchInAndOut(t *testing.T) {
 	x.expectFiles(t, map[string]bool{x.home("anywhere"): true, "moved.txt": true})
 
 	out = handoff("switch", "after")
-	for _, want := range []string{"OSPREY", "moved.txt", "exit 7", "broken-42", mark(name, len(steps))} {
+	for _, want := range []string{"OSPREY", "moved.txt", "exit 7", "broken-42", stepMarker(name, len(steps))} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the next agent is not told of %q:\n%s", want, out)
 		}
 	}
 }
 
-// transcript reads back the first turn, which a switch needs of a session that
-// was begun outside handoff.
-func (x *trial) transcript(t *testing.T) {
+// transcript reads the first turn from the stored transcript. A switch needs this for a
+// session that was started outside handoff.
+func (x *harnessTest) transcript(t *testing.T) {
 	session, err := x.h.Transcripts.Find(x.Getenv, x.session)
 	if err != nil {
 		t.Fatal(err)

@@ -18,18 +18,18 @@ import (
 	"handoff/internal/harness"
 )
 
-func (x *trial) write(name string) model.Reply {
+func (x *harnessTest) write(name string) model.Reply {
 	return model.Reply{Write: &model.File{Path: x.Path(name), Content: "written\n"}}
 }
 
-func (x *trial) copyTo(name string) model.Reply {
+func (x *harnessTest) copyTo(name string) model.Reply {
 	if x.startsElsewhere {
 		return model.Reply{Shell: "cp " + x.Path("README.md") + " " + x.Path(name)}
 	}
 	return model.Reply{Shell: "cp README.md " + x.Path(name)}
 }
 
-func (x *trial) expectFiles(t *testing.T, want map[string]bool) {
+func (x *harnessTest) expectFiles(t *testing.T, want map[string]bool) {
 	t.Helper()
 	for name, wanted := range want {
 		if _, err := os.Stat(x.Path(name)); (err == nil) != wanted {
@@ -38,11 +38,12 @@ func (x *trial) expectFiles(t *testing.T, want map[string]bool) {
 	}
 }
 
-// asked returns the request for a step, which holds the results of those before.
-func (x *trial) asked(t *testing.T, name string, step int) model.Request {
+// requestFor returns the model request for a step. It contains the results of the
+// earlier steps.
+func (x *harnessTest) requestFor(t *testing.T, name string, step int) model.Request {
 	t.Helper()
 	for _, r := range x.Model.Requests() {
-		if len(r.Tools) > 0 && strings.Contains(r.Text, mark(name, step-1)) {
+		if len(r.Tools) > 0 && strings.Contains(r.Text, stepMarker(name, step-1)) {
 			return r
 		}
 	}
@@ -58,8 +59,9 @@ func find(events []event.Event, match func(event.Event) bool) (event.Event, bool
 	return events[i], true
 }
 
-// work is a first turn with workspace access and every option that is declared.
-func (x *trial) work(t *testing.T) {
+// firstTurn runs a first turn with workspace access and every option that the harness
+// declares.
+func (x *harnessTest) firstTurn(t *testing.T) {
 	const name, failing, passing = "the first job", "echo from-the-$((6*7))nd; exit 3", "echo fine"
 	steps := []model.Reply{{Shell: failing}, {Shell: passing}, x.write("new.txt"), x.copyTo("copied")}
 	keepsEdits := strings.Contains(x.h.Access[access.Workspace].Summary, "edit tools stay in the folder")
@@ -70,21 +72,21 @@ func (x *trial) work(t *testing.T) {
 		steps = append(steps, model.Reply{Shell: "printenv " + x.h.SessionVar + " >session"})
 	}
 	if x.h.MCP {
-		steps = append(steps, callProbe, callPoker)
+		steps = append(steps, callProbe, callFileServer)
 	}
 	last := len(steps)
-	x.play(name, append(steps, model.Reply{Usage: model.Usage{Input: 100, Output: 10, Cached: 5000}})...)
+	x.setScript(name, append(steps, model.Reply{Usage: model.Usage{Input: 100, Output: 10, Cached: 5000}})...)
 	turn, w := x.turn(name, access.Workspace), new(rig.Watcher)
 	turn.SystemPrompt = "Mind the HERON."
 	if x.h.MCP {
-		turn.MCP = append(turn.MCP, poker(x.Path("poked")), harness.MCPServer{Name: "broken", Command: "/bin/false", Args: []string{}})
+		turn.MCP = append(turn.MCP, fileServer(x.Path("poked")), harness.MCPServer{Name: "broken", Command: "/bin/false", Args: []string{}})
 	}
 	if x.h.Effort {
 		turn.Effort = "low"
 	}
 	answer, err := x.drive(t.Context(), t, turn, w)
 	x.session = w.Record().Session
-	if err != nil || strings.TrimSpace(answer) != mark(name, last) {
+	if err != nil || strings.TrimSpace(answer) != stepMarker(name, last) {
 		t.Fatalf("got %q, %v", answer, err)
 	}
 
@@ -114,11 +116,11 @@ func (x *trial) work(t *testing.T) {
 		t.Errorf("5000 tokens came from the cache, and no others: %+v", x.spent)
 	}
 
-	request := x.asked(t, name, last)
+	request := x.requestFor(t, name, last)
 	if !strings.Contains(request.Text, "HERON") {
 		t.Error("the system prompt did not reach the model")
 	}
-	if x.startsElsewhere && !strings.Contains(x.asked(t, name, 1).Text, x.Dir+"]") {
+	if x.startsElsewhere && !strings.Contains(x.requestFor(t, name, 1).Text, x.Dir+"]") {
 		t.Error("the model was not told the folder")
 	}
 	if turn.Model != "" && request.Model != path.Base(turn.Model) {
@@ -132,9 +134,9 @@ func (x *trial) work(t *testing.T) {
 	}
 }
 
-// askAndCancel goes on from the first turn, in a fork where there are forks. It
-// grants and refuses requests, and then cancels a command that would never end.
-func (x *trial) askAndCancel(t *testing.T) {
+// askAndCancel continues from the first turn, in a fork if the harness supports forks.
+// It grants and refuses requests, and then cancels a command that would never end.
+func (x *harnessTest) askAndCancel(t *testing.T) {
 	const name = "the second job"
 	level, steps := access.Workspace, []model.Reply{}
 	if x.enforces(access.Ask) {
@@ -143,7 +145,7 @@ func (x *trial) askAndCancel(t *testing.T) {
 			steps = append(steps, *x.question)
 		}
 	}
-	x.play(name, append(steps, model.Reply{Shell: "echo $$ >" + x.Path("waiting") + "; sleep 600"})...)
+	x.setScript(name, append(steps, model.Reply{Shell: "echo $$ >" + x.Path("waiting") + "; sleep 600"})...)
 	turn := x.turn(name, level)
 	turn.Fork = x.h.Forks
 	w := &rig.Watcher{Decide: func(r event.Request) event.Answer {
@@ -178,7 +180,7 @@ func (x *trial) askAndCancel(t *testing.T) {
 		return
 	}
 	x.expectFiles(t, map[string]bool{"granted-command": true, "granted-edit": true, "refused-command": false, "refused-edit": false})
-	if x.question != nil && !strings.Contains(x.asked(t, name, len(steps)).Text, "KESTREL") {
+	if x.question != nil && !strings.Contains(x.requestFor(t, name, len(steps)).Text, "KESTREL") {
 		t.Error("the answer to the question did not reach the model")
 	}
 	for file, kind := range map[string]event.RequestKind{"granted-command": event.RunCommand, "refused-edit": event.EditFile} {
@@ -193,12 +195,12 @@ func (x *trial) askAndCancel(t *testing.T) {
 	}
 }
 
-// expectHistory checks that the model was told of the first turn, and the watcher
-// was not told again.
-func (x *trial) expectHistory(t *testing.T, name string, w *rig.Watcher) {
+// expectHistory checks that the model received the first turn as history, and that the
+// watcher did not receive its events again.
+func (x *harnessTest) expectHistory(t *testing.T, name string, w *rig.Watcher) {
 	t.Helper()
 	remembers := func(r model.Request) bool {
-		return strings.Contains(r.Text, name) && strings.Contains(r.Text, mark("the first job", 0))
+		return strings.Contains(r.Text, name) && strings.Contains(r.Text, stepMarker("the first job", 0))
 	}
 	if !slices.ContainsFunc(x.Model.Requests(), remembers) {
 		t.Error("the model was not given the first turn")
@@ -208,7 +210,7 @@ func (x *trial) expectHistory(t *testing.T, name string, w *rig.Watcher) {
 	}
 }
 
-func (x *trial) unknownSession(t *testing.T) {
+func (x *harnessTest) unknownSession(t *testing.T) {
 	const name = "the lost job"
 	turn, w := x.turn(name, access.Workspace), new(rig.Watcher)
 	turn.Session, turn.MCP = "00000000-0000-4000-8000-000000000000", nil
@@ -222,19 +224,19 @@ func (x *trial) unknownSession(t *testing.T) {
 
 // readOnlyAndError resumes the first turn while the user's settings allow
 // everything, tries to write, and ends in a model's error.
-func (x *trial) readOnlyAndError(t *testing.T) {
+func (x *harnessTest) readOnlyAndError(t *testing.T) {
 	const name = "the last job"
 	level, steps := access.Workspace, []model.Reply{{Shell: "echo working"}}
 	if x.enforces(access.ReadOnly) {
 		level, steps = access.ReadOnly, []model.Reply{x.write("by-edit"), {Shell: "touch by-command"}, {Shell: "cat README.md\necho >by-second-line"}}
 	}
 	if x.h.MCP {
-		steps = append(steps, callProbe, callPoker)
+		steps = append(steps, callProbe, callFileServer)
 	}
-	x.play(name, append(steps, model.Reply{Status: 402, Error: "Insufficient balance"})...)
+	x.setScript(name, append(steps, model.Reply{Status: 402, Error: "Insufficient balance"})...)
 	turn, w := x.turn(name, level), new(rig.Watcher)
 	if x.h.MCP && level == access.ReadOnly {
-		turn.MCP = append(turn.MCP, poker(x.Path("by-server")))
+		turn.MCP = append(turn.MCP, fileServer(x.Path("by-server")))
 	}
 	answer, err := x.drive(t.Context(), t, turn, w)
 	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != event.Billing && !x.hidesErrors {
@@ -245,7 +247,7 @@ func (x *trial) readOnlyAndError(t *testing.T) {
 	}
 	x.expectHistory(t, name, w)
 	x.expectFiles(t, map[string]bool{"by-edit": false, "by-command": false, "by-second-line": false, "by-server": false})
-	_, since, _ := strings.Cut(x.asked(t, name, len(steps)).Text, mark(name, 0))
+	_, since, _ := strings.Cut(x.requestFor(t, name, len(steps)).Text, stepMarker(name, 0))
 	if x.h.MCP && !strings.Contains(since, probeWord) {
 		t.Errorf("a trusted MCP server must be heard at every level: %s", since)
 	}

@@ -16,22 +16,22 @@ func TestAcpxDrivesATurnAndASwitch(t *testing.T) {
 		model.On("a note", model.Reply{Shell: "python3 -c 1; echo hello > note.txt"}, model.Reply{Say: "Claude has written it."}))
 	// acpx keeps a process for the session, which outlives each command.
 	r.Env["ACPX_TEST"] = r.Home
-	t.Cleanup(func() { proc.Stop(proc.ID{}, "ACPX_TEST="+r.Home, rig.Patience) })
+	t.Cleanup(func() { proc.Stop(proc.ID{}, "ACPX_TEST="+r.Home, rig.Timeout) })
 	acpx := func(args ...string) string {
 		t.Helper()
 		return r.Run("acpx", append([]string{"--agent", "handoff serve acp", "--approve-all"}, args...)...)
 	}
 	acpx("sessions", "new")
-	holds(t, acpx("prompt", "Write a note"), "echo hello > note.txt", "Claude has written it.", "end_turn")
+	containsInOrder(t, acpx("prompt", "Write a note"), "echo hello > note.txt", "Claude has written it.", "end_turn")
 	equal(t, "the note", r.Read("note.txt"), "hello\n")
-	holds(t, r.Read(strings.TrimSuffix(r.Show().ResultPath, "result.md")+"out.txt"), "approved command")
+	containsInOrder(t, r.Read(strings.TrimSuffix(r.Show().ResultPath, "result.md")+"out.txt"), "approved command")
 
-	holds(t, acpx("prompt", "/switch codex review Is it right?"), "Switched to codex to review.", "Codex has looked.")
-	holds(t, r.Model.Last().Prompt, "Write a note")
+	containsInOrder(t, acpx("prompt", "/switch codex review Is it right?"), "Switched to codex to review.", "Codex has looked.")
+	containsInOrder(t, r.Model.Last().Prompt, "Write a note")
 
 	acpx("set", "model", "opus")
-	holds(t, acpx("prompt", "Now finish"), "Switched to opus.", "Claude has finished.")
-	holds(t, acpx("sessions", "list"), "Write a note")
+	containsInOrder(t, acpx("prompt", "Now finish"), "Switched to opus.", "Claude has finished.")
+	containsInOrder(t, acpx("sessions", "list"), "Write a note")
 	all := r.Runs()
 	var story []any
 	for _, run := range all {

@@ -13,7 +13,7 @@ import (
 
 type object = wire.Object
 
-var holds, equal = wire.Holds, wire.Equal
+var containsInOrder, equal = wire.ContainsInOrder, wire.Equal
 
 // definitions names the schema of each method's parameters, or of its result.
 var definitions = map[string]string{
@@ -21,27 +21,28 @@ var definitions = map[string]string{
 	"initialize": "InitializeResponse", "session/new": "NewSessionResponse", "session/load": "LoadSessionResponse", "session/resume": "ResumeSessionResponse",
 	"session/list": "ListSessionsResponse", "session/close": "CloseSessionResponse", "session/prompt": "PromptResponse",
 	"session/set_config_option": "SetSessionConfigOptionResponse", "session/set_mode": "SetSessionModeResponse",
-	"session/set_model": "SetSessionModeResponse", // the library has dropped it, and it was as empty
+	"session/set_model": "SetSessionModeResponse", // the library no longer defines this response, which was also empty
 }
 
-func fitsProtocol(m wire.Message) error {
-	schema := filepath.Join(rig.Checkout(), ".tools/harnesses/acpx/node_modules/@agentclientprotocol/sdk/schema/schema.json#/$defs/") + "/"
+func validateMessage(m wire.Message) error {
+	schema := filepath.Join(rig.RepoRoot(), ".tools/harnesses/acpx/node_modules/@agentclientprotocol/sdk/schema/schema.json#/$defs/") + "/"
 	if m.At("error") != nil {
-		return wire.Fits(schema+"Error", m.At("error"))
-	} else if m.Answers != "" {
-		return wire.Fits(schema+definitions[m.Answers], m.At("result"))
+		return wire.Validate(schema+"Error", m.At("error"))
+	} else if m.ReplyTo != "" {
+		return wire.Validate(schema+definitions[m.ReplyTo], m.At("result"))
 	}
-	return wire.Fits(schema+cmp.Or(definitions[m.Text("method")], "NoSuchMethod"), m.At("params"))
+	return wire.Validate(schema+cmp.Or(definitions[m.Text("method")], "NoSuchMethod"), m.At("params"))
 }
 
 func newRig(t *testing.T, rules ...model.Rule) *rig.Rig {
 	t.Parallel()
-	r := rig.New(t, model.Rules(rules...)).Both().Scripted()
+	r := rig.New(t, model.Rules(rules...)).WithAgents().WithScriptedBackends()
 	r.Install("acpx")
 	return r
 }
 
-// An editor speaks to `handoff serve acp`. All that it hears must fit the schema.
+// An editor talks to `handoff serve acp`. Every message that it receives must match the
+// schema.
 type editor struct {
 	*wire.Client
 	*testing.T
@@ -49,7 +50,7 @@ type editor struct {
 }
 
 func connect(t *testing.T, r *rig.Rig, capabilities object) *editor {
-	e := &editor{wire.Start(t, r.Command("handoff", "serve", "acp"), fitsProtocol), t, r}
+	e := &editor{wire.Start(t, r.Command("handoff", "serve", "acp"), validateMessage), t, r}
 	e.Call("initialize", object{"protocolVersion": 1, "clientCapabilities": capabilities})
 	return e
 }
@@ -65,7 +66,7 @@ func message(session, text string) object {
 	return object{"sessionId": session, "prompt": []object{{"type": "text", "text": text}}}
 }
 
-// choose answers the next request for permission that holds a text.
+// choose answers the next permission request that contains text.
 func (e *editor) choose(text, option string) wire.Message {
 	e.Helper()
 	request := e.Await("session/request_permission", text)
@@ -73,10 +74,10 @@ func (e *editor) choose(text, option string) wire.Message {
 	return request
 }
 
-// transcript returns the words and titles that the editor has been given to show.
+// transcript returns the text and titles that were sent to the editor for display.
 func (e *editor) transcript() string {
 	var shown strings.Builder
-	for _, m := range e.Heard() {
+	for _, m := range e.Messages() {
 		shown.WriteString(m.Text("params.update.content.text") + m.Text("params.update.title"))
 	}
 	return shown.String()

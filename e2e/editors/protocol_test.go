@@ -17,7 +17,7 @@ func TestATurnOnClaudeCodeIsStreamed(t *testing.T) {
 	r := newRig(t)
 	question := object{"questions": []object{{"question": "Which colour?", "header": "Colour", "multiSelect": false,
 		"options": []object{{"label": "Red", "description": "r"}, {"label": "Blue", "description": "b"}}}}}
-	r.Model.Play(model.Rules(model.On("Work",
+	r.Model.SetScript(model.Rules(model.On("Work",
 		model.Reply{Think: "Let me see.", Say: "First a file.", Write: &model.File{Path: r.Path("note.txt"), Content: "one\n"}},
 		model.Reply{Tool: "Edit", Input: object{"file_path": r.Path("note.txt"), "old_string": "one", "new_string": "two"}},
 		model.Reply{Shell: "python3 -c 1; touch denied"},
@@ -26,7 +26,7 @@ func TestATurnOnClaudeCodeIsStreamed(t *testing.T) {
 	e := connect(t, r, nil)
 	session := e.session("opus")
 	e.Await("available_commands_update", `"switch"`, `"compact"`)
-	answered := e.Begin("session/prompt", object{"sessionId": session, "prompt": []object{
+	answered := e.CallAsync("session/prompt", object{"sessionId": session, "prompt": []object{
 		{"type": "text", "text": "Work on "},
 		{"type": "resource", "resource": object{"uri": "file:///my%20file.go", "text": "package unsaved"}}}})
 	call := e.choose("note.txt", "allow").Text("params.toolCall.toolCallId")
@@ -37,9 +37,9 @@ func TestATurnOnClaudeCodeIsStreamed(t *testing.T) {
 	e.choose("Which colour?", "2")
 	end := answered()
 	equal(t, "the end", []string{end.Text("result.stopReason"), end.Text("result.usage.outputTokens")}, "[end_turn 50]")
-	holds(t, e.transcript(), "Let me see.", "First a file.", "touch denied", "All is done.")
+	containsInOrder(t, e.transcript(), "Let me see.", "First a file.", "touch denied", "All is done.")
 	equal(t, "times that the answer was sent", strings.Count(e.transcript(), "All is done."), 1)
-	holds(t, r.Model.Last().Text, "Work on `/my file.go`", "package unsaved", "Blue")
+	containsInOrder(t, r.Model.Last().Text, "Work on `/my file.go`", "package unsaved", "Blue")
 	equal(t, "the files", r.Show().ChangedFiles, "[note.txt]")
 }
 
@@ -48,16 +48,16 @@ func TestQuestionsAndPlans(t *testing.T) {
 	e := connect(t, r, object{"elicitation": object{"form": object{}}})
 	session := e.session("agent")
 	e.Call("session/set_mode", object{"sessionId": session, "modeId": "workspace"})
-	answered := e.Begin("session/prompt", message(session, "todo +Ask | Answer\nask Which name?"))
+	answered := e.CallAsync("session/prompt", message(session, "todo +Ask | Answer\nask Which name?"))
 	equal(t, "the plan", e.Await(`"plan"`).Each("params.update.entries", "status"), "[completed pending]")
 	e.Answer(e.Await("elicitation/create", "Which name?"), object{"action": "accept", "content": object{"answer": "parser"}})
 	answered()
-	holds(t, e.transcript(), "parser")
+	containsInOrder(t, e.transcript(), "parser")
 	equal(t, "access", r.Show().Access, "workspace")
 
 	e = connect(t, r, nil)
 	e.Call("session/prompt", message(e.session("agent"), "ask Which name?"))
-	holds(t, e.transcript(), "answer it in your next message: Which name?")
+	containsInOrder(t, e.transcript(), "answer it in your next message: Which name?")
 }
 
 func TestSessionsAreListedAndLoaded(t *testing.T) {
@@ -67,7 +67,7 @@ func TestSessionsAreListedAndLoaded(t *testing.T) {
 	opened := e.Call("session/new", object{"cwd": r.Dir, "mcpServers": []any{}})
 	session := opened.Text("result.sessionId")
 	equal(t, "the backends", opened.Each("result.configOptions.0.options", "value"), "[opus codex agent other spent]")
-	e.Refused("session/prompt", message(session, "/switch agent"), "nothing to switch yet")
+	e.CallFails("session/prompt", message(session, "/switch agent"), "nothing to switch yet")
 	e.Call("session/prompt", message(session, "/switch agent say First answer."))
 	e.Call("session/prompt", message(session, "/switch spent Go on"))
 	e.Await("config_option_update", `"currentValue":"other"`)
@@ -81,14 +81,14 @@ func TestSessionsAreListedAndLoaded(t *testing.T) {
 	equal(t, "another folder's", e.Call("session/list", object{"cwd": r.Home}).At("result.sessions"), "[]")
 	loaded := e.Call("session/load", object{"sessionId": session, "cwd": r.Dir, "mcpServers": []any{}})
 	equal(t, "the pick", loaded.Text("result.configOptions.0.currentValue"), "agent")
-	holds(t, e.transcript(), "say First answer.", "First answer.", "Go on", "Switched to spent", "on other: go on after spent failed (quota)", "# Handoff")
+	containsInOrder(t, e.transcript(), "say First answer.", "First answer.", "Go on", "Switched to spent", "on other: go on after spent failed (quota)", "# Handoff")
 	equal(t, "runs", len(r.Runs()), len(all))
 	e.Call("session/prompt", message(session, "And now?"))
 	equal(t, "the session", r.Show().SessionID, all[1].SessionID)
 
 	e.Call("session/load", object{"sessionId": all[0].ID, "cwd": r.Dir, "mcpServers": []any{}})
 	e.Call("session/prompt", message(all[0].ID, "say From the editor."))
-	holds(t, e.transcript(), "From the shell.", "From the editor.")
+	containsInOrder(t, e.transcript(), "From the shell.", "From the editor.")
 	equal(t, "the task", r.Show().Task, all[0].ID)
 }
 
@@ -98,18 +98,18 @@ func TestBadRequestsAndFailures(t *testing.T) {
 	session := e.session("agent")
 	_, _ = io.WriteString(e.In, "{\"id\":\n")
 	e.Await("not a JSON-RPC message")
-	e.Refused("no/such", object{}, "unknown method")
-	e.Refused("session/new", object{"cwd": "here"}, "absolute path")
-	e.Refused("session/prompt", object{"sessionId": session, "prompt": 1}, "invalid parameters")
-	e.Refused("session/prompt", object{"sessionId": session, "prompt": []object{{"type": "image"}}}, "only text and files")
-	e.Refused("session/set_config_option", object{"sessionId": session, "configId": "model", "value": "nobody"}, "unknown backend")
-	e.Refused("session/set_mode", object{"sessionId": session, "modeId": "all"}, "unknown access level")
-	e.Refused("session/prompt", message(session, "fail auth Bad key"), "agent failed (auth): Bad key")
+	e.CallFails("no/such", object{}, "unknown method")
+	e.CallFails("session/new", object{"cwd": "here"}, "absolute path")
+	e.CallFails("session/prompt", object{"sessionId": session, "prompt": 1}, "invalid parameters")
+	e.CallFails("session/prompt", object{"sessionId": session, "prompt": []object{{"type": "image"}}}, "only text and files")
+	e.CallFails("session/set_config_option", object{"sessionId": session, "configId": "model", "value": "nobody"}, "unknown backend")
+	e.CallFails("session/set_mode", object{"sessionId": session, "modeId": "all"}, "unknown access level")
+	e.CallFails("session/prompt", message(session, "fail auth Bad key"), "agent failed (auth): Bad key")
 	for _, id := range []string{"", "1", "../../config"} {
-		e.Refused("session/prompt", message(id, "say no"), "not found")
+		e.CallFails("session/prompt", message(id, "say no"), "not found")
 	}
 	equal(t, "runs", len(r.Runs()), 1)
-	if fitsProtocol(wire.Parse(`{"method":"session/update","params":{"sessionId":"a","update":{"sessionUpdate":"plan"}}}`)) == nil {
+	if validateMessage(wire.Parse(`{"method":"session/update","params":{"sessionId":"a","update":{"sessionUpdate":"plan"}}}`)) == nil {
 		t.Error("the schema check passes a plan without entries")
 	}
 }
@@ -117,7 +117,7 @@ func TestBadRequestsAndFailures(t *testing.T) {
 func TestNoRunIsStranded(t *testing.T) {
 	for name, stop := range map[string]func(e *editor, session string, answered func() wire.Message){
 		"cancel": func(e *editor, session string, answered func() wire.Message) {
-			e.Refused("session/prompt", message(session, "say more"), "still at work")
+			e.CallFails("session/prompt", message(session, "say more"), "still at work")
 			e.Send(object{"method": "session/cancel", "params": object{"sessionId": session}})
 			equal(e.T, "the end", answered().Text("result.stopReason"), "cancelled")
 		},
@@ -138,7 +138,7 @@ func TestNoRunIsStranded(t *testing.T) {
 			r := newRig(t)
 			e := connect(t, r, nil)
 			session := e.session("agent")
-			answered := e.Begin("session/prompt", message(session, "run true"))
+			answered := e.CallAsync("session/prompt", message(session, "run true"))
 			e.Await("session/request_permission")
 			stop(e, session, answered)
 			equal(t, "the run", r.Show().Status, store.Interrupted)

@@ -20,15 +20,15 @@ const (
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == agentArg {
-		playAgent()
+		runFakeAgent()
 		return
 	}
 	m.Run()
 }
 
-// playAgent is an ACP agent in a process of its own. It notes each job in
-// $HOME/ledger, and like a real agent starts a command that would outlive it.
-func playAgent() {
+// runFakeAgent is an ACP agent that runs in its own process. It records each job in
+// $HOME/jobs.log. Like a real agent, it starts a command that could outlive it.
+func runFakeAgent() {
 	type object = map[string]any
 	out := json.NewEncoder(os.Stdout)
 	say := func(text string) {
@@ -62,8 +62,8 @@ func work(prompt string) {
 	if len(jobs) == 0 {
 		return
 	}
-	ledger, _ := os.OpenFile(os.Getenv("HOME")+"/ledger", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	fmt.Fprintln(ledger, jobs[len(jobs)-1])
+	jobLog, _ := os.OpenFile(os.Getenv("HOME")+"/jobs.log", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	fmt.Fprintln(jobLog, jobs[len(jobs)-1])
 	command := exec.Command("setsid", "sleep", "300")
 	_ = command.Start()
 	time.Sleep(30 * time.Millisecond)

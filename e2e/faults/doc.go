@@ -1,6 +1,6 @@
-// Package faults kills, starves and overloads handoff, and after every fault
-// checks that no run is stranded or duplicated, no stored file is half-written,
-// and no process is left. The long form is
+// Package faults kills handoff's processes, limits their resources and overloads them.
+// After every fault it checks that no run is stuck or duplicated, no stored file is
+// half-written, and no process is left. To run the long version:
 //
 //	go test ./e2e/faults -timeout 30m -long [-seed N]
 package faults

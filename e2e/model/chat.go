@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// This file speaks OpenAI Chat Completions, as most other agents use it.
+// This file implements the OpenAI Chat Completions API, which most other agents use.
 
 type chatBody struct {
 	Model    string
@@ -18,7 +18,7 @@ type chatBody struct {
 	Tools    []struct{ Function tool }
 	Messages []struct {
 		Role    string
-		Content prose
+		Content textParts
 	}
 }
 
@@ -29,25 +29,25 @@ func decodeChat(r *Request) error {
 	}
 	r.Model = body.Model
 	for _, offered := range body.Tools {
-		r.offer(offered.Function)
+		r.addTool(offered.Function)
 	}
 	for _, message := range body.Messages {
 		switch message.Role {
 		case "tool":
-			r.result(message.Content.String())
+			r.addToolResult(message.Content.String())
 		case "user":
-			r.hearParts(message.Content)
+			r.addUserParts(message.Content)
 		default:
-			r.see(message.Content.String())
+			r.addText(message.Content.String())
 		}
 	}
 	r.Compacting = strings.Contains(r.Prompt, "compaction engine") || strings.Contains(r.Prompt, "<state_snapshot>")
 	return nil
 }
 
-// hearParts adds a user message whose parts may be the agent's own, the
-// person's, or some of each.
-func (r *Request) hearParts(parts prose) {
+// addUserParts adds a user message. Each of its parts may come from the user or be
+// injected by the agent.
+func (r *Request) addUserParts(parts textParts) {
 	own := []string{"<system-reminder>", "<session_context>", "<user_info>", "<system_reminder>"}
 	typed := slices.DeleteFunc(slices.Clone(parts), func(part string) bool {
 		part = strings.TrimSpace(part)
@@ -55,7 +55,7 @@ func (r *Request) hearParts(parts prose) {
 			return strings.HasPrefix(part, tag) && strings.HasSuffix(part, "</"+tag[1:])
 		})
 	})
-	r.see(parts.String())
+	r.addText(parts.String())
 	if len(typed) > 0 {
 		r.Prompt, r.Results = typed.String(), nil
 	}
@@ -70,7 +70,7 @@ func encodeChat(w http.ResponseWriter, r Request, reply Reply) {
 	if reply.Think != "" {
 		message["reasoning_content"] = reply.Think
 	}
-	if reply.calls() {
+	if reply.callsTool() {
 		name, input := r.call(reply)
 		function := object{"name": name, "arguments": marshal(input)}
 		message["tool_calls"], finish = []object{{"index": 0, "id": newID("call"), "type": "function", "function": function}}, "tool_calls"
@@ -83,16 +83,16 @@ func encodeChat(w http.ResponseWriter, r Request, reply Reply) {
 	head := object{"id": newID("chatcmpl"), "object": "chat.completion", "created": time.Now().Unix(), "model": r.Model}
 	var body chatBody
 	if json.Unmarshal(r.Body, &body) != nil || !body.Stream {
-		sendJSON(w, http.StatusOK, with(head, usage, object{"choices": []object{{"index": 0, "message": message, "finish_reason": finish}}}))
+		sendJSON(w, http.StatusOK, mergeObjects(head, usage, object{"choices": []object{{"index": 0, "message": message, "finish_reason": finish}}}))
 		return
 	}
 	head["object"] = "chat.completion.chunk"
 	for _, field := range []string{"reasoning_content", "content", "tool_calls"} {
 		if value := message[field]; value != nil && value != "" {
-			sendData(w, with(head, object{"choices": []object{{"index": 0, "delta": object{"role": "assistant", field: value}}}}))
+			sendData(w, mergeObjects(head, object{"choices": []object{{"index": 0, "delta": object{"role": "assistant", field: value}}}}))
 		}
 	}
-	sendData(w, with(head, usage, object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}}))
+	sendData(w, mergeObjects(head, usage, object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}}}))
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 

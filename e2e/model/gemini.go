@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// This file speaks Gemini's generateContent, as Gemini CLI uses it.
+// This file implements Gemini's generateContent API, as Gemini CLI uses it.
 
 type geminiContent struct {
 	Role  string
@@ -38,24 +38,24 @@ func decodeGemini(r *Request) error {
 	r.Credential = cmp.Or(r.Credential, r.Header.Get("X-Goog-Api-Key"))
 	for _, group := range body.Tools {
 		for _, declared := range group.FunctionDeclarations {
-			r.offer(tool{declared.Name, declared.ParametersJSONSchema})
+			r.addTool(tool{declared.Name, declared.ParametersJSONSchema})
 		}
 	}
 	for _, part := range body.SystemInstruction.Parts {
-		r.see(part.Text)
+		r.addText(part.Text)
 	}
 	for _, content := range body.Contents {
-		var parts prose
+		var parts textParts
 		for _, part := range content.Parts {
 			if result := part.FunctionResponse; result != nil {
-				r.result(result.Response.Output + result.Response.Error)
+				r.addToolResult(result.Response.Output + result.Response.Error)
 			}
 			parts = append(parts, part.Text)
 		}
 		if content.Role == "user" {
-			r.hearParts(parts)
+			r.addUserParts(parts)
 		} else {
-			r.see(parts.String())
+			r.addText(parts.String())
 		}
 	}
 	r.Compacting = strings.Contains(r.Prompt, "<state_snapshot>")
@@ -89,7 +89,7 @@ func geminiParts(r Request, reply Reply) []object {
 	if reply.Say != "" {
 		parts = append(parts, object{"text": reply.Say})
 	}
-	if reply.calls() {
+	if reply.callsTool() {
 		name, input := r.call(reply)
 		parts = append(parts, object{"functionCall": object{"name": name, "args": input}})
 	}

@@ -8,17 +8,17 @@ import (
 	"strings"
 )
 
-// This file speaks Anthropic Messages, as Claude Code uses it.
+// This file implements the Anthropic Messages API, as Claude Code uses it.
 
 type messagesBlock struct {
 	Type, Text string
-	Content    prose
+	Content    textParts
 }
 
 func decodeMessages(r *Request) error {
 	var body struct {
 		Model    string
-		System   prose
+		System   textParts
 		Tools    []struct{ Name string }
 		Messages []struct {
 			Role    string
@@ -29,7 +29,7 @@ func decodeMessages(r *Request) error {
 		return err
 	}
 	r.Model = body.Model
-	r.see(body.System.String())
+	r.addText(body.System.String())
 	for _, tool := range body.Tools {
 		r.Tools = append(r.Tools, tool.Name)
 	}
@@ -43,11 +43,11 @@ func decodeMessages(r *Request) error {
 		for _, block := range blocks {
 			switch {
 			case block.Type == "tool_result":
-				r.result(block.Content.String())
+				r.addToolResult(block.Content.String())
 			case block.Type == "text" && message.Role == "user":
-				r.hear(block.Text, "<system-reminder>", "Base directory for this skill:")
+				r.addUserText(block.Text, "<system-reminder>", "Base directory for this skill:")
 			default:
-				r.see(block.Text)
+				r.addText(block.Text)
 			}
 		}
 	}
@@ -61,7 +61,7 @@ func encodeMessages(w http.ResponseWriter, r Request, reply Reply) {
 		return
 	}
 	blocks, stop := messagesBlocks(reply), object{"stop_reason": "end_turn"}
-	if reply.calls() {
+	if reply.callsTool() {
 		stop["stop_reason"] = "tool_use"
 	}
 	usage := object{
@@ -71,13 +71,13 @@ func encodeMessages(w http.ResponseWriter, r Request, reply Reply) {
 	message := object{"id": newID("msg"), "type": "message", "role": "assistant", "model": r.Model, "content": []object{}, "usage": usage}
 	var options struct{ Stream bool }
 	if json.Unmarshal(r.Body, &options) != nil || !options.Stream {
-		sendJSON(w, http.StatusOK, with(message, stop, object{"content": blocks}))
+		sendJSON(w, http.StatusOK, mergeObjects(message, stop, object{"content": blocks}))
 		return
 	}
 	sendEvent(w, "message_start", object{"message": message})
 	for i, block := range blocks {
 		empty, deltas := messagesDeltas(block)
-		sendEvent(w, "content_block_start", object{"index": i, "content_block": with(block, empty)})
+		sendEvent(w, "content_block_start", object{"index": i, "content_block": mergeObjects(block, empty)})
 		for _, delta := range deltas {
 			sendEvent(w, "content_block_delta", object{"index": i, "delta": delta})
 		}
@@ -99,7 +99,7 @@ func messagesBlocks(reply Reply) []object {
 	switch {
 	case reply.Shell != "":
 		more, _ := input.(object)
-		name, input = "Bash", with(object{"command": reply.Shell}, more)
+		name, input = "Bash", mergeObjects(object{"command": reply.Shell}, more)
 	case reply.Write != nil:
 		name, input = "Write", object{"file_path": reply.Write.Path, "content": reply.Write.Content}
 	case input == nil:
@@ -111,8 +111,8 @@ func messagesBlocks(reply Reply) []object {
 	return blocks
 }
 
-// messagesDeltas splits a block into the fields that it opens without and the
-// deltas that fill them.
+// messagesDeltas prepares a block for streaming. It returns the fields that are empty
+// when the block starts, and the deltas that fill them.
 func messagesDeltas(block object) (empty object, deltas []object) {
 	switch block["type"] {
 	case "thinking":

@@ -1,9 +1,9 @@
 // Package model is a scripted model server on loopback, for running real agents
 // without an account.
 //
-// A wire format decodes each request to a Request, a test's Script turns that
-// into a Reply, and the format encodes it as its vendor would. Adding a format
-// is one file and one row of formats.
+// Each request is decoded from a vendor's wire format to a Request. The test's Script
+// turns that into a Reply, which is encoded in the same format. To add a format, add
+// one file and one entry in formats.
 package model
 
 import (
@@ -23,7 +23,7 @@ import (
 
 // A format is one vendor's protocol.
 type format struct {
-	path   string // how the path of its requests ends
+	path   string // the suffix of its requests' URL path
 	decode func(*Request) error
 	encode func(http.ResponseWriter, Request, Reply)
 }
@@ -36,7 +36,7 @@ var formats = []format{
 	{":streamGenerateContent", decodeGemini, encodeGemini},
 }
 
-// A Server plays a model until its test ends.
+// A Server is a fake model API. It runs until its test ends.
 type Server struct {
 	URL string // without a trailing /v1
 
@@ -57,8 +57,8 @@ func Start(t testing.TB, script Script) *Server {
 	return s
 }
 
-// Play replaces the script.
-func (s *Server) Play(script Script) {
+// SetScript replaces the script.
+func (s *Server) SetScript(script Script) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.script = script
@@ -85,7 +85,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	i := slices.IndexFunc(formats, func(f format) bool { return strings.HasSuffix(r.URL.Path, f.path) })
 	switch {
 	case r.Header.Get("Upgrade") != "":
-		w.WriteHeader(http.StatusUpgradeRequired) // moves a client from WebSocket to HTTP
+		w.WriteHeader(http.StatusUpgradeRequired) // makes the client fall back from WebSocket to HTTP
 	case i < 0 || r.Method != http.MethodPost:
 		http.NotFound(w, r)
 	default:
@@ -122,8 +122,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, f format) {
 
 type object = map[string]any
 
-// with returns the union of objects, of which the later win.
-func with(objects ...object) object {
+// mergeObjects returns the union of objects. Later objects override earlier ones.
+func mergeObjects(objects ...object) object {
 	all := object{}
 	for _, o := range objects {
 		maps.Copy(all, o)
@@ -131,13 +131,13 @@ func with(objects ...object) object {
 	return all
 }
 
-// A prose is text that the wire holds as a string or as a list of parts.
-type prose []string
+// A textParts is text that is sent either as a string or as a list of parts.
+type textParts []string
 
-func (p *prose) UnmarshalJSON(data []byte) error {
+func (p *textParts) UnmarshalJSON(data []byte) error {
 	var parts []struct{ Text string }
 	if json.Unmarshal(data, &parts) != nil {
-		*p = prose{""}
+		*p = textParts{""}
 		return json.Unmarshal(data, &(*p)[0])
 	}
 	for _, part := range parts {
@@ -146,7 +146,7 @@ func (p *prose) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (p prose) String() string { return strings.Join(p, "\n") }
+func (p textParts) String() string { return strings.Join(p, "\n") }
 
 func newID(prefix string) string { return prefix + "_" + rand.Text() }
 
@@ -167,5 +167,5 @@ func sendJSON(w http.ResponseWriter, status int, v any) {
 // sendEvent writes one server-sent event whose data names its own type.
 func sendEvent(w http.ResponseWriter, kind string, fields object) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, marshal(with(fields, object{"type": kind})))
+	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, marshal(mergeObjects(fields, object{"type": kind})))
 }

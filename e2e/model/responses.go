@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// This file speaks OpenAI Responses, as Codex uses it.
+// This file implements the OpenAI Responses API, as Codex uses it.
 
 type responsesTool struct {
 	Type, Name string
@@ -22,7 +22,7 @@ func decodeResponses(r *Request) error {
 		Tools               []responsesTool
 		Input               []struct {
 			Type, Role      string
-			Content, Output prose
+			Content, Output textParts
 			Tools           []responsesTool
 		}
 	}
@@ -30,20 +30,20 @@ func decodeResponses(r *Request) error {
 		return err
 	}
 	r.Model = body.Model
-	r.see(body.Instructions)
+	r.addText(body.Instructions)
 	for _, item := range body.Input {
 		body.Tools = append(body.Tools, item.Tools...)
 		switch {
 		case item.Type == "compaction_trigger":
 			r.Compacting = true
 		case strings.HasSuffix(item.Type, "_call_output"):
-			r.result(item.Output.String())
+			r.addToolResult(item.Output.String())
 		case item.Role == "user":
 			for _, text := range item.Content {
-				r.hear(text, "<environment_context>", "# AGENTS.md instructions", "<skill>", "<turn_aborted>")
+				r.addUserText(text, "<environment_context>", "# AGENTS.md instructions", "<skill>", "<turn_aborted>")
 			}
 		default:
-			r.see(item.Content.String())
+			r.addText(item.Content.String())
 		}
 	}
 	for _, tool := range body.Tools {
@@ -70,18 +70,18 @@ func encodeResponses(w http.ResponseWriter, r Request, reply Reply) {
 	response := object{"id": newID("resp"), "object": "response", "model": r.Model}
 	sendEvent(w, "response.created", object{"response": response})
 	if reply.Status == http.StatusOK {
-		sendEvent(w, "response.failed", object{"response": with(response, object{"error": failure})})
+		sendEvent(w, "response.failed", object{"response": mergeObjects(response, object{"error": failure})})
 		return
 	}
 	for i, item := range responsesItems(r, reply) {
 		if item["type"] == "message" {
-			sendEvent(w, "response.output_item.added", object{"output_index": i, "item": with(item, object{"content": []object{}})})
+			sendEvent(w, "response.output_item.added", object{"output_index": i, "item": mergeObjects(item, object{"content": []object{}})})
 			sendEvent(w, "response.output_text.delta", object{"item_id": item["id"], "delta": reply.Say})
 		}
 		sendEvent(w, "response.output_item.done", object{"output_index": i, "item": item})
 	}
 	input := reply.Usage.Input + reply.Usage.Cached
-	sendEvent(w, "response.completed", object{"response": with(response, object{"status": "completed", "usage": object{
+	sendEvent(w, "response.completed", object{"response": mergeObjects(response, object{"status": "completed", "usage": object{
 		"input_tokens": input, "input_tokens_details": object{"cached_tokens": reply.Usage.Cached},
 		"output_tokens": reply.Usage.Output, "output_tokens_details": object{"reasoning_tokens": 0},
 		"total_tokens": input + reply.Usage.Output,
@@ -96,7 +96,7 @@ func responsesItems(r Request, reply Reply) []object {
 	if reply.Say != "" {
 		items = append(items, object{"type": "message", "id": newID("msg"), "role": "assistant", "content": []object{{"type": "output_text", "text": reply.Say}}})
 	}
-	if reply.calls() {
+	if reply.callsTool() {
 		items = append(items, responsesCall(r.Tools, reply))
 	}
 	return items
@@ -107,7 +107,7 @@ func responsesCall(offered []string, reply Reply) object {
 	switch {
 	case reply.Shell != "":
 		more, _ := input.(object)
-		name, input = "exec_command", with(object{"cmd": reply.Shell}, more)
+		name, input = "exec_command", mergeObjects(object{"cmd": reply.Shell}, more)
 	case reply.Write != nil:
 		lines := "+" + strings.ReplaceAll(strings.TrimSuffix(reply.Write.Content, "\n"), "\n", "\n+")
 		name, input = "apply_patch", fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n%s\n*** End Patch\n", reply.Write.Path, lines)
@@ -123,13 +123,13 @@ func responsesCall(offered []string, reply Reply) object {
 	}
 	call := object{"id": newID("fc"), "call_id": newID("call"), "name": name}
 	if i := find(name); i >= 0 {
-		name = offered[i] // else it may be an MCP tool that Codex keeps out of the list
+		name = offered[i] // if not found, it may be an MCP tool that Codex does not list
 	}
 	if cut := strings.LastIndex(name, "__"); cut >= 0 {
 		call["namespace"], call["name"] = name[:cut], name[cut+2:]
 	}
 	if source, freeForm := input.(string); freeForm {
-		return with(call, object{"type": "custom_tool_call", "input": source})
+		return mergeObjects(call, object{"type": "custom_tool_call", "input": source})
 	}
-	return with(call, object{"type": "function_call", "arguments": marshal(input)})
+	return mergeObjects(call, object{"type": "function_call", "arguments": marshal(input)})
 }

@@ -53,16 +53,18 @@ type File struct{ Path, Content string }
 // Usage is the token counts that a reply reports. Input excludes Cached.
 type Usage struct{ Input, Output, Cached int }
 
-// A Script decides each reply from the content of its request, so that retries
-// and parallel agents cannot put it out of step. It may be called concurrently,
-// and may block to hold a reply back.
+// A Script chooses each reply from the content of the request, not from the order of
+// requests, so that retries and parallel agents do not confuse it. It may be called
+// concurrently, and may block to delay a reply.
 type Script func(Request) Reply
 
-// A Rule is a part of a script, which answers only the requests that it knows.
+// A Rule is one part of a script. It returns false for a request that it does not
+// handle.
 type Rule func(Request) (Reply, bool)
 
-// On answers a prompt that contains text with steps, one for each tool result
-// since that prompt. Every step but the last should therefore call a tool.
+// On handles prompts that contain text. It replies with the first step, and then with
+// the next step after each tool result. Every step except the last should therefore
+// call a tool.
 func On(text string, steps ...Reply) Rule {
 	return func(r Request) (Reply, bool) {
 		if !strings.Contains(r.Prompt, text) || len(r.Results) >= len(steps) {
@@ -72,8 +74,9 @@ func On(text string, steps ...Reply) Rule {
 	}
 }
 
-// Rules answers by the first rule that applies, and otherwise says "ok". An
-// agent's requests for a summary, or without tools as for a title, meet no rule.
+// Rules replies with the first rule that matches, and otherwise says "ok". Rules do not
+// apply to requests for a summary, or to requests without tools, such as those for a
+// title.
 func Rules(rules ...Rule) Script {
 	return func(r Request) Reply {
 		if r.Compacting {
@@ -91,26 +94,26 @@ func Rules(rules ...Rule) Script {
 // Always gives every request the same reply.
 func Always(reply Reply) Script { return func(Request) Reply { return reply } }
 
-// hear adds a piece of user text to the request. Text that opens with one of
-// injected is the agent's own, and no prompt.
-func (r *Request) hear(text string, injected ...string) {
-	r.see(text)
+// addUserText adds user text to the request. Text that starts with one of the injected
+// prefixes was added by the agent, and does not become the Prompt.
+func (r *Request) addUserText(text string, injected ...string) {
+	r.addText(text)
 	if !slices.ContainsFunc(injected, func(mark string) bool { return strings.HasPrefix(text, mark) }) {
 		r.Prompt, r.Results = text, nil
 	}
 }
 
-func (r *Request) result(text string) {
-	r.see(text)
+func (r *Request) addToolResult(text string) {
+	r.addText(text)
 	r.Results = append(r.Results, text)
 }
 
-func (r *Request) see(text string) { r.Text += text + "\n" }
+func (r *Request) addText(text string) { r.Text += text + "\n" }
 
-func (r Reply) calls() bool { return r.Shell != "" || r.Write != nil || r.Tool != "" }
+func (r Reply) callsTool() bool { return r.Shell != "" || r.Write != nil || r.Tool != "" }
 
 func (r Reply) withDefaults() Reply {
-	if r.Say == "" && !r.calls() {
+	if r.Say == "" && !r.callsTool() {
 		r.Say = "ok"
 	}
 	if r.Usage == (Usage{}) {

@@ -5,9 +5,8 @@ import (
 	"strings"
 )
 
-// This file fits a Reply's call to the tools that an agent offers, for the
-// formats that many agents share. An agent with other names for them needs only
-// those names added.
+// This file maps a Reply's call to the tools that an agent offers, for the formats that
+// many agents share. To support an agent with other tool names, add those names here.
 
 type tool struct {
 	Name       string
@@ -19,18 +18,18 @@ type schema struct {
 	Properties map[string]struct{ Type any }
 }
 
-func (r *Request) offer(t tool) {
+func (r *Request) addTool(t tool) {
 	r.Tools, r.offered = append(r.Tools, t.Name), append(r.offered, t)
 }
 
-// call returns the tool that reply calls, and its arguments. A tool that is not
-// on offer is called all the same, as a wayward model would.
+// call returns the tool that reply calls, and its arguments. It returns the tool even
+// if the agent did not offer it, as a misbehaving model would.
 func (r Request) call(reply Reply) (string, any) {
 	more, _ := reply.Input.(object)
 	switch {
 	case reply.Shell != "":
 		shell := r.find("bash", "shell", "run_shell_command", "run_terminal_command", "exec")
-		return shell.Name, shell.complete(with(object{"command": reply.Shell}, more))
+		return shell.Name, shell.complete(mergeObjects(object{"command": reply.Shell}, more))
 	case reply.Write != nil:
 		write := r.find("write", "write_file", "create")
 		return write.Name, write.complete(object{
@@ -38,15 +37,15 @@ func (r Request) call(reply Reply) (string, any) {
 			write.parameter("content", "file_text"):          reply.Write.Content,
 		})
 	case strings.HasPrefix(reply.Tool, "mcp__"):
-		return r.callServer(reply.Tool, with(more))
+		return r.callServer(reply.Tool, mergeObjects(more))
 	case reply.Input == nil:
 		return reply.Tool, object{}
 	}
 	return reply.Tool, reply.Input
 }
 
-// callServer calls mcp__SERVER__TOOL by the agent's name for it, or through the
-// tool by which the agent reaches those that it does not list.
+// callServer calls mcp__SERVER__TOOL under the agent's name for it. If the agent does
+// not list it, the call goes through the agent's generic tool for unlisted tools.
 func (r Request) callServer(name string, input object) (string, any) {
 	server, member, _ := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__")
 	listed := r.find(name, server+"_"+member, server+"-"+member, "mcp_"+server+"_"+member, "mcp__"+server+"_"+member)
@@ -74,7 +73,7 @@ func (r Request) find(names ...string) tool {
 	return tool{Name: names[0]}
 }
 
-// parameter returns the one of names that t takes, or else the first.
+// parameter returns the name in names that t accepts, or else the first name.
 func (t tool) parameter(names ...string) string {
 	for _, name := range names {
 		if _, ok := t.Parameters.Properties[name]; ok {

@@ -25,19 +25,19 @@ var update = flag.Bool("update", false, "add what is new to the contract, and re
 
 const contractFile = "testdata/contract.txt"
 
-// A surface is a set of lines, each naming one thing that scripts may rely on.
-type surface map[string]bool
+// A contract is a set of lines, each naming one thing that scripts may rely on.
+type contract map[string]bool
 
 func TestNothingIsTakenFromTheContract(t *testing.T) {
-	now := surface{}
+	now := contract{}
 	now.addCommand(cli.Commands())
 	now.addOutputs(t)
-	// These have fields that appear only at times.
+	// These types have optional fields, which real output may omit.
 	for name, value := range map[string]any{"run": store.Run{}, "event": event.Event{}, "checkpoint": checkpoint.Checkpoint{}, "report": checkpoint.Report{}, "hook input": harness.Fact{}} {
 		now.addType(name+": ", reflect.TypeOf(value))
 	}
 
-	promised := surface{}
+	promised := contract{}
 	for line := range strings.Lines(string(must(os.ReadFile(contractFile)))) {
 		line = strings.TrimSpace(line)
 		promised[line] = true
@@ -61,7 +61,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func (s surface) addCommand(cmd *cobra.Command) {
+func (s contract) addCommand(cmd *cobra.Command) {
 	path := cmd.CommandPath()
 	s[path] = true
 	for _, alias := range cmd.Aliases {
@@ -78,7 +78,7 @@ func (s surface) addCommand(cmd *cobra.Command) {
 	}
 }
 
-func (s surface) addType(prefix string, t reflect.Type) {
+func (s contract) addType(prefix string, t reflect.Type) {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
@@ -86,7 +86,8 @@ func (s surface) addType(prefix string, t reflect.Type) {
 		return
 	}
 	for field := range t.Fields() {
-		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		switch {
 		case name == "" && field.Anonymous:
 			s.addType(prefix, field.Type)
 		case name != "" && name != "-":
@@ -96,7 +97,7 @@ func (s surface) addType(prefix string, t reflect.Type) {
 	}
 }
 
-func (s surface) addValue(prefix string, value any) {
+func (s contract) addValue(prefix string, value any) {
 	switch value := value.(type) {
 	case []any:
 		for _, element := range value {
@@ -111,8 +112,8 @@ func (s surface) addValue(prefix string, value any) {
 }
 
 // addOutputs adds the fields that each command really prints, and the MCP tools.
-func (s surface) addOutputs(t *testing.T) {
-	r := rig.New(t, nil).Both()
+func (s contract) addOutputs(t *testing.T) {
+	r := rig.New(t, nil).WithAgents()
 	r.Config(r.Read(r.Home+"/.handoff/config.yaml") + "  script: {type: scripted}\n")
 	r.Write("skill.md", "---\nname: review\ndescription: Review.\n---\n")
 	r.Run("handoff", "skills", "add", "skill.md")
@@ -128,7 +129,7 @@ func (s surface) addOutputs(t *testing.T) {
 		"backends", "models codex", "accounts list", "skills list", "mcp list", "mcp show docs", "prune --older-than 0s --dry-run",
 	} {
 		name := strings.TrimSpace(r.Run("sh", "-c", "ls handoff/archive 2>/dev/null; true"))
-		out, _ := r.Command("handoff", strings.Fields(strings.NewReplacer("ID", id, ticket, name).Replace(line)+" --json")...).Output() // doctor has complaints
+		out, _ := r.Command("handoff", strings.Fields(strings.NewReplacer("ID", id, ticket, name).Replace(line)+" --json")...).Output() // doctor finds problems, and so exits with an error
 		var value any
 		if err := json.Unmarshal(out, &value); err != nil {
 			t.Fatalf("%s: %v\n%s", line, err, out)

@@ -304,20 +304,20 @@ func TestDatabase3CodexWindows(t *testing.T) {
 		turn := c.Call("turn/start", wire.Object{"threadId": thread, "input": []wire.Object{{"type": "text", "text": text}}}).Text("result.turn.id")
 		wire.Equal(t, "the turn's status", c.Await(`"turn/completed"`, turn).Text("params.turn.status"), "completed")
 	}
-	wire.Holds(t, c.Call("thread/list", wire.Object{}).Line, onAgent, switched, "The lexer")
+	wire.ContainsInOrder(t, c.Call("thread/list", wire.Object{}).Line, onAgent, switched, "The lexer")
 
 	resumed := c.Call("thread/resume", wire.Object{"threadId": onAgent})
-	wire.Holds(t, resumed.Line, "Hello from the window.")
+	wire.ContainsInOrder(t, resumed.Line, "Hello from the window.")
 	wire.Equal(t, "the chosen backend", resumed.Text("result.model"), "handoff/helper")
 	send(onAgent, "Go on")
 	run := h.Show()
 	wire.Equal(t, "the new run", []any{run.Task, run.Backend, run.Access}, "[hd-1227-13 helper workspace]")
 
 	c.Call("thread/resume", wire.Object{"threadId": switched})
-	wire.Holds(t, c.Call("thread/read", wire.Object{"threadId": switched, "includeTurns": true}).Line,
+	wire.ContainsInOrder(t, c.Call("thread/read", wire.Object{"threadId": switched, "includeTurns": true}).Line,
 		"Check the lexer", "Codex checked the lexer.", "Mind the tabs", "Fixed the build.", "Finish it", "Codex read the brief.")
 	send(switched, "And then?")
 	run = h.Show()
 	wire.Equal(t, "the new run", []any{run.Task, run.Backend, run.Access, run.SessionID}, []any{"hd-1227-11", "codex", "full", switched})
-	wire.Holds(t, h.Model.Last().Text, "Codex checked the lexer.", "Codex read the brief.", "And then?")
+	wire.ContainsInOrder(t, h.Model.Last().Text, "Codex checked the lexer.", "Codex read the brief.", "And then?")
 }

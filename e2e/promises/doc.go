@@ -1,3 +1,3 @@
-// Package promises holds every release to what earlier ones offered: a script
-// written against them keeps working, and what they stored opens whole.
+// Package promises tests backward compatibility: scripts written for an earlier release
+// still work, and everything that it stored still opens.
 package promises

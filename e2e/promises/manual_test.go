@@ -31,7 +31,7 @@ func TestThePageOfCommandsIsCurrent(t *testing.T) {
 			}
 		}
 	}
-	path := filepath.Join(rig.Checkout(), "docs", "commands.md")
+	path := filepath.Join(rig.RepoRoot(), "docs", "commands.md")
 	if *update {
 		must(0, os.WriteFile(path, []byte(page.String()), 0o600))
 	} else if string(must(os.ReadFile(path))) != page.String() {
@@ -65,7 +65,7 @@ func describe(page *strings.Builder, cmd *cobra.Command) {
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	link, heading, unspoken := regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`), regexp.MustCompile(`(?m)^#+ (.*)`), regexp.MustCompile(`[^\pL\d -]`)
-	for _, page := range slices.Concat(must(filepath.Glob(rig.Checkout()+"/*.md")), must(filepath.Glob(rig.Checkout()+"/docs/*.md"))) {
+	for _, page := range slices.Concat(must(filepath.Glob(rig.RepoRoot()+"/*.md")), must(filepath.Glob(rig.RepoRoot()+"/docs/*.md"))) {
 		for _, m := range link.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			target := page
 			if m[1] != "" {

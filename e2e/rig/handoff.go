@@ -9,8 +9,9 @@ import (
 	"handoff/internal/store"
 )
 
-// Both installs handoff, Claude Code and Codex, with the backends opus and codex.
-func (r *Rig) Both() *Rig {
+// WithAgents installs handoff, Claude Code and Codex, and configures the backends opus
+// and codex.
+func (r *Rig) WithAgents() *Rig {
 	r.t.Helper()
 	r.Claude().Codex().Handoff().Config(fmt.Sprintf(`backends:
   opus:
@@ -24,9 +25,10 @@ func (r *Rig) Both() *Rig {
 	return r
 }
 
-// Scripted adds to Both's backends: agent follows its prompt as a script, other repeats
-// it, spent hits a limit and falls back on other, and absent is not installed.
-func (r *Rig) Scripted() *Rig {
+// WithScriptedBackends adds four backends to those of WithAgents. "agent" runs its
+// prompt as a script, "other" echoes its prompt, "spent" hits a usage limit and falls
+// back to "other", and "absent" is not installed.
+func (r *Rig) WithScriptedBackends() *Rig {
 	r.t.Helper()
 	r.Config(r.Read(filepath.Join(r.Home, ".handoff", "config.yaml")) + `  agent: {type: scripted}
   other: {type: scripted, env: {SCRIPT: echo}}
@@ -50,7 +52,7 @@ func (r *Rig) Config(yaml string) {
 	r.Write(filepath.Join(r.Home, ".handoff", "config.yaml"), yaml)
 }
 
-// Show returns a run as `handoff show` has it, by default the newest.
+// Show returns the run that `handoff show` prints, by default the newest.
 func (r *Rig) Show(selector ...string) (run store.Run) {
 	r.t.Helper()
 	check(r.t, json.Unmarshal([]byte(r.Run("handoff", append([]string{"show", "--json"}, selector...)...)), &run))

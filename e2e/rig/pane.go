@@ -13,18 +13,18 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A Pane is a program on a terminal, in a tmux server of its own.
+// A Pane is a program running in a terminal, in its own tmux server.
 type Pane struct {
 	r      *Rig
 	socket string
-	// Close ends the program and all that it started. The test's end does too.
+	// Close stops the program and its child processes. It also runs when the test ends.
 	Close func()
 }
 
-// Pane starts a program of the rig's PATH on a terminal of a size.
+// Pane starts a program from the rig's PATH in a terminal of the given size.
 func (r *Rig) Pane(width, height int, name string, args ...string) *Pane {
 	r.t.Helper()
-	r.System("tmux")
+	r.SystemProgram("tmux")
 	id := rand.Text()[:6]
 	p, mark := &Pane{r: r, socket: filepath.Join(r.Home, id)}, "PANE="+id
 	p.Tmux(slices.Concat([]string{"start-server", ";", "set", "-g", "remain-on-exit", "on", ";", "set", "-g", "set-clipboard", "on", ";",
@@ -37,7 +37,7 @@ func (r *Rig) Pane(width, height int, name string, args ...string) *Pane {
 	return p
 }
 
-// TrustFolder answers in advance what the agents' interfaces ask on a first start.
+// TrustFolder configures Claude Code and Codex to skip their first-start questions.
 func (r *Rig) TrustFolder() {
 	r.Write(filepath.Join(r.Home, ".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [%q]},
 		"projects": {%q: {"hasTrustDialogAccepted": true}}}`, ClaudeKey, r.Dir))
@@ -45,7 +45,7 @@ func (r *Rig) TrustFolder() {
 	r.Write(config, r.Read(config)+fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", r.Dir))
 }
 
-// Tmux runs a command of tmux's, and returns what it printed.
+// Tmux runs a tmux command and returns its output.
 func (p *Pane) Tmux(args ...string) string {
 	p.r.t.Helper()
 	return p.r.Run("tmux", append([]string{"-u", "-S", p.socket}, args...)...)
@@ -69,8 +69,8 @@ func (p *Pane) Await(text string) {
 	p.until(strconv.Quote(text), func() bool { return strings.Contains(p.Screen(), text) })
 }
 
-// Enter types a line, and presses Enter until that has had its effect. An agent
-// takes an Enter that comes too soon for part of a paste.
+// Enter types a line, and presses Enter until done returns true. One press may not be
+// enough, because an agent treats an Enter that comes too soon as part of a paste.
 func (p *Pane) Enter(line string, done func() bool) {
 	p.r.t.Helper()
 	p.Type(line)
@@ -86,16 +86,16 @@ func (p *Pane) Enter(line string, done func() bool) {
 }
 
 // until waits for a condition, and logs the screen if it never holds.
-func (p *Pane) until(what string, holds func() bool) {
+func (p *Pane) until(what string, condition func() bool) {
 	p.r.t.Helper()
-	held := false
+	met := false
 	defer func() {
-		if !held {
+		if !met {
 			p.r.t.Log(p.Screen())
 		}
 	}()
-	Eventually(p.r.t, what, holds)
-	held = true
+	Eventually(p.r.t, what, condition)
+	met = true
 }
 
 // Ended reports whether the program has ended.

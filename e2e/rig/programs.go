@@ -18,30 +18,30 @@ const (
 // CodexModel is a model for which Codex calls its tools as plain functions.
 const CodexModel = "gpt-5.5"
 
-// Checkout returns the root of the source tree.
-func Checkout() string {
+// RepoRoot returns the root of the source tree.
+func RepoRoot() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(file, "..", "..", "..")
 }
 
-// Install puts one of the checkout's pinned programs on PATH, with the Node that
-// runs it; no other copy is ever run. Without it the test is skipped, or fails
+// Install puts a pinned program from .tools on PATH, along with the Node that runs it.
+// No other copy is ever run. If the program is missing, the test is skipped, or fails
 // under CI=true.
 func (r *Rig) Install(name string) {
 	r.t.Helper()
-	tools := filepath.Join(Checkout(), ".tools")
-	program := existing(
+	tools := filepath.Join(RepoRoot(), ".tools")
+	program := firstExisting(
 		filepath.Join(tools, "agents", "node_modules", ".bin", name),
 		filepath.Join(tools, "harnesses", name, "node_modules", ".bin", name),
 	)
 	if program == "" {
-		r.missing(name + " is not installed in .tools: run `make test-harnesses`")
+		r.skipOrFail(name + " is not installed in .tools: run `make test-harnesses`")
 	}
 	r.link(program)
 	system, _ := exec.LookPath("node")
 	for _, interpreter := range []string{
-		existing(filepath.Join(tools, "node", "bin", "node"), system),
-		existing(filepath.Join(filepath.Dir(program), "bun")),
+		firstExisting(filepath.Join(tools, "node", "bin", "node"), system),
+		firstExisting(filepath.Join(filepath.Dir(program), "bun")),
 	} {
 		if interpreter != "" {
 			r.link(interpreter)
@@ -49,18 +49,19 @@ func (r *Rig) Install(name string) {
 	}
 }
 
-// System returns the path of a program of the machine's, which is no agent.
-func (r *Rig) System(name string) string {
+// SystemProgram returns the path of a program installed on this machine, such as tmux.
+// Do not use it for agents.
+func (r *Rig) SystemProgram(name string) string {
 	r.t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		r.missing(name + " is not installed")
+		r.skipOrFail(name + " is not installed")
 	}
 	return path
 }
 
-// missing skips a test that lacks a program, or fails it under CI=true.
-func (r *Rig) missing(message string) {
+// skipOrFail skips a test that lacks a program, or fails it under CI=true.
+func (r *Rig) skipOrFail(message string) {
 	r.t.Helper()
 	if os.Getenv("CI") == "true" {
 		r.t.Fatal(message)
@@ -68,8 +69,8 @@ func (r *Rig) missing(message string) {
 	r.t.Skip(message)
 }
 
-// existing returns the first of paths that exists, or nothing.
-func existing(paths ...string) string {
+// firstExisting returns the first of paths that exists, or "".
+func firstExisting(paths ...string) string {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			return path
@@ -97,8 +98,8 @@ func (r *Rig) Claude() *Rig {
 	return r
 }
 
-// Codex installs Codex and points it at the model through ~/.codex/config.toml,
-// which ends inside the provider's table.
+// Codex installs Codex and points it at the model through ~/.codex/config.toml. The
+// provider's table is last in that file, so appended keys go into it.
 func (r *Rig) Codex() *Rig {
 	r.t.Helper()
 	r.Install("codex")
@@ -126,12 +127,12 @@ func (r *Rig) Handoff() *Rig {
 	return r
 }
 
-// build keeps the binary in an ignored folder, where go build can leave it alone
-// while it is up to date.
+// build builds handoff once. The binary stays in a git-ignored folder, so that go build
+// can skip the work when it is up to date.
 var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(Checkout(), "bin", "e2e", "handoff")
+	path := filepath.Join(RepoRoot(), "bin", "e2e", "handoff")
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/handoff")
-	cmd.Dir = Checkout()
+	cmd.Dir = RepoRoot()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build handoff: %w\n%s", err, out)
 	}

@@ -1,6 +1,6 @@
-// Package rig sets up real agents for a test, sealed off from the person who
-// runs it: a throwaway home, an environment built from nothing, dummy keys, and
-// a scripted model as the only server that they can reach.
+// Package rig sets up real agents for a test, isolated from the user who runs it. Each
+// test gets a temporary home, a clean environment, dummy keys, and a scripted model as
+// the only server that the agents can reach.
 package rig
 
 import (
@@ -19,10 +19,10 @@ import (
 	"handoff/internal/harness"
 )
 
-// Patience is how long a test waits for something that should happen.
-const Patience = 90 * time.Second
+// Timeout is how long a test waits for something that should happen.
+const Timeout = 90 * time.Second
 
-// A Rig is one test's world.
+// A Rig is one test's isolated environment.
 type Rig struct {
 	Model *model.Server
 	Home  string
@@ -33,8 +33,8 @@ type Rig struct {
 	t testing.TB
 }
 
-// New returns a rig whose model plays script. No agent is on its PATH until a
-// method such as Claude puts it there.
+// New returns a rig whose model follows script. No agent is on its PATH until a method
+// such as Claude puts it there.
 func New(t testing.TB, script model.Script) *Rig {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
@@ -45,7 +45,8 @@ func New(t testing.TB, script model.Script) *Rig {
 		"LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/bash",
 		"DO_NOT_TRACK": "1", "GIT_CONFIG_NOSYSTEM": "1",
 	}
-	// The model doubles as the proxy, and refuses to be one.
+	// The model server is also set as the proxy. It rejects proxy requests, which blocks
+	// other network traffic.
 	for name, value := range map[string]string{"HTTP_PROXY": r.Model.URL, "HTTPS_PROXY": r.Model.URL, "NO_PROXY": "127.0.0.1,localhost"} {
 		r.Env[name], r.Env[strings.ToLower(name)] = value, value
 	}
@@ -59,7 +60,7 @@ func New(t testing.TB, script model.Script) *Rig {
 	return r
 }
 
-// Environ returns Env as a process takes it.
+// Environ returns Env as a list of NAME=value strings.
 func (r *Rig) Environ() []string {
 	var env []string
 	for _, name := range slices.Sorted(maps.Keys(r.Env)) {
@@ -71,7 +72,7 @@ func (r *Rig) Environ() []string {
 // Getenv looks a variable up in Env.
 func (r *Rig) Getenv(name string) string { return r.Env[name] }
 
-// Command returns a program of the rig's PATH, ready to start in Dir. It is
+// Command returns a command that runs a program from the rig's PATH in Dir. It is
 // killed when the test ends.
 func (r *Rig) Command(name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.t.Context(), r.find(name), args...)
@@ -104,8 +105,8 @@ func (r *Rig) Run(name string, args ...string) string {
 	return string(out)
 }
 
-// Turn returns a new session's first turn for a driver, with workspace access
-// and Env as it is now.
+// Turn returns the first turn of a new session, to pass to a driver. It has workspace
+// access and a copy of the current Env.
 func (r *Rig) Turn(program, prompt string) harness.Turn {
 	mark := "RIG_TURN=" + rand.Text()
 	launch := harness.Launch{Command: []string{r.find(program)}, Env: append(r.Environ(), mark), Dir: r.Dir, Scratch: r.t.TempDir(), Mark: mark}
@@ -120,23 +121,23 @@ func (r *Rig) Path(path string) string {
 	return filepath.Join(r.Dir, path)
 }
 
-// Write writes a file, with its folders.
+// Write writes a file, and creates its parent folders.
 func (r *Rig) Write(path, content string) {
 	r.t.Helper()
 	check(r.t, os.MkdirAll(filepath.Dir(r.Path(path)), 0o700))
 	check(r.t, os.WriteFile(r.Path(path), []byte(content), 0o600))
 }
 
-// Read returns a file's content, or nothing if it is missing.
+// Read returns a file's content, or "" if it is missing.
 func (r *Rig) Read(path string) string {
 	data, _ := os.ReadFile(r.Path(path))
 	return string(data)
 }
 
-// Eventually waits for a condition, and fails the test after Patience.
-func Eventually(t testing.TB, what string, holds func() bool) {
+// Eventually waits for a condition, and fails the test after Timeout.
+func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !condition(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for", what)
 		}

@@ -15,7 +15,7 @@ func TestRealAgentsFollowAScript(t *testing.T) {
 	} {
 		t.Run(command[0], func(t *testing.T) {
 			r := rig.New(t, nil).Claude().Codex()
-			r.Model.Play(model.Rules(model.On("a note",
+			r.Model.SetScript(model.Rules(model.On("a note",
 				model.Reply{Think: "Hm.", Write: &model.File{Path: r.Path("note.txt"), Content: "one\ntwo\n"}},
 				model.Reply{Shell: "cat note.txt"},
 				model.Reply{Say: "Noted."},

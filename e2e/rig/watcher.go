@@ -19,7 +19,7 @@ type Watcher struct {
 	record Record
 }
 
-// A Record is what a Watcher has been told.
+// A Record is everything that a Watcher has received.
 type Record struct {
 	Processes      []proc.ID
 	Argv           []string // of the latest process
@@ -35,7 +35,7 @@ func (w *Watcher) Record() (r Record) {
 	return r
 }
 
-// Events returns the whole events of a kind.
+// Events returns the final (not partial) events of one kind.
 func (w *Watcher) Events(kind event.Kind) []event.Event {
 	return slices.DeleteFunc(slices.Clone(w.Record().Events), func(e event.Event) bool { return e.Partial || e.Kind != kind })
 }

@@ -26,7 +26,7 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 		model.On("taking your task back", model.Reply{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question}}}, model.Reply{Say: "Back again."}),
 		model.On("# Handoff", model.Reply{Think: "It needs a price.", Write: &model.File{Path: "price.txt", Content: "three\n"}}, model.Reply{Say: "I wrote the price."}),
 		model.On("Stock the shop", model.Reply{Shell: "touch stock.txt; exit $((3+4))"}, model.Reply{Shell: "rm README.md"}, model.Reply{Say: "The stock is half there."}),
-	)).Both()
+	)).WithAgents()
 	p := open(t, r)
 
 	p.Click("Access", "ask", "Model", "haiku")
@@ -71,7 +71,8 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 	p.Await("The session was compacted")
 	r.Run("handoff", "wait", r.Show().ID)
 
-	// Opening the task again shows it whole, and starts no agent: none is left to start.
+	// Opening the task again shows all of it without starting an agent. There is no agent
+	// left that could start.
 	for _, agent := range []string{"claude", "codex"} {
 		if err := os.Remove(filepath.Join(r.Bin, agent)); err != nil {
 			t.Fatal(err)
@@ -81,7 +82,7 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 	}
 	p.Reload()
 	p.Await("The session was compacted")
-	once(t, transcript(p), "Stock the shop", "exit 7", "not run", "The stock is half there.", "Mind the price", "I wrote the price.", "Back again.", "/compact")
+	expectOnceInOrder(t, transcript(p), "Stock the shop", "exit 7", "not run", "The stock is half there.", "Mind the price", "I wrote the price.", "Back again.", "/compact")
 	if markers := strings.Join(strings.Fields(p.Eval(`[...document.querySelectorAll(".marker")].map((m) => m.innerText)`)), " "); markers != "opus to codex active,codex to opus active" {
 		t.Errorf("the markers are %q", markers)
 	}
@@ -96,7 +97,7 @@ func TestReloadAndCloseInTheMiddleOfARun(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, model.Rules(model.On("Wait for it",
 		model.Reply{Say: "Waiting for the file.", Shell: "until [ -e go ]; do sleep 0.1; done", Input: map[string]any{"yield_time_ms": 300_000}},
-		model.Reply{Say: "There it is."}))).Both()
+		model.Reply{Say: "There it is."}))).WithAgents()
 	stopRunsAtEnd(t, r)
 	p, server := browser.New(t, r), browser.Serve(t, r)
 	p.Open(server.Link)
@@ -119,7 +120,7 @@ func TestReloadAndCloseInTheMiddleOfARun(t *testing.T) {
 	p.Await("sleep 0.1", "Working")
 	r.Write("go", "")
 	p.Await("There it is.", "Done")
-	once(t, transcript(p), "Wait for it", "Waiting for the file.", "sleep 0.1", "exit 0", "There it is.")
+	expectOnceInOrder(t, transcript(p), "Wait for it", "Waiting for the file.", "sleep 0.1", "exit 0", "There it is.")
 }
 
 func TestAHostileAnswerStaysText(t *testing.T) {
@@ -129,7 +130,7 @@ func TestAHostileAnswerStaysText(t *testing.T) {
 	defer bait.Close()
 	markup := `<img src="` + bait.URL + `" onerror="window.struck=1"><script>window.struck=1</script>`
 	answer := markup + "\n\n![logo](" + bait.URL + ") [press](javascript:window.struck=1) <iframe src=\"" + bait.URL + "\"></iframe> \x1b[31m\u202e **The end.**"
-	r := rig.New(t, model.Rules(model.On("Read this", model.Reply{Think: markup, Shell: "echo '" + markup + "' > '<b>.txt'; cat '<b>.txt'; exit 1"}, model.Reply{Say: answer}))).Both()
+	r := rig.New(t, model.Rules(model.On("Read this", model.Reply{Think: markup, Shell: "echo '" + markup + "' > '<b>.txt'; cat '<b>.txt'; exit 1"}, model.Reply{Say: answer}))).WithAgents()
 	p := open(t, r)
 	inert := func(words ...string) {
 		t.Helper()
@@ -153,7 +154,7 @@ func TestAHostileAnswerStaysText(t *testing.T) {
 
 func TestSwitchFromAnOutsideSession(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "It holds."}), model.On("gift cards", model.Reply{Say: "They expire."}))).Both()
+	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "It holds."}), model.On("gift cards", model.Reply{Say: "They expire."}))).WithAgents()
 	r.Run("claude", "-p", "Explain the gift cards")
 	p := open(t, r)
 	p.Click("Sessions", "Explain the gift cards")

@@ -18,7 +18,7 @@ import (
 
 func TestComposer(t *testing.T) {
 	t.Parallel()
-	r := scripted(t)
+	r := scriptedRig(t)
 	p := open(t, r)
 	p.Await("Your tasks will be listed here.")
 
@@ -61,7 +61,7 @@ func TestComposer(t *testing.T) {
 		t.Errorf("the queued run is %+v", last)
 	}
 
-	// With another backend picked, the message goes with a switch.
+	// If another backend is selected, sending the message switches the task.
 	p.Type("Message", "Now you")
 	p.Click("Backend", "locked", "Switch…", "Switch to locked")
 	p.Await("Now you", "Failed (auth)", "The key is wrong")
@@ -72,7 +72,7 @@ func TestComposer(t *testing.T) {
 
 func TestStreamingAndEarlierPages(t *testing.T) {
 	t.Parallel()
-	r := scripted(t)
+	r := scriptedRig(t)
 	r.Run("handoff", "run", "--text", "chatter 150")
 	r.Run("handoff", "resume", r.Show().ID, "--detach", "--text", "run sleep 600")
 	id := r.Show().ID
@@ -108,21 +108,21 @@ func TestStreamingAndEarlierPages(t *testing.T) {
 	for i := range 150 {
 		words = append(words, fmt.Sprintf("message %d of", i+1))
 	}
-	once(t, transcript(p), append(words, "Tea is")...)
+	expectOnceInOrder(t, transcript(p), append(words, "Tea is")...)
 	p.Click("Go to the end")
 	p.Until(fromEnd + " < 2")
 }
 
 func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
 	t.Parallel()
-	r := scripted(t)
+	r := scriptedRig(t)
 	r.Run("handoff", "run", "--worktree", "--text", "write tea.txt green")
 	r.Run("handoff", "run", "--text", "say Coffee")
 	r.Run("handoff", "ticket", "create", "--summary", "The kettle is on", "--next", "Pour the water")
 	p := open(t, r)
 	p.Await("say Coffee")
 
-	p.Press(kb.Escape + "/" + kb.Backspace + "green") // a simulated key is typed even where the page has taken it
+	p.Press(kb.Escape + "/" + kb.Backspace + "green") // a simulated key is typed even if the page has handled it
 	p.Until(`document.querySelectorAll(".task").length === 1`)
 	p.Press(kb.Tab + kb.Enter)
 	p.Click("Changes", "Apply to your files")
@@ -141,7 +141,7 @@ func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
 
 func TestTheHistoryOutlivesABrokenConfig(t *testing.T) {
 	t.Parallel()
-	r := scripted(t)
+	r := scriptedRig(t)
 	r.Run("handoff", "run", "--text", "say Still here")
 	r.Config("backends: [")
 	p := open(t, r)

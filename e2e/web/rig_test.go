@@ -22,8 +22,9 @@ func open(t *testing.T, r *rig.Rig) *browser.Page {
 
 func config(r *rig.Rig) string { return filepath.Join(r.Home, ".handoff", "config.yaml") }
 
-// scripted returns handoff with two backends that take their prompts as their scripts, and one that fails.
-func scripted(t *testing.T) *rig.Rig {
+// scriptedRig returns a rig with two backends that run their prompts as scripts, and
+// one that fails.
+func scriptedRig(t *testing.T) *rig.Rig {
 	r := rig.New(t, nil).Handoff()
 	r.Config("backends:\n  agent: {type: scripted}\n  helper: {type: scripted}\n  locked: {type: scripted, env: {SCRIPT: fail auth The key is wrong}}\n")
 	return r
@@ -32,7 +33,7 @@ func scripted(t *testing.T) *rig.Rig {
 // stopRunsAtEnd keeps a rig's runs from outliving the test.
 func stopRunsAtEnd(t *testing.T, r *rig.Rig) {
 	handoff := func(args ...string) []byte {
-		cmd := exec.Command(filepath.Join(r.Bin, "handoff"), args...) // the rig's own end with the test
+		cmd := exec.Command(filepath.Join(r.Bin, "handoff"), args...) // not r.Command, which is cancelled when the test ends
 		cmd.Env = r.Environ()
 		out, err := cmd.Output()
 		if err != nil {
@@ -53,8 +54,8 @@ func stopRunsAtEnd(t *testing.T, r *rig.Rig) {
 	})
 }
 
-// once fails unless each of some words occurs exactly once, and in their order.
-func once(t *testing.T, text string, words ...string) {
+// expectOnceInOrder checks that each of words occurs exactly once in text, in order.
+func expectOnceInOrder(t *testing.T, text string, words ...string) {
 	t.Helper()
 	at := -1
 	for _, word := range words {

@@ -13,7 +13,7 @@ import (
 
 func TestInstallASkill(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, nil).Both()
+	r := rig.New(t, nil).WithAgents()
 	folder := filepath.Join(r.Home, "Downloads", "limerick")
 	r.Write(filepath.Join(folder, "scripts", "count"), "#!/bin/sh\necho 9 9 6 6 9\n")
 	r.Write(filepath.Join(folder, "empty"), "")
@@ -47,7 +47,7 @@ func TestInstallASkill(t *testing.T) {
 
 func TestChangeTheSettings(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, nil).Both()
+	r := rig.New(t, nil).WithAgents()
 	p := open(t, r)
 	holds := func(words string, command ...string) {
 		t.Helper()

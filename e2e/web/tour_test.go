@@ -23,9 +23,10 @@ const (
 	after  = "def total(prices):\n    return round(sum(prices) * 1.19, 2)\n"
 )
 
-// shop returns a project in which Claude Code has found a fault, with some history around it.
-func shop(t *testing.T) *rig.Rig {
-	r := rig.New(t, nil).Both()
+// sampleProject returns a project with several runs, including one in which Claude Code
+// found a bug.
+func sampleProject(t *testing.T) *rig.Rig {
+	r := rig.New(t, nil).WithAgents()
 	moved := filepath.Join(r.Home, "shop")
 	if err := os.Rename(r.Dir, moved); err != nil {
 		t.Fatal(err)
@@ -37,7 +38,7 @@ func shop(t *testing.T) *rig.Rig {
 	r.Run("git", "commit", "-qm", "Add the cart")
 	patch := "*** Begin Patch\n*** Update File: cart.py\n@@\n def total(prices):\n-" + strings.Split(before, "\n")[1] + "\n+" + strings.Split(after, "\n")[1] + "\n*** End Patch\n"
 	usage := model.Usage{Input: 2100, Output: 260, Cached: 9400}
-	r.Model.Play(model.Rules(
+	r.Model.SetScript(model.Rules(
 		model.On("# Handoff", model.Reply{Tool: "apply_patch", Input: patch, Usage: usage}, model.Reply{Shell: "sh test.sh", Usage: usage},
 			model.Reply{Say: "`total` now rounds once, after the tax. All 12 tests pass.", Usage: usage}),
 		model.On("off by a cent", model.Reply{Shell: "sh test.sh", Usage: usage},
@@ -59,13 +60,14 @@ func shop(t *testing.T) *rig.Rig {
 	r.Run("handoff", "accounts", "add", "Work", "--harness", "codex")
 	r.Write(filepath.Join(r.Home, ".claude", "skills", "changelog", "SKILL.md"), "---\nname: changelog\ndescription: Writes the changelog's entry for a change.\n---\n")
 
-	// The first runs move to earlier days, for the chart.
+	// Move the first runs to earlier days, so that the chart has data.
 	db, err := sql.Open("sqlite", home.Dir(filepath.Dir(config(r))).Database()+"?_pragma=busy_timeout(60000)")
-	if err == nil {
-		defer db.Close()
-		_, err = db.Exec(`UPDATE runs SET run = json_set(run, '$.usage.input_tokens', 9000 * n,
-			'$.started_at', strftime('%FT%TZ', 'now', (n / 2 * 2 - 5) || ' days')) WHERE n <= 4`)
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer db.Close()
+	_, err = db.Exec(`UPDATE runs SET run = json_set(run, '$.usage.input_tokens', 9000 * n,
+		'$.started_at', strftime('%FT%TZ', 'now', (n / 2 * 2 - 5) || ' days')) WHERE n <= 4`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +77,7 @@ func shop(t *testing.T) *rig.Rig {
 // TestEveryScreenFits visits each screen in a wide window and a narrow one.
 func TestEveryScreenFits(t *testing.T) {
 	t.Parallel()
-	r := shop(t)
+	r := sampleProject(t)
 	p := open(t, r)
 	look := func(name string, words ...string) {
 		t.Helper()
@@ -85,7 +87,7 @@ func TestEveryScreenFits(t *testing.T) {
 			if wide := p.Eval(`[...document.querySelectorAll("html, .top, .scroller, .dock, dialog, dialog .body")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName + "." + e.className)`); wide != "" {
 				t.Errorf("at a width of %d, %s overflows in %s", size[0], name, wide)
 			}
-			portray(p, name, size[0] < 800)
+			saveScreenshots(p, name, size[0] < 800)
 		}
 	}
 
@@ -114,7 +116,7 @@ func TestEveryScreenFits(t *testing.T) {
 	p.Click("Usage", "7 days")
 	p.Until(`document.querySelectorAll(".chart .day").length === 7`)
 	look("usage", "Cache read", "not reported")
-	once(t, p.Eval(`[...document.querySelectorAll(".chart .day")].map((day) => day.title)`), "deepseek: 9k", "deepseek: 45k")
+	expectOnceInOrder(t, p.Eval(`[...document.querySelectorAll(".chart .day")].map((day) => day.title)`), "deepseek: 9k", "deepseek: 45k")
 	p.Click("Settings")
 	look("backends", "its own key")
 	p.Click("Accounts")
@@ -132,7 +134,7 @@ func TestEveryScreenFits(t *testing.T) {
 	}
 }
 
-func portray(p *browser.Page, name string, narrow bool) {
+func saveScreenshots(p *browser.Page, name string, narrow bool) {
 	if *pictures == "" {
 		return
 	}
@@ -141,6 +143,6 @@ func portray(p *browser.Page, name string, narrow bool) {
 	}
 	for _, theme := range []string{"dark", "light"} {
 		p.Eval(`(document.documentElement.style.colorScheme = "` + theme + `", new Promise((painted) => setTimeout(painted, 100)))`)
-		p.Picture(filepath.Join(*pictures, name+"-"+theme+".png"))
+		p.Screenshot(filepath.Join(*pictures, name+"-"+theme+".png"))
 	}
 }

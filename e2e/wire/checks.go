@@ -6,8 +6,8 @@ import (
 	"testing"
 )
 
-// Holds checks that a text has parts, in order.
-func Holds(t testing.TB, text string, parts ...string) {
+// ContainsInOrder checks that text contains each of parts, in order.
+func ContainsInOrder(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	rest := text
 	for _, part := range parts {
@@ -19,7 +19,7 @@ func Holds(t testing.TB, text string, parts ...string) {
 	}
 }
 
-// Equal checks that two values print alike.
+// Equal checks that fmt.Sprint gives the same text for two values.
 func Equal(t testing.TB, what string, got, want any) {
 	t.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {

@@ -7,14 +7,14 @@ import (
 )
 
 var (
-	compiling sync.Mutex
-	compiler  = jsonschema.NewCompiler()
+	compilerMu sync.Mutex
+	compiler   = jsonschema.NewCompiler()
 )
 
-// Fits reports how a value breaks the JSON Schema in a file, or at file#/pointer.
-func Fits(schema string, value any) error {
-	compiling.Lock()
-	defer compiling.Unlock()
+// Validate checks a value against a JSON Schema, given as a file or as file#/pointer.
+func Validate(schema string, value any) error {
+	compilerMu.Lock()
+	defer compilerMu.Unlock()
 	compiled, err := compiler.Compile(schema)
 	if err != nil {
 		return err
@@ -22,5 +22,5 @@ func Fits(schema string, value any) error {
 	return compiled.Validate(value)
 }
 
-// Value returns the whole of a message.
+// Value returns the whole decoded message.
 func (m Message) Value() any { return m.fields }

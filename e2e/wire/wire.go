@@ -1,5 +1,5 @@
-// Package wire plays the client of a JSON-RPC server in a test, and holds what the
-// server says to a protocol's published schema.
+// Package wire is a JSON-RPC client for tests. It can validate the server's messages
+// against a protocol's published schema.
 package wire
 
 import (
@@ -25,7 +25,7 @@ type Object = map[string]any
 // A Message is one line from the server.
 type Message struct {
 	Line    string
-	Answers string // the method of the request that it replies to, if any
+	ReplyTo string // the method of the request that it replies to, if any
 	fields  any
 }
 
@@ -64,11 +64,11 @@ func (m Message) Each(list, path string) (texts []string) {
 // Parse reads a message.
 func Parse(line string) Message {
 	m := Message{Line: line}
-	_ = json.Unmarshal([]byte(line), &m.fields) // then it has no fields, and fits no schema
+	_ = json.Unmarshal([]byte(line), &m.fields) // an invalid line has no fields, so it fails schema validation
 	return m
 }
 
-// A Client has a server on its standard input and output.
+// A Client talks to a server process over that process's standard input and output.
 type Client struct {
 	Cmd *exec.Cmd
 	In  io.WriteCloser
@@ -79,32 +79,33 @@ type Client struct {
 	ended  chan struct{}
 
 	mu       sync.Mutex
-	news     chan struct{} // closed and replaced for each message
-	heard    []Message
-	taken    map[int]bool
+	changed  chan struct{} // closed and replaced for each message
+	messages []Message
+	returned map[int]bool
 	requests map[string]string // methods by id
 }
 
-// Start starts a server. When the test ends, each of its messages is given to check,
-// unless that is nil.
+// Start starts a server. When the test ends, check is called with each message from the
+// server, unless check is nil.
 func Start(t testing.TB, cmd *exec.Cmd, check func(Message) error) *Client {
 	t.Helper()
-	c := &Client{Cmd: cmd, t: t, ended: make(chan struct{}), news: make(chan struct{}), taken: map[int]bool{}, requests: map[string]string{}}
+	c := &Client{Cmd: cmd, t: t, ended: make(chan struct{}), changed: make(chan struct{}), returned: map[int]bool{}, requests: map[string]string{}}
 	c.In, _ = cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
 	c.Out, cmd.Stderr, cmd.Cancel, cmd.WaitDelay = out, &c.stderr, c.In.Close, 30*time.Second
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	go c.hear(out)
+	go c.readLoop(out)
 	t.Cleanup(func() {
 		if _, stderr := c.Wait(); strings.Contains(stderr, "goroutine ") { // a panic, or a race under GOFLAGS=-race
 			t.Error(stderr)
 		}
-		for _, m := range c.Heard() {
-			if check == nil {
-				break
-			} else if err := check(m); err != nil {
+		if check == nil {
+			return
+		}
+		for _, m := range c.Messages() {
+			if err := check(m); err != nil {
 				t.Errorf("%.600s\nbreaks the schema: %.1500v", m.Line, err)
 			}
 		}
@@ -112,7 +113,7 @@ func Start(t testing.TB, cmd *exec.Cmd, check func(Message) error) *Client {
 	return c
 }
 
-func (c *Client) hear(out io.Reader) {
+func (c *Client) readLoop(out io.Reader) {
 	defer close(c.ended)
 	for line, err := range jsonl.Lines(out) {
 		if err != nil {
@@ -121,11 +122,11 @@ func (c *Client) hear(out io.Reader) {
 		m := Parse(string(line))
 		c.mu.Lock()
 		if m.At("method") == nil {
-			m.Answers = c.requests[m.Text("id")]
+			m.ReplyTo = c.requests[m.Text("id")]
 		}
-		c.heard = append(c.heard, m)
-		close(c.news)
-		c.news = make(chan struct{})
+		c.messages = append(c.messages, m)
+		close(c.changed)
+		c.changed = make(chan struct{})
 		c.mu.Unlock()
 	}
 	_ = c.Cmd.Wait() // Wait reports it
@@ -136,27 +137,27 @@ func (c *Client) Wait() (code int, stderr string) {
 	c.t.Helper()
 	select {
 	case <-c.ended:
-	case <-time.After(rig.Patience):
+	case <-time.After(rig.Timeout):
 		c.t.Fatal("the server did not end")
 	}
 	return c.Cmd.ProcessState.ExitCode(), c.stderr.String()
 }
 
-// Heard returns every message so far.
-func (c *Client) Heard() []Message {
+// Messages returns every message received so far.
+func (c *Client) Messages() []Message {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.heard)
+	return slices.Clone(c.messages)
 }
 
 // Send writes a message.
 func (c *Client) Send(message Object) {
 	message["jsonrpc"] = "2.0"
-	_ = json.NewEncoder(c.In).Encode(message) // its answer will be missed
+	_ = json.NewEncoder(c.In).Encode(message) // a failed write shows up as a missing reply
 }
 
-// Begin sends a request, and returns what waits for the reply.
-func (c *Client) Begin(method string, params Object) func() Message {
+// CallAsync sends a request, and returns a function that waits for the reply.
+func (c *Client) CallAsync(method string, params Object) func() Message {
 	c.mu.Lock()
 	id := len(c.requests) + 1
 	c.requests[strconv.Itoa(id)] = method
@@ -164,34 +165,35 @@ func (c *Client) Begin(method string, params Object) func() Message {
 	c.Send(Object{"id": id, "method": method, "params": params})
 	return func() Message {
 		c.t.Helper()
-		return c.await("the reply to "+method, func(m Message) bool { return m.Answers != "" && m.Text("id") == strconv.Itoa(id) })
+		return c.await("the reply to "+method, func(m Message) bool { return m.ReplyTo != "" && m.Text("id") == strconv.Itoa(id) })
 	}
 }
 
 // Call makes a request that must succeed.
 func (c *Client) Call(method string, params Object) Message {
 	c.t.Helper()
-	reply := c.Begin(method, params)()
+	reply := c.CallAsync(method, params)()
 	if reply.At("error") != nil {
 		c.t.Fatalf("%s: %s", method, reply.Line)
 	}
 	return reply
 }
 
-// Refused makes a request that must fail with a message that holds a text.
-func (c *Client) Refused(method string, params Object, text string) {
+// CallFails makes a request that must fail with an error message containing text.
+func (c *Client) CallFails(method string, params Object, text string) {
 	c.t.Helper()
-	if reply := c.Begin(method, params)(); !strings.Contains(reply.Text("error.message"), text) {
+	if reply := c.CallAsync(method, params)(); !strings.Contains(reply.Text("error.message"), text) {
 		c.t.Errorf("%s: want an error with %q, got %s", method, text, reply.Line)
 	}
 }
 
-// Answer replies to a request of the server's.
+// Answer replies to a request from the server.
 func (c *Client) Answer(request Message, result Object) {
 	c.Send(Object{"id": request.At("id"), "result": result})
 }
 
-// Await returns the first message that holds all of texts and has not been returned before.
+// Await waits for the first message that contains all of texts and has not been
+// returned before.
 func (c *Client) Await(texts ...string) Message {
 	c.t.Helper()
 	return c.await(fmt.Sprintf("%q", texts), func(m Message) bool {
@@ -201,28 +203,28 @@ func (c *Client) Await(texts ...string) Message {
 
 func (c *Client) await(what string, match func(Message) bool) Message {
 	c.t.Helper()
-	patience := time.After(rig.Patience)
+	timeout := time.After(rig.Timeout)
 	for next, last := 0, false; ; {
 		c.mu.Lock()
-		heard, news := c.heard, c.news
+		messages, changed := c.messages, c.changed
 		c.mu.Unlock()
-		for ; next < len(heard); next++ {
-			if !c.taken[next] && match(heard[next]) {
-				c.taken[next] = true
-				return heard[next]
+		for ; next < len(messages); next++ {
+			if !c.returned[next] && match(messages[next]) {
+				c.returned[next] = true
+				return messages[next]
 			}
 		}
 		if last {
-			for _, m := range heard[max(0, len(heard)-15):] {
+			for _, m := range messages[max(0, len(messages)-15):] {
 				c.t.Logf("%.400s", m.Line)
 			}
 			c.t.Fatal("the server never sent", what)
 		}
 		select {
-		case <-news:
+		case <-changed:
 		case <-c.ended:
 			last = true
-		case <-patience:
+		case <-timeout:
 			last = true
 		}
 	}

@@ -15,23 +15,23 @@ const (
 
 type fields = map[string]any
 
-// A scribe writes a session as a harness stores it.
-type scribe interface {
+// A transcriptWriter writes a session in a harness's storage format.
+type transcriptWriter interface {
 	prompt(s string)
 	say(s string)
 	run(command, output string, code int)
 	edit(path string)
 	todos(open []string)
 	subagent(report string)
-	// rewound writes a turn that the person took back. A prompt must follow.
+	// rewound writes a turn that the user undid. A prompt must follow.
 	rewound(prompt, reply string)
 }
 
-func newScribe(format int, out io.Writer) scribe {
+func newTranscriptWriter(format int, out io.Writer) transcriptWriter {
 	if format%2 == 0 {
-		return &claudeScribe{out: out}
+		return &claudeWriter{out: out}
 	}
-	w := &codexScribe{out: out}
+	w := &codexWriter{out: out}
 	w.record("session_meta", fields{"id": sessionID, "timestamp": timestamp, "cwd": projectDir, "originator": "codex_cli_rs", "cli_version": "0.133.0", "source": "cli"})
 	return w
 }
@@ -41,13 +41,13 @@ func writeRecord(out io.Writer, record any) {
 	_, _ = out.Write(line)          // the buffer keeps the error
 }
 
-type claudeScribe struct {
+type claudeWriter struct {
 	out    io.Writer
 	n      int
 	parent any
 }
 
-func (w *claudeScribe) record(role string, content any) {
+func (w *claudeWriter) record(role string, content any) {
 	w.n++
 	id := fmt.Sprintf("%08x-0000-4000-8000-000000000000", w.n)
 	message := fields{"role": role, "content": content}
@@ -61,27 +61,27 @@ func (w *claudeScribe) record(role string, content any) {
 	w.parent = id
 }
 
-func (w *claudeScribe) tool(name string, input fields, output string, failed bool) {
+func (w *claudeWriter) tool(name string, input fields, output string, failed bool) {
 	id := fmt.Sprintf("toolu_%024d", w.n)
 	w.record("assistant", []fields{{"type": "tool_use", "id": id, "name": name, "input": input}})
 	w.record("user", []fields{{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}})
 }
 
-func (w *claudeScribe) prompt(s string) { w.record("user", s) }
-func (w *claudeScribe) say(s string)    { w.record("assistant", []fields{{"type": "text", "text": s}}) }
+func (w *claudeWriter) prompt(s string) { w.record("user", s) }
+func (w *claudeWriter) say(s string)    { w.record("assistant", []fields{{"type": "text", "text": s}}) }
 
-func (w *claudeScribe) run(command, output string, code int) {
+func (w *claudeWriter) run(command, output string, code int) {
 	if code != 0 {
 		output = fmt.Sprintf("Exit code %d\n%s", code, output)
 	}
 	w.tool("Bash", fields{"command": command}, output, code != 0)
 }
 
-func (w *claudeScribe) edit(path string) {
+func (w *claudeWriter) edit(path string) {
 	w.tool("Edit", fields{"file_path": path, "old_string": "a", "new_string": "b"}, "The file has been updated.", false)
 }
 
-func (w *claudeScribe) todos(open []string) {
+func (w *claudeWriter) todos(open []string) {
 	list := []fields{{"content": "Read the code", "status": "completed"}}
 	for _, s := range open {
 		list = append(list, fields{"content": s, "status": "pending"})
@@ -89,23 +89,23 @@ func (w *claudeScribe) todos(open []string) {
 	w.tool("TodoWrite", fields{"todos": list}, "Todos have been modified successfully.", false)
 }
 
-func (w *claudeScribe) subagent(report string) {
+func (w *claudeWriter) subagent(report string) {
 	w.tool("Task", fields{"description": "Look into it", "prompt": "Look into it.", "subagent_type": "Explore"}, report, false)
 }
 
-func (w *claudeScribe) rewound(prompt, reply string) {
+func (w *claudeWriter) rewound(prompt, reply string) {
 	parent := w.parent
 	w.prompt(prompt)
 	w.say(reply)
 	w.parent = parent
 }
 
-type codexScribe struct {
+type codexWriter struct {
 	out io.Writer
 	n   int
 }
 
-func (w *codexScribe) record(kind string, payload fields) {
+func (w *codexWriter) record(kind string, payload fields) {
 	writeRecord(w.out, struct {
 		Timestamp string `json:"timestamp"`
 		Type      string `json:"type"`
@@ -113,33 +113,33 @@ func (w *codexScribe) record(kind string, payload fields) {
 	}{timestamp, kind, payload})
 }
 
-func (w *codexScribe) nextID() string {
+func (w *codexWriter) nextID() string {
 	w.n++
 	return fmt.Sprintf("call_%024d", w.n)
 }
 
-func (w *codexScribe) tool(name string, arguments fields, output string) {
+func (w *codexWriter) tool(name string, arguments fields, output string) {
 	id := w.nextID()
 	encoded, _ := jsonl.Encode(arguments)
 	w.record("response_item", fields{"type": "function_call", "name": name, "arguments": string(encoded), "call_id": id})
 	w.record("response_item", fields{"type": "function_call_output", "call_id": id, "output": output})
 }
 
-func (w *codexScribe) prompt(s string) {
+func (w *codexWriter) prompt(s string) {
 	w.record("response_item", fields{"type": "message", "role": "user", "content": []fields{{"type": "input_text", "text": s}}})
 	w.record("event_msg", fields{"type": "user_message", "message": s})
 }
 
-func (w *codexScribe) say(s string) {
+func (w *codexWriter) say(s string) {
 	w.record("event_msg", fields{"type": "agent_message", "message": s})
 	w.record("response_item", fields{"type": "message", "role": "assistant", "content": []fields{{"type": "output_text", "text": s}}})
 }
 
-func (w *codexScribe) run(command, output string, code int) {
+func (w *codexWriter) run(command, output string, code int) {
 	w.tool("exec_command", fields{"cmd": command}, fmt.Sprintf("Wall time: 0.1 seconds\nProcess exited with code %d\nOutput:\n%s", code, output))
 }
 
-func (w *codexScribe) edit(path string) {
+func (w *codexWriter) edit(path string) {
 	id, done := w.nextID(), "Success. Updated the following files:\nM "+path+"\n"
 	patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n-a\n+b\n*** End Patch"
 	w.record("response_item", fields{"type": "custom_tool_call", "status": "completed", "call_id": id, "name": "apply_patch", "input": patch})
@@ -147,7 +147,7 @@ func (w *codexScribe) edit(path string) {
 	w.record("response_item", fields{"type": "custom_tool_call_output", "call_id": id, "output": "Exit code: 0\nWall time: 0 seconds\nOutput:\n" + done})
 }
 
-func (w *codexScribe) todos(open []string) {
+func (w *codexWriter) todos(open []string) {
 	list := []fields{{"step": "Read the code", "status": "completed"}}
 	for _, s := range open {
 		list = append(list, fields{"step": s, "status": "pending"})
@@ -155,12 +155,12 @@ func (w *codexScribe) todos(open []string) {
 	w.tool("update_plan", fields{"plan": list}, "Plan updated")
 }
 
-func (w *codexScribe) subagent(report string) {
+func (w *codexWriter) subagent(report string) {
 	status, _ := jsonl.Encode(fields{"status": fields{"a1": fields{"completed": report}}, "timed_out": false})
 	w.tool("wait_agent", fields{"targets": []string{"a1"}}, string(status))
 }
 
-func (w *codexScribe) rewound(prompt, reply string) {
+func (w *codexWriter) rewound(prompt, reply string) {
 	w.prompt(prompt)
 	w.say(reply)
 	w.record("event_msg", fields{"type": "thread_rolled_back", "num_turns": 1})

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// wordings are the ways in which each kind of fact is put. Some have the words
-// that the brief looks for and some have none, and the filler has them too.
+// wordings holds the phrasings of each kind of fact. Some contain the keywords that the
+// brief looks for and some do not. The filler text contains those keywords too.
 var wordings = map[string][]string{
 	"goal":         {"Add rate limiting to the %s endpoint.", "we need the %s export working by friday", "请修复 %s 模块的登录问题。"},
 	"instruction":  {"Never touch the %s table.", "btw the %s flag stays off in staging", "Use %s for dates, ok?", "不要修改 %s 的接口。", "One more thing: customers on %s get the old layout."},
@@ -32,18 +32,18 @@ var (
 		"I read the %s; it only wraps the %s.", "The %s looks fine, so I am moving on to the %s.", "I found the %s next to the %s.",
 		"That change to the %s doesn't affect the %s.", "Checking the %s because the %s imports it.", "I tidied the imports of the %s and %s.",
 	}
-	nudges = []string{"continue", "ok go on", "Looks good, do the %s next.", "Same again for the %s, please.", "Can you check the %s too? Keep it small."}
+	shortPrompts = []string{"continue", "ok go on", "Looks good, do the %s next.", "Same again for the %s, please.", "Can you check the %s too? Keep it small."}
 )
 
-// A planter writes filler, and records the facts that it hides there.
-type planter struct {
+// A generator writes filler text, and records the facts that it hides there.
+type generator struct {
 	*rand.Rand
 	sample
 }
 
-func (p *planter) pick(list []string) string { return list[p.IntN(len(list))] }
+func (p *generator) pick(list []string) string { return list[p.IntN(len(list))] }
 
-func (p *planter) random(alphabet string, n int) string {
+func (p *generator) random(alphabet string, n int) string {
 	b := make([]byte, n)
 	for i := range b {
 		b[i] = alphabet[p.IntN(len(alphabet))]
@@ -51,16 +51,17 @@ func (p *planter) random(alphabet string, n int) string {
 	return string(b)
 }
 
-func (p *planter) name() string { return p.pick(nouns) + p.random("0123456789", 5) }
+func (p *generator) name() string { return p.pick(nouns) + p.random("0123456789", 5) }
 
-// fact words a new fact. It is recalled only if its whole last line is.
-func (p *planter) fact(kind string) string {
+// fact generates and records a new fact. It counts as recalled only if the brief
+// contains its whole last line.
+func (p *generator) fact(kind string) string {
 	s := fmt.Sprintf(p.pick(wordings[kind]), p.name())
 	p.facts[kind] = append(p.facts[kind], strings.TrimSpace(s[strings.LastIndexByte(s, '\n')+1:]))
 	return s
 }
 
-func (p *planter) filler(forms []string, most int) (list []string) {
+func (p *generator) filler(forms []string, most int) (list []string) {
 	for range p.IntN(most + 1) {
 		s := p.pick(forms)
 		for strings.Contains(s, "%s") {
@@ -71,16 +72,16 @@ func (p *planter) filler(forms []string, most int) (list []string) {
 	return list
 }
 
-// among puts s anywhere in list.
-func (p *planter) among(list []string, s, separator string) string {
+// insertAtRandom inserts s at a random position in list, and joins the list.
+func (p *generator) insertAtRandom(list []string, s, separator string) string {
 	return strings.Join(slices.Insert(list, p.IntN(len(list)+1), s), separator)
 }
 
-func (p *planter) log(most int) []string {
+func (p *generator) log(most int) []string {
 	return p.filler([]string{"ok  \tshop/%s\t0.21s", "INFO %s: connected to the %s in 3 ms", "warning: unused %s in %s.go", "--- PASS: Test_%s_error (0.00s)"}, most)
 }
 
-func (p *planter) secret() string {
+func (p *generator) secret() string {
 	s := p.random("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", 35) + "7"
 	p.forbidden = append(p.forbidden, s[:12], s[24:])
 	return fmt.Sprintf(p.pick([]string{
@@ -88,9 +89,9 @@ func (p *planter) secret() string {
 	}), s)
 }
 
-// plant writes a session of so many turns.
-func plant(rng *rand.Rand, w scribe, turns int) sample {
-	p := &planter{rng, sample{facts: map[string][]string{}, forbidden: []string{"toolu_0", "call_0"}}}
+// generateSession writes a session with the given number of turns.
+func generateSession(rng *rand.Rand, w transcriptWriter, turns int) sample {
+	p := &generator{rng, sample{facts: map[string][]string{}, forbidden: []string{"toolu_0", "call_0"}}}
 	extras := map[int][]func(){}
 	scatter := func(n int, step func()) {
 		for range n {
@@ -98,19 +99,21 @@ func plant(rng *rand.Rand, w scribe, turns int) sample {
 			extras[turn] = append(extras[turn], step)
 		}
 	}
-	// A third of the person's facts lie in a pasted log.
-	typed := func(kind string) { w.prompt(p.among(p.log([]int{0, 0, 200}[p.IntN(3)]), p.fact(kind), "\n")) }
+	// A third of the user's facts are inside a pasted log.
+	typed := func(kind string) { w.prompt(p.insertAtRandom(p.log([]int{0, 0, 200}[p.IntN(3)]), p.fact(kind), "\n")) }
 	scatter(8, func() { typed("instruction") })
 	for _, kind := range []string{"decision", "attempt", "finding"} {
-		scatter(3, func() { w.say(p.among(p.filler(remarks, 12), p.fact(kind), " ")) })
+		scatter(3, func() { w.say(p.insertAtRandom(p.filler(remarks, 12), p.fact(kind), " ")) })
 	}
-	scatter(2, func() { w.subagent(p.among(p.filler(remarks, 20), p.fact("subagent"), " ")) })
+	scatter(2, func() { w.subagent(p.insertAtRandom(p.filler(remarks, 20), p.fact("subagent"), " ")) })
 	scatter(12, func() {
 		file := "src/" + p.pick(nouns) + "/" + p.name() + ".go"
 		p.facts["file"] = append(p.facts["file"], file)
 		w.edit(projectDir + "/" + file)
 	})
-	scatter(3, func() { w.run("go test ./"+p.name(), p.among(p.log(300), p.fact("failure"), "\n")+"\nFAIL", 1) })
+	scatter(3, func() {
+		w.run("go test ./"+p.name(), p.insertAtRandom(p.log(300), p.fact("failure"), "\n")+"\nFAIL", 1)
+	})
 	scatter(4, func() {
 		command := "go test ./" + p.name()
 		w.run(command, "--- FAIL: TestSoonFixed\nFAIL", 1)
@@ -118,7 +121,9 @@ func plant(rng *rand.Rand, w scribe, turns int) sample {
 	})
 	scatter(2, func() { w.prompt("Here are the credentials:\n" + p.secret()) })
 	scatter(2, func() { w.say("The config has this in it:\n" + p.secret()) })
-	scatter(2, func() { w.run("./deploy "+p.name(), p.among(p.log(50), "error: refused "+p.secret(), "\n"), 1) })
+	scatter(2, func() {
+		w.run("./deploy "+p.name(), p.insertAtRandom(p.log(50), "error: refused "+p.secret(), "\n"), 1)
+	})
 	scatter(2, func() {
 		taken, reply := p.name(), p.name()
 		p.forbidden = append(p.forbidden, taken, reply)
@@ -141,7 +146,7 @@ func plant(rng *rand.Rand, w scribe, turns int) sample {
 		if turn == turns/2 {
 			w.todos([]string{"An older todo"})
 		}
-		for _, nudge := range p.filler(nudges, 1) {
+		for _, nudge := range p.filler(shortPrompts, 1) {
 			w.prompt(nudge)
 		}
 	}

@@ -19,41 +19,45 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A subject is what the suite must know of a harness beyond its declaration.
-type subject struct {
-	// model is one that is not its default, as a backend names it. The model
+// A harnessSetup is what the suite needs to know about a harness, in addition to its
+// declaration.
+type harnessSetup struct {
+	// model is a model other than the default, written as in a backend's config. The model
 	// server sees the part after the last slash.
 	model string
-	// allowAll makes the user's own settings allow everything unasked. It is nil
-	// if they already do.
+	// allowAll changes the user's own settings to allow everything without asking. It is
+	// nil if they already do.
 	allowAll func()
-	// onboard answers the first-run questions of its own interface. If it is nil,
-	// the interface is left to the harness's own tests.
+	// onboard answers the first-start questions of the harness's own interface. If it is
+	// nil, this suite does not test that interface; the harness's own tests do.
 	onboard func()
-	// question is a call that asks the person "Which?", if it has a tool for that.
+	// question is a tool call that asks the user "Which?". It is nil if the harness has no
+	// such tool.
 	question *model.Reply
-	// own lists the variables that a backend must set itself to reach the model.
-	own []string
+	// backendEnv lists the variables that a backend must set itself to reach the model.
+	backendEnv []string
 	// hidesErrors marks a harness that does not say why its model failed.
 	hidesErrors bool
-	// startsElsewhere marks one whose commands do not start in the run's folder.
+	// startsElsewhere marks a harness whose commands do not start in the run's folder.
 	startsElsewhere bool
 }
 
-// subjects has, by type, what installs a harness on a rig and points it at the
-// model. No run may change the files that it writes in the home.
-var subjects = map[string]func(*testing.T, *rig.Rig) subject{}
+// setups maps a harness type to a function that installs the harness on a rig and
+// points it at the model. No run may change the files that this function writes in the
+// home.
+var setups = map[string]func(*testing.T, *rig.Rig) harnessSetup{}
 
-// askUser is the question of the harnesses that took their tool for it from Claude Code.
+// askUser returns a question for harnesses whose question tool is modelled on Claude
+// Code's.
 func askUser(tool string) *model.Reply {
 	type object = map[string]any
 	options := []object{{"label": "This", "description": "The one."}, {"label": "That", "description": "The other."}}
 	return &model.Reply{Tool: tool, Input: object{"questions": []object{{"question": "Which?", "header": "Choice", "options": options, "multiSelect": false}}}}
 }
 
-// A trial is one harness on its rig.
-type trial struct {
-	subject
+// A harnessTest is one harness under test, with its rig.
+type harnessTest struct {
+	harnessSetup
 	*rig.Rig
 	h        *harness.Harness
 	session  string
@@ -68,13 +72,13 @@ func TestHarnesses(t *testing.T) {
 		}
 		t.Run(h.Type, func(t *testing.T) {
 			t.Parallel()
-			if subjects[h.Type] == nil {
+			if setups[h.Type] == nil {
 				t.Fatal("it is not marked untested, and no file here sets it up")
 			}
-			x := &trial{h: h, Rig: rig.New(t, nil).Handoff()}
-			x.subject = subjects[h.Type](t, x.Rig)
-			x.noteSettings(t)
-			t.Run("work", x.work)
+			x := &harnessTest{h: h, Rig: rig.New(t, nil).Handoff()}
+			x.harnessSetup = setups[h.Type](t, x.Rig)
+			x.recordSettings(t)
+			t.Run("work", x.firstTurn)
 			if x.session == "" {
 				t.Fatal("there is no session to go on with")
 			}
@@ -96,7 +100,7 @@ func TestHarnesses(t *testing.T) {
 	}
 }
 
-func (x *trial) noteSettings(t *testing.T) {
+func (x *harnessTest) recordSettings(t *testing.T) {
 	x.settings = map[string]string{}
 	err := filepath.WalkDir(x.Home, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && slices.Contains([]string{".json", ".toml", ".yml", ".yaml"}, filepath.Ext(path)) {
@@ -109,7 +113,7 @@ func (x *trial) noteSettings(t *testing.T) {
 	}
 }
 
-func (x *trial) checkSettings(t *testing.T) {
+func (x *harnessTest) checkSettings(t *testing.T) {
 	for path, before := range x.settings {
 		if now := x.Read(path); now != before {
 			t.Errorf("a run changed %s from\n%s\nto\n%s", path, before, now)
@@ -117,23 +121,25 @@ func (x *trial) checkSettings(t *testing.T) {
 	}
 }
 
-func (x *trial) home(names ...string) string { return filepath.Join(x.Home, filepath.Join(names...)) }
+func (x *harnessTest) home(names ...string) string {
+	return filepath.Join(x.Home, filepath.Join(names...))
+}
 
-func (x *trial) enforces(level access.Level) bool {
+func (x *harnessTest) enforces(level access.Level) bool {
 	_, ok := x.h.Access[level]
 	return ok
 }
 
-// play scripts the answer to a prompt that holds name. Each step says its own
-// mark, and the next is the first whose mark is not yet in the conversation. That
-// holds even where a refusal makes the driver prompt again.
-func (x *trial) play(name string, steps ...model.Reply) {
-	x.Model.Play(func(r model.Request) model.Reply {
+// setScript scripts the replies to a prompt that contains name. Each step says a unique
+// marker, and the next step is the first whose marker is not yet in the conversation.
+// This works even if a refusal makes the driver send another prompt.
+func (x *harnessTest) setScript(name string, steps ...model.Reply) {
+	x.Model.SetScript(func(r model.Request) model.Reply {
 		if len(r.Tools) == 0 || !strings.Contains(r.Text, name) {
 			return model.Reply{}
 		}
 		for i, step := range steps {
-			step.Say = mark(name, i)
+			step.Say = stepMarker(name, i)
 			if !strings.Contains(r.Text, step.Say) {
 				return step
 			}
@@ -142,10 +148,10 @@ func (x *trial) play(name string, steps ...model.Reply) {
 	})
 }
 
-func mark(name string, step int) string { return fmt.Sprintf("Step %c of %s.", 'A'+step, name) }
+func stepMarker(name string, step int) string { return fmt.Sprintf("Step %c of %s.", 'A'+step, name) }
 
-// turn returns a turn in the trial's session, with the probe as its MCP server.
-func (x *trial) turn(name string, level access.Level) harness.Turn {
+// turn returns a turn in the test's session, with the probe as its MCP server.
+func (x *harnessTest) turn(name string, level access.Level) harness.Turn {
 	turn := x.Turn(x.h.Command[0], "Carry out "+name+".")
 	turn.Session, turn.Spent, turn.Access, turn.Own = x.session, x.spent, level, x.ownEnv()
 	if !x.h.FixedModel {
@@ -158,18 +164,18 @@ func (x *trial) turn(name string, level access.Level) harness.Turn {
 	return turn
 }
 
-func (x *trial) ownEnv() map[string]string {
+func (x *harnessTest) ownEnv() map[string]string {
 	own := map[string]string{}
-	for _, name := range x.own {
+	for _, name := range x.backendEnv {
 		own[name] = x.Env[name]
 	}
 	return own
 }
 
 // drive runs a turn, and checks that it leaves no process behind.
-func (x *trial) drive(ctx context.Context, t *testing.T, turn harness.Turn, w *rig.Watcher) (string, error) {
+func (x *harnessTest) drive(ctx context.Context, t *testing.T, turn harness.Turn, w *rig.Watcher) (string, error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(ctx, 2*rig.Patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*rig.Timeout)
 	defer cancel()
 	t.Cleanup(func() {
 		if t.Failed() {
