@@ -6,77 +6,14 @@ import (
 	"strings"
 )
 
-// A step is one simple command of a shell line, without what does not change
-// its meaning: redirections, variables, wrappers such as timeout, and flags
-// that only set how much it prints.
+// A step is one simple command of a shell line. It leaves out what does not
+// change the command's meaning: output redirections, variable assignments,
+// wrappers such as timeout, and flags that only set how much it prints.
 type step struct {
-	words []string
-	piped bool // it reads the output of the step before
-	kind  EvidenceKind
-}
-
-// steps splits a shell line. It is no shell parser: it only has to tell when two
-// lines do the same thing, and what kind of thing that is.
-func steps(line string) (list []step) {
-	var current step
-	end := func(piped bool) {
-		current.words = essential(current.words)
-		if len(current.words) > 0 {
-			current.kind = current.classify()
-			list = append(list, current)
-		}
-		current = step{piped: piped}
-	}
-	for i := 0; i < len(line); {
-		switch rest := line[i:]; {
-		case strings.HasPrefix(rest, "<<"):
-			// The document is one word, up to its delimiter's line.
-			delimiter := strings.Trim(rest[:wordLength(rest)], `<-'" `)
-			if delimiter == "" {
-				after := strings.TrimLeft(rest, "<- ")
-				delimiter = strings.Trim(after[:wordLength(after)], `'"`)
-			}
-			document, _, _ := strings.Cut(rest, "\n"+delimiter+"\n")
-			current.words = append(current.words, "heredoc:"+document)
-			i += len(document) + len("\n"+delimiter)
-		case strings.HasPrefix(rest, "\\\n"):
-			i += 2
-		case rest[0] == ' ' || rest[0] == '\t':
-			i++
-		case strings.HasPrefix(rest, "||"):
-			end(false)
-			i += 2
-		case strings.IndexByte("|&;\n()", rest[0]) >= 0:
-			end(rest[0] == '|')
-			i++
-		default:
-			n := wordLength(rest)
-			current.words = append(current.words, strings.Trim(rest[:n], `"'`))
-			i += n
-		}
-	}
-	end(false)
-	return list
-}
-
-func wordLength(s string) int {
-	var quote byte
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case c == '\\' && quote != '\'':
-			i++
-		case quote != 0:
-			if c == quote {
-				quote = 0
-			}
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '&' && i > 0 && s[i-1] == '>':
-		case c == ' ' || c == '\t' || c == '\n' || c == '|' || c == '&' || c == ';' || c == '(' || c == ')':
-			return i
-		}
-	}
-	return len(s)
+	words  []string // never empty
+	piped  bool     // it reads the output of the previous command
+	inLoop bool     // it is in a for loop, so its arguments may depend on the loop variable
+	kind   EvidenceKind
 }
 
 func essential(words []string) []string {
@@ -88,9 +25,6 @@ func essential(words []string) []string {
 			pair += words[i+1]
 		}
 		switch {
-		case oneOf(word, ">", ">>", "2>", "1>"):
-			i++
-		case strings.HasPrefix(strings.TrimLeft(word, "12"), ">"):
 		case !first:
 			if !oneOf(word, "-v", "-vv", "-q", "--verbose", "--quiet", "--silent", "--", "-count=1", "--no-color") && !strings.HasPrefix(word, "--tb=") {
 				kept = append(kept, word)
@@ -173,7 +107,7 @@ func (s step) printsEnvironment() bool {
 // covers reports whether a pass of s shows that other would pass too: it is the
 // same check, or the same with nothing to narrow it.
 func (s step) covers(other step) bool {
-	if s.words[0] != other.words[0] || s.kind != other.kind {
+	if s.inLoop || s.words[0] != other.words[0] || s.kind != other.kind {
 		return false
 	}
 	if len(s.words) == 1 && s.words[0] == "make" || len(s.words) == 2 && s.words[0] == "go" {
