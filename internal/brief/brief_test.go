@@ -30,11 +30,13 @@ func session(t *testing.T, store checkpoint.Store, backend, note string, events 
 	}
 	git := &workspace.State{Root: "/p", Branch: "main", Files: []workspace.File{{Path: "by-shell.go", Status: workspace.Modified}}}
 	c, err := b.Checkpoint(checkpoint.Header{Note: note}, git)
-	if err == nil && store != "" {
-		err = store.Save(c)
-	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	if store != "" {
+		if err := store.Save(c); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return c
 }

@@ -115,7 +115,8 @@ func (p *purse) admit(items []*item, size, share int) {
 		if it.gist > 0 {
 			want = min(want, it.gist)
 		}
-		if n := min(want, min(share, int(*p))-it.price(0)); it.shown == "" && n >= min(want, legible) {
+		n := min(want, min(share, int(*p))-it.price(0))
+		if it.shown == "" && n >= min(want, legible) {
 			share -= p.show(it, n)
 		}
 	}

@@ -62,7 +62,8 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 	room := MaxReferenceCharacters
 	for i, m := range byLength {
 		share, characters := room/(len(list)-i), []rune(m.Text)
-		if half := (share - len(gap)) / 2; len(characters) > share {
+		if len(characters) > share {
+			half := (share - len(gap)) / 2
 			m.Text = string(characters[:half]) + gap + string(characters[len(characters)-half:])
 		}
 		room -= utf8.RuneCountInString(m.Text)

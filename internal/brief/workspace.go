@@ -37,7 +37,8 @@ func (d *draft) addWorkspace(c *checkpoint.Checkpoint, since int, drift []string
 
 	var edited, others []*item
 	for _, f := range c.Files {
-		if file := slashed(f.Path); f.Leg >= since {
+		if f.Leg >= since {
+			file := slashed(f.Path)
 			add(&edited, "edited: ", relative(dir, file))
 			delete(status, file)
 		}

@@ -187,10 +187,11 @@ func (b *Builder) Inherit(c *Checkpoint) {
 		}
 	}
 	for _, e := range c.Evidence {
-		var ok bool
-		if e.Leg, ok = legs[e.Leg]; !ok {
+		leg, ok := legs[e.Leg]
+		if !ok {
 			continue
 		}
+		e.Leg = leg
 		b.ledger.inherit(e)
 		if e.Kind != Error {
 			b.report.add(event.Event{Kind: event.Command, Text: e.Command, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent})

@@ -116,7 +116,10 @@ func (l *ledger) trim() {
 			if failedOutputs > maxFailedOutputs {
 				l.seal(r, maxOutput/8)
 			}
-		} else if outputs += min(len(r.Output), maxOutputs/8); outputs > maxOutputs {
+			continue
+		}
+		outputs += min(len(r.Output), maxOutputs/8)
+		if outputs > maxOutputs {
 			r.Output = ""
 		} else if len(r.Output) > maxOutputs {
 			l.seal(r, maxOutput)

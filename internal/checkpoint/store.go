@@ -36,9 +36,15 @@ func (s Store) path(id string) string { return filepath.Join(string(s), id+suffi
 func (c *Checkpoint) encode() ([]byte, error) {
 	header := c.Header
 	header.ID, header.CreatedAt = "", time.Time{}
-	first, headerErr := jsonl.Encode(header)
-	second, bodyErr := jsonl.Encode(c.Body)
-	return append(first, second...), errors.Join(headerErr, bodyErr)
+	headerLine, err := jsonl.Encode(header)
+	if err != nil {
+		return nil, err
+	}
+	bodyLine, err := jsonl.Encode(c.Body)
+	if err != nil {
+		return nil, err
+	}
+	return append(headerLine, bodyLine...), nil
 }
 
 func idOf(data []byte) string {
@@ -128,10 +134,14 @@ func (s Store) read(prefix string) (id string, data []byte, err error) {
 		return "", nil, fmt.Errorf("%q begins the ids of %d checkpoints\nGive more of the id.", prefix, len(ids))
 	}
 	id = ids[0]
-	if data, err = os.ReadFile(s.path(id)); err == nil && idOf(data) != id {
-		err = damaged(id, "its content does not match its hash")
+	data, err = os.ReadFile(s.path(id))
+	if err != nil {
+		return "", nil, err
 	}
-	return id, data, err
+	if idOf(data) != id {
+		return "", nil, damaged(id, "its content does not match its hash")
+	}
+	return id, data, nil
 }
 
 func (s Store) header(id string) (h Header, err error) {
@@ -145,9 +155,11 @@ func (s Store) header(id string) (h Header, err error) {
 		return h, err
 	}
 	line, err := bufio.NewReader(f).ReadBytes('\n')
-	if err == nil {
-		err = jsonl.Decode(line, &h)
+	if err != nil {
+		return h, damaged(id, "its header cannot be read")
 	}
+	// A newer format may fail to decode, so the version is checked before the error.
+	err = jsonl.Decode(line, &h)
 	switch {
 	case h.Version > Version:
 		return h, fmt.Errorf("checkpoint %s has format version %d, and this handoff reads up to %d\nUpgrade handoff.", id, h.Version, Version)

@@ -163,7 +163,8 @@ func entropy(s string) (bits float64) {
 		counts[s[i]]++
 	}
 	for _, n := range counts {
-		if p := float64(n) / float64(len(s)); n > 0 {
+		if n > 0 {
+			p := float64(n) / float64(len(s))
 			bits -= p * math.Log2(p)
 		}
 	}

@@ -55,7 +55,8 @@ func (s *State) Compacting(trigger event.Trigger) {
 func (s *State) Compacted(trigger event.Trigger, name string) {
 	begun := s.Begun
 	s.Begun = ""
-	switch digest := fmt.Sprintf("%.6x", sha256.Sum256([]byte(name))); {
+	digest := fmt.Sprintf("%.6x", sha256.Sum256([]byte(name)))
+	switch {
 	case s.Fork:
 	case name == "" && begun == event.Auto && (trigger == "" || trigger == event.Auto):
 		s.Count++

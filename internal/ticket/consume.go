@@ -99,10 +99,11 @@ func (t *Ticket) mark(status Status, at string, now time.Time) error {
 	f.set("archived_at", at)
 	f.set("consumed_at", at)
 	t.front = f
-	if source, err = saved.NewEncoder().String(f.String() + body); err != nil {
+	encoded, err := saved.NewEncoder().String(f.String() + body)
+	if err != nil {
 		return err
 	}
-	return atomicfile.Write(t.Path, []byte(source))
+	return atomicfile.Write(t.Path, []byte(encoded))
 }
 
 // encodingOf returns the encoding that a byte order mark names. The mark stays in the text.

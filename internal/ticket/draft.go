@@ -46,7 +46,8 @@ func (d *Draft) Add(kind Kind, s string) {
 func (d *Draft) markUp(kind Kind, line string) string {
 	f := forms[kind.rank()]
 	item, _ := listItem(line)
-	switch depth, _ := heading(line); {
+	depth, _ := heading(line)
+	switch {
 	case kind == Summary && unmarked(item) == item:
 		return "- " + Done + " " + item
 	case kind == Next:

@@ -59,7 +59,8 @@ func (f front) get(key string) string {
 	if value == "" {
 		return ""
 	}
-	switch last := strings.LastIndexByte(value, value[0]); {
+	last := strings.LastIndexByte(value, value[0])
+	switch {
 	case value[0] == '"' && last > 0:
 		if s, err := strconv.Unquote(value[:last+1]); err == nil {
 			return s

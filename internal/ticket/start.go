@@ -47,7 +47,8 @@ func (b Body) Prompt() string {
 	var code strings.Builder
 	var fences text.Fences
 	for line := range strings.Lines(b.Text(Start)) {
-		if inside := fences.Open != ""; fences.Code(line) && inside && fences.Open != "" {
+		wasOpen := fences.Open != ""
+		if fences.Code(line) && wasOpen && fences.Open != "" {
 			code.WriteString(line)
 		}
 	}

@@ -214,7 +214,8 @@ func TestAGivenStartPromptNamesTheNewTicket(t *testing.T) {
 	}
 	d = draft(text.English, "done", "go on")
 	d.Add(Start, "Just go on")
-	if _, _, err = Create(d, options(t.TempDir(), evening)); len(must(asProblems(err))) != 3 {
+	_, _, err = Create(d, options(t.TempDir(), evening))
+	if len(must(asProblems(err))) != 3 {
 		t.Error(err)
 	}
 }
