@@ -37,7 +37,7 @@ func build(t *testing.T, events ...event.Event) *Checkpoint {
 	return c
 }
 
-func said(c *Checkpoint, role Role) (list []string) {
+func textsByRole(c *Checkpoint, role Role) (list []string) {
 	for _, e := range c.Conversation {
 		if e.Role == role {
 			list = append(list, e.Text)
@@ -46,7 +46,7 @@ func said(c *Checkpoint, role Role) (list []string) {
 	return list
 }
 
-func TestWhatStaysUnresolved(t *testing.T) {
+func TestUnresolvedFailures(t *testing.T) {
 	fail := func(line string) event.Event { return command(line, 1, "boom") }
 	pass := func(line string) event.Event { return command(line, 0, "ok") }
 	for _, c := range []struct {
@@ -81,23 +81,23 @@ func TestWhatStaysUnresolved(t *testing.T) {
 	}
 }
 
-func TestAnErrorIsUnresolvedUntilTheAgentGoesOn(t *testing.T) {
+func TestErrorIsUnresolvedUntilAgentContinues(t *testing.T) {
 	c := build(t, event.Event{Kind: event.Error, Text: "retrying"}, message("hi"), event.Event{Kind: event.Error, Text: "usage limit reached"})
 	if c.Evidence[0].Unresolved || !c.Evidence[1].Unresolved || c.Evidence[1].Lines[0] != "usage limit reached" {
 		t.Errorf("got %+v", c.Evidence)
 	}
 }
 
-func TestTheReasonIsFoundAnywhereInTheOutput(t *testing.T) {
+func TestFailureReasonIsFoundAnywhereInOutput(t *testing.T) {
 	for _, n := range []int{20, 20_000} {
 		noise := strings.Repeat("--- PASS: TestError (0.00s)\nwarning: cannot cache\n", n)
-		for _, why := range []string{
+		for _, reason := range []string{
 			"--- FAIL: TestCart\n    cart_test.go:9: the total is off by one", "E   KeyError: 'off by one'",
 			"a.ts(3,1): error TS2322: off by one", "\x1b[31mthread 'main' panicked at a.rs:1:\x1b[0m\noff by one",
 		} {
-			e := build(t, command("make test", 2, noise+why+"\n"+noise+"FAIL")).Evidence[0]
+			e := build(t, command("make test", 2, noise+reason+"\n"+noise+"FAIL")).Evidence[0]
 			if e.Kind != Test || !strings.Contains(strings.Join(e.Lines[:2], "\n"), "off by one") {
-				t.Errorf("%q gave %s, %q", why, e.Kind, e.Lines)
+				t.Errorf("%q gave %s, %q", reason, e.Kind, e.Lines)
 			}
 		}
 	}
@@ -118,7 +118,7 @@ func TestNothingPrivateIsStored(t *testing.T) {
 	}
 }
 
-func TestALongHistoryKeepsWhatMatters(t *testing.T) {
+func TestLongHistoryKeepsPromptsAndUnresolvedFailures(t *testing.T) {
 	events := []event.Event{prompt("the goal"), command("go test ./old", 1, "panic: early")}
 	filler := strings.Repeat("word ", 800)
 	for i := range 3000 {
@@ -126,17 +126,17 @@ func TestALongHistoryKeepsWhatMatters(t *testing.T) {
 	}
 	c := build(t, events...)
 	data, _ := c.encode()
-	if first := c.Evidence[0]; len(data) > 5<<20 || len(said(c, Person)) != 3001 || !first.Unresolved || first.Lines[0] != "panic: early" {
-		t.Errorf("%d bytes, %d prompts, and first %+v", len(data), len(said(c, Person)), first)
+	if first := c.Evidence[0]; len(data) > 5<<20 || len(textsByRole(c, Person)) != 3001 || !first.Unresolved || first.Lines[0] != "panic: early" {
+		t.Errorf("%d bytes, %d prompts, and first %+v", len(data), len(textsByRole(c, Person)), first)
 	}
-	if c.Dropped.Messages+len(said(c, Agent)) != 3000 || c.Dropped.Evidence+len(c.Evidence) != 3001 {
+	if c.Dropped.Messages+len(textsByRole(c, Agent)) != 3000 || c.Dropped.Evidence+len(c.Evidence) != 3001 {
 		t.Errorf("dropped %+v", c.Dropped)
 	}
 }
 
-func TestTheReportIsUnabridged(t *testing.T) {
+func TestReportIsNotTruncated(t *testing.T) {
 	r := NewReporter(redact.New(nil))
-	long := strings.Repeat("word ", maxEntry) + "end"
+	long := strings.Repeat("word ", maxEntryBytes) + "end"
 	r.Add(prompt(long))
 	for range 3 * maxRecords {
 		r.Add(command("grep x", 1, ""))
@@ -173,18 +173,18 @@ func TestStore(t *testing.T) {
 
 	data, _ := os.ReadFile(store.path(id))
 	newer := []byte(strings.Replace(string(data), `"version":1`, `"version":2`, 1))
-	if err := errors.Join(os.WriteFile(store.path(id), newer, 0o600), os.WriteFile(store.path(idOf(newer)), newer, 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(store.path(id), newer, 0o600), os.WriteFile(store.path(contentID(newer)), newer, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := store.Load(id); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a changed file: %v", err)
 	}
-	if _, err := store.Load(idOf(newer)); err == nil || !strings.Contains(err.Error(), "Upgrade") {
+	if _, err := store.Load(contentID(newer)); err == nil || !strings.Contains(err.Error(), "Upgrade") {
 		t.Errorf("a newer format: %v", err)
 	}
 }
 
-func TestParsing(t *testing.T) {
+func TestParsePartsAndMode(t *testing.T) {
 	if parts, err := ParseParts("Files, latest answer,", "files"); err != nil || !slices.Equal(parts, []Part{PartAnswer, PartFiles}) {
 		t.Errorf("got %q, %v", parts, err)
 	}
@@ -195,12 +195,12 @@ func TestParsing(t *testing.T) {
 	}
 }
 
-func TestAReplyIsThePersonsButNoPrompt(t *testing.T) {
+func TestReplyIsInConversationButNotInReportedPrompts(t *testing.T) {
 	r := NewReporter(redact.New(nil))
 	r.Add(prompt("Add a cache"))
 	r.Add(event.Event{Kind: event.Prompt, Reply: true, Text: "Which one? → Redis"})
 	c, err := r.Checkpoint(Header{}, nil)
-	if words := said(c, Person); err != nil || !slices.Equal(words, []string{"Add a cache", "Which one? → Redis"}) {
+	if words := textsByRole(c, Person); err != nil || !slices.Equal(words, []string{"Add a cache", "Which one? → Redis"}) {
 		t.Errorf("the person said %q: %v", words, err)
 	}
 	if prompts := r.Report(Source{}, 0).Prompts; len(prompts) != 1 {

@@ -1,10 +1,11 @@
 // Package checkpoint turns events into an immutable, redacted record of a task.
 //
-// A Builder is fed the events of each leg of the task in order. It holds them
-// raw and within fixed bounds, and redacts only what is left at the end, so a
-// long transcript costs little more than reading it. A checkpoint keeps every
-// part whatever its mode, so that a later one can be built on it; Shared gives
-// the view that its target may see.
+// A Builder receives the events of each segment of the task, in order. It keeps them
+// unredacted within fixed size limits, and redacts only what remains at the end. A long
+// transcript therefore takes little more time than reading it.
+//
+// A checkpoint stores every part in every mode, so that a later checkpoint can be built on
+// it. ForTarget returns the parts that the target may see.
 package checkpoint
 
 import (
@@ -24,16 +25,17 @@ type Checkpoint struct {
 	Body
 }
 
-// A Header says what a checkpoint is of, and whom it is for.
+// A Header identifies a checkpoint's task, source and target.
 type Header struct {
-	// ID and CreatedAt are not stored: one is the hash of the file, and the other
-	// its time. The same state of the same task is so the same checkpoint.
+	// ID and CreatedAt are not stored. ID is the hash of the file, and CreatedAt is its
+	// modification time. The same state of the same task therefore always gives the same
+	// checkpoint.
 	ID        string    `json:"id,omitzero"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 
 	Version int    `json:"version"`
 	Title   string `json:"title"` // the start of the first request
-	Task    string `json:"task"`  // empty if no task has been made of the session
+	Task    string `json:"task"`  // empty if the session belongs to no task
 	Source  Source `json:"source"`
 	Target  string `json:"target"` // a backend, or empty
 	Mode    Mode   `json:"mode"`
@@ -41,7 +43,7 @@ type Header struct {
 	Note    string `json:"note"`
 }
 
-// A Source is a session, or a run in one. Whatever is unknown is empty.
+// A Source identifies a session, or a run in a session. Unknown fields are empty.
 type Source struct {
 	Backend   string `json:"backend,omitempty"`
 	Harness   string `json:"harness,omitempty"`
@@ -51,7 +53,8 @@ type Source struct {
 	Dir       string `json:"cwd,omitempty"`
 }
 
-// A Body is what happened. Each Leg field in it is an index into Legs.
+// A Body is the history of the task. Its parts refer to a segment by its index in
+// Segments.
 type Body struct {
 	Legs         []Leg            `json:"legs"`
 	Conversation []Entry          `json:"conversation"`
@@ -65,10 +68,10 @@ type Body struct {
 	Dropped      Dropped          `json:"dropped"`
 }
 
-// A Leg is a stretch of the task that one backend worked through.
+// A Leg is a continuous part of the task that one backend worked on.
 type Leg struct {
 	Source
-	After  string `json:"after,omitempty"` // the checkpoint whose brief began it
+	After  string `json:"after,omitempty"` // the checkpoint whose brief started this segment
 	Worked bool   `json:"worked"`          // whether the agent said or did anything
 }
 
@@ -92,7 +95,7 @@ const (
 
 // A File is a file that an agent's edit tool changed.
 type File struct {
-	Leg  int    `json:"leg"` // of the latest edit
+	Leg  int    `json:"leg"` // the segment of the latest edit
 	Path string `json:"path"`
 }
 
@@ -104,11 +107,11 @@ type Evidence struct {
 	Command    string        `json:"command"` // for an error, the tool that gave it, if any
 	Outcome    event.Outcome `json:"outcome"`
 	ExitCode   *int          `json:"exit_code"`
-	Failed     bool          `json:"failed"`     // in truth: not grep's exit 1, but a failure that a pipe hid
-	Unresolved bool          `json:"unresolved"` // it failed, and has not been tried again or made good
+	Failed     bool          `json:"failed"`     // false for grep's exit 1; true for a failure that a pipe hid
+	Unresolved bool          `json:"unresolved"` // it failed, and no later command retried or resolved it
 	Subagent   bool          `json:"subagent,omitzero"`
-	Lines      []string      `json:"lines,omitempty"`  // the lines that matter
-	Output     string        `json:"output,omitempty"` // cut in the middle; old records have none
+	Lines      []string      `json:"lines,omitempty"`  // the most important lines of the output
+	Output     string        `json:"output,omitempty"` // shortened in the middle; empty in old records
 	Digest     string        `json:"digest"`           // SHA-256 of Command, Lines and Output
 }
 
@@ -123,7 +126,8 @@ const (
 	Error   EvidenceKind = "error" // of the harness or of a tool
 )
 
-// Dropped counts what a very long history had to lose.
+// Dropped counts the items that were removed to keep a very long history within the
+// limits.
 type Dropped struct {
 	Prompts  int `json:"prompts"`
 	Messages int `json:"messages"`
@@ -146,9 +150,9 @@ func (b *Body) LatestAnswer() int {
 	return -1
 }
 
-// Since returns the first leg after the last one in which backend worked. A
-// takeover that failed before its agent answered does not count. It is 0 for a
-// backend that never worked on the task.
+// Since returns the index of the segment after the last one in which backend worked. A
+// takeover that failed before its agent answered does not count as work. The result is 0
+// if backend never worked on the task.
 func (b *Body) Since(backend string) int {
 	for i := len(b.Legs) - 1; i >= 0 && backend != ""; i-- {
 		if b.Legs[i].Backend == backend && b.Legs[i].Worked {
@@ -158,8 +162,8 @@ func (b *Body) Since(backend string) int {
 	return 0
 }
 
-// Related reports whether other is a checkpoint of the same task as c, or one
-// that c's history passed through.
+// Related reports whether other is a checkpoint of the same task as c, or an earlier
+// checkpoint whose brief started one of c's segments.
 func (c *Checkpoint) Related(other *Checkpoint) bool {
 	return c.ID == other.ID || c.Task != "" && c.Task == other.Task || slices.ContainsFunc(c.Legs, func(l Leg) bool { return l.After == other.ID })
 }

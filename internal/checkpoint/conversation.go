@@ -7,56 +7,56 @@ import (
 	"handoff/internal/redact"
 )
 
-// The bounds on the conversation. Only a very long one reaches them.
+// The size limits of the conversation, in bytes. Only a very long one reaches them.
 const (
-	maxEntry    = 256 << 10
-	maxPrompts  = 2 << 20
-	maxMessages = 1 << 20
-	oldPrompt   = 1 << 10 // what an old prompt is cut to before any is dropped
-	overhead    = 48      // of an entry, so that empty ones count too
+	maxEntryBytes   = 256 << 10
+	maxPromptBytes  = 2 << 20
+	maxMessageBytes = 1 << 20
+	oldPromptBytes  = 1 << 10 // old prompts are shortened to this size before any is dropped
+	entryOverhead   = 48      // added to each entry's size, so that empty entries count too
 )
 
-// A conversation collects entries within the bounds.
+// A conversation collects entries within the size limits.
 type conversation struct {
-	redactor *redact.Redactor
-	entries  []Entry
-	dropped  Dropped
-	grown    int // bytes added since the last trim
+	redactor   *redact.Redactor
+	entries    []Entry
+	dropped    Dropped
+	addedBytes int // bytes added since the last trim
 }
 
 func (c *conversation) add(e Entry) {
-	if len(e.Text) > maxEntry {
-		e.Text = clean(c.redactor, e.Text, maxEntry)
+	if len(e.Text) > maxEntryBytes {
+		e.Text = sanitize(c.redactor, e.Text, maxEntryBytes)
 	}
 	c.entries = append(c.entries, e)
-	c.grown += len(e.Text) + overhead
-	if c.grown > maxPrompts {
+	c.addedBytes += len(e.Text) + entryOverhead
+	if c.addedBytes > maxPromptBytes {
 		c.trim()
 	}
 }
 
-// trim brings the entries back within bounds. The opening and the newest
-// entries of each kind stay, and the answers that end a turn have an allowance
-// of their own, so that the remarks made on the way cannot crowd them out.
+// trim drops entries until the rest are within the limits. It keeps the first entries, and
+// the newest entries of each kind. Answers that end a turn have their own quota, so that
+// messages from the middle of a turn cannot displace them.
 func (c *conversation) trim() {
-	const whole, short, answers, remarks = 0, 1, 2, 3
-	room := [...]int{whole: maxPrompts / 2, short: maxPrompts / 2, answers: maxMessages / 2, remarks: maxMessages / 2}
-	take := func(allowance int, e *Entry) bool {
-		if len(e.Text)+overhead > room[allowance] {
+	const fullPrompts, shortenedPrompts, answers, otherMessages = 0, 1, 2, 3
+	remaining := [...]int{fullPrompts: maxPromptBytes / 2, shortenedPrompts: maxPromptBytes / 2, answers: maxMessageBytes / 2, otherMessages: maxMessageBytes / 2}
+	reserve := func(quota int, e *Entry) bool {
+		if len(e.Text)+entryOverhead > remaining[quota] {
 			return false
 		}
-		room[allowance] -= len(e.Text) + overhead
+		remaining[quota] -= len(e.Text) + entryOverhead
 		return true
 	}
-	opening := 0
-	for size := 0; opening < len(c.entries) && size < maxEntry; opening++ {
-		size += len(c.entries[opening].Text) + overhead
+	headCount := 0
+	for size := 0; headCount < len(c.entries) && size < maxEntryBytes; headCount++ {
+		size += len(c.entries[headCount].Text) + entryOverhead
 	}
 	endsTurn := true
-	for i := len(c.entries) - 1; i >= opening; i-- {
+	for i := len(c.entries) - 1; i >= headCount; i-- {
 		e := &c.entries[i]
 		if e.Role != Person {
-			if kept := (endsTurn || e.Role != Agent) && take(answers, e) || take(remarks, e); !kept {
+			if kept := (endsTurn || e.Role != Agent) && reserve(answers, e) || reserve(otherMessages, e); !kept {
 				e.Role = ""
 				c.dropped.Messages++
 			}
@@ -64,23 +64,23 @@ func (c *conversation) trim() {
 			continue
 		}
 		endsTurn = true
-		if take(whole, e) {
+		if reserve(fullPrompts, e) {
 			continue
 		}
-		if len(e.Text) > oldPrompt && room[short] > oldPrompt+overhead {
-			e.Text = clean(c.redactor, e.Text, oldPrompt)
+		if len(e.Text) > oldPromptBytes && remaining[shortenedPrompts] > oldPromptBytes+entryOverhead {
+			e.Text = sanitize(c.redactor, e.Text, oldPromptBytes)
 		}
-		if !take(short, e) {
+		if !reserve(shortenedPrompts, e) {
 			e.Role = ""
 			c.dropped.Prompts++
 		}
 	}
-	c.entries, c.grown = slices.DeleteFunc(c.entries, func(e Entry) bool { return e.Role == "" }), 0
+	c.entries, c.addedBytes = slices.DeleteFunc(c.entries, func(e Entry) bool { return e.Role == "" }), 0
 }
 
 func (c *conversation) redacted() []Entry {
 	c.trim()
 	list := slices.Clone(c.entries)
-	parallel.Each(len(list), func(i int) { list[i].Text = clean(c.redactor, list[i].Text, maxEntry) })
+	parallel.Each(len(list), func(i int) { list[i].Text = sanitize(c.redactor, list[i].Text, maxEntryBytes) })
 	return list
 }

@@ -14,48 +14,48 @@ import (
 	"handoff/internal/redact"
 )
 
-// The bounds on evidence. The newest is kept, and whatever is unresolved.
+// The limits on evidence. The newest records and all unresolved records are kept.
 const (
-	maxRecords       = 1000
-	maxCommand       = 4 << 10
-	maxOutput        = 64 << 10 // of a failure; a quarter of it otherwise
-	maxOutputs       = 1 << 20  // of all that is not unresolved
-	maxFailedOutputs = 4 << 20  // of all that is
+	maxRecords               = 1000
+	maxCommandBytes          = 4 << 10
+	maxOutputBytes           = 64 << 10 // for one failure; other records get a quarter of this
+	maxTotalOutput           = 1 << 20  // for all records that are not unresolved
+	maxTotalUnresolvedOutput = 4 << 20  // for all unresolved records
 )
 
 // A record is evidence that may not have been redacted yet.
 type record struct {
 	Evidence
-	sealed bool // Command, Lines and Output are redacted and bounded
+	finalized bool // Command, Lines and Output are redacted and within their limits
 }
 
-// A ledger collects evidence within the bounds.
-type ledger struct {
-	redactor *redact.Redactor
-	records  []*record
-	failures failures[*record]
-	stopped  *record // an error that the agent has not worked past
-	count    int
-	dropped  int
-	grown    int // bytes added since the last trim
+// An evidenceLog collects evidence within the limits.
+type evidenceLog struct {
+	redactor   *redact.Redactor
+	records    []*record
+	failures   failures[*record]
+	stopError  *record // the latest error, if the agent has done nothing since
+	count      int
+	dropped    int
+	addedBytes int // bytes added since the last trim
 }
 
-func (l *ledger) add(leg int, e event.Event) {
-	r := &record{Evidence: Evidence{Leg: leg, Kind: Error, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent, Output: e.Output}}
+func (l *evidenceLog) add(segment int, e event.Event) {
+	r := &record{Evidence: Evidence{Leg: segment, Kind: Error, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent, Output: e.Output}}
 	switch e.Kind {
 	case event.Command:
-		a := judge(e)
+		a := newAttempt(e)
 		r.Kind, r.Command, r.Failed = a.kind, e.Text, a.failed
-		if a.private {
+		if a.printsEnv {
 			r.Output = ""
 		}
 		l.failures.add(a, r)
 	case event.Error:
 		r.Outcome, r.Failed, r.Output = event.Failed, true, e.Text
 		if !e.Subagent {
-			l.stopped = r
+			l.stopError = r
 		}
-	default: // a tool is evidence only when it fails, and until it works
+	default: // a tool call is recorded only if it fails; a later success resolves it
 		r.Command, r.Failed = e.Tool, e.Outcome == event.Failed
 		if e.Kind == event.Edit {
 			r.Command = "edit " + e.Path
@@ -65,39 +65,39 @@ func (l *ledger) add(leg int, e event.Event) {
 			return
 		}
 	}
-	l.keep(r)
+	l.appendRecord(r)
 }
 
 // inherit adds a record of an earlier checkpoint.
-func (l *ledger) inherit(e Evidence) {
-	r := &record{Evidence: e, sealed: true}
+func (l *evidenceLog) inherit(e Evidence) {
+	r := &record{Evidence: e, finalized: true}
 	a := attempt{key: "\x00" + e.Command}
 	if e.Kind != Error {
-		a = judge(event.Event{Text: e.Command})
+		a = newAttempt(event.Event{Text: e.Command})
 	}
 	a.failed, a.passed = e.Unresolved, !e.Failed && e.Outcome == event.OK
 	if e.Command != "" {
 		l.failures.add(a, r)
 	} else if e.Unresolved {
-		l.stopped = r
+		l.stopError = r
 	}
-	l.keep(r)
+	l.appendRecord(r)
 }
 
-func (l *ledger) keep(r *record) {
+func (l *evidenceLog) appendRecord(r *record) {
 	l.count++
 	r.ID = "e" + strconv.Itoa(l.count)
 	l.records = append(l.records, r)
-	l.grown += len(r.Command) + len(r.Output)
-	if l.grown > maxFailedOutputs || len(l.records) > 2*maxRecords {
+	l.addedBytes += len(r.Command) + len(r.Output)
+	if l.addedBytes > maxTotalUnresolvedOutput || len(l.records) > 2*maxRecords {
 		l.trim()
 	}
 }
 
-// trim marks what is unresolved, and brings the records back within bounds.
-func (l *ledger) trim() {
+// trim marks the unresolved records, and drops or shortens records to fit the limits.
+func (l *evidenceLog) trim() {
 	for _, r := range l.records {
-		r.Unresolved = r == l.stopped
+		r.Unresolved = r == l.stopError
 	}
 	for _, f := range l.failures {
 		f.value.Unresolved = true
@@ -106,61 +106,61 @@ func (l *ledger) trim() {
 	commands, outputs, failedOutputs := 0, 0, 0
 	for _, r := range slices.Backward(l.records) {
 		commands += len(r.Command)
-		if !r.Unresolved && len(kept) > 0 && (len(kept) >= maxRecords || commands > maxFailedOutputs) {
+		if !r.Unresolved && len(kept) > 0 && (len(kept) >= maxRecords || commands > maxTotalUnresolvedOutput) {
 			l.dropped++
 			continue
 		}
 		kept = append(kept, r)
 		if r.Unresolved {
 			failedOutputs += len(r.Output)
-			if failedOutputs > maxFailedOutputs {
-				l.seal(r, maxOutput/8)
+			if failedOutputs > maxTotalUnresolvedOutput {
+				l.finalize(r, maxOutputBytes/8)
 			}
 			continue
 		}
-		outputs += min(len(r.Output), maxOutputs/8)
-		if outputs > maxOutputs {
+		outputs += min(len(r.Output), maxTotalOutput/8)
+		if outputs > maxTotalOutput {
 			r.Output = ""
-		} else if len(r.Output) > maxOutputs {
-			l.seal(r, maxOutput)
+		} else if len(r.Output) > maxTotalOutput {
+			l.finalize(r, maxOutputBytes)
 		}
 	}
 	slices.Reverse(kept)
-	l.records, l.grown = kept, 0
+	l.records, l.addedBytes = kept, 0
 }
 
-// seal redacts a record, and then cuts its output to limit.
-func (l *ledger) seal(r *record, limit int) {
-	if r.sealed {
+// finalize redacts a record, and then cuts its output to limit.
+func (l *evidenceLog) finalize(r *record, limit int) {
+	if r.finalized {
 		return
 	}
 	output := stripEscapes(r.Output)
-	whole := len(output) <= limit
-	r.Command, r.Output, r.sealed = clean(l.redactor, r.Command, maxCommand), clean(l.redactor, output, limit), true
-	if whole {
+	fits := len(output) <= limit
+	r.Command, r.Output, r.finalized = sanitize(l.redactor, r.Command, maxCommandBytes), sanitize(l.redactor, output, limit), true
+	if fits {
 		output = r.Output
 	}
 	if r.Failed {
-		for _, at := range telling(output) {
-			s := output[at.from:at.to]
-			if !whole {
-				s = stripCallIDs(l.redactor.Part(output, at.from, at.from+len(text.Head(s, maxOutput))))
+		for _, line := range importantLines(output) {
+			s := output[line.from:line.to]
+			if !fits {
+				s = stripCallIDs(l.redactor.Part(output, line.from, line.from+len(text.Head(s, maxOutputBytes))))
 			}
 			r.Lines = append(r.Lines, strings.Clone(text.CutMiddle(strings.TrimSpace(s), maxLineLength)))
 		}
-	} else if verdict := strings.TrimSpace(r.Output); r.Kind != Command && verdict != "" {
-		r.Lines = []string{text.CutMiddle(strings.TrimSpace(verdict[strings.LastIndexByte(verdict, '\n')+1:]), maxLineLength)}
+	} else if trimmed := strings.TrimSpace(r.Output); r.Kind != Command && trimmed != "" {
+		r.Lines = []string{text.CutMiddle(strings.TrimSpace(trimmed[strings.LastIndexByte(trimmed, '\n')+1:]), maxLineLength)}
 	}
 }
 
-func (l *ledger) evidence() (list []Evidence) {
+func (l *evidenceLog) evidence() (list []Evidence) {
 	l.trim()
 	parallel.Each(len(l.records), func(i int) {
 		r := l.records[i]
 		if r.Failed {
-			l.seal(r, maxOutput)
+			l.finalize(r, maxOutputBytes)
 		} else {
-			l.seal(r, maxOutput/4)
+			l.finalize(r, maxOutputBytes/4)
 		}
 		r.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(r.Command+"\n"+strings.Join(r.Lines, "\n")+"\n"+r.Output)))
 	})
@@ -170,8 +170,9 @@ func (l *ledger) evidence() (list []Evidence) {
 	return list
 }
 
-// clean returns at most limit bytes of s, fit to be stored.
-func clean(r *redact.Redactor, s string, limit int) string {
+// sanitize makes s safe to store. The result is valid UTF-8 of at most limit bytes, with
+// no secrets, terminal escapes or tool call ids.
+func sanitize(r *redact.Redactor, s string, limit int) string {
 	if !utf8.ValidString(s) {
 		s = strings.ToValidUTF8(s, "\ufffd")
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A Mode is what the target is to do with the work.
+// A Mode says what the target should do with the work.
 type Mode string
 
 // The modes.
@@ -22,7 +22,7 @@ func Modes() []Mode { return []Mode{Continue, ExecutePlan, Review, Reanalyze} }
 
 // ParseMode reads the name of a mode. An empty name is Continue.
 func ParseMode(name string) (Mode, error) {
-	mode := Mode(slug(name))
+	mode := Mode(normalizeName(name))
 	if mode == "" {
 		return Continue, nil
 	}
@@ -32,7 +32,7 @@ func ParseMode(name string) (Mode, error) {
 	return mode, nil
 }
 
-// A Part is something that the person can keep from the target.
+// A Part is a part of a checkpoint that the user can hide from the target.
 type Part string
 
 // The parts.
@@ -54,7 +54,7 @@ func Parts() []Part {
 func ParseParts(lists ...string) ([]Part, error) {
 	var named []Part
 	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-		switch part := Part(slug(name)); {
+		switch part := Part(normalizeName(name)); {
 		case part == "answer":
 			named = append(named, PartAnswer)
 		case slices.Contains(Parts(), part):
@@ -66,32 +66,32 @@ func ParseParts(lists ...string) ([]Part, error) {
 	return slices.DeleteFunc(Parts(), func(p Part) bool { return !slices.Contains(named, p) }), nil
 }
 
-func slug(name string) string {
+func normalizeName(name string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(name), "_", " ")), "-")
 }
 
-// Shared returns a copy of c without what its Mode and Omit keep from the
-// target. Everything that a target is shown comes from this view.
+// Shared returns a copy of c without the parts that its Mode and Omit hide from the
+// target. Everything that a target sees comes from this copy.
 func (c *Checkpoint) Shared() *Checkpoint {
 	shared := *c
-	afresh := c.Mode == Reanalyze
+	reanalyze := c.Mode == Reanalyze
 	omits := func(p Part) bool { return slices.Contains(c.Omit, p) }
 
 	shared.Conversation = nil
-	goal, answer := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }), c.LatestAnswer()
+	firstPrompt, answer := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }), c.LatestAnswer()
 	for i, e := range c.Conversation {
 		part := PartConversation
 		if i == answer {
 			part = PartAnswer
 		}
-		if i == goal || !omits(part) && (e.Role == Person || !afresh) {
+		if i == firstPrompt || !omits(part) && (e.Role == Person || !reanalyze) {
 			shared.Conversation = append(shared.Conversation, e)
 		}
 	}
 	shared.Evidence = slices.DeleteFunc(slices.Clone(c.Evidence), func(e Evidence) bool {
-		return afresh || e.Failed && omits(PartErrors) || e.Kind != Error && omits(PartEvidence)
+		return reanalyze || e.Failed && omits(PartErrors) || e.Kind != Error && omits(PartEvidence)
 	})
-	if afresh || omits(PartPlan) {
+	if reanalyze || omits(PartPlan) {
 		shared.Plan, shared.Todos = "", nil
 	}
 	if omits(PartFiles) {

@@ -8,7 +8,7 @@ import (
 	"handoff/internal/redact"
 )
 
-// A Report is all that was read from a source, redacted and not abridged. It
+// A Report is everything that was read from a source, redacted but not shortened. It
 // covers the main agent, without its subagents.
 type Report struct {
 	Harness     string            `json:"harness"`
@@ -26,7 +26,7 @@ type Report struct {
 	} `json:"compactions"`
 }
 
-// A ReportedPrompt is something that the person typed.
+// A ReportedPrompt is something that the user typed.
 type ReportedPrompt struct {
 	Text string `json:"text"`
 }
@@ -38,7 +38,8 @@ type ReportedCommand struct {
 	ExitCode *int          `json:"exit_code"`
 }
 
-// A Reporter is a Builder that also keeps what a Report needs, which has no bound.
+// A Reporter is a Builder that also keeps the data for a Report. That data has no size
+// limit.
 type Reporter struct {
 	*Builder
 }
@@ -50,30 +51,30 @@ func NewReporter(r *redact.Redactor) Reporter {
 	return Reporter{b}
 }
 
-// Report returns all that was added, as read from source with so many records
-// skipped.
+// Report returns everything that was added. skipped is the number of records in source
+// that were skipped.
 func (r Reporter) Report(source Source, skipped int) Report {
-	whole := func(s string) string { return stripCallIDs(r.redactor.String(stripEscapes(s))) }
+	redactAll := func(s string) string { return stripCallIDs(r.redactor.String(stripEscapes(s))) }
 	report := Report{
 		Harness: source.Harness, SessionID: source.SessionID, Dir: source.Dir, Skipped: skipped, Compactions: r.report.Compactions,
 		Prompts: []ReportedPrompt{}, FilesEdited: []string{}, Todos: r.todos(), Commands: []ReportedCommand{},
 	}
 	for _, p := range r.report.Prompts {
-		report.Prompts = append(report.Prompts, ReportedPrompt{whole(p.Text)})
+		report.Prompts = append(report.Prompts, ReportedPrompt{redactAll(p.Text)})
 	}
 	for _, c := range r.report.Commands {
-		c.Command = whole(c.Command)
+		c.Command = redactAll(c.Command)
 		report.Commands = append(report.Commands, c)
 	}
 	for _, file := range r.report.FilesEdited {
-		report.FilesEdited = append(report.FilesEdited, whole(absolute(source.Dir, file)))
+		report.FilesEdited = append(report.FilesEdited, redactAll(absolutePath(source.Dir, file)))
 	}
 	slices.Sort(report.FilesEdited)
 	report.FilesEdited = slices.Compact(report.FilesEdited)
 	return report
 }
 
-// add takes note of an event, other than a prompt, if there is a report to keep.
+// add records any event except a prompt. It does nothing if r is nil.
 func (r *Report) add(e event.Event) {
 	switch {
 	case r == nil || e.Subagent:

@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// A step is one simple command of a shell line. It leaves out what does not
+// A simpleCommand is one simple command of a shell line. It leaves out what does not
 // change the command's meaning: output redirections, variable assignments,
 // wrappers such as timeout, and flags that only set how much it prints.
-type step struct {
+type simpleCommand struct {
 	words  []string // never empty
 	piped  bool     // it reads the output of the previous command
 	inLoop bool     // it is in a for loop, so its arguments may depend on the loop variable
 	kind   EvidenceKind
 }
 
-func essential(words []string) []string {
+func normalizeWords(words []string) []string {
 	kept := words[:0]
 	for i := 0; i < len(words); i++ {
 		word, first := words[i], len(kept) == 0
@@ -44,8 +44,8 @@ func essential(words []string) []string {
 
 func oneOf(word string, words ...string) bool { return slices.Contains(words, word) }
 
-func (s step) classify() EvidenceKind {
-	program := s.words[0]
+func (cmd simpleCommand) classify() EvidenceKind {
+	program := cmd.words[0]
 	switch program {
 	case "pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "ctest", "tox", "nox", "bats", "gotestsum":
 		return Test
@@ -54,7 +54,7 @@ func (s step) classify() EvidenceKind {
 		return Build
 	case "go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "node", "make", "just", "task", "mvn", "mvnw", "gradle", "gradlew", "dotnet", "swift",
 		"xcodebuild", "mix", "rake", "rails", "zig", "bazel", "flutter", "dart", "playwright", "vite", "next", "turbo", "docker", "sbt":
-		for _, word := range s.words[1:min(len(s.words), 4)] {
+		for _, word := range cmd.words[1:min(len(cmd.words), 4)] {
 			switch verb, _, _ := strings.Cut(word, ":"); verb {
 			case "test", "tests", "--test", "nextest", "vitest", "jest", "verify", "e2e":
 				return Test
@@ -68,7 +68,7 @@ func (s step) classify() EvidenceKind {
 			return Build
 		}
 	case "sh", "bash", "python", "python3":
-		if len(s.words) > 1 && isTestScript(path.Base(s.words[1])) {
+		if len(cmd.words) > 1 && isTestScript(path.Base(cmd.words[1])) {
 			return Test
 		}
 	}
@@ -82,45 +82,47 @@ func isTestScript(name string) bool {
 	return len(name) < 60 && strings.Contains(name, "test") && !strings.Contains(name, "latest") && oneOf(path.Ext(name), ".sh", ".py")
 }
 
-// asks reports whether exit status 1 is the step's way to answer "no".
-func (s step) asks() bool {
-	if s.words[0] == "git" && len(s.words) > 1 {
-		return oneOf(s.words[1], "grep", "diff", "check-ignore")
+// exitOneMeansNo reports whether exit status 1 means "no" or "no match" for this command,
+// and not an error.
+func (cmd simpleCommand) exitOneMeansNo() bool {
+	if cmd.words[0] == "git" && len(cmd.words) > 1 {
+		return oneOf(cmd.words[1], "grep", "diff", "check-ignore")
 	}
-	return oneOf(s.words[0], "grep", "egrep", "fgrep", "rg", "ag", "diff", "cmp", "test", "[", "[[", "which", "command", "pgrep", "pkill", "lsof")
+	return oneOf(cmd.words[0], "grep", "egrep", "fgrep", "rg", "ag", "diff", "cmp", "test", "[", "[[", "which", "command", "pgrep", "pkill", "lsof")
 }
 
-// printsEnvironment reports whether the step's output is a list of variables.
-func (s step) printsEnvironment() bool {
-	switch s.words[0] {
+// printsEnvironment reports whether the command prints environment variables.
+func (cmd simpleCommand) printsEnvironment() bool {
+	switch cmd.words[0] {
 	case "printenv":
 		return true
 	case "env", "set", "export", "declare":
-		return len(s.words) == 1 || oneOf(s.words[1], "-p", "-x", "-0") && s.words[0] != "set"
+		return len(cmd.words) == 1 || oneOf(cmd.words[1], "-p", "-x", "-0") && cmd.words[0] != "set"
 	}
-	return oneOf(s.words[0], "cat", "head", "tail", "sed", "grep", "rg") && slices.ContainsFunc(s.words[1:], func(word string) bool {
+	return oneOf(cmd.words[0], "cat", "head", "tail", "sed", "grep", "rg") && slices.ContainsFunc(cmd.words[1:], func(word string) bool {
 		name := path.Base(word)
 		return name == "environ" || name == ".env" || strings.HasPrefix(name, ".env.")
 	})
 }
 
-// covers reports whether a pass of s shows that other would pass too: it is the
-// same check, or the same with nothing to narrow it.
-func (s step) covers(other step) bool {
-	if s.inLoop || s.words[0] != other.words[0] || s.kind != other.kind {
+// covers reports whether other would pass if cmd passed: cmd is the same check, or the same
+// check with fewer filters. A command in a loop covers nothing, because its arguments are
+// unknown.
+func (cmd simpleCommand) covers(other simpleCommand) bool {
+	if cmd.inLoop || cmd.words[0] != other.words[0] || cmd.kind != other.kind {
 		return false
 	}
-	if len(s.words) == 1 && s.words[0] == "make" || len(s.words) == 2 && s.words[0] == "go" {
-		return slices.Equal(s.words, other.words) // these mean one target, not all
+	if len(cmd.words) == 1 && cmd.words[0] == "make" || len(cmd.words) == 2 && cmd.words[0] == "go" {
+		return slices.Equal(cmd.words, other.words) // `make` and `go test` alone run one target, not all
 	}
-	for _, word := range s.words[1:] {
-		place := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/")
+	for _, word := range cmd.words[1:] {
+		target := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/")
 		within := func(w string) bool {
-			rest, ok := strings.CutPrefix(w, place)
+			rest, ok := strings.CutPrefix(w, target)
 			return ok && (rest == "" || rest[0] == '/' || strings.HasPrefix(rest, "::"))
 		}
-		everything := oneOf(word, "./...", "--workspace", "--all") || word == "." && s.words[0] != "go"
-		if !everything && !slices.ContainsFunc(other.words[1:], within) {
+		matchesAll := oneOf(word, "./...", "--workspace", "--all") || word == "." && cmd.words[0] != "go"
+		if !matchesAll && !slices.ContainsFunc(other.words[1:], within) {
 			return false
 		}
 	}

@@ -17,9 +17,9 @@ const (
 	maxExpansion = 200
 )
 
-// steps returns the simple commands of a Bash line, in order. A command
+// parseShellLine returns the simple commands of a Bash line, in order. A command
 // substitution comes before the command that uses its output.
-func steps(line string) []step {
+func parseShellLine(line string) []simpleCommand {
 	c := commandCollector{line: line}
 	if len(line) > maxParsedLine {
 		return c.splitUnparsed()
@@ -37,11 +37,11 @@ func steps(line string) []step {
 // A commandCollector collects the simple commands of one shell line.
 type commandCollector struct {
 	line     string
-	commands []step
+	commands []simpleCommand
 }
 
-func (c *commandCollector) add(command step) {
-	command.words = essential(command.words)
+func (c *commandCollector) add(command simpleCommand) {
+	command.words = normalizeWords(command.words)
 	if len(command.words) > 0 {
 		command.kind = command.classify()
 		c.commands = append(c.commands, command)
@@ -51,14 +51,14 @@ func (c *commandCollector) add(command step) {
 // splitUnparsed is the fallback for a line that is too long, was cut, or is for
 // another shell. It splits at every operator, even inside quotes. That is enough
 // to recognize a test, or a command whose output must not be stored.
-func (c *commandCollector) splitUnparsed() []step {
+func (c *commandCollector) splitUnparsed() []simpleCommand {
 	isOperator := func(r rune) bool { return strings.ContainsRune("|&;()\n", r) }
 	for part := range strings.FieldsFuncSeq(c.line, isOperator) {
 		words := strings.Fields(part)
 		for i, word := range words {
 			words[i] = strings.Trim(word, `"'`)
 		}
-		c.add(step{words: words})
+		c.add(simpleCommand{words: words})
 	}
 	return c.commands
 }
@@ -86,7 +86,7 @@ func (c *commandCollector) addStatement(stmt *syntax.Stmt, piped, inLoop bool) {
 	}
 	words = append(words, c.commandWords(stmt.Cmd)...)
 	words = append(words, c.inputWords(stmt.Redirs)...)
-	c.add(step{words: words, piped: piped, inLoop: inLoop})
+	c.add(simpleCommand{words: words, piped: piped, inLoop: inLoop})
 }
 
 // commandWords returns a command's name and arguments. For a for loop it returns

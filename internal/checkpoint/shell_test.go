@@ -35,7 +35,7 @@ func TestParseShellLine(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
-			for _, command := range steps(c.line) {
+			for _, command := range parseShellLine(c.line) {
 				words := strings.Join(command.words, ",")
 				if command.piped {
 					words = "|" + words
@@ -59,9 +59,9 @@ func TestHugeAndDeeplyNestedShellLines(t *testing.T) {
 		"nested substitutions":   nested("echo $(", ")", 2000),
 		"over the nesting limit": nested("( ", " )", 50_000),
 	} {
-		got := judge(command(line, 0, ""))
-		if !got.private || len(got.key) > 40*len(line) {
-			t.Errorf("%s: found env: %v, with a key of %d bytes for a line of %d", name, got.private, len(got.key), len(line))
+		got := newAttempt(command(line, 0, ""))
+		if !got.printsEnv || len(got.key) > 40*len(line) {
+			t.Errorf("%s: found env: %v, with a key of %d bytes for a line of %d", name, got.printsEnv, len(got.key), len(line))
 		}
 	}
 }
@@ -81,5 +81,5 @@ func TestPassingLoopResolvesOnlyTheSameLoop(t *testing.T) {
 func FuzzShellLine(f *testing.F) {
 	f.Add("cat <<E | pytest\r\n${a:-`b \\`c\\``}\r\nE")
 	f.Add("for ((;;)); do declare a[1]=(b) c+=; [[ ! (a) ]]; let a++; done <x")
-	f.Fuzz(func(_ *testing.T, line string) { judge(command(line, 1, "")) })
+	f.Fuzz(func(_ *testing.T, line string) { newAttempt(command(line, 1, "")) })
 }

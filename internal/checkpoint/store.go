@@ -22,16 +22,16 @@ import (
 // of its file.
 const IDPrefix = "cp-"
 
-const suffix = ".jsonl"
+const fileSuffix = ".jsonl"
 
-// ErrNotFound is the cause of an error for an id that names no checkpoint.
+// ErrNotFound is wrapped by the error for an id that matches no checkpoint.
 var ErrNotFound = errors.New("no such checkpoint")
 
 // A Store is the path of a folder of checkpoints. Each is a file of two JSON
 // lines, its header and its body.
 type Store string
 
-func (s Store) path(id string) string { return filepath.Join(string(s), id+suffix) }
+func (s Store) path(id string) string { return filepath.Join(string(s), id+fileSuffix) }
 
 func (c *Checkpoint) encode() ([]byte, error) {
 	header := c.Header
@@ -47,7 +47,7 @@ func (c *Checkpoint) encode() ([]byte, error) {
 	return append(headerLine, bodyLine...), nil
 }
 
-func idOf(data []byte) string {
+func contentID(data []byte) string {
 	sum := sha256.Sum256(data)
 	return fmt.Sprintf("%s%x", IDPrefix, sum[:10])
 }
@@ -59,7 +59,7 @@ func (s Store) Save(c *Checkpoint) error {
 	if err != nil {
 		return err
 	}
-	id := idOf(data)
+	id := contentID(data)
 	if stored, _ := os.ReadFile(s.path(id)); !bytes.Equal(stored, data) {
 		if err := atomicfile.Write(s.path(id), data); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (s Store) Load(prefix string) (*Checkpoint, error) {
 	}
 	_, body, _ := bytes.Cut(data, []byte{'\n'})
 	if err := jsonl.Decode(body, &c.Body); err != nil {
-		return nil, damaged(id, err.Error())
+		return nil, damagedError(id, err.Error())
 	}
 	return c, nil
 }
@@ -91,14 +91,14 @@ func (s Store) Load(prefix string) (*Checkpoint, error) {
 // Remove deletes the checkpoint with an id.
 func (s Store) Remove(id string) error { return os.Remove(s.path(id)) }
 
-// List returns the headers, newest first. Files that it cannot read are named
-// in the error, and the others are returned all the same.
+// List returns the headers, newest first. If some files cannot be read, it returns the
+// other headers and an error that names those files.
 func (s Store) List() ([]Header, error) {
 	ids, err := s.ids()
 	headers := []Header{}
 	for _, id := range ids {
-		if header, unread := s.header(id); unread != nil {
-			err = errors.Join(err, unread)
+		if header, readErr := s.header(id); readErr != nil {
+			err = errors.Join(err, readErr)
 		} else {
 			headers = append(headers, header)
 		}
@@ -113,7 +113,7 @@ func (s Store) ids() (ids []string, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), suffix); ok && strings.HasPrefix(id, IDPrefix) {
+		if id, ok := strings.CutSuffix(entry.Name(), fileSuffix); ok && strings.HasPrefix(id, IDPrefix) {
 			ids = append(ids, id)
 		}
 	}
@@ -138,8 +138,8 @@ func (s Store) read(prefix string) (id string, data []byte, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if idOf(data) != id {
-		return "", nil, damaged(id, "its content does not match its hash")
+	if contentID(data) != id {
+		return "", nil, damagedError(id, "its content does not match its hash")
 	}
 	return id, data, nil
 }
@@ -156,7 +156,7 @@ func (s Store) header(id string) (h Header, err error) {
 	}
 	line, err := bufio.NewReader(f).ReadBytes('\n')
 	if err != nil {
-		return h, damaged(id, "its header cannot be read")
+		return h, damagedError(id, "its header cannot be read")
 	}
 	// A newer format may fail to decode, so the version is checked before the error.
 	err = jsonl.Decode(line, &h)
@@ -164,12 +164,12 @@ func (s Store) header(id string) (h Header, err error) {
 	case h.Version > Version:
 		return h, fmt.Errorf("checkpoint %s has format version %d, and this handoff reads up to %d\nUpgrade handoff.", id, h.Version, Version)
 	case err != nil:
-		return h, damaged(id, "its header cannot be read")
+		return h, damagedError(id, "its header cannot be read")
 	}
 	h.ID, h.CreatedAt = id, info.ModTime()
 	return h, nil
 }
 
-func damaged(id, why string) error {
-	return fmt.Errorf("checkpoint %s is damaged: %s\nMake another from its source with `handoff checkpoint create`.", id, why)
+func damagedError(id, reason string) error {
+	return fmt.Errorf("checkpoint %s is damaged: %s\nMake another from its source with `handoff checkpoint create`.", id, reason)
 }

@@ -8,66 +8,69 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// maxFailures is how many unresolved failures are followed. The oldest plain
-// command gives way first.
+// maxFailures is how many unresolved failures are tracked. Over the limit, the oldest
+// command that is not a test or build is dropped first.
 const maxFailures = 200
 
-// An attempt is one run of a shell line, as far as it bears on other runs.
+// An attempt is one execution of a shell line, with what is needed to compare it to other
+// executions.
 type attempt struct {
-	kind    EvidenceKind
-	key     string // the same for lines that do the same thing
-	dir     string // where it changed to, if it did
-	checks  []step // its tests and builds
-	private bool   // its output is the environment
+	kind      EvidenceKind
+	key       string          // the same for lines that do the same thing
+	dir       string          // the argument of its last cd, if any
+	checks    []simpleCommand // its tests and builds
+	printsEnv bool            // it prints environment variables, so its output is not stored
 
 	failed, passed bool
 }
 
-func judge(e event.Event) attempt {
+func newAttempt(e event.Event) attempt {
 	a := attempt{kind: Command}
-	list := steps(e.Text)
+	commands := parseShellLine(e.Text)
 	var key []string
-	hidden := e.Outcome == event.Unknown // whether a check's exit status is lost
-	for i, s := range list {
-		a.private = a.private || s.printsEnvironment()
+	statusHidden := e.Outcome == event.Unknown // whether a check's exit status is lost
+	for i, cmd := range commands {
+		a.printsEnv = a.printsEnv || cmd.printsEnvironment()
 		switch {
-		case s.kind != Command:
-			a.checks = append(a.checks, s)
-			hidden = hidden || i < len(list)-1
+		case cmd.kind != Command:
+			a.checks = append(a.checks, cmd)
+			statusHidden = statusHidden || i < len(commands)-1
 			if a.kind != Test {
-				a.kind = s.kind
+				a.kind = cmd.kind
 			}
-		case s.words[0] == "cd":
-			a.dir = strings.Join(s.words[1:], " ")
+		case cmd.words[0] == "cd":
+			a.dir = strings.Join(cmd.words[1:], " ")
 			continue
-		case s.piped && oneOf(s.words[0], "head", "tail", "tee", "cat", "grep"):
+		case cmd.piped && oneOf(cmd.words[0], "head", "tail", "tee", "cat", "grep"):
 			continue
 		}
-		key = append(key, s.words...)
+		key = append(key, cmd.words...)
 	}
 	a.key = strings.Join(key, " ")
 
 	a.failed, a.passed = e.Outcome == event.Failed, e.Outcome == event.OK
-	if a.failed && len(list) > 0 && list[len(list)-1].asks() {
-		// With a check on the line, only silence shows that the status is grep's.
-		silent := strings.TrimSpace(e.Output) == ""
-		answered := e.ExitCode == nil && silent || e.ExitCode != nil && *e.ExitCode == 1 && (silent || a.kind == Command)
-		a.failed, a.passed = !answered, answered && a.kind == Command
+	if a.failed && len(commands) > 0 && commands[len(commands)-1].exitOneMeansNo() {
+		// If the line also has a test or build, the status may come from that command. Only empty
+		// output shows that it came from a command such as grep.
+		noOutput := strings.TrimSpace(e.Output) == ""
+		meansNo := e.ExitCode == nil && noOutput || e.ExitCode != nil && *e.ExitCode == 1 && (noOutput || a.kind == Command)
+		a.failed, a.passed = !meansNo, meansNo && a.kind == Command
 	}
-	if hidden && a.kind != Command && e.Outcome != event.NotRun && reportsFailure(e.Output) {
+	if statusHidden && a.kind != Command && e.Outcome != event.NotRun && reportsFailure(e.Output) {
 		a.failed, a.passed = true, false
 	}
 	return a
 }
 
-// supersedes reports whether a says more about the present than an old failure.
+// supersedes reports whether a replaces an old failure: it is the same command, or it
+// passed and covers all of the old checks.
 func (a *attempt) supersedes(old *attempt) bool {
 	return (a.key == old.key || a.passed && len(a.checks) > 0 && a.coversAll(old.checks)) && (a.dir == old.dir || a.dir == "" || old.dir == "")
 }
 
-func (a *attempt) coversAll(checks []step) bool {
+func (a *attempt) coversAll(checks []simpleCommand) bool {
 	for _, failed := range checks {
-		if !slices.ContainsFunc(a.checks, func(s step) bool { return s.covers(failed) }) {
+		if !slices.ContainsFunc(a.checks, func(cmd simpleCommand) bool { return cmd.covers(failed) }) {
 			return false
 		}
 	}
@@ -100,37 +103,37 @@ func (f *failures[T]) add(a attempt, value T) {
 	}
 }
 
-// A Tracker follows which commands failed when they were last tried. A failure
-// is resolved by a pass of the same command, however its output is piped, or of
-// a wider run of the same tests. The zero value is ready to use.
+// A Tracker records which commands failed on their last attempt. A failure is resolved
+// when the same command passes, even if its output is piped differently, or when a larger
+// set of the same tests passes. The zero value is ready to use.
 type Tracker struct {
 	failures failures[event.Event]
 }
 
-// Add takes note of an event. All but whole commands are ignored.
+// Add records a command event. It ignores partial events and other kinds.
 func (t *Tracker) Add(e event.Event) {
 	if e.Kind == event.Command && !e.Partial {
-		a := judge(e)
+		a := newAttempt(e)
 		e.Output = ""
 		t.failures.add(a, e)
 	}
 }
 
-// Failed returns the last attempt of each such command, oldest first, without
-// its output. They are not redacted.
-func (t *Tracker) Failed() (list []event.Event) {
+// Failed returns the last attempt of each unresolved command, oldest first, without its
+// output. The events are not redacted.
+func (t *Tracker) Failed() (events []event.Event) {
 	for _, f := range t.failures {
-		list = append(list, f.value)
+		events = append(events, f.value)
 	}
-	return list
+	return events
 }
 
-var failureReport = lazy(`(?m)^(?:--- )?FAIL\b|^FAILED\b|\b[1-9]\d* (?:failed|failing)\b|^npm (?:ERR!|error)|^make.*\*\*\*|^error(?:\[E\d+\])?: |\berror TS\d+|BUILD FAIL|Found [1-9]\d* errors?`)
+var failureSummary = lazyRegexp(`(?m)^(?:--- )?FAIL\b|^FAILED\b|\b[1-9]\d* (?:failed|failing)\b|^npm (?:ERR!|error)|^make.*\*\*\*|^error(?:\[E\d+\])?: |\berror TS\d+|BUILD FAIL|Found [1-9]\d* errors?`)
 
 // reportsFailure reports whether a check's own summary says that it failed.
 func reportsFailure(output string) bool {
 	for line := range strings.Lines(stripEscapes(text.Tail(output, 2000))) {
-		if containsAny(line, "FAIL", "fail", "ERR!", "error", "***") && failureReport().MatchString(line) {
+		if containsAny(line, "FAIL", "fail", "ERR!", "error", "***") && failureSummary().MatchString(line) {
 			return true
 		}
 	}

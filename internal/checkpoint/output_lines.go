@@ -14,32 +14,33 @@ const (
 	maxLineLength = 400
 )
 
-// A line is a range of a command's output, with how much it tells.
-type line struct{ from, to, score int }
+// A scoredLine is the byte range of one line of output, with its importance.
+type scoredLine struct{ from, to, score int }
 
-// telling returns the lines of an output that say most about why it failed,
-// the most telling first. The last line, usually the verdict, is among them.
-func telling(output string) []line {
-	var best []line
-	var last line
-	at, lead := 0, 0
+// importantLines returns the lines of output that best explain a failure, the most
+// important first. The last line is always included, because it is usually the summary.
+func importantLines(output string) []scoredLine {
+	var best []scoredLine
+	var last scoredLine
+	offset, bonus := 0, 0
 	for s := range strings.Lines(output) {
-		from := at
-		at += len(s)
+		from := offset
+		offset += len(s)
 		s = strings.TrimSpace(s)
 		if len(s) < 3 || strings.Trim(s, "=-_~^*─⎯ ") == "" {
 			continue
 		}
-		// What follows a heading such as "--- FAIL" is often the reason, in any words.
+		// The line after a heading such as "--- FAIL" often gives the reason, so it gets a bonus
+		// whatever it says.
 		score := scoreLine(text.Head(s, maxLineLength))
-		last, lead = line{from, at, score + lead}, 0
-		if score == heading || score > 0 && strings.HasSuffix(s, ":") {
-			lead = 3
+		last, bonus = scoredLine{from, offset, score + bonus}, 0
+		if score == scoreHeading || score > 0 && strings.HasSuffix(s, ":") {
+			bonus = 3
 		}
 		if last.score <= 0 || len(best) == maxLines && last.score <= best[maxLines-1].score {
 			continue
 		}
-		if !slices.ContainsFunc(best, func(l line) bool { return alike(strings.TrimSpace(output[l.from:l.to]), s) }) {
+		if !slices.ContainsFunc(best, func(l scoredLine) bool { return equalIgnoringNumbers(strings.TrimSpace(output[l.from:l.to]), s) }) {
 			i := 0
 			for i < len(best) && best[i].score >= last.score {
 				i++
@@ -53,8 +54,8 @@ func telling(output string) []line {
 	return best
 }
 
-// alike reports whether two lines differ in nothing but their numbers.
-func alike(a, b string) bool {
+// equalIgnoringNumbers reports whether two lines differ in nothing but their numbers.
+func equalIgnoringNumbers(a, b string) bool {
 	for {
 		a, b = strings.TrimLeft(a, "0123456789"), strings.TrimLeft(b, "0123456789")
 		if a == "" || b == "" || a[0] != b[0] {
@@ -64,14 +65,14 @@ func alike(a, b string) bool {
 	}
 }
 
-// How much a line tells.
+// The base scores of a line.
 const (
-	mention = 1 // it has a word of failure in it
-	heading = 3 // it names what failed
-	reason  = 5 // it says why
+	scoreMention = 1 // it contains a word such as "error" or "fail"
+	scoreHeading = 3 // it names what failed
+	scoreReason  = 5 // it says why
 )
 
-var position = lazy(`^\S+\.\w+[:(]\d+[\d:,)]*:? +\S`)
+var filePosition = lazyRegexp(`^\S+\.\w+[:(]\d+[\d:,)]*:? +\S`)
 
 func scoreLine(s string) int {
 	lower := strings.ToLower(s)
@@ -83,17 +84,17 @@ func scoreLine(s string) int {
 	switch {
 	case hasAnyPrefix(s, "E  ", "panic:", "fatal:", "error[", "error ", "ERROR", "[ERROR", "FATAL") ||
 		containsAny(lower, "error:", "exception:", "error ts", "panicked at", "caused by", "错误"):
-		score = reason
+		score = scoreReason
 	case hasAnyPrefix(s, "--- FAIL", "FAIL", "●", "✗", "✕", "×", "not ok"):
-		score = heading
+		score = scoreHeading
 	case containsAny(lower, "error", "fail", "err!", "失败"):
-		score = mention
+		score = scoreMention
 	}
 	if containsAny(lower, "expected", "assert", "want ", "received", "undefined", "not found", "no such", "cannot ", "can't ", "could not", "unable to",
 		"denied", "refused", "timed out", "mismatch", "missing", "invalid", "already ", "exceeded", "deadlock", "segmentation", "not defined", "unknown ") {
 		score += 4
 	}
-	if first, _, _ := strings.Cut(s, " "); strings.HasSuffix(first, ":") && position().MatchString(s) {
+	if first, _, _ := strings.Cut(s, " "); strings.HasSuffix(first, ":") && filePosition().MatchString(s) {
 		score += 2
 	}
 	return score
@@ -108,17 +109,17 @@ func containsAny(s string, parts ...string) bool {
 }
 
 var (
-	escape = lazy(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
-	callID = lazy(`\b(?:(?:srv)?toolu_\w{6,}|call_(?:\d\d_)?[A-Za-z0-9]{20,})`)
+	ansiEscape = lazyRegexp(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+	callID     = lazyRegexp(`\b(?:(?:srv)?toolu_\w{6,}|call_(?:\d\d_)?[A-Za-z0-9]{20,})`)
 )
 
-// stripEscapes removes colours and the like, which can stand between a secret
-// and the name that gives it away.
+// stripEscapes removes terminal escape sequences, such as colours. An escape between a
+// name and its secret value would hide the secret from the redactor.
 func stripEscapes(s string) string {
 	if !strings.Contains(s, "\x1b") {
 		return s
 	}
-	return escape().ReplaceAllString(s, "")
+	return ansiEscape().ReplaceAllString(s, "")
 }
 
 // stripCallIDs removes the ids of tool calls, which harnesses also quote in text.
@@ -129,6 +130,6 @@ func stripCallIDs(s string) string {
 	return callID().ReplaceAllString(s, "[id]")
 }
 
-func lazy(expr string) func() *regexp.Regexp {
+func lazyRegexp(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -2,46 +2,48 @@ package checkpoint
 
 import "strings"
 
-// The marks and headings by which a brief is known again in a later transcript.
-// They are a stored format.
+// The markers and headings that identify a brief in a later transcript. They are a stored
+// format.
 const (
-	// MarkPrefix begins both marks. It must not occur inside a brief.
+	// MarkPrefix begins the start and end markers. It must not occur inside a brief.
 	MarkPrefix = "<!-- handoff "
-	// WordsHeading and NoteHeading each stand over a Fence of the person's words.
+	// WordsHeading and NoteHeading are each followed by a fenced block of the user's text.
 	WordsHeading = "## What the person said"
 	NoteHeading  = "## The person's note for you"
 	// Fence opens and closes quoted history. It must not occur inside it.
 	Fence = "`````"
 
-	opening = MarkPrefix + "brief "
-	closing = MarkPrefix + "end -->"
+	startMarker = MarkPrefix + "brief "
+	endMarker   = MarkPrefix + "end -->"
 )
 
-// Enclose marks a brief as handoff's, and as being of the checkpoint id, which
-// may be empty. A Builder that meets it in a prompt keeps only the text around it.
+// Enclose puts the start and end markers around a brief. id names the brief's checkpoint,
+// and may be empty. A Builder that finds a marked brief in a prompt does not record the
+// brief as the user's text.
 func Enclose(id, brief string) string {
-	return opening + id + " -->\n" + brief + closing + "\n"
+	return startMarker + id + " -->\n" + brief + endMarker + "\n"
 }
 
 // cutBrief splits a prompt around the first brief in it.
 func cutBrief(prompt string) (before, id, brief, after string, found bool) {
-	before, rest, opened := strings.Cut(prompt, opening)
-	id, rest, named := strings.Cut(rest, "-->")
-	brief, after, closed := strings.Cut(rest, closing)
-	if !opened || !named || !closed || strings.Contains(id, "\n") {
+	before, rest, opened := strings.Cut(prompt, startMarker)
+	id, rest, hasID := strings.Cut(rest, "-->")
+	brief, after, closed := strings.Cut(rest, endMarker)
+	if !opened || !hasID || !closed || strings.Contains(id, "\n") {
 		return prompt, "", "", "", false
 	}
 	return before, strings.TrimSpace(id), strings.ReplaceAll(brief, "\r\n", "\n"), after, true
 }
 
-var promptLabel = lazy(`(?m)^\[\d+\] `)
+var promptLabel = lazyRegexp(`(?m)^\[\d+\] `)
 
-// wordsIn returns the person's words as a brief quotes them.
-func wordsIn(brief string) []string {
+// promptsInBrief returns the user's prompts and note as a brief quotes them.
+func promptsInBrief(brief string) []string {
 	section := func(heading string) string {
 		_, rest, _ := strings.Cut(brief, Fence+"\n\n"+heading+"\n"+Fence+"\n")
 		if rest == "" {
-			// The first section follows no fence, and so can only be sought before one.
+			// No fence precedes the first section, so look for its heading just before the first
+			// fence.
 			head, body, _ := strings.Cut(brief, "\n"+Fence+"\n")
 			if strings.HasSuffix(head, heading) {
 				rest = body
