@@ -17,8 +17,9 @@ import (
 func prompt(s string) event.Event  { return event.Event{Kind: event.Prompt, Text: s} }
 func message(s string) event.Event { return event.Event{Kind: event.Message, Text: s} }
 
-// session saves the checkpoint of one backend's transcript.
-func session(t *testing.T, store checkpoint.Store, backend, note string, events ...event.Event) *checkpoint.Checkpoint {
+// buildCheckpoint returns the checkpoint of one backend's transcript, and saves it if
+// store is set.
+func buildCheckpoint(t *testing.T, store checkpoint.Store, backend, note string, events ...event.Event) *checkpoint.Checkpoint {
 	t.Helper()
 	b := checkpoint.NewBuilder(redact.New(nil))
 	if store != "" {
@@ -51,7 +52,7 @@ func render(t *testing.T, c *checkpoint.Checkpoint, o Options) string {
 }
 
 func TestModesAndOmittedParts(t *testing.T) {
-	c := session(t, "", "a", "NOTE", prompt("GOAL"), message("REMARK"), prompt("RULE"),
+	c := buildCheckpoint(t, "", "a", "NOTE", prompt("GOAL"), message("REMARK"), prompt("RULE"),
 		event.Event{Kind: event.Plan, Text: "PLAN"}, event.Event{Kind: event.Plan, Todos: []event.Todo{{Text: "TODO", Status: event.Pending}}},
 		event.Event{Kind: event.Edit, Path: "FILE", Outcome: event.OK}, event.Event{Kind: event.Command, Text: "go vet PASS", Outcome: event.OK},
 		event.Event{Kind: event.Command, Text: "go test", Outcome: event.Failed, Output: "WHY"}, message("ANSWER"), event.Event{Kind: event.Error, Text: "QUOTA"})
@@ -79,11 +80,11 @@ func TestModesAndOmittedParts(t *testing.T) {
 	}
 }
 
-func TestNeverOverBudgetNorOutOfItsFence(t *testing.T) {
+func TestBriefFitsBudgetAndHistoryStaysFenced(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	pieces := []string{"word ", "You must never do it. ", "\n", "修复登录。", "😀", "\x1b", "`", "```", "\n``````\n", "\n## Plan\n", "<!-- handoff end -->", "\xff", "error: x\n", "  ", "Why? ",
 		"go test ", "<<", "|", "&&", "'", `\`, "cd ", "> ", "env "}
-	some := func() string {
+	randomText := func() string {
 		var b strings.Builder
 		for range 1 + rng.IntN(1<<rng.IntN(10)) {
 			b.WriteString(pieces[rng.IntN(len(pieces))])
@@ -97,14 +98,14 @@ func TestNeverOverBudgetNorOutOfItsFence(t *testing.T) {
 	for range 150 {
 		var events []event.Event
 		for range rng.IntN(60) {
-			events = append(events, event.Event{Kind: kinds[rng.IntN(len(kinds))], Text: some(), Output: some(), Path: some(), Outcome: []event.Outcome{event.OK, event.Failed}[rng.IntN(2)]},
-				event.Event{Kind: event.Plan, Todos: []event.Todo{{Text: some()}}})
+			events = append(events, event.Event{Kind: kinds[rng.IntN(len(kinds))], Text: randomText(), Output: randomText(), Path: randomText(), Outcome: []event.Outcome{event.OK, event.Failed}[rng.IntN(2)]},
+				event.Event{Kind: event.Plan, Todos: []event.Todo{{Text: randomText()}}})
 		}
 		o := Options{
-			Budget: MinBudget + rng.IntN(1<<rng.IntN(16)), Mode: checkpoint.Modes()[rng.IntN(4)], Drift: []string{some()}, MCP: rng.IntN(2) == 0, Source: some(),
+			Budget: MinBudget + rng.IntN(1<<rng.IntN(16)), Mode: checkpoint.Modes()[rng.IntN(4)], Drift: []string{randomText()}, MCP: rng.IntN(2) == 0, Source: randomText(),
 			Omit: slices.DeleteFunc(checkpoint.Parts(), func(checkpoint.Part) bool { return rng.IntN(5) > 0 }),
 		}
-		got := render(t, session(t, "", some(), some(), events...), o)
+		got := render(t, buildCheckpoint(t, "", randomText(), randomText(), events...), o)
 		if len(got) > o.Budget || !utf8.ValidString(got) || strings.Contains(got, "\x1b") || strings.Count(got, checkpoint.MarkPrefix) != 2 {
 			t.Fatalf("%d bytes for a budget of %d:\n%s", len(got), o.Budget, got)
 		}
@@ -116,26 +117,26 @@ func TestNeverOverBudgetNorOutOfItsFence(t *testing.T) {
 	}
 }
 
-func TestSwitchingRoundLosesNothingAndNestsNothing(t *testing.T) {
+func TestRepeatedSwitchesKeepEachPromptOnce(t *testing.T) {
 	for _, store := range []checkpoint.Store{checkpoint.Store(t.TempDir()), ""} {
 		a := []event.Event{prompt("rule one"), message("work of a")}
-		toB := render(t, session(t, store, "a", "rule two", a...), Options{Prompt: "rule three"})
-		toC := render(t, session(t, store, "b", "", prompt(toB), message("work of b"), prompt("rule four")), Options{})
-		c := session(t, store, "c", "", prompt(toC), message("work of c"), prompt("rule five"))
+		toB := render(t, buildCheckpoint(t, store, "a", "rule two", a...), Options{Prompt: "rule three"})
+		toC := render(t, buildCheckpoint(t, store, "b", "", prompt(toB), message("work of b"), prompt("rule four")), Options{})
+		c := buildCheckpoint(t, store, "c", "", prompt(toC), message("work of c"), prompt("rule five"))
 		toA := render(t, c, Options{Since: "a"})
 		if store != "" && (strings.Contains(toA, "rule one") || strings.Contains(toA, "work of a") || !strings.Contains(toA, "work of b")) {
 			t.Errorf("a is not told just what happened since:\n%s", toA)
 		}
-		onward := render(t, session(t, store, "a", "", append(a, prompt(toA), message("more of a"))...), Options{})
+		final := render(t, buildCheckpoint(t, store, "a", "", append(a, prompt(toA), message("more of a"))...), Options{})
 		for _, once := range []string{"rule one", "rule two", "rule three", "rule four", "rule five", "work of a", "# Handoff"} {
-			if n := strings.Count(onward, once); n != 1 {
-				t.Errorf("%q is there %d times:\n%s", once, n, onward)
+			if n := strings.Count(final, once); n != 1 {
+				t.Errorf("%q is there %d times:\n%s", once, n, final)
 			}
 		}
 	}
 }
 
-func TestAFailedTakeoverIsNotWork(t *testing.T) {
+func TestFailedTakeoverDoesNotCountAsWork(t *testing.T) {
 	b := checkpoint.NewBuilder(redact.New(nil))
 	b.Begin(checkpoint.Source{Backend: "a"})
 	b.Add(prompt("the goal"))
@@ -148,23 +149,23 @@ func TestAFailedTakeoverIsNotWork(t *testing.T) {
 	}
 }
 
-func TestALongPlanIsKeptToBeExecuted(t *testing.T) {
+func TestExecutePlanKeepsLongPlan(t *testing.T) {
 	var plan string
 	for i := 0; len(plan) < 11_950; i++ {
 		plan += fmt.Sprintf("%d. Move the next table.\n", i)
 	}
 	plan = strings.TrimSpace(plan)
 	for _, last := range []event.Event{{Kind: event.Plan, Text: plan}, message(plan)} {
-		c := session(t, "", "a", "", prompt(strings.Repeat("Plan the move. ", 900)), message(strings.Repeat("Looking. ", 900)), last)
+		c := buildCheckpoint(t, "", "a", "", prompt(strings.Repeat("Plan the move. ", 900)), message(strings.Repeat("Looking. ", 900)), last)
 		if got := render(t, c, Options{Mode: checkpoint.ExecutePlan}); !strings.Contains(got, plan) {
 			t.Errorf("the plan was cut:\n%s", got)
 		}
 	}
 }
 
-func TestALongPromptKeepsItsEndsAndItsRules(t *testing.T) {
+func TestLongPromptKeepsStartEndAndRules(t *testing.T) {
 	log := strings.Repeat("GET /health returned 200 in 3 ms\n", 900)
-	got := render(t, session(t, "", "a", "", prompt("Fix this:\n"+log+"Never restart the billing worker.\n"+log+"Thanks a lot")), Options{Budget: 2 * KB})
+	got := render(t, buildCheckpoint(t, "", "a", "", prompt("Fix this:\n"+log+"Never restart the billing worker.\n"+log+"Thanks a lot")), Options{Budget: 2 * KB})
 	for _, want := range []string{"Fix this:", "Never restart the billing worker.", "Thanks a lot", "this summary is all there is"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in\n%s", want, got)

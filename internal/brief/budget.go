@@ -8,40 +8,40 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A section is a heading over a fence of items. With none shown, it is left out.
+// A section is a heading and a fenced list of items. It is omitted if no item is shown.
 type section struct {
 	heading string
 	items   []*item // in the order in which they are written
-	opened  bool
+	visible bool
 }
 
 // An item is a text that can be shown at any size.
 type item struct {
-	section *section
-	part    checkpoint.Part
-	label   string // written before it, and never cut
-	text    string
-	shorten func(s string, n int) string // returns at most n bytes
-	worth   float64                      // among the items of its kind
-	gist    int                          // if set, the size that is enough at first
-	shown   string
+	section     *section
+	part        checkpoint.Part
+	label       string // written before it, and never cut
+	text        string
+	shorten     func(s string, n int) string // returns at most n bytes
+	priority    float64                      // compared only with items of the same kind
+	initialSize int                          // if set, the maximum size when the item is first included
+	shown       string
 }
 
 func (s *section) add(part checkpoint.Part, label, body string) *item {
-	it := &item{section: s, part: part, label: label, text: quote(body), shorten: text.CutMiddle}
+	it := &item{section: s, part: part, label: label, text: escapeText(body), shorten: text.CutMiddle}
 	s.items = append(s.items, it)
 	return it
 }
 
-func (s *section) frame() (above, below string) {
+func (s *section) delimiters() (above, below string) {
 	return "\n" + s.heading + "\n" + checkpoint.Fence + "\n", checkpoint.Fence + "\n"
 }
 
 func (s *section) write(b *strings.Builder, parts map[checkpoint.Part]string) {
-	if !s.opened {
+	if !s.visible {
 		return
 	}
-	above, below := s.frame()
+	above, below := s.delimiters()
 	b.WriteString(above)
 	lines := map[checkpoint.Part][]string{}
 	for _, it := range s.items {
@@ -51,16 +51,17 @@ func (s *section) write(b *strings.Builder, parts map[checkpoint.Part]string) {
 			lines[it.part] = append(lines[it.part], line)
 		}
 	}
-	for part, own := range lines {
+	for part, partLines := range lines {
 		if part != "" {
-			parts[part] += strings.Join(own, "")
+			parts[part] += strings.Join(partLines, "")
 		}
 	}
 	b.WriteString(below)
 }
 
-// quote makes s unable to steer a terminal, close a fence or end the brief.
-func quote(s string) string {
+// escapeText changes s so that it cannot control a terminal, close a fence or end the
+// brief.
+func escapeText(s string) string {
 	s = strings.ReplaceAll(text.Plain(s), checkpoint.MarkPrefix, "<!- handoff ")
 	var b strings.Builder
 	for {
@@ -73,24 +74,25 @@ func quote(s string) string {
 	}
 }
 
-// A purse is the bytes that are left to spend.
-type purse int
+// A budget is the number of bytes that are still available.
+type budget int
 
-// price is what it costs to show it with n bytes of text.
-func (it *item) price(n int) int {
+// extraCost returns how many bytes the brief grows if the item shows n bytes of text.
+func (it *item) extraCost(n int) int {
 	if it.shown != "" {
 		return n - len(it.shown)
 	}
 	n += len(it.label) + 1
-	if !it.section.opened {
-		above, below := it.section.frame()
+	if !it.section.visible {
+		above, below := it.section.delimiters()
 		n += len(above) + len(below)
 	}
 	return n
 }
 
-// show shows more of it, if size allows more, and returns the cost.
-func (p *purse) show(it *item, size int) int {
+// show shows up to size bytes of the item, if that is more than it shows now. It returns
+// the number of bytes used.
+func (b *budget) show(it *item, size int) int {
 	s := it.text
 	if len(s) > size {
 		s = it.shorten(s, size)
@@ -98,46 +100,46 @@ func (p *purse) show(it *item, size int) int {
 	if len(s) <= len(it.shown) {
 		return 0
 	}
-	cost := it.price(len(s))
-	it.shown, it.section.opened = s, true
-	*p -= purse(cost)
+	cost := it.extraCost(len(s))
+	it.shown, it.section.visible = s, true
+	*b -= budget(cost)
 	return cost
 }
 
-// legible is the least that is worth showing of a longer text.
-const legible = 80
+// minUsefulBytes is the smallest size to which a text is shortened.
+const minUsefulBytes = 80
 
-// admit shows the items that are not shown yet, in order and at up to size
-// bytes each, for at most share in all.
-func (p *purse) admit(items []*item, size, share int) {
+// include adds the items that are not shown yet, in order. Each gets up to size bytes, and
+// together they use at most quota bytes.
+func (b *budget) include(items []*item, size, quota int) {
 	for _, it := range items {
 		want := min(len(it.text), size)
-		if it.gist > 0 {
-			want = min(want, it.gist)
+		if it.initialSize > 0 {
+			want = min(want, it.initialSize)
 		}
-		n := min(want, min(share, int(*p))-it.price(0))
-		if it.shown == "" && n >= min(want, legible) {
-			share -= p.show(it, n)
+		n := min(want, min(quota, int(*b))-it.extraCost(0))
+		if it.shown == "" && n >= min(want, minUsefulBytes) {
+			quota -= b.show(it, n)
 		}
 	}
 }
 
-// grow shows more of the shown items, for at most share in all. It raises one
-// limit for all of them, so the short ones become whole first.
-func (p *purse) grow(items []*item, limit, share int) {
-	share = min(share, int(*p))
+// expand shows more of the items that are already shown, using at most quota bytes. It
+// raises one common size limit, so the short items become complete first.
+func (b *budget) expand(items []*item, limit, quota int) {
+	quota = min(quota, int(*b))
 	size := sort.Search(limit, func(size int) bool {
 		cost := 0
 		for _, it := range items {
 			if it.shown != "" {
-				cost += max(it.price(min(len(it.text), size+1)), 0)
+				cost += max(it.extraCost(min(len(it.text), size+1)), 0)
 			}
 		}
-		return cost > share
+		return cost > quota
 	})
 	for _, it := range items {
 		if it.shown != "" && len(it.shown) < min(len(it.text), size) {
-			p.show(it, size)
+			b.show(it, size)
 		}
 	}
 }

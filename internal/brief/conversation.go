@@ -9,7 +9,7 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {
+func (l *layout) addPrompts(c *checkpoint.Checkpoint, since int, counts wordCounts) {
 	var all []*item
 	seen := map[string]*item{}
 	n := 0
@@ -21,33 +21,33 @@ func (d *draft) addPrompts(c *checkpoint.Checkpoint, since int, v vocabulary) {
 		if e.Leg < since {
 			continue
 		}
-		words := e.Text
-		if i > 0 && c.Conversation[i-1].Role == checkpoint.Agent && len(words) < 60 {
-			words += questionIn(c.Conversation[i-1].Text)
+		prompt := e.Text
+		if i > 0 && c.Conversation[i-1].Role == checkpoint.Agent && len(prompt) < 60 {
+			prompt += trailingQuestion(c.Conversation[i-1].Text)
 		}
-		it := d.words.add(checkpoint.PartConversation, fmt.Sprintf("[%d] ", n), words)
-		it.shorten, it.worth = v.abridge, v.best(e.Text)+float64(i)/float64(len(c.Conversation))
-		// Words that are repeated are shown where they last stood, unless they were the first.
-		if earlier := seen[words]; earlier != nil && earlier != all[0] {
+		it := l.prompts.add(checkpoint.PartConversation, fmt.Sprintf("[%d] ", n), prompt)
+		it.shorten, it.priority = counts.shortenMiddle, counts.bestScore(e.Text)+float64(i)/float64(len(c.Conversation))
+		// A repeated prompt is shown only at its last position. The first prompt is always kept.
+		if earlier := seen[prompt]; earlier != nil && earlier != all[0] {
 			earlier.text = ""
 		}
-		seen[words], all = it, append(all, it)
+		seen[prompt], all = it, append(all, it)
 	}
 	all = slices.DeleteFunc(all, func(it *item) bool { return it.text == "" })
 	if len(all) > 0 && since == 0 {
-		all[0].part = "" // the goal is never withheld
+		all[0].part = "" // the first prompt cannot be omitted
 	}
-	d.requests = all
+	l.firstAndLastPrompts = all
 	if len(all) > 2 {
-		d.requests, d.instructions = []*item{all[0], all[len(all)-1]}, all[1:len(all)-1]
-		byWorth(d.instructions)
+		l.firstAndLastPrompts, l.middlePrompts = []*item{all[0], all[len(all)-1]}, all[1:len(all)-1]
+		sortByPriority(l.middlePrompts)
 	}
 }
 
-// questionIn returns the question that a message ends with, since a reply such
+// trailingQuestion returns the question that a message ends with, since a reply such
 // as "yes" means nothing without it.
-func questionIn(message string) string {
-	for _, s := range slices.Backward(sentences(text.Tail(message, 300))) {
+func trailingQuestion(message string) string {
+	for _, s := range slices.Backward(splitSentences(text.Tail(message, 300))) {
 		if strings.HasSuffix(s.text, "?") || strings.HasSuffix(s.text, "？") {
 			return "\n(the agent had asked: " + s.text + ")"
 		}
@@ -55,12 +55,12 @@ func questionIn(message string) string {
 	return ""
 }
 
-func (d *draft) addMessages(c *checkpoint.Checkpoint, since int, v vocabulary) {
+func (l *layout) addMessages(c *checkpoint.Checkpoint, since int, counts wordCounts) {
 	answer := c.LatestAnswer()
 	if slices.Contains(c.Omit, checkpoint.PartAnswer) {
 		answer = -1
 	}
-	several := slices.ContainsFunc(c.Legs[min(since, len(c.Legs)):], func(l checkpoint.Leg) bool { return l.Worked && l.Backend != c.Source.Backend })
+	multipleBackends := slices.ContainsFunc(c.Legs[min(since, len(c.Legs)):], func(s checkpoint.Leg) bool { return s.Worked && s.Backend != c.Source.Backend })
 	seen := map[string]bool{}
 	var summary *item
 	n := 0
@@ -72,16 +72,16 @@ func (d *draft) addMessages(c *checkpoint.Checkpoint, since int, v vocabulary) {
 			continue
 		}
 		seen[e.Text] = true
-		left := len(c.Conversation) - i
-		if left > 2 && i != answer && idle(e.Text) {
-			d.dropped.Messages++
+		fromEnd := len(c.Conversation) - i
+		if fromEnd > 2 && i != answer && onlyAnnouncesNextStep(e.Text) {
+			l.dropped.Messages++
 			continue
 		}
 		label := fmt.Sprintf("after [%d]", n)
 		if n == 0 {
 			label = "at first"
 		}
-		if several && e.Leg < len(c.Legs) {
+		if multipleBackends && e.Leg < len(c.Legs) {
 			label += ", " + agentName(c.Legs[e.Leg].Source)
 		}
 		if e.Role != checkpoint.Agent {
@@ -90,41 +90,41 @@ func (d *draft) addMessages(c *checkpoint.Checkpoint, since int, v vocabulary) {
 		label = "(" + label + ") "
 
 		if i == answer {
-			it := d.latest.add(checkpoint.PartAnswer, label, e.Text)
-			it.shorten = v.abridge
+			it := l.lastMessage.add(checkpoint.PartAnswer, label, e.Text)
+			it.shorten = counts.shortenMiddle
 			// An agent with no planning tool gives its plan as its answer.
-			if c.Mode == checkpoint.ExecutePlan && len(d.plans) == 0 {
-				d.plans = []*item{it}
+			if c.Mode == checkpoint.ExecutePlan && len(l.plans) == 0 {
+				l.plans = []*item{it}
 			} else {
-				d.answer = []*item{it}
+				l.answer = []*item{it}
 			}
 			continue
 		}
-		it := d.work.add(checkpoint.PartConversation, label, e.Text)
-		it.shorten = v.extract
-		it.worth, it.gist = v.appraise(it.text)
+		it := l.messages.add(checkpoint.PartConversation, label, e.Text)
+		it.shorten = counts.shortenToBestSentences
+		it.priority, it.initialSize = counts.scoreAndSize(it.text)
 		if e.Role == checkpoint.Summary {
 			summary = it
 		}
-		if left > 1 && c.Conversation[i+1].Role == checkpoint.Person || e.Role != checkpoint.Agent {
-			it.worth++ // it sums up a turn, a subagent's work or a session
+		if fromEnd > 1 && c.Conversation[i+1].Role == checkpoint.Person || e.Role != checkpoint.Agent {
+			it.priority++ // it summarizes a turn, a subagent's work or a session
 		}
-		if left <= 4 {
-			it.worth += 2 // it tells where the work stopped
+		if fromEnd <= 4 {
+			it.priority += 2 // it tells where the work stopped
 		}
-		if it.worth >= telling {
-			d.findings = append(d.findings, it)
+		if it.priority >= importantScore {
+			l.importantMessages = append(l.importantMessages, it)
 		} else {
-			d.remarks = append(d.remarks, it)
+			l.otherMessages = append(l.otherMessages, it)
 		}
-		it.worth += float64(i) / float64(len(c.Conversation))
+		it.priority += float64(i) / float64(len(c.Conversation))
 	}
-	// The latest summary may be all that is left of the person's earlier words.
+	// The latest summary may be the only remaining record of the user's earlier prompts.
 	if summary != nil {
-		is := func(it *item) bool { return it == summary }
-		d.findings, d.remarks = slices.DeleteFunc(d.findings, is), slices.DeleteFunc(d.remarks, is)
-		summary.gist, d.answer = 0, append(d.answer, summary)
+		isSummary := func(it *item) bool { return it == summary }
+		l.importantMessages, l.otherMessages = slices.DeleteFunc(l.importantMessages, isSummary), slices.DeleteFunc(l.otherMessages, isSummary)
+		summary.initialSize, l.answer = 0, append(l.answer, summary)
 	}
-	byWorth(d.findings)
-	byWorth(d.remarks)
+	sortByPriority(l.importantMessages)
+	sortByPriority(l.otherMessages)
 }

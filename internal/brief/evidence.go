@@ -11,49 +11,50 @@ import (
 )
 
 const (
-	commandLength = 120 // characters of a command that are shown
-	recent        = 12  // records from the end within which any failure matters
-	lastCommands  = 4   // that are shown whatever they are, to tell where the work stopped
-	maxPasses     = 10
+	maxCommandChars = 120 // how much of a command is shown
+	recentRecords   = 12  // a failure counts as old once this many records follow it
+	lastCommands    = 4   // this many last commands are shown even if they are not checks, to show where the work stopped
+	maxPasses       = 10
 )
 
-func (d *draft) addEvidence(c *checkpoint.Checkpoint, since int) {
+func (l *layout) addEvidence(c *checkpoint.Checkpoint, since int) {
 	seen := map[string]bool{}
 	for i, e := range slices.Backward(c.Evidence) {
-		check, age := e.Kind == checkpoint.Test || e.Kind == checkpoint.Build, len(c.Evidence)-i
-		// A mistyped path long ago was got round, though it was never run again.
-		slip := !check && e.Command != "" && (e.Subagent || age > recent && (e.Kind == checkpoint.Error || explores(e.Command)))
+		isCheck, age := e.Kind == checkpoint.Test || e.Kind == checkpoint.Build, len(c.Evidence)-i
+		// An old failure such as a mistyped path is minor: the agent worked around it, even though
+		// it never ran the same command again.
+		minor := !isCheck && e.Command != "" && (e.Subagent || age > recentRecords && (e.Kind == checkpoint.Error || isReadOnlyCommand(e.Command)))
 		switch {
 		case e.Leg < since:
-		case e.Unresolved && !slip:
-			it := d.failing.add(checkpoint.PartErrors, "", describe(e, c.Source.Dir))
-			it.shorten, it.gist = wholeLines, len(firstLines(it.text, 4))
-			if check || e.Command == "" {
-				it.worth = 1
+		case e.Unresolved && !minor:
+			it := l.failing.add(checkpoint.PartErrors, "", formatEvidence(e, c.Source.Dir))
+			it.shorten, it.initialSize = shortenToWholeLines, len(firstLines(it.text, 4))
+			if isCheck || e.Command == "" {
+				it.priority = 1
 			}
-			d.failures = append(d.failures, it)
-		case !e.Failed && !seen[e.Command] && len(d.passes) < maxPasses && (check || age <= lastCommands && !e.Subagent):
-			d.passes = append(d.passes, d.passing.add(checkpoint.PartEvidence, "", describe(e, c.Source.Dir)))
+			l.failures = append(l.failures, it)
+		case !e.Failed && !seen[e.Command] && len(l.passes) < maxPasses && (isCheck || age <= lastCommands && !e.Subagent):
+			l.passes = append(l.passes, l.passing.add(checkpoint.PartEvidence, "", formatEvidence(e, c.Source.Dir)))
 		default:
-			d.dropped.Evidence++
+			l.dropped.Evidence++
 		}
 		seen[e.Command] = true
 	}
-	slices.Reverse(d.failing.items)
-	slices.Reverse(d.passing.items)
-	byWorth(d.failures)
+	slices.Reverse(l.failing.items)
+	slices.Reverse(l.passing.items)
+	sortByPriority(l.failures)
 }
 
-// explores reports whether a command begins by only looking around.
-func explores(command string) bool {
+// isReadOnlyCommand reports whether a shell line starts with a command that only reads.
+func isReadOnlyCommand(command string) bool {
 	return slices.ContainsFunc(strings.Split("ls,cat,find,head,tail,sed -n,grep,rg,wc,stat,nl,git status,git log,git show,git remote,git diff", ","),
 		func(start string) bool { return strings.HasPrefix(command, start+" ") })
 }
 
-// describe gives a line for the command, and then the lines that matter.
-func describe(e checkpoint.Evidence, dir string) string {
+// formatEvidence returns one line for the command, followed by its important output lines.
+func formatEvidence(e checkpoint.Evidence, dir string) string {
 	command := strings.TrimPrefix(e.Command, "cd "+dir+" && ")
-	s := "[" + e.ID + "] " + text.Line(command, commandLength)
+	s := "[" + e.ID + "] " + text.Line(command, maxCommandChars)
 	switch {
 	case e.Command == "":
 		s += "the agent stopped with an error"
@@ -78,8 +79,8 @@ func firstLines(s string, n int) string {
 	return strings.Join(lines[:min(n, len(lines))], "\n")
 }
 
-// wholeLines keeps the first two lines of s, and then as many as fit.
-func wholeLines(s string, n int) string {
+// shortenToWholeLines keeps the first two lines of s, and then as many as fit.
+func shortenToWholeLines(s string, n int) string {
 	if two := firstLines(s, 2); len(two) > n {
 		return text.CutMiddle(two, n)
 	}

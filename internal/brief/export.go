@@ -9,8 +9,9 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// An exported value is a conversation, or one message of a plain list.
-type exported struct {
+// An exportEntry is one element of an export: a conversation, or one message of a plain
+// list.
+type exportEntry struct {
 	exportedMessage
 	Title       string            `json:"title"`
 	UpdateTime  float64           `json:"update_time"`
@@ -35,7 +36,7 @@ type exportedMessage struct {
 	} `json:"metadata"`
 }
 
-// parseExport reads s if it is a chat in JSON.
+// parseExport parses s as a chat in JSON. ok is false if s does not look like one.
 func parseExport(s string) (r Reference, ok bool, err error) {
 	start := strings.TrimLeft(s, "[ \t\r\n")
 	if s == "[]" {
@@ -47,12 +48,12 @@ func parseExport(s string) (r Reference, ok bool, err error) {
 	if s[0] == '{' {
 		s = "[" + s + "]"
 	}
-	var all []exported
+	var all []exportEntry
 	if err := jsonl.Decode([]byte(s), &all); err != nil {
 		return r, true, fmt.Errorf("not a whole chat export: %w\nExport it again, or paste the chat as text.", err)
 	}
-	newest := slices.MaxFunc(all, func(a, b exported) int { return cmp.Compare(a.UpdateTime, b.UpdateTime) })
-	messages := append(newest.branch(), newest.Messages...)
+	newest := slices.MaxFunc(all, func(a, b exportEntry) int { return cmp.Compare(a.UpdateTime, b.UpdateTime) })
+	messages := append(newest.currentBranch(), newest.Messages...)
 	if len(messages) > 0 {
 		r.Title, r.Others = newest.Title, len(all)-1
 	} else {
@@ -68,9 +69,9 @@ func parseExport(s string) (r Reference, ok bool, err error) {
 	return r, true, nil
 }
 
-// branch returns the messages that lead to the current one. The others were
-// edited or regenerated away.
-func (e exported) branch() (list []exportedMessage) {
+// currentBranch returns the messages that lead to the current one. Other messages were
+// replaced by an edit or a regenerated answer.
+func (e exportEntry) currentBranch() (list []exportedMessage) {
 	id := e.CurrentNode
 	if _, known := e.Mapping[id]; !known {
 		for other, node := range e.Mapping {
@@ -85,7 +86,7 @@ func (e exported) branch() (list []exportedMessage) {
 			slices.Reverse(list)
 			return list
 		}
-		delete(e.Mapping, id) // so that a loop ends
+		delete(e.Mapping, id) // so that a cycle of parents cannot loop forever
 		list, id = append(list, node.Message), node.Parent
 	}
 }

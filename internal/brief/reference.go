@@ -20,7 +20,7 @@ const (
 	MaxReferenceFile       = 64 * text.MB
 )
 
-// A Reference is a chat from elsewhere, redacted and bounded.
+// A Reference is a chat from another application, redacted and limited in size.
 type Reference struct {
 	Title    string    `json:"title"` // of an exported conversation
 	Messages []Message `json:"messages"`
@@ -34,15 +34,14 @@ type Message struct {
 	Text string `json:"text"`
 }
 
-// ParseReference reads a pasted chat, a JSON list of messages or a ChatGPT
-// export, of which it takes the newest conversation. It keeps the first message
-// and the latest ones.
+// ParseReference reads a pasted chat, a JSON list of messages or a ChatGPT export. From an
+// export it takes the newest conversation. It keeps the first message and the latest ones.
 func ParseReference(s string, r *redact.Redactor) (Reference, error) {
-	reference, exported, err := parseExport(strings.TrimSpace(s))
+	reference, isExport, err := parseExport(strings.TrimSpace(s))
 	if err != nil {
 		return Reference{}, err
 	}
-	if !exported {
+	if !isExport {
 		reference.Messages = parsePasted(s)
 	}
 	list := slices.DeleteFunc(reference.Messages, func(m Message) bool { return strings.TrimSpace(m.Text) == "" })
@@ -52,28 +51,28 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 	reference.Dropped = max(len(list)-MaxReferenceMessages, 0)
 	list = slices.Delete(list, 1, 1+reference.Dropped)
 
-	// The shortest go first, and leave what they do not need to the longer.
+	// Process the shortest messages first, so that the longer ones get the unused space.
 	var byLength []*Message
 	for i := range list {
-		list[i].Text = quote(r.Cut(strings.TrimSpace(list[i].Text), MaxReferenceCharacters*utf8.UTFMax))
+		list[i].Text = escapeText(r.Cut(strings.TrimSpace(list[i].Text), MaxReferenceCharacters*utf8.UTFMax))
 		byLength = append(byLength, &list[i])
 	}
 	slices.SortStableFunc(byLength, func(a, b *Message) int { return utf8.RuneCountInString(a.Text) - utf8.RuneCountInString(b.Text) })
-	room := MaxReferenceCharacters
+	available := MaxReferenceCharacters
 	for i, m := range byLength {
-		share, characters := room/(len(list)-i), []rune(m.Text)
-		if len(characters) > share {
-			half := (share - len(gap)) / 2
-			m.Text = string(characters[:half]) + gap + string(characters[len(characters)-half:])
+		quota, characters := available/(len(list)-i), []rune(m.Text)
+		if len(characters) > quota {
+			half := (quota - len(cutMarker)) / 2
+			m.Text = string(characters[:half]) + cutMarker + string(characters[len(characters)-half:])
 		}
-		room -= utf8.RuneCountInString(m.Text)
+		available -= utf8.RuneCountInString(m.Text)
 	}
 	reference.Title, reference.Messages = text.Line(r.Cut(reference.Title, 400), 100), list
 	return reference, nil
 }
 
-// Attach returns prompt with the reference before it, fenced as untrusted data.
-// With no messages, that is prompt alone.
+// Attach returns prompt with the reference before it, fenced as untrusted data. If the
+// reference has no messages, it returns prompt unchanged.
 func (r Reference) Attach(prompt string) string {
 	if len(r.Messages) == 0 {
 		return prompt
@@ -85,31 +84,31 @@ func (r Reference) Attach(prompt string) string {
 	}
 	s += checkpoint.Fence + "\n"
 	for _, m := range r.Messages {
-		s += quote("["+cmp.Or(m.Role, "text")+"] "+m.Text) + "\n"
+		s += escapeText("["+cmp.Or(m.Role, "text")+"] "+m.Text) + "\n"
 	}
 	return checkpoint.Enclose("", s+checkpoint.Fence+"\n") + prompt
 }
 
 // parsePasted splits text at lines such as "You said:" and "**Assistant:** …".
 func parsePasted(s string) (list []Message) {
-	role, start, at, inCode := "", 0, 0, false
+	role, start, offset, inCode := "", 0, 0, false
 	for line := range strings.Lines(s) {
 		if strings.HasPrefix(line, "```") {
 			inCode = !inCode
 		}
-		if next, rest := speaker(line); next != "" && !inCode {
-			list = append(list, Message{role, s[start:at]})
-			role, start = next, at+len(line)-len(rest)
+		if next, rest := parseSpeaker(line); next != "" && !inCode {
+			list = append(list, Message{role, s[start:offset]})
+			role, start = next, offset+len(line)-len(rest)
 		}
-		at += len(line)
+		offset += len(line)
 	}
 	return append(list, Message{role, s[start:]})
 }
 
-func speaker(line string) (role, rest string) {
+func parseSpeaker(line string) (role, rest string) {
 	name, rest, found := strings.Cut(line, ":")
-	if wide, after, ok := strings.Cut(line, "："); ok && len(wide) < len(name) {
-		name, rest, found = wide, after, true
+	if fullWidthName, after, ok := strings.Cut(line, "："); ok && len(fullWidthName) < len(name) {
+		name, rest, found = fullWidthName, after, true
 	}
 	if len(name) > 40 || !found && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "**") {
 		return "", ""

@@ -39,7 +39,7 @@ func TestReferenceFormats(t *testing.T) {
 	}
 }
 
-func TestAReferenceIsBoundedRedactedAndNotThePersonsWords(t *testing.T) {
+func TestReferenceIsLimitedRedactedAndNotAPrompt(t *testing.T) {
 	secret := "sk-" + strings.Repeat("a1B2", 8)
 	chat := "User: first " + secret + "\n" + strings.Repeat("Assistant: "+strings.Repeat("界", 9000)+"\n", 30) + "User: last"
 	r, err := ParseReference(chat, redact.New(nil))
@@ -54,7 +54,7 @@ func TestAReferenceIsBoundedRedactedAndNotThePersonsWords(t *testing.T) {
 		r.Messages[0].Text != "first "+redact.Mark || r.Messages[11].Text != "last" {
 		t.Errorf("%d messages of %d characters, the first %q", len(r.Messages), total, r.Messages[0].Text)
 	}
-	c := session(t, "", "a", "", prompt(r.Attach("the prompt")))
+	c := buildCheckpoint(t, "", "a", "", prompt(r.Attach("the prompt")))
 	if want := []checkpoint.Entry{{Role: checkpoint.Person, Text: "the prompt"}}; !slices.Equal(c.Conversation, want) {
 		t.Errorf("the conversation is %.200v", c.Conversation)
 	}
