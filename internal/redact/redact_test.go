@@ -22,14 +22,14 @@ func random(rng *rand.Rand, alphabet string, n int) string {
 	return string(b)
 }
 
-// secrets returns texts, each with the part of it that must go.
+// secrets maps sample texts to the part of each that must be redacted.
 func secrets(rng *rand.Rand) map[string]string {
 	all := map[string]string{}
 	add := func(format, alphabet string, n int) {
 		secret := random(rng, alphabet, n-1) + "7"
 		all[fmt.Sprintf(format, secret)] = secret
 	}
-	armor := func(word string) string { return "-----" + word + " RSA PRIVATE" + " KEY-----" }
+	pemLine := func(word string) string { return "-----" + word + " RSA PRIVATE" + " KEY-----" }
 	body := random(rng, alnum, 64)
 	add("ghp_%s", alnum, 36)
 	add("AKIA%s", upper, 16)
@@ -51,15 +51,15 @@ func secrets(rng *rand.Rand) map[string]string {
 	add("the password is %s", alnum, 10)
 	add("数据库密码是%s，别改", alnum, 10)
 	add("https://x.test/a?token=%s&b=1", alnum, 12)
-	add(armor("BEGIN")+"\n"+body+"\n%s\n"+armor("END"), alnum, 20)
-	add(armor("BEGIN")+"\n"+body+"\n%s", alnum, 64)
-	add(armor("BEGIN")+`\n`+body+`\n%s`, alnum, 64)
-	add("     1→"+armor("BEGIN")+"\n     2→"+body+"\n     3→%s", alnum, 64)
-	add("%s\n"+body+"\nAb==\n"+armor("END"), alnum, 64)
+	add(pemLine("BEGIN")+"\n"+body+"\n%s\n"+pemLine("END"), alnum, 20)
+	add(pemLine("BEGIN")+"\n"+body+"\n%s", alnum, 64)
+	add(pemLine("BEGIN")+`\n`+body+`\n%s`, alnum, 64)
+	add("     1→"+pemLine("BEGIN")+"\n     2→"+body+"\n     3→%s", alnum, 64)
+	add("%s\n"+body+"\nAb==\n"+pemLine("END"), alnum, 64)
 	return all
 }
 
-func TestSecretsGoWhereverTheyStand(t *testing.T) {
+func TestSecretsAreRedactedAtAnyPosition(t *testing.T) {
 	rng, r := rand.New(rand.NewPCG(1, 1)), New(nil)
 	for range 20 {
 		for s, secret := range secrets(rng) {
@@ -75,7 +75,7 @@ func TestSecretsGoWhereverTheyStand(t *testing.T) {
 	}
 }
 
-func TestWordsArePasswordsToo(t *testing.T) {
+func TestPlainWordPasswordsAreRedacted(t *testing.T) {
 	for _, format := range []string{"password: %s", "PGPASSWORD=%s psql", `password = "%s"`, "host=db password=%s user=app", "DB_PASS='%s and chips'"} {
 		if got := New(nil).String(fmt.Sprintf(format, "swordfish")); strings.Contains(got, "swordfish") {
 			t.Errorf("kept %q", got)
@@ -83,7 +83,7 @@ func TestWordsArePasswordsToo(t *testing.T) {
 	}
 }
 
-func TestOrdinaryTextSurvives(t *testing.T) {
+func TestOrdinaryTextIsUnchanged(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	commit := random(rng, hex, 40)
 	uuid := fmt.Sprintf("%s-%s-4%s-a%s-%s", commit[:8], commit[8:12], commit[12:15], commit[15:18], commit[18:30])
@@ -103,7 +103,7 @@ func TestOrdinaryTextSurvives(t *testing.T) {
 	}
 }
 
-func TestACutLeavesNoPartOfASecret(t *testing.T) {
+func TestTruncationLeavesNoPartOfSecret(t *testing.T) {
 	rng, r := rand.New(rand.NewPCG(3, 3)), New(nil)
 	for s, secret := range secrets(rng) {
 		padding := strings.Repeat("word ", 200)
@@ -117,7 +117,7 @@ func TestACutLeavesNoPartOfASecret(t *testing.T) {
 	}
 }
 
-func TestFragmentsOfSecretsInAnyOrderHideNone(t *testing.T) {
+func TestSecretIsFoundAmongRandomKeywords(t *testing.T) {
 	rng, r := rand.New(rand.NewPCG(5, 5)), New(nil)
 	pieces := []string{"password", "token", "key", "=", ":", " ", `"`, `\`, "\n", "密码", "\xff", "-----", "END ", "BEGIN ", "PRIVATE KEY", "sk-", "://", "@", "--", "a1"}
 	for range 3000 {
@@ -146,12 +146,12 @@ func TestKnownScrubsEscapedForms(t *testing.T) {
 	}
 }
 
-func TestEveryRuleCompilesAndCanBeReached(t *testing.T) {
+func TestEveryRuleCompilesAndHasKeywords(t *testing.T) {
 	imported := gitleaksRules()
 	if len(imported) < 200 {
 		t.Errorf("only %d rules were imported", len(imported))
 	}
-	for i, r := range append(imported, ownRules()...) {
+	for i, r := range append(imported, chatRules()...) {
 		if len(r.keywords) == 0 || r.find != nil && r.find("plain words") != nil {
 			t.Errorf("rule %d has no keywords, or matches plain words", i)
 		}
