@@ -7,8 +7,8 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A Section is a heading and all that lies under it, subsections included. The
-// text before the first heading is a section with none.
+// A Section is a heading and its text, including subsections. The text before the first
+// heading is a section with an empty heading.
 type Section struct {
 	Kind    Kind   `json:"kind"`
 	Heading string `json:"heading"`
@@ -18,31 +18,32 @@ type Section struct {
 // A Body is the sections of a ticket, in order.
 type Body []Section
 
-// ParseBody splits Markdown into sections. They are at the level of the first
-// required heading, which is usually the second.
+// ParseBody splits Markdown into sections. It splits at the level of the first required
+// heading, which is usually level 2.
 func ParseBody(source string) Body {
 	var (
 		body   = Body{{}}
 		level  = sectionLevel(source)
 		fences text.Fences
 		from   int
-		at     int
+		offset int
 	)
 	for line := range strings.Lines(source) {
-		if depth, title := heading(line); !fences.Code(line) && depth > 0 && (depth == level || depth < level && len(body) > 1) {
-			body[len(body)-1].Text = trimBlank(source[from:at])
-			body, from = append(body, Section{Heading: title}), at+len(line)
+		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 && (depth == level || depth < level && len(body) > 1) {
+			body[len(body)-1].Text = trimBlank(source[from:offset])
+			body, from = append(body, Section{Heading: title}), offset+len(line)
 		}
-		at += len(line)
+		offset += len(line)
 	}
 	body[len(body)-1].Text = trimBlank(source[from:])
 	if body[0].Text == "" {
 		body = body[1:]
 	}
-	// "Next steps for ops" is the Next steps only of a ticket that has no other.
+	// A heading such as "Next steps for ops" counts as Next steps only if the ticket has no
+	// other section of that kind.
 	for _, wantExact := range []bool{true, false} {
 		for i, s := range body {
-			if kind, exact := classify(s.Heading); kind != "" && exact == wantExact && (exact || body.index(kind) < 0) {
+			if kind, exact := classifyHeading(s.Heading); kind != "" && exact == wantExact && (exact || body.index(kind) < 0) {
 				body[i].Kind = kind
 			}
 		}
@@ -53,8 +54,8 @@ func ParseBody(source string) Body {
 func sectionLevel(source string) int {
 	var fences text.Fences
 	for line := range strings.Lines(source) {
-		if depth, title := heading(line); !fences.Code(line) && depth > 0 {
-			if kind, exact := classify(title); exact && kind.rank() <= Next.rank() {
+		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 {
+			if kind, exact := classifyHeading(title); exact && kind.sortOrder() <= Next.sortOrder() {
 				return depth
 			}
 		}
@@ -62,8 +63,9 @@ func sectionLevel(source string) int {
 	return 2
 }
 
-// heading returns the level and the title of a line, or 0 if it is no heading.
-func heading(line string) (level int, title string) {
+// parseHeading returns the level and title of a Markdown heading. The level is 0 for any
+// other line.
+func parseHeading(line string) (level int, title string) {
 	rest := strings.TrimLeft(line, "#")
 	level, title = len(line)-len(rest), strings.TrimSpace(rest)
 	if level > 6 || title == "" || level == 1 && strings.HasPrefix(rest, title) { // "#12" is a number
@@ -79,13 +81,14 @@ func trimBlank(s string) string {
 	return s[strings.LastIndexByte(blank, '\n')+1:]
 }
 
-// contained returns Markdown that cannot end its section or swallow the next.
-// Headings above a level are lowered.
-func contained(source string, level int) string {
+// nestMarkdown makes source safe to put inside a section. Headings with fewer than level
+// "#" signs become level 3, so that they do not end the section. An open code fence is
+// closed, so that it does not include the next section.
+func nestMarkdown(source string, level int) string {
 	var b strings.Builder
 	var fences text.Fences
 	for line := range strings.Lines(source) {
-		if depth, title := heading(line); !fences.Code(line) && depth > 0 && depth < level {
+		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 && depth < level {
 			line = "### " + title + "\n"
 		}
 		b.WriteString(line)
@@ -112,12 +115,12 @@ func (b Body) Text(kind Kind) string {
 func (b Body) String() string {
 	var out strings.Builder
 	for _, s := range b {
-		level := 1 // the title keeps its own
+		level := 1 // before the first section, headings such as the title keep their level
 		if s.Heading != "" {
 			out.WriteString("\n## " + s.Heading + "\n")
 			level = 3
 		}
-		if content := contained(s.Text, level); content != "" {
+		if content := nestMarkdown(s.Text, level); content != "" {
 			out.WriteString("\n" + content + "\n")
 		}
 	}

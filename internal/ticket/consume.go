@@ -15,47 +15,50 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// clashLayout is what a name gains before its ".md" when it is taken.
-const clashLayout = ".20060102_150405"
+// collisionSuffixLayout is the time layout of the suffix that is added before ".md" when a
+// file name is already in use.
+const collisionSuffixLayout = ".20060102_150405"
 
-// Consume archives the pending ticket that Open finds at path. Of several
-// callers one succeeds. It is marked before it is moved: a crash in between
-// leaves an archived ticket outside the archive, as rpiv-loop often does.
+// Consume archives the pending ticket that Open finds at path. If several callers try at
+// once, exactly one succeeds. The status is written before the file is moved. A crash
+// between the two steps leaves an archived ticket outside the archive folder, which
+// rpiv-loop also often does.
 func Consume(path string, now time.Time) (*Ticket, error) {
-	return change(path, func(t *Ticket, folder string) error {
+	return withLockedTicket(path, func(t *Ticket, folder string) error {
 		if t.Status() == Archived {
 			when := ""
 			if at := t.ConsumedAt(); !at.IsZero() {
-				when = " at " + stamp(at)
+				when = " at " + formatTime(at)
 			}
 			return fmt.Errorf("%s was already consumed%s\nTo use it again, run `handoff ticket reopen %s`.", path, when, Word(t.Path))
 		}
-		if err := os.MkdirAll(filepath.Join(folder, archive), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Join(folder, archiveDir), 0o700); err != nil {
 			return err
 		}
-		if err := t.mark(Archived, stamp(now), now); err != nil {
+		if err := t.writeStatus(Archived, formatTime(now), now); err != nil {
 			return err
 		}
-		return t.move(filepath.Join(folder, archive), now)
+		return t.move(filepath.Join(folder, archiveDir), now)
 	})
 }
 
-// Reopen makes a consumed ticket pending again. It is moved before it is marked,
-// so that no pending ticket ever lies where nobody looks.
+// Reopen makes a consumed ticket pending again. The file is moved before the status is
+// written, so that a crash cannot leave a pending ticket in the archive folder, where it
+// would not be announced.
 func Reopen(path string, now time.Time) (*Ticket, error) {
-	return change(path, func(t *Ticket, folder string) error {
+	return withLockedTicket(path, func(t *Ticket, folder string) error {
 		if t.Status() == Pending && filepath.Dir(t.Path) == folder {
 			return fmt.Errorf("%s is already pending\nTo use it, run `%s %s`.", path, consumeCommand, Word(t.Path))
 		}
 		if err := t.move(folder, now); err != nil {
 			return err
 		}
-		return t.mark(Pending, "null", now)
+		return t.writeStatus(Pending, "null", now)
 	})
 }
 
-// change runs do on a ticket as it is once its folder is locked.
-func change(path string, do func(t *Ticket, folder string) error) (*Ticket, error) {
+// withLockedTicket locks the ticket's folder, reads the ticket again, and calls update.
+func withLockedTicket(path string, update func(t *Ticket, folder string) error) (*Ticket, error) {
 	t, err := Open(path)
 	if err != nil {
 		return nil, err
@@ -64,7 +67,7 @@ func change(path string, do func(t *Ticket, folder string) error) (*Ticket, erro
 		return nil, fmt.Errorf("%s is not a ticket\nA ticket's name is handoff-YYYY-MM-DD-vN.md.", path)
 	}
 	folder := filepath.Dir(t.Path)
-	if absolute, _ := filepath.Abs(folder); filepath.Base(absolute) == archive {
+	if absolute, _ := filepath.Abs(folder); filepath.Base(absolute) == archiveDir {
 		folder = filepath.Join(folder, "..")
 	}
 	err = atomicfile.Locked(folder, func() (err error) {
@@ -74,32 +77,33 @@ func change(path string, do func(t *Ticket, folder string) error) (*Ticket, erro
 		if err := t.checkStatus(); err != nil {
 			return err
 		}
-		return do(t, folder)
+		return update(t, folder)
 	})
 	return t, err
 }
 
-// mark rewrites the status and the times, and no other byte.
-func (t *Ticket) mark(status Status, at string, now time.Time) error {
+// writeStatus rewrites the status and the times. All other bytes of the file stay the
+// same.
+func (t *Ticket) writeStatus(status Status, at string, now time.Time) error {
 	data, err := text.ReadBytes(t.Path, MaxSize)
 	if err != nil {
 		return err
 	}
-	saved := encodingOf(data)
-	source, err := saved.NewDecoder().String(string(data))
+	fileEncoding := encodingOf(data)
+	source, err := fileEncoding.NewDecoder().String(string(data))
 	if err != nil {
 		return err
 	}
-	f, body := splitFront(source)
+	f, body := splitFrontMatter(source)
 	if f == nil {
 		return fmt.Errorf("%s changed while it was read\nTry again.", t.Path)
 	}
 	f.set("status", string(status))
-	f.set("updated_at", stamp(now))
+	f.set("updated_at", formatTime(now))
 	f.set("archived_at", at)
 	f.set("consumed_at", at)
-	t.front = f
-	encoded, err := saved.NewEncoder().String(f.String() + body)
+	t.frontMatter = f
+	encoded, err := fileEncoding.NewEncoder().String(f.String() + body)
 	if err != nil {
 		return err
 	}
@@ -122,10 +126,10 @@ func (t *Ticket) move(folder string, now time.Time) error {
 	if filepath.Dir(t.Path) == folder {
 		return nil
 	}
-	name := unstamped(filepath.Base(t.Path))
+	name := trimCollisionSuffix(filepath.Base(t.Path))
 	to, ext := filepath.Join(folder, name), filepath.Ext(name)
 	for ; atomicfile.Exists(to); now = now.Add(time.Second) {
-		to = filepath.Join(folder, strings.TrimSuffix(name, ext)+now.Local().Format(clashLayout)+ext)
+		to = filepath.Join(folder, strings.TrimSuffix(name, ext)+now.Local().Format(collisionSuffixLayout)+ext)
 	}
 	if err := os.Rename(t.Path, to); err != nil {
 		return err
@@ -134,11 +138,11 @@ func (t *Ticket) move(folder string, now time.Time) error {
 	return nil
 }
 
-// unstamped returns the name that a ticket had before a clash.
-func unstamped(name string) string {
+// trimCollisionSuffix returns name without the suffix that move adds on a name collision.
+func trimCollisionSuffix(name string) string {
 	ext := filepath.Ext(name)
 	base := strings.TrimSuffix(name, ext)
-	if _, err := time.Parse(clashLayout, filepath.Ext(base)); err != nil {
+	if _, err := time.Parse(collisionSuffixLayout, filepath.Ext(base)); err != nil {
 		return name
 	}
 	return strings.TrimSuffix(base, filepath.Ext(base)) + ext

@@ -15,10 +15,10 @@ import (
 	"handoff/internal/workspace"
 )
 
-// mergeWindow is how long after its creation a ticket takes in later drafts.
+// mergeWindow is how long after a ticket's creation new drafts are merged into it.
 const mergeWindow = 2 * time.Hour
 
-// maxDescription is the length of a description, in characters.
+// maxDescription is the maximum length of a description, in characters.
 const maxDescription = 200
 
 // Options say where and how a draft becomes a ticket.
@@ -30,13 +30,13 @@ type Options struct {
 	Now       time.Time
 }
 
-// Create writes a draft as a new ticket of a project, or merges it into the
-// newest pending one. A draft that does not pass the gate is an error that wraps
-// its Problems, and changes nothing.
+// Create writes a draft as a new ticket of a project, or merges it into the newest pending
+// ticket. If the draft is not valid, Create changes nothing and returns an error that
+// wraps its Problems.
 func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 	folder := Folder(o.Project)
-	// The gate comes before the folder is made, and so before the name is known.
-	if problems := o.fresh(d, filepath.Join(folder, fileName(o.Now, 1))).Problems(); len(problems) > 0 {
+	// Validate before creating the folder. The final name is not known yet, so use version 1.
+	if problems := o.newTicket(d, filepath.Join(folder, fileName(o.Now, 1))).Problems(); len(problems) > 0 {
 		return nil, false, fmt.Errorf("the ticket is not complete, so nothing was written:%w", problems)
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
@@ -44,13 +44,13 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 	}
 	err = atomicfile.Locked(folder, func() error {
 		write := atomicfile.Create
-		t = o.recent(folder)
+		t = o.mergeTarget(folder)
 		if t != nil {
 			merged, write = true, atomicfile.Write
-			t.Body = ParseBody(t.Body).translated(d.Language).merge(o.compose(d, t.Path)).String()
-			o.update(t)
+			t.Body = ParseBody(t.Body).translated(d.Language).merge(o.buildBody(d, t.Path)).String()
+			o.updateFrontMatter(t)
 		} else {
-			t = o.fresh(d, filepath.Join(folder, fileName(o.Now, lastVersion(folder)+1)))
+			t = o.newTicket(d, filepath.Join(folder, fileName(o.Now, lastVersion(folder)+1)))
 		}
 		data := t.String()
 		if len(data) > MaxSize {
@@ -61,35 +61,35 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 	return t, merged, err
 }
 
-func (o Options) compose(d *Draft, path string) Body {
+func (o Options) buildBody(d *Draft, path string) Body {
 	relative := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
-	return d.compose(o.Project, relative, func(s string) string { return text.Plain(o.Redact(s)) }, o.Now)
+	return d.buildBody(o.Project, relative, func(s string) string { return text.Plain(o.Redact(s)) }, o.Now)
 }
 
-// fresh returns the draft as a ticket that is yet to be written.
-func (o Options) fresh(d *Draft, path string) *Ticket {
-	t := &Ticket{Path: path, Body: o.compose(d, path).String(), front: front{"---\n", "---\n"}}
+// newTicket returns the draft as a ticket, without writing it.
+func (o Options) newTicket(d *Draft, path string) *Ticket {
+	t := &Ticket{Path: path, Body: o.buildBody(d, path).String(), frontMatter: frontMatter{"---\n", "---\n"}}
 	for _, key := range []string{"description", "status", "created_at", "updated_at", "archived_at", "consumed_at"} {
-		t.front.set(key, "null")
+		t.frontMatter.set(key, "null")
 	}
-	t.front.set("created_at", stamp(o.Now))
-	o.update(t)
+	t.frontMatter.set("created_at", formatTime(o.Now))
+	o.updateFrontMatter(t)
 	return t
 }
 
-// update brings the front matter of a ticket up to date with its body.
-func (o Options) update(t *Ticket) {
+// updateFrontMatter brings the front matter of a ticket up to date with its body.
+func (o Options) updateFrontMatter(t *Ticket) {
 	if t.Description() == "" {
 		first := append(ParseBody(t.Body).Items(Summary), "")[0]
-		t.front.set("description", quote("[handoff] "+text.Line(unmarked(first), maxDescription)))
+		t.frontMatter.set("description", quoteYAML("[handoff] "+text.Line(trimStatusMark(first), maxDescription)))
 	}
-	t.front.set("status", string(Pending))
-	t.front.set("updated_at", stamp(o.Now))
-	t.record(o.Workspace)
+	t.frontMatter.set("status", string(Pending))
+	t.frontMatter.set("updated_at", formatTime(o.Now))
+	t.recordWorkspace(o.Workspace)
 }
 
-// recent returns the ticket that a draft merges into, or nil.
-func (o Options) recent(folder string) *Ticket {
+// mergeTarget returns the ticket that a draft merges into, or nil.
+func (o Options) mergeTarget(folder string) *Ticket {
 	tickets, _ := readFolder(folder) // one that cannot be read is left alone
 	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return t.Status() != Pending })
 	if o.NewFile || len(tickets) == 0 {
@@ -123,7 +123,7 @@ func lastVersion(folder string) (last int) {
 		if err == nil && isTicketName(entry.Name()) {
 			last = max(last, version(entry.Name()))
 		}
-		return nil // a folder that cannot be read holds no name that Create could take
+		return nil // skip an unreadable folder: Create cannot collide with the names in it
 	})
 	return last
 }

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A Draft is what a new ticket is to say.
+// A Draft is the content of a ticket that has not been written yet.
 type Draft struct {
 	Language text.Language
 	Read     []string // further files for the next session to read
@@ -21,34 +21,34 @@ func (d *Draft) Has(kind Kind) bool { return d.body.Text(kind) != "" }
 
 // Load adds a Markdown text's sections. Its front matter is left out.
 func (d *Draft) Load(source string) {
-	_, source = splitFront(source)
+	_, source = splitFrontMatter(source)
 	d.body = append(d.body, ParseBody(source)...)
 }
 
-// Add adds text to a section. One line becomes what the section holds: an item,
-// a subsection, or a table's row with its cells parted by "|". Several lines,
-// or one that is marked up already, are taken for Markdown.
+// Add adds text to a section. A single line is formatted to suit the section: as a list
+// item, a subsection, or a table row with cells separated by "|". Several lines, or a line
+// that already has markup, are treated as Markdown.
 func (d *Draft) Add(kind Kind, s string) {
 	s = trimBlank(strings.ReplaceAll(s, "\r\n", "\n"))
 	if s == "" {
 		return
 	}
 	if kind != Start && !strings.Contains(s, "\n") {
-		s = d.markUp(kind, strings.TrimSpace(s))
+		s = d.formatLine(kind, strings.TrimSpace(s))
 	}
 	if i := d.body.index(kind); i >= 0 {
-		d.body[i].Text = join(d.body[i].Text, contained(s, 3))
+		d.body[i].Text = appendMarkdown(d.body[i].Text, nestMarkdown(s, 3))
 	} else {
-		d.body = append(d.body, Section{Kind: kind, Heading: kind.heading(d.Language), Text: contained(s, 3)})
+		d.body = append(d.body, Section{Kind: kind, Heading: kind.heading(d.Language), Text: nestMarkdown(s, 3)})
 	}
 }
 
-func (d *Draft) markUp(kind Kind, line string) string {
-	f := forms[kind.rank()]
-	item, _ := listItem(line)
-	depth, _ := heading(line)
+func (d *Draft) formatLine(kind Kind, line string) string {
+	f := sectionFormats[kind.sortOrder()]
+	item, _ := cutListMarker(line)
+	depth, _ := parseHeading(line)
 	switch {
-	case kind == Summary && unmarked(item) == item:
+	case kind == Summary && trimStatusMark(item) == item:
 		return "- " + Done + " " + item
 	case kind == Next:
 		return fmt.Sprintf("%d. %s", len(d.body.Items(Next))+1, item)
@@ -68,9 +68,9 @@ func (d *Draft) markUp(kind Kind, line string) string {
 	return "- " + item
 }
 
-// compose returns the draft's sections, cleaned, headed and in order, for a
-// ticket at path, which is relative to project.
-func (d *Draft) compose(project, path string, clean func(string) string, now time.Time) Body {
+// buildBody returns the draft's sections in order, with their headings, after applying
+// clean to their text. path is the ticket's path relative to project.
+func (d *Draft) buildBody(project, path string, clean func(string) string, now time.Time) Body {
 	body, read := slices.Clone(d.body), slices.Clone(d.Read)
 	for i, s := range body {
 		body[i].Heading, body[i].Text = clean(s.Heading), clean(s.Text)
@@ -82,27 +82,27 @@ func (d *Draft) compose(project, path string, clean func(string) string, now tim
 		read[i] = clean(file)
 	}
 	if i := body.index(Start); i >= 0 {
-		body[i].Text = adopt(body[i].Text, path, read, d.Language)
+		body[i].Text = rewriteStartSection(body[i].Text, path, read, d.Language)
 	} else {
 		prompt := startPrompt(project, path, read, body.Items(Next), d.Language)
 		body = append(body, Section{Kind: Start, Heading: Start.heading(d.Language), Text: text.Fence(prompt)})
 	}
-	slices.SortStableFunc(body, func(a, b Section) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(body, func(a, b Section) int { return a.sortOrder() - b.sortOrder() })
 	return body.translated(d.Language)
 }
 
-func (s Section) rank() int {
+func (s Section) sortOrder() int {
 	if s.Heading == "" {
 		return -1
 	}
-	return s.Kind.rank()
+	return s.Kind.sortOrder()
 }
 
-// translated gives the format's own headings in a language. One with words of
-// its own, such as a snapshot's, stays.
+// translated changes the standard headings to lang. A heading with extra words, such as
+// that of a state snapshot, is not changed.
 func (b Body) translated(lang text.Language) Body {
 	for i, s := range b {
-		if _, exact := classify(s.Heading); exact && s.Kind != State {
+		if _, exact := classifyHeading(s.Heading); exact && s.Kind != State {
 			b[i].Heading = s.Kind.heading(lang)
 		}
 	}

@@ -11,30 +11,31 @@ import (
 	"strings"
 )
 
-// archive is the folder for consumed tickets, inside a folder of tickets.
-const archive = "archive"
+// archiveDir is the folder for consumed tickets, inside a folder of tickets.
+const archiveDir = "archive"
 
-// folders are where a project keeps tickets.
-var folders = [...]string{"rpiv", "handoff"}
+// ticketDirs are the folders in which a project keeps tickets.
+var ticketDirs = [...]string{"rpiv", "handoff"}
 
 // Folder returns the folder in which a project's new tickets go.
 func Folder(project string) string {
-	rpiv := filepath.Join(project, folders[0])
+	rpiv := filepath.Join(project, ticketDirs[0])
 	if info, err := os.Stat(rpiv); err == nil && info.IsDir() {
 		return rpiv
 	}
-	return filepath.Join(project, folders[1])
+	return filepath.Join(project, ticketDirs[1])
 }
 
-// Find returns the pending tickets of dir and of its direct subfolders, or with
-// all every ticket, newest first. What cannot be read is among the problems.
+// Find returns the pending tickets of dir and of its direct subfolders, newest first. If
+// all is true, it returns tickets of every status. Files that cannot be read are reported
+// in problems.
 func Find(dir string, all bool) (tickets []*Ticket, problems []error) {
-	for _, project := range projects(dir) {
-		for _, name := range folders {
+	for _, project := range projectDirs(dir) {
+		for _, name := range ticketDirs {
 			folder := filepath.Join(dir, project, name)
 			found, failed := readFolder(folder)
 			if all {
-				old, oldFailed := readFolder(filepath.Join(folder, archive))
+				old, oldFailed := readFolder(filepath.Join(folder, archiveDir))
 				found, failed = append(found, old...), append(failed, oldFailed...)
 			}
 			problems = append(problems, failed...)
@@ -53,21 +54,22 @@ func Find(dir string, all bool) (tickets []*Ticket, problems []error) {
 	return tickets, problems
 }
 
-// ByProject groups tickets, keeping their order. The working folder's come first.
+// ByProject groups tickets by project, keeping their order. The group of the working
+// folder comes first.
 func ByProject(tickets []*Ticket) [][]*Ticket {
-	groups, places := [][]*Ticket{nil}, map[string]int{".": 0}
+	groups, groupIndex := [][]*Ticket{nil}, map[string]int{".": 0}
 	for _, t := range tickets {
-		if _, ok := places[t.Project]; !ok {
-			groups, places[t.Project] = append(groups, nil), len(groups)
+		if _, ok := groupIndex[t.Project]; !ok {
+			groups, groupIndex[t.Project] = append(groups, nil), len(groups)
 		}
-		groups[places[t.Project]] = append(groups[places[t.Project]], t)
+		groups[groupIndex[t.Project]] = append(groups[groupIndex[t.Project]], t)
 	}
 	return slices.DeleteFunc(groups, func(group []*Ticket) bool { return group == nil })
 }
 
-func projects(dir string) []string {
+func projectDirs(dir string) []string {
 	names := []string{"."}
-	entries, _ := os.ReadDir(dir) // its own tickets may be within reach all the same
+	entries, _ := os.ReadDir(dir) // if dir cannot be listed, its own tickets may still be readable
 	for _, entry := range entries {
 		switch name := entry.Name(); name {
 		case "node_modules", "__pycache__", "dist", "build", "target":
@@ -94,7 +96,7 @@ func readFolder(folder string) (tickets []*Ticket, problems []error) {
 		}
 		if t, err := Read(filepath.Join(folder, entry.Name())); err == nil {
 			tickets = append(tickets, t)
-		} else if !errors.Is(err, fs.ErrNotExist) { // else it was consumed just now
+		} else if !errors.Is(err, fs.ErrNotExist) { // a missing file was consumed after the folder was listed
 			problems = append(problems, err)
 		}
 	}
@@ -110,30 +112,31 @@ func newestFirst(a, b *Ticket) int {
 	return cmp.Or(b.UpdatedAt().Compare(a.UpdatedAt()), version(filepath.Base(b.Path))-version(filepath.Base(a.Path)))
 }
 
-// Open returns the ticket that a user means by path. A bare name is also looked
-// for in the working folder's tickets, and a consumed ticket in the archive.
+// Open returns the ticket at a path that the user typed. For a file name with no folder,
+// it also looks in the ticket folders of the working folder. If the ticket was consumed,
+// it finds it in the archive.
 func Open(path string) (*Ticket, error) {
-	places := []string{path}
+	candidates := []string{path}
 	if filepath.Base(path) == path {
-		places = append(places, filepath.Join(folders[0], path), filepath.Join(folders[1], path))
+		candidates = append(candidates, filepath.Join(ticketDirs[0], path), filepath.Join(ticketDirs[1], path))
 	}
-	for _, place := range places {
-		if _, err := os.Lstat(place); err == nil {
-			if t, err := Read(place); !errors.Is(err, fs.ErrNotExist) {
+	for _, candidate := range candidates {
+		if _, err := os.Lstat(candidate); err == nil {
+			if t, err := Read(candidate); !errors.Is(err, fs.ErrNotExist) {
 				return t, err
 			}
 		}
-		if t := archived(place); t != nil {
+		if t := findArchived(candidate); t != nil {
 			return t, nil
 		}
 	}
 	return nil, fmt.Errorf("there is no ticket %s\nSee `handoff ticket list --all`.", path)
 }
 
-// archived returns the ticket that was last moved from path to the archive, or nil.
-func archived(path string) *Ticket {
-	tickets, _ := readFolder(filepath.Join(filepath.Dir(path), archive))
-	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return unstamped(filepath.Base(t.Path)) != filepath.Base(path) })
+// findArchived returns the ticket that was last moved from path to the archive, or nil.
+func findArchived(path string) *Ticket {
+	tickets, _ := readFolder(filepath.Join(filepath.Dir(path), archiveDir))
+	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return trimCollisionSuffix(filepath.Base(t.Path)) != filepath.Base(path) })
 	if len(tickets) == 0 {
 		return nil
 	}

@@ -7,44 +7,45 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// The marks of a summary's items.
+// The status marks that begin the items of a summary.
 const (
 	Done    = "✅"
 	Blocked = "⛔"
 	Paused  = "⏸️"
 )
 
-// markRunes are those of the marks. Paused has two, and is often typed without its second.
-const markRunes = Done + Blocked + Paused
+// statusMarkRunes holds the runes of all marks. Paused has two runes, and people often
+// type only the first.
+const statusMarkRunes = Done + Blocked + Paused
 
-// Items returns the items of the sections of a kind, each as one line: those of
-// their lists, else their numbered subheadings, else their lines of prose.
-// Code, tables, comments and nested lists are no items.
+// Items returns the items of the sections of a kind, each as one line. These are the list
+// items if there are any, or else the numbered subheadings, or else the lines of prose.
+// Code, tables, comments and nested lists are ignored.
 func (b Body) Items(kind Kind) []string {
 	var (
-		listed           [][]string
-		numbered, prose  []string
-		fences           text.Fences
-		indent, inAnItem = 0, false
+		listed          [][]string
+		numbered, prose []string
+		fences          text.Fences
+		indent, inItem  = 0, false
 	)
 	for line := range strings.Lines(b.Text(kind)) {
 		trimmed := strings.TrimSpace(line)
-		own := strings.Index(line, trimmed)
-		item, isItem := listItem(trimmed)
-		depth, title := heading(line)
+		lineIndent := strings.Index(line, trimmed)
+		item, isItem := cutListMarker(trimmed)
+		depth, title := parseHeading(line)
 		switch {
 		case fences.Code(line), strings.HasPrefix(trimmed, "|"), strings.HasPrefix(trimmed, "<!--"), strings.Trim(trimmed, "-*_=") == "":
-			inAnItem = false
+			inItem = false
 		case depth > 0:
-			if step, ok := listItem(title); ok {
+			if step, ok := cutListMarker(title); ok {
 				numbered = append(numbered, step)
 			}
-			inAnItem = false
-		case isItem && (listed == nil || own <= indent):
-			listed, indent, inAnItem = append(listed, []string{item}), own, true
+			inItem = false
+		case isItem && (listed == nil || lineIndent <= indent):
+			listed, indent, inItem = append(listed, []string{item}), lineIndent, true
 		case isItem:
-			inAnItem = false
-		case inAnItem:
+			inItem = false
+		case inItem:
 			listed[len(listed)-1] = append(listed[len(listed)-1], trimmed)
 		default:
 			prose = append(prose, trimmed)
@@ -62,8 +63,8 @@ func (b Body) Items(kind Kind) []string {
 	return []string{}
 }
 
-// listItem returns a trimmed line without its bullet or number, if it has one.
-func listItem(line string) (item string, ok bool) {
+// cutListMarker returns a trimmed line without its bullet or number, if it has one.
+func cutListMarker(line string) (item string, ok bool) {
 	rest := strings.TrimLeft(line, "0123456789")
 	markers := []string{"-", "*", "+", "•"}
 	if rest != line {
@@ -71,20 +72,22 @@ func listItem(line string) (item string, ok bool) {
 	}
 	for _, marker := range markers {
 		after, found := strings.CutPrefix(rest, marker)
-		// An ASCII marker needs a space: "1.5 GB" and "--force" begin no item.
+		// An ASCII marker must be followed by a space: "1.5 GB" and "--force" are not list items.
 		if found && (len(marker) > 1 || strings.IndexFunc(after+" ", unicode.IsSpace) == 0) {
 			return strings.TrimSpace(after), true
 		}
 	}
-	return line, unmarked(line) != line
+	return line, trimStatusMark(line) != line
 }
 
-// unmarked returns an item without the mark that it begins with.
-func unmarked(item string) string { return strings.TrimSpace(strings.TrimLeft(item, markRunes)) }
+// trimStatusMark returns an item without the mark that it begins with.
+func trimStatusMark(item string) string {
+	return strings.TrimSpace(strings.TrimLeft(item, statusMarkRunes))
+}
 
-// IsPlaceholder reports whether an item only stands where a real one should.
+// IsPlaceholder reports whether an item is a placeholder, such as "TODO".
 func IsPlaceholder(item string) bool {
-	s := strings.ToLower(strings.Trim(strings.TrimPrefix(unmarked(item), "[ ]"), " `*_.…。:：-[]()"))
+	s := strings.ToLower(strings.Trim(strings.TrimPrefix(trimStatusMark(item), "[ ]"), " `*_.…。:：-[]()"))
 	switch s {
 	case "todo", "tbd", "n/a", "待定", "待补充":
 		return true

@@ -9,7 +9,7 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A Kind is one of the format's sections. The empty Kind is any other.
+// A Kind identifies a standard section. It is empty for any other section.
 type Kind string
 
 // The kinds. The first three are required.
@@ -27,16 +27,16 @@ const (
 	Mistakes  Kind = "mistakes"
 )
 
-// A form is how one kind of section is written.
-type form struct {
+// A sectionFormat holds the headings and table columns of one kind of section.
+type sectionFormat struct {
 	kind             Kind
 	english, chinese string
 	// The columns, if it is a table.
 	englishColumns, chineseColumns string
 }
 
-// forms is in the order of a ticket.
-var forms = []form{
+// sectionFormats lists the sections in the order in which a ticket has them.
+var sectionFormats = []sectionFormat{
 	{Start, "⭐ Start here (copy and paste)", "⭐ 下次会话第一步（复制粘贴）", "", ""},
 	{Summary, "TL;DR", "TL;DR", "", ""},
 	{Next, "Next steps", "下一步动作（新会话主动执行）", "", ""},
@@ -50,22 +50,22 @@ var forms = []form{
 	{Mistakes, "Mistakes to avoid", "教训锚点", "", ""},
 }
 
-// rank is a kind's place in a ticket. Other sections come last.
-func (k Kind) rank() int {
-	if i := slices.IndexFunc(forms, func(f form) bool { return f.kind == k }); i >= 0 {
+// sortOrder returns a kind's position in a ticket. Non-standard sections come last.
+func (k Kind) sortOrder() int {
+	if i := slices.IndexFunc(sectionFormats, func(f sectionFormat) bool { return f.kind == k }); i >= 0 {
 		return i
 	}
-	return len(forms)
+	return len(sectionFormats)
 }
 
 func (k Kind) heading(lang text.Language) string {
-	return lang.Pick(forms[k.rank()].english, forms[k.rank()].chinese)
+	return lang.Pick(sectionFormats[k.sortOrder()].english, sectionFormats[k.sortOrder()].chinese)
 }
 
 // KindNames lists the kinds, for help and errors.
 func KindNames() string {
 	var names []string
-	for _, f := range forms {
+	for _, f := range sectionFormats {
 		names = append(names, string(f.kind))
 	}
 	return strings.Join(names, ", ")
@@ -73,23 +73,24 @@ func KindNames() string {
 
 // ParseKind reads a kind's name, or its heading in either language.
 func ParseKind(name string) (Kind, error) {
-	if kind := Kind(stem(name)); kind.rank() < len(forms) {
+	if kind := Kind(normalizeHeading(name)); kind.sortOrder() < len(sectionFormats) {
 		return kind, nil
 	}
-	if kind, exact := classify(name); exact {
+	if kind, exact := classifyHeading(name); exact {
 		return kind, nil
 	}
 	return "", fmt.Errorf("unknown section %q\nUse one of: %s.", text.Line(name, 40), KindNames())
 }
 
-// classify returns the kind of a heading. It is not exact if more words follow.
-func classify(heading string) (kind Kind, exact bool) {
-	s := stem(heading)
-	if strings.HasPrefix(s, "当前") && strings.Contains(s, "状态") { // it names its subject
+// classifyHeading returns the kind of a heading. exact is false if more words follow the
+// standard heading.
+func classifyHeading(heading string) (kind Kind, exact bool) {
+	s := normalizeHeading(heading)
+	if strings.HasPrefix(s, "当前") && strings.Contains(s, "状态") { // the subject comes between these two words
 		return State, true
 	}
-	for _, f := range forms {
-		for _, known := range []string{stem(f.english), stem(f.chinese)} {
+	for _, f := range sectionFormats {
+		for _, known := range []string{normalizeHeading(f.english), normalizeHeading(f.chinese)} {
 			if strings.HasPrefix(s, known) {
 				return f.kind, s == known
 			}
@@ -98,8 +99,8 @@ func classify(heading string) (kind Kind, exact bool) {
 	return "", false
 }
 
-// stem returns the letters of a heading before any bracket, in lower case.
-func stem(heading string) string {
+// normalizeHeading returns the letters of a heading before any bracket, in lower case.
+func normalizeHeading(heading string) string {
 	var b strings.Builder
 	for _, r := range heading {
 		if b.Len() > 0 && (r == '(' || r == '（') {

@@ -5,36 +5,38 @@ import (
 	"strings"
 )
 
-// merge returns b with a later draft laid over it. The start prompt and the next
-// steps are replaced, a snapshot follows the earlier ones, and the rest is appended.
+// merge returns b combined with a later draft. The start prompt and the next steps are
+// replaced. A state snapshot is added after the earlier snapshots. Other text is appended
+// to its section.
 func (b Body) merge(later Body) Body {
 	b = slices.DeleteFunc(slices.Clone(b), func(s Section) bool { return s.Kind == Start || s.Kind == Next })
-	type name struct {
+	type sectionKey struct {
 		kind    Kind
 		heading string
 	}
-	nameOf := func(s Section) name {
+	keyOf := func(s Section) sectionKey {
 		if s.Kind == "" || s.Kind == State {
-			return name{s.Kind, s.Heading}
+			return sectionKey{s.Kind, s.Heading}
 		}
-		return name{kind: s.Kind}
+		return sectionKey{kind: s.Kind}
 	}
-	places := map[name]int{}
+	indexOf := map[sectionKey]int{}
 	for i, s := range b {
-		places[nameOf(s)] = i
+		indexOf[keyOf(s)] = i
 	}
 	var added Body
 	for _, s := range later {
-		if i, ok := places[nameOf(s)]; ok {
-			b[i].Text = join(b[i].Text, s.Text)
+		if i, ok := indexOf[keyOf(s)]; ok {
+			b[i].Text = appendMarkdown(b[i].Text, s.Text)
 		} else {
 			added = append(added, s)
 		}
 	}
-	// Both are in order but for what a person has moved, which stays where it is.
+	// Both lists are sorted, except for sections that the user has moved. Those stay where
+	// they are.
 	var merged Body
 	for _, s := range b {
-		for len(added) > 0 && added[0].rank() < s.rank() && (s.Kind != "" || added[0].rank() <= Next.rank()) {
+		for len(added) > 0 && added[0].sortOrder() < s.sortOrder() && (s.Kind != "" || added[0].sortOrder() <= Next.sortOrder()) {
 			merged, added = append(merged, added[0]), added[1:]
 		}
 		merged = append(merged, s)
@@ -42,9 +44,9 @@ func (b Body) merge(later Body) Body {
 	return append(merged, added...)
 }
 
-// join returns Markdown followed by more. A list or a table goes on, without
-// the lines that it has already; anything else begins a new paragraph.
-func join(first, more string) string {
+// appendMarkdown returns first followed by more. If more continues a list or a table, its
+// lines are appended, except for duplicates. Other text starts a new paragraph.
+func appendMarkdown(first, more string) string {
 	if first == "" {
 		return more
 	}
@@ -54,9 +56,9 @@ func join(first, more string) string {
 	old, lines := strings.Split(first, "\n"), strings.Split(more, "\n")
 	last := old[len(old)-1]
 	switch {
-	case isRow(last) && every(lines, isRow) && len(lines) > 2 && strings.Count(last, "|")-strings.Count(last, `\|`) == strings.Count(lines[1], "|"):
-		lines = lines[2:] // its head
-	case isListed(last) && every(lines, isListed):
+	case isTableRow(last) && allLines(lines, isTableRow) && len(lines) > 2 && strings.Count(last, "|")-strings.Count(last, `\|`) == strings.Count(lines[1], "|"):
+		lines = lines[2:] // skip the table's header
+	case isListItem(last) && allLines(lines, isListItem):
 	default:
 		return first + "\n\n" + more
 	}
@@ -67,13 +69,13 @@ func join(first, more string) string {
 	return strings.Join(append(old, slices.DeleteFunc(lines, func(line string) bool { return has[line] })...), "\n")
 }
 
-func isRow(line string) bool { return strings.HasPrefix(line, "|") }
+func isTableRow(line string) bool { return strings.HasPrefix(line, "|") }
 
-func isListed(line string) bool {
-	_, ok := listItem(line)
+func isListItem(line string) bool {
+	_, ok := cutListMarker(line)
 	return ok
 }
 
-func every(lines []string, is func(string) bool) bool {
-	return !slices.ContainsFunc(lines, func(line string) bool { return !is(line) })
+func allLines(lines []string, match func(string) bool) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool { return !match(line) })
 }

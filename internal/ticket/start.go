@@ -17,7 +17,8 @@ const (
 // stepsInPrompt is how many of the next steps the start prompt repeats.
 const stepsInPrompt = 3
 
-// Word returns a path as one word of a shell command, which no program takes for a flag.
+// Word quotes a path as one word of a shell command. A path that starts with "-" gets a
+// "./" prefix, so that it is not read as a flag.
 func Word(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
@@ -25,8 +26,8 @@ func Word(path string) string {
 	return text.ShellQuote(filepath.ToSlash(path))
 }
 
-// startPrompt returns the prompt with which a new session takes up the ticket
-// at path, which is relative to project.
+// startPrompt returns the prompt that starts a new session from the ticket at path, which
+// is relative to project.
 func startPrompt(project, path string, read, steps []string, lang text.Language) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "cd %s\n", Word(project))
@@ -58,8 +59,8 @@ func (b Body) Prompt() string {
 	return trimBlank(code.String())
 }
 
-// consumed returns the path on a start prompt's consume line, or "".
-func consumed(prompt string) (path string) {
+// consumePath returns the path on a start prompt's consume line, or "".
+func consumePath(prompt string) (path string) {
 	for line := range strings.Lines(prompt) {
 		for _, command := range []string{consumeCommand, rpivCommand} {
 			if _, rest, ok := strings.Cut(strings.Join(strings.Fields(line), " "), command); ok {
@@ -71,21 +72,21 @@ func consumed(prompt string) (path string) {
 	return ""
 }
 
-// adopt fits the text of a start section that was written before the ticket had
-// a name: it is made to read and consume path, and to read the other files too.
-func adopt(section, path string, read []string, lang text.Language) string {
+// rewriteStartSection updates a start section that was written before the ticket had a
+// name. The result reads and consumes path, and also reads the files in read.
+func rewriteStartSection(section, path string, read []string, lang text.Language) string {
 	prompt := Body{{Kind: Start, Text: section}}.Prompt()
-	fitted := prompt
-	if old := consumed(prompt); old != "" && !strings.HasPrefix(old, "<") {
-		fitted = strings.NewReplacer(" "+old, " "+Word(path), "`"+old, "`"+Word(path), "'"+old+"'", Word(path), `"`+old+`"`, Word(path)).Replace(prompt)
+	rewritten := prompt
+	if old := consumePath(prompt); old != "" && !strings.HasPrefix(old, "<") {
+		rewritten = strings.NewReplacer(" "+old, " "+Word(path), "`"+old, "`"+Word(path), "'"+old+"'", Word(path), `"`+old+`"`, Word(path)).Replace(prompt)
 	}
 	for _, file := range read {
-		fitted += "\n" + lang.Pick("Read ", "读 ") + oneLine(file)
+		rewritten += "\n" + lang.Pick("Read ", "读 ") + oneLine(file)
 	}
 	if prompt == section {
-		return text.Fence(fitted)
+		return text.Fence(rewritten)
 	}
-	return strings.Replace(section, prompt, fitted, 1)
+	return strings.Replace(section, prompt, rewritten, 1)
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -1,10 +1,10 @@
 // Package ticket keeps the notes that one session leaves in a project for the next.
 //
-// A ticket is a Markdown file with front matter, in the format of the rpiv-loop
-// plugin. People edit tickets, so the reader is lenient and the writer keeps
-// what it does not know: other keys, other sections, and on consuming every
-// byte of the body. Whatever changes a folder of tickets holds its lock, and
-// goes by atomic steps, each of which leaves one whole ticket.
+// A ticket is a Markdown file with front matter, in the format of the rpiv-loop plugin.
+// People edit tickets, so parsing is lenient, and writing preserves unknown keys and
+// sections. Consuming a ticket does not change its body at all. Every change to a ticket
+// folder holds the folder's lock. Each step of a change is atomic and leaves one complete
+// ticket.
 package ticket
 
 import (
@@ -38,11 +38,11 @@ type Ticket struct {
 	Project string // set by Find: "." or the name of a subfolder
 	Body    string
 
-	front   front
-	modTime time.Time
+	frontMatter frontMatter
+	modTime     time.Time
 }
 
-// Read returns the ticket at path. It does not judge it: Problems does.
+// Read returns the ticket at path. It does not validate it; see Problems.
 func Read(path string) (*Ticket, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -56,33 +56,35 @@ func Read(path string) (*Ticket, error) {
 		return nil, err
 	}
 	t := &Ticket{Path: path, modTime: info.ModTime()}
-	t.front, t.Body = splitFront(source)
+	t.frontMatter, t.Body = splitFrontMatter(source)
 	return t, nil
 }
 
 // String returns the whole ticket, with LF for line ends.
-func (t *Ticket) String() string { return t.front.String() + t.Body }
+func (t *Ticket) String() string { return t.frontMatter.String() + t.Body }
 
 // Status returns the status in lower case.
-func (t *Ticket) Status() Status { return Status(strings.ToLower(t.front.get("status"))) }
+func (t *Ticket) Status() Status { return Status(strings.ToLower(t.frontMatter.get("status"))) }
 
-// Description returns the ticket's one line about itself.
-func (t *Ticket) Description() string { return t.front.get("description") }
+// Description returns the ticket's one-line description.
+func (t *Ticket) Description() string { return t.frontMatter.get("description") }
 
-// CreatedAt returns the zero time if the ticket does not say.
-func (t *Ticket) CreatedAt() time.Time { return t.front.time("created_at") }
+// CreatedAt returns when the ticket was created, or the zero time if that is not recorded.
+func (t *Ticket) CreatedAt() time.Time { return t.frontMatter.time("created_at") }
 
-// ConsumedAt returns the zero time if the ticket does not say.
+// ConsumedAt returns when the ticket was consumed, or the zero time if that is not
+// recorded.
 func (t *Ticket) ConsumedAt() time.Time {
-	if at := t.front.time("consumed_at"); !at.IsZero() {
+	if at := t.frontMatter.time("consumed_at"); !at.IsZero() {
 		return at
 	}
-	return t.front.time("archived_at")
+	return t.frontMatter.time("archived_at")
 }
 
-// UpdatedAt returns the file's time if the ticket does not say.
+// UpdatedAt returns when the ticket was last updated, or the file's modification time if
+// that is not recorded.
 func (t *Ticket) UpdatedAt() time.Time {
-	if at := t.front.time("updated_at"); !at.IsZero() {
+	if at := t.frontMatter.time("updated_at"); !at.IsZero() {
 		return at
 	}
 	return t.modTime
@@ -107,7 +109,7 @@ func (t *Ticket) Age(now time.Time, lang text.Language) string {
 	return fmt.Sprintf(lang.Pick("%d days ago", "%d 天前"), t.Days(now))
 }
 
-// checkStatus refuses a ticket that is neither pending nor archived.
+// checkStatus returns an error if the ticket is neither pending nor archived.
 func (t *Ticket) checkStatus() error {
 	var problem error
 	switch status := t.Status(); status {

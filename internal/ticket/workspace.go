@@ -13,65 +13,67 @@ import (
 )
 
 const (
-	// maxRecorded is how many changed files a ticket names. More have only a digest.
-	maxRecorded = 200
-	// noCommit is the head of a repository that has none.
+	// maxRecordedFiles is how many changed files a ticket lists. If there are more, it stores
+	// only a digest.
+	maxRecordedFiles = 200
+	// noCommit is stored as the head of a repository that has no commits.
 	noCommit = "none"
-	// hashKept is how many digits of a file's hash a ticket keeps.
-	hashKept = 8
+	// hashDigits is how many digits of a file's hash a ticket keeps.
+	hashDigits = 8
 )
 
-// record keeps the state of the repository in the front matter.
-func (t *Ticket) record(state workspace.State) {
+// recordWorkspace stores the state of the repository in the front matter.
+func (t *Ticket) recordWorkspace(state workspace.State) {
 	for _, key := range []string{"git_head", "git_branch", "git_changed", "git_digest"} {
-		t.front.remove(key)
+		t.frontMatter.remove(key)
 	}
 	if state.Root == "" {
 		return
 	}
-	state = abridge(state)
-	t.front.set("git_head", quote(cmp.Or(state.Head, noCommit)))
-	t.front.set("git_branch", quote(state.Branch))
-	if len(state.Files) > maxRecorded {
-		t.front.set("git_digest", quote(state.DiffDigest))
+	state = normalizeState(state)
+	t.frontMatter.set("git_head", quoteYAML(cmp.Or(state.Head, noCommit)))
+	t.frontMatter.set("git_branch", quoteYAML(state.Branch))
+	if len(state.Files) > maxRecordedFiles {
+		t.frontMatter.set("git_digest", quoteYAML(state.DiffDigest))
 		return
 	}
 	var files []string
 	for _, f := range state.Files {
-		files = append(files, quote(fmt.Sprintf("%s %s %s", f.Status, cmp.Or(f.Hash, "-"), f.Path)))
+		files = append(files, quoteYAML(fmt.Sprintf("%s %s %s", f.Status, cmp.Or(f.Hash, "-"), f.Path)))
 	}
-	t.front.set("git_changed", "["+strings.Join(files, ", ")+"]")
+	t.frontMatter.set("git_changed", "["+strings.Join(files, ", ")+"]")
 }
 
-// Drift says how a repository has moved since the ticket was written. It is not
-// known for a ticket that recorded none.
+// Drift describes how the repository has changed since the ticket was written. known is
+// false if the ticket recorded no repository state.
 func (t *Ticket) Drift(now workspace.State) (drift []string, known bool) {
-	head := t.front.get("git_head")
+	head := t.frontMatter.get("git_head")
 	if head == "" {
 		return nil, false
 	}
-	now = abridge(now)
-	// A ticket travels with its repository, so the root is no difference.
-	then := workspace.State{Root: cmp.Or(now.Root, "."), Head: strings.TrimPrefix(head, noCommit), Branch: t.front.get("git_branch"), DiffDigest: t.front.get("git_digest")}
+	now = normalizeState(now)
+	// A ticket is moved or cloned with its repository, so a different root is not a change.
+	recorded := workspace.State{Root: cmp.Or(now.Root, "."), Head: strings.TrimPrefix(head, noCommit), Branch: t.frontMatter.get("git_branch"), DiffDigest: t.frontMatter.get("git_digest")}
 	var files []string
-	if _, _, list := t.front.find("git_changed"); jsonl.Decode([]byte(list), &files) != nil {
+	if _, _, list := t.frontMatter.find("git_changed"); jsonl.Decode([]byte(list), &files) != nil {
 		now.Files = nil
 	}
 	for _, file := range files {
 		if parts := strings.SplitN(file, " ", 3); len(parts) == 3 {
-			then.Files = append(then.Files, workspace.File{Status: workspace.Kind(parts[0]), Hash: strings.TrimPrefix(parts[1], "-"), Path: parts[2]})
+			recorded.Files = append(recorded.Files, workspace.File{Status: workspace.Kind(parts[0]), Hash: strings.TrimPrefix(parts[1], "-"), Path: parts[2]})
 		}
 	}
-	return then.Drift(now), true
+	return recorded.Drift(now), true
 }
 
-// abridge shortens hashes, and leaves out tickets: writing one moves nothing.
-func abridge(state workspace.State) workspace.State {
+// normalizeState shortens hashes and removes ticket files, so that writing a ticket does
+// not count as a change.
+func normalizeState(state workspace.State) workspace.State {
 	files, digest := state.Files, sha256.New()
 	state.Files = nil
 	for _, f := range files {
 		if !isTicketName(path.Base(f.Path)) {
-			f.Path, f.Hash = text.Plain(f.Path), text.Head(f.Hash, hashKept)
+			f.Path, f.Hash = text.Plain(f.Path), text.Head(f.Hash, hashDigits)
 			state.Files = append(state.Files, f)
 			fmt.Fprintln(digest, f.Hash, f.Path)
 		}

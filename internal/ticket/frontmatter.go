@@ -10,14 +10,16 @@ import (
 // timeLayout is local time with no zone, the only form that rpiv-loop reads.
 const timeLayout = "2006-01-02T15:04:05"
 
-// A front is the lines of a front matter, with their line ends and both rules.
+// A frontMatter is the lines of a ticket's front matter, including the line endings and
+// both "---" delimiters.
 //
-// It is read by lines, as rpiv-loop reads it, and not as YAML, which
-// `description: [handoff] one: two` is not.
-type front []string
+// It is parsed line by line, as rpiv-loop does. A YAML parser would reject lines such as
+// `description: [handoff] one: two`.
+type frontMatter []string
 
-// splitFront cuts source after its front matter. There may be none.
-func splitFront(source string) (f front, body string) {
+// splitFrontMatter splits source into front matter and body. f is nil if there is no front
+// matter.
+func splitFrontMatter(source string) (f frontMatter, body string) {
 	opened, size := false, 0
 	for line := range strings.Lines(source) {
 		f, size = append(f, line), size+len(line)
@@ -33,15 +35,15 @@ func splitFront(source string) (f front, body string) {
 	return nil, source
 }
 
-// find returns the lines that a key takes up, and its value as written.
-func (f front) find(key string) (from, to int, value string) {
+// find returns the range of lines that hold a key, and its value as written.
+func (f frontMatter) find(key string) (from, to int, value string) {
 	for i, line := range f {
 		name, value, ok := strings.Cut(line, ":")
 		if !ok || !strings.EqualFold(strings.TrimRight(name, " \t"), key) {
 			continue
 		}
 		parts := []string{strings.TrimSpace(value)}
-		for to = i + 1; to < len(f)-1 && continues(f[to]); to++ {
+		for to = i + 1; to < len(f)-1 && isContinuationLine(f[to]); to++ {
 			parts = append(parts, strings.TrimSpace(f[to]))
 		}
 		return i, to, strings.TrimSpace(strings.Join(parts, " "))
@@ -49,12 +51,12 @@ func (f front) find(key string) (from, to int, value string) {
 	return len(f) - 1, len(f) - 1, ""
 }
 
-func continues(line string) bool {
+func isContinuationLine(line string) bool {
 	return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t") || strings.HasPrefix(line, "- ")
 }
 
 // get returns a key's value without quotes or comment. Null is empty.
-func (f front) get(key string) string {
+func (f frontMatter) get(key string) string {
 	_, _, value := f.find(key)
 	if value == "" {
 		return ""
@@ -82,7 +84,7 @@ func (f front) get(key string) string {
 	return value
 }
 
-func (f front) time(key string) time.Time {
+func (f frontMatter) time(key string) time.Time {
 	value := strings.Replace(strings.ToUpper(f.get(key)), " ", "T", 1)
 	for _, layout := range []string{timeLayout, time.RFC3339, timeLayout + "Z0700", timeLayout + " Z07:00", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, value, time.Local); err == nil {
@@ -92,8 +94,8 @@ func (f front) time(key string) time.Time {
 	return time.Time{}
 }
 
-// set gives a key a value, which is written as it is. A new key goes last.
-func (f *front) set(key, value string) {
+// set sets a key to value, without quoting it. A new key is added at the end.
+func (f *frontMatter) set(key, value string) {
 	end := "\n"
 	if strings.HasSuffix((*f)[0], "\r\n") {
 		end = "\r\n"
@@ -102,17 +104,17 @@ func (f *front) set(key, value string) {
 	*f = slices.Replace(*f, from, to, key+": "+value+end)
 }
 
-func (f *front) remove(key string) {
+func (f *frontMatter) remove(key string) {
 	from, to, _ := f.find(key)
 	*f = slices.Delete(*f, from, to)
 }
 
-func (f front) String() string { return strings.Join(f, "") }
+func (f frontMatter) String() string { return strings.Join(f, "") }
 
-// quote returns s as a YAML string that holds no `---`, at which rpiv-loop would
-// end the front matter.
-func quote(s string) string {
+// quoteYAML returns s as a quoted YAML string. It escapes `---`, because rpiv-loop would
+// read that as the end of the front matter.
+func quoteYAML(s string) string {
 	return strings.ReplaceAll(strconv.Quote(s), "---", `-\u002d\u002d`)
 }
 
-func stamp(t time.Time) string { return t.Local().Format(timeLayout) }
+func formatTime(t time.Time) string { return t.Local().Format(timeLayout) }
