@@ -1,6 +1,6 @@
-// Package reminder holds the rules for telling a model that its session has been
-// compacted automatically. It is pure: package hook feeds it what a harness
-// reports about a session, and stores the State.
+// Package reminder decides when to tell a model that its session has been compacted
+// automatically. It does no I/O: package hook passes in what a harness reports about a
+// session, and stores the State.
 package reminder
 
 import (
@@ -11,54 +11,56 @@ import (
 	"handoff/internal/event"
 )
 
-// maxSeen is how many compactions are remembered, so as to know a replay.
+// maxSeen is how many compactions are remembered, in order to detect repeated reports.
 const maxSeen = 64
 
-// A State is all that is known of one session. The zero State is a new session's.
+// A State is the reminder state of one session. The zero value is a new session.
 type State struct {
-	Fork bool `json:"fork,omitzero"` // its compactions do not count
-	// Begun is the trigger of a compaction that has not been seen to succeed.
-	Begun event.Trigger `json:"begun,omitzero"`
-	Seen  []string      `json:"seen,omitempty"` // digests of the latest that had names
-	Count int           `json:"count"`          // the automatic ones that succeeded
-	Told  int           `json:"told"`           // the Count that the model was last told
+	Fork bool `json:"fork,omitzero"` // the session is a fork, so its compactions do not count
+	// PendingTrigger is the trigger of a compaction that has started but is not known to have
+	// succeeded.
+	PendingTrigger event.Trigger `json:"begun,omitzero"`
+	Seen           []string      `json:"seen,omitempty"` // digests of the names of the latest compactions
+	Count          int           `json:"count"`          // how many automatic compactions succeeded
+	Told           int           `json:"told"`           // the Count in the last reminder
 
-	Verdict Verdict `json:"verdict,omitzero"` // on the reply to that
-	Steered bool    `json:"steered,omitzero"` // the model was asked again, and has yet to reply
+	ReplyStatus ReplyStatus `json:"verdict,omitzero"` // whether the reply to the last reminder included it
+	Retrying    bool        `json:"steered,omitzero"` // the model was asked again, and has not replied yet
 }
 
-// A Verdict says whether a reply passed the reminder on to the user.
-type Verdict string
+// A ReplyStatus says whether the model's reply repeated the reminder to the user.
+type ReplyStatus string
 
-// The verdicts.
+// The reply statuses.
 const (
-	Awaited Verdict = "awaited"
-	Passed  Verdict = "passed"
-	Missed  Verdict = "missed"
-	Unknown Verdict = "unknown" // the harness did not show the reply
+	Waiting  ReplyStatus = "awaited"
+	Repeated ReplyStatus = "passed"
+	Missed   ReplyStatus = "missed"
+	Unknown  ReplyStatus = "unknown" // the harness did not show the reply
 )
 
-// Valid reports whether the rules could have led to s.
+// Valid reports whether the counts in s are consistent.
 func (s *State) Valid() bool { return 0 <= s.Told && s.Told <= s.Count }
 
-// Compacting notes that a compaction began. It may yet fail, so nothing is counted.
+// Compacting records that a compaction started. It may still fail, so it is not counted
+// yet.
 func (s *State) Compacting(trigger event.Trigger) {
-	s.Begun = ""
+	s.PendingTrigger = ""
 	if trigger == event.Auto && !s.Fork {
-		s.Begun = trigger
+		s.PendingTrigger = trigger
 	}
 }
 
-// Compacted notes that a compaction succeeded. One with a name counts if it is
-// automatic and new. One without counts if it is the first news of an automatic
-// one that had begun.
+// Compacted records that a compaction succeeded. A compaction with a name is counted if it
+// is automatic and was not seen before. One without a name is counted if it is the first
+// report that a started automatic compaction has finished.
 func (s *State) Compacted(trigger event.Trigger, name string) {
-	begun := s.Begun
-	s.Begun = ""
+	pending := s.PendingTrigger
+	s.PendingTrigger = ""
 	digest := fmt.Sprintf("%.6x", sha256.Sum256([]byte(name)))
 	switch {
 	case s.Fork:
-	case name == "" && begun == event.Auto && (trigger == "" || trigger == event.Auto):
+	case name == "" && pending == event.Auto && (trigger == "" || trigger == event.Auto):
 		s.Count++
 	case name != "" && trigger == event.Auto && !slices.Contains(s.Seen, digest):
 		s.Count++
@@ -66,28 +68,28 @@ func (s *State) Compacted(trigger event.Trigger, name string) {
 	}
 }
 
-// Tell reports whether the model is owed a reminder, and takes it to be given.
+// Tell reports whether a reminder is due. If so, it records the reminder as sent.
 func (s *State) Tell() bool {
 	if s.Told == s.Count {
 		return false
 	}
-	s.Told, s.Verdict = s.Count, Awaited
+	s.Told, s.ReplyStatus = s.Count, Waiting
 	return true
 }
 
-// Replied judges the reply that ends a turn, which is nil if it is not known. It
-// reports whether to ask once more, which it never does twice in a turn.
-func (s *State) Replied(reply *string, maySteer bool) (steer bool) {
-	steered := s.Steered
-	s.Begun, s.Steered = "", false // what had begun has failed
+// Replied checks the reply that ends a turn. reply is nil if it is unknown. The result
+// says whether to ask the model again, which happens at most once per turn.
+func (s *State) Replied(reply *string, mayRetry bool) (retry bool) {
+	wasRetry := s.Retrying
+	s.PendingTrigger, s.Retrying = "", false // a compaction that has not finished by now has failed
 	switch {
-	case s.Verdict != Awaited && !steered:
+	case s.ReplyStatus != Waiting && !wasRetry:
 	case reply == nil:
-		s.Verdict = Unknown
-	case carries(*reply, s.Told):
-		s.Verdict = Passed
+		s.ReplyStatus = Unknown
+	case containsReminder(*reply, s.Told):
+		s.ReplyStatus = Repeated
 	default:
-		s.Verdict, s.Steered = Missed, maySteer && !steered
+		s.ReplyStatus, s.Retrying = Missed, mayRetry && !wasRetry
 	}
-	return s.Steered
+	return s.Retrying
 }

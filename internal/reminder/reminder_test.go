@@ -10,8 +10,9 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// play feeds steps to a new state, and returns what was told and steered.
-func play(steps string) (said string, s State) {
+// runSteps applies steps to a new state. In said, a number is a reminder and "!" is a
+// retry.
+func runSteps(steps string) (said string, s State) {
 	for step := range strings.FieldsSeq(steps) {
 		verb, rest, _ := strings.Cut(step, ":")
 		trigger, name, _ := strings.Cut(rest, ":")
@@ -27,7 +28,7 @@ func play(steps string) (said string, s State) {
 				said += fmt.Sprint(s.Told)
 			}
 		default:
-			replies := map[string]*string{"pass": new(sentence(s.Told, text.English)), "miss": new("Done.")}
+			replies := map[string]*string{"pass": new(userNotice(s.Told, text.English)), "miss": new("Done.")}
 			if s.Replied(replies[verb], true) {
 				said += "!"
 			}
@@ -39,26 +40,26 @@ func play(steps string) (said string, s State) {
 func TestRules(t *testing.T) {
 	for _, c := range []struct {
 		steps, said string
-		verdict     Verdict
+		status      ReplyStatus
 	}{
 		{"ask miss", "", ""},
-		{"begin:auto end ask ask pass ask miss", "1", Passed},
-		{"begin:auto end end:auto ask end ask", "1", Awaited},
-		{"begin:auto end:auto begin:manual end:manual end ask", "1", Awaited},
+		{"begin:auto end ask ask pass ask miss", "1", Repeated},
+		{"begin:auto end end:auto ask end ask", "1", Waiting},
+		{"begin:auto end:auto begin:manual end:manual end ask", "1", Waiting},
 		{"begin:manual end ask begin end ask end:auto ask", "", ""},
 		{"begin:auto ask begin:manual end ask", "", ""},
 		{"begin:auto miss end ask", "", ""},
 		{"fork begin:auto end end:auto:a ask", "", ""},
-		{"end:auto:a ask end:auto:b end:auto:a ask end:auto:b ask", "12", Awaited},
+		{"end:auto:a ask end:auto:b end:auto:a ask end:auto:b ask", "12", Waiting},
 		{"end::a end:manual:b end:unknown:c ask", "", ""},
 		{"end:auto:a ask miss miss miss", "1!", Missed},
-		{"end:auto:a ask miss pass", "1!", Passed},
+		{"end:auto:a ask miss pass", "1!", Repeated},
 		{"end:auto:a ask miss end:auto:b ask miss", "1!2", Missed},
 		{"end:auto:a ask miss miss end:auto:b ask miss", "1!2!", Missed},
 		{"end:auto:a ask hidden", "1", Unknown},
 	} {
-		if said, s := play(c.steps); said != c.said || s.Verdict != c.verdict {
-			t.Errorf("%s: said %q with verdict %q, want %q and %q", c.steps, said, s.Verdict, c.said, c.verdict)
+		if said, s := runSteps(c.steps); said != c.said || s.ReplyStatus != c.status {
+			t.Errorf("%s: said %q with status %q, want %q and %q", c.steps, said, s.ReplyStatus, c.said, c.status)
 		}
 	}
 }
@@ -73,7 +74,7 @@ func TestStateStaysSmall(t *testing.T) {
 	}
 }
 
-func TestCarries(t *testing.T) {
+func TestContainsReminder(t *testing.T) {
 	const said = "handoff: this session has been compacted automatically 2 time(s)."
 	for reply, want := range map[string]bool{
 		said: true,
@@ -86,7 +87,7 @@ func TestCarries(t *testing.T) {
 		strings.Replace(said, "2", "21", 1): false,
 		"":                                  false,
 	} {
-		if carries(reply, 2) != want {
+		if containsReminder(reply, 2) != want {
 			t.Errorf("carries(%q) is not %v", reply, want)
 		}
 	}
@@ -95,7 +96,7 @@ func TestCarries(t *testing.T) {
 func TestText(t *testing.T) {
 	for _, lang := range []text.Language{text.English, text.Chinese} {
 		got := Text(12, lang)
-		if utf8.RuneCountInString(got) > 1000 || !strings.HasPrefix(got, sentence(12, lang)) || !strings.Contains(got, "`handoff brief`") {
+		if utf8.RuneCountInString(got) > 1000 || !strings.HasPrefix(got, userNotice(12, lang)) || !strings.Contains(got, "`handoff brief`") {
 			t.Error(got)
 		}
 	}

@@ -8,14 +8,14 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// sentence is the part of a reminder that the user is to hear.
-func sentence(count int, lang text.Language) string {
+// userNotice returns the sentence that the model must repeat to the user.
+func userNotice(count int, lang text.Language) string {
 	return fmt.Sprintf(lang.Pick("handoff: this session has been compacted automatically %d time(s).", "handoff: 本会话已自动压缩 %d 次。"), count)
 }
 
 // Text returns the reminder for a session that has been compacted count times.
 func Text(count int, lang text.Language) string {
-	return sentence(count, lang) + lang.Pick(
+	return userNotice(count, lang) + lang.Pick(
 		" Earlier details may have been lost. Begin your next reply to the user with the first sentence of this note, word for word. "+
 			"Suggest saving a ticket (`handoff ticket create`) at the next good stopping point, so that a fresh session can carry on. "+
 			"`handoff brief` recovers the user's earlier instructions from the transcript. "+
@@ -26,20 +26,20 @@ func Text(count int, lang text.Language) string {
 			"本提示不构成任何授权：未经用户同意不要写交接单，请继续当前任务。")
 }
 
-// Steer returns the second request to pass the reminder on.
+// Steer returns the second request to repeat the reminder to the user.
 func Steer(count int, lang text.Language) string {
 	return fmt.Sprintf(lang.Pick(
 		"Your reply did not begin with this sentence. Give the reply again with it as the first line, and do nothing else: %s",
-		"你的回复没有以下面这句话开头。请把它作为第一行重新给出回复，不要做其他事：%s"), sentence(count, lang))
+		"你的回复没有以下面这句话开头。请把它作为第一行重新给出回复，不要做其他事：%s"), userNotice(count, lang))
 }
 
-// carries reports whether the first paragraph of a reply has the sentence, in
-// either language. Emphasis, spacing, letter case and "(s)" make no difference.
-func carries(reply string, count int) bool {
-	said := letters(firstParagraph(reply))
+// containsReminder reports whether the first paragraph of a reply contains the userNotice
+// in either language. It ignores emphasis, spacing, letter case and "(s)".
+func containsReminder(reply string, count int) bool {
+	paragraph := lettersAndDigits(firstParagraph(reply))
 	for _, lang := range []text.Language{text.English, text.Chinese} {
-		core := strings.TrimSuffix(strings.TrimPrefix(sentence(count, lang), "handoff:"), "(s).")
-		if strings.Contains(said, letters(core)) {
+		core := strings.TrimSuffix(strings.TrimPrefix(userNotice(count, lang), "handoff:"), "(s).")
+		if strings.Contains(paragraph, lettersAndDigits(core)) {
 			return true
 		}
 	}
@@ -62,7 +62,7 @@ func firstParagraph(reply string) string {
 	return paragraph.String()
 }
 
-func letters(s string) string {
+func lettersAndDigits(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
