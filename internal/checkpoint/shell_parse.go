@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -17,6 +18,10 @@ const (
 	maxExpansion = 200
 )
 
+// parserPool reuses parsers, because each has large buffers and a long transcript
+// has tens of thousands of commands.
+var parserPool = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 // parseShellLine returns the simple commands of a Bash line, in order. A command
 // substitution comes before the command that uses its output.
 func parseShellLine(line string) []simpleCommand {
@@ -24,7 +29,14 @@ func parseShellLine(line string) []simpleCommand {
 	if len(line) > maxParsedLine {
 		return c.splitUnparsed()
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if !strings.ContainsAny(line, "|&;()<>{$`'\"\\#\n") {
+		// Many lines are only plain words. Splitting those at spaces is much faster.
+		c.add(simpleCommand{words: strings.Fields(line)})
+		return c.commands
+	}
+	parser := parserPool.Get().(*syntax.Parser)
+	defer parserPool.Put(parser)
+	file, err := parser.Parse(strings.NewReader(line), "")
 	if err != nil {
 		return c.splitUnparsed()
 	}
