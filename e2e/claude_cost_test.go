@@ -36,7 +36,7 @@ func TestClaudeCostsOnlyItsOwnTurn(t *testing.T) {
 			check("begun outside")
 
 			continueInInterface(t, r, session)
-			turn.Spent.Cost = want
+			turn.PriorUsage.Cost = want
 			check("continued in the interface")
 			turn.Fork = true
 			check("forked")

@@ -86,7 +86,7 @@ func TestClaudeEditsResumesAndForks(t *testing.T) {
 	}
 	first, session := w.Events(event.Usage)[0].Usage, w.Record().Session
 
-	turn.Prompt, turn.Session, turn.SystemPrompt, turn.Spent = "second", session, "Speak like a poet.", *first
+	turn.Prompt, turn.Session, turn.SystemPrompt, turn.PriorUsage = "second", session, "Speak like a poet.", *first
 	_, w = driveClaude(t, turn, nil)
 	if text := r.Model.Last().Text; r.Read("two") == "" || !strings.Contains(text, "plums") || !strings.Contains(text, "poet") || w.Record().Session != session {
 		t.Errorf("the follow-up did not remember, write or take its system prompt\n%s", w)
@@ -338,7 +338,7 @@ func TestClaudeBackendBeatsTheUsersSettings(t *testing.T) {
 				"ANTHROPIC_BASE_URL": %q, "ANTHROPIC_API_KEY": "users-key", "ANTHROPIC_AUTH_TOKEN": "users-token", "CLAUDE_CODE_OAUTH_TOKEN": "users-login",
 				"ANTHROPIC_MODEL": "users-model", "ANTHROPIC_CUSTOM_HEADERS": "X-Key: users-header"}}`, other.URL))
 			turn := r.Turn("claude", "go")
-			turn.Model, turn.Own = "backend-model", map[string]string{"ANTHROPIC_BASE_URL": r.Model.URL, variable: "backend-secret"}
+			turn.Model, turn.BackendEnv = "backend-model", map[string]string{"ANTHROPIC_BASE_URL": r.Model.URL, variable: "backend-secret"}
 			turn.Args = []string{"--settings", `{"env": {"EXTRA": "kept"}}`}
 			_, w := driveClaude(t, turn, nil)
 			got := r.Model.Last()
@@ -358,7 +358,7 @@ func TestClaudeExportsOnlyWhatIsDeclared(t *testing.T) {
 	h, env := claude.Harness(), r.Model.Last().Results[0]
 	for line := range strings.Lines(env) {
 		name, _, _ := strings.Cut(line, "=")
-		if _, given := r.Env[name]; strings.HasPrefix(name, "CLAUDE") && !given && !slices.Contains(h.Exported, name) {
+		if _, given := r.Env[name]; strings.HasPrefix(name, "CLAUDE") && !given && !slices.Contains(h.ExportedVars, name) {
 			t.Errorf("%s is not declared", name)
 		}
 	}

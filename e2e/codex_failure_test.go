@@ -42,7 +42,7 @@ func TestCodexReportsADeadEndpoint(t *testing.T) {
 	r, gone := rig.New(t, model.Rules()).Codex(), httptest.NewServer(nil)
 	gone.Close()
 	turn := r.Turn("codex", "hello")
-	turn.Own = map[string]string{"OPENAI_BASE_URL": gone.URL}
+	turn.BackendEnv = map[string]string{"OPENAI_BASE_URL": gone.URL}
 	_, err := driveCodex(t.Context(), t, r, turn, new(rig.Watcher))
 	if failure, ok := errors.AsType[*event.Failure](err); !ok || failure.Kind != event.Network {
 		t.Errorf("got %#v", err)

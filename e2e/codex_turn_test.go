@@ -110,7 +110,7 @@ func TestCodexStreamAndTranscriptAgree(t *testing.T) {
 				}
 			}
 			for line := range strings.Lines(w.Events(event.Command)[1].Output) {
-				if variable, _, _ := strings.Cut(line, "="); strings.HasPrefix(variable, "CODEX_") && !slices.Contains(codex.Harness().Exported, variable) {
+				if variable, _, _ := strings.Cut(line, "="); strings.HasPrefix(variable, "CODEX_") && !slices.Contains(codex.Harness().ExportedVars, variable) {
 					t.Errorf("%s is not declared as exported", variable)
 				}
 			}
@@ -205,7 +205,7 @@ func TestCodexUsesTheBackendsEndpointAndKey(t *testing.T) {
 	r, own := rig.New(t, model.Rules()).Codex(), model.Start(t, model.Rules())
 	r.Env["OPENAI_API_KEY"] = "dummy-own-key"
 	turn, w := r.Turn("codex", "hello"), new(rig.Watcher)
-	turn.Own = map[string]string{"OPENAI_BASE_URL": own.URL + "/v1", "OPENAI_API_KEY": "dummy-own-key"}
+	turn.BackendEnv = map[string]string{"OPENAI_BASE_URL": own.URL + "/v1", "OPENAI_API_KEY": "dummy-own-key"}
 	turn.Args = []string{"-c", `model="from-args"`}
 	finishCodex(t, r, turn, w)
 	if got := own.Last(); got.Credential != "dummy-own-key" || got.Model != "from-args" || len(r.Model.Requests()) > 0 {

@@ -58,7 +58,7 @@ func TestDSHSandboxQuestionAndGoal(t *testing.T) {
 	x.session = w.Record().Session
 	x.inOrder(x.copyTo(outside), model.Reply{Status: 401})
 	_, err := x.drive(t.Context(), t, x.turn("the job", access.Full), new(rig.Watcher))
-	harnesstest.Fails(t, err, event.Auth, "Unauthorized")
+	harnesstest.CheckFailure(t, err, event.Auth, "Unauthorized")
 	x.expectFiles(t, map[string]bool{outside: true})
 }
 

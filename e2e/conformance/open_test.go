@@ -40,7 +40,7 @@ func (x *harnessTest) open(t *testing.T) {
 	socket := x.home("s")
 	terminal := x.Command(tmux, append([]string{"-S", socket, "start", ";", "set", "-g", "remain-on-exit", ";", "new-session", "-d", "-x", "120", "-y", "40", "env"}, cmd.Args...)...)
 	terminal.Env = cmd.Env
-	defer proc.Stop(proc.ID{}, turn.Mark, time.Second)
+	defer proc.Stop(proc.ID{}, turn.EnvMarker, time.Second)
 	if out, err := terminal.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

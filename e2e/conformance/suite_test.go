@@ -153,7 +153,7 @@ func stepMarker(name string, step int) string { return fmt.Sprintf("Step %c of %
 // turn returns a turn in the test's session, with the probe as its MCP server.
 func (x *harnessTest) turn(name string, level access.Level) harness.Turn {
 	turn := x.Turn(x.h.Command[0], "Carry out "+name+".")
-	turn.Session, turn.Spent, turn.Access, turn.Own = x.session, x.spent, level, x.ownEnv()
+	turn.Session, turn.PriorUsage, turn.Access, turn.BackendEnv = x.session, x.spent, level, x.ownEnv()
 	if !x.h.FixedModel {
 		turn.Model = x.model
 	}
@@ -187,7 +187,7 @@ func (x *harnessTest) drive(ctx context.Context, t *testing.T, turn harness.Turn
 	answer, err := x.h.Driver.Drive(ctx, turn, w)
 	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range environments {
-		if strings.Contains(x.Read(path), turn.Mark) {
+		if strings.Contains(x.Read(path), turn.EnvMarker) {
 			t.Errorf("it left a process behind: %q", x.Read(filepath.Join(path, "..", "cmdline")))
 		}
 	}

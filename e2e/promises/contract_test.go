@@ -33,7 +33,7 @@ func TestNothingIsTakenFromTheContract(t *testing.T) {
 	now.addCommand(cli.Commands())
 	now.addOutputs(t)
 	// These types have optional fields, which real output may omit.
-	for name, value := range map[string]any{"run": store.Run{}, "event": event.Event{}, "checkpoint": checkpoint.Checkpoint{}, "report": checkpoint.Report{}, "hook input": harness.Fact{}} {
+	for name, value := range map[string]any{"run": store.Run{}, "event": event.Event{}, "checkpoint": checkpoint.Checkpoint{}, "report": checkpoint.Report{}, "hook input": harness.HookReport{}} {
 		now.addType(name+": ", reflect.TypeOf(value))
 	}
 

@@ -109,7 +109,7 @@ func (r *Rig) Run(name string, args ...string) string {
 // access and a copy of the current Env.
 func (r *Rig) Turn(program, prompt string) harness.Turn {
 	mark := "RIG_TURN=" + rand.Text()
-	launch := harness.Launch{Command: []string{r.find(program)}, Env: append(r.Environ(), mark), Dir: r.Dir, Scratch: r.t.TempDir(), Mark: mark}
+	launch := harness.Launch{Command: []string{r.find(program)}, Env: append(r.Environ(), mark), Dir: r.Dir, TempDir: r.t.TempDir(), EnvMarker: mark}
 	return harness.Turn{Launch: launch, Prompt: prompt, Access: access.Workspace}
 }
 

@@ -51,7 +51,7 @@ func (r Registry) Home(harness, id string) string { return filepath.Join(string(
 
 // HomeIDs returns the ids of a harness's account folders, including the folders of
 // removed accounts.
-func (r Registry) Homes(harness string) (ids []string) {
+func (r Registry) HomeIDs(harness string) (ids []string) {
 	entries, _ := os.ReadDir(filepath.Join(string(r), harness))
 	for _, entry := range entries {
 		if id := entry.Name(); id == ID(id) && id != Default {
@@ -62,7 +62,7 @@ func (r Registry) Homes(harness string) (ids []string) {
 }
 
 // List returns a harness's accounts, the default first. Exactly one is in use.
-func (r Registry) Of(harness string) ([]Account, error) {
+func (r Registry) List(harness string) ([]Account, error) {
 	all, err := r.file().Read()
 	added := slices.DeleteFunc(all, func(a Account) bool { return a.Harness != harness || a.ID != ID(a.ID) || a.ID == "" })
 	defaultAccount := Account{Harness: harness, ID: Default, Name: "Your own login", InUse: !slices.ContainsFunc(added, inUse)}
@@ -73,7 +73,7 @@ func inUse(a Account) bool { return a.InUse }
 
 // Find finds an account by id or name. An empty name selects the account in use.
 func (r Registry) Find(harness, name string) (Account, error) {
-	accounts, err := r.Of(harness)
+	accounts, err := r.List(harness)
 	if err != nil {
 		return Account{}, err
 	}
@@ -122,7 +122,7 @@ func (r Registry) lockPath(a Account) string { return r.Home(a.Harness, "."+a.ID
 
 // WithLock runs do while holding the lock that marks the account's login as being
 // changed. It fails if another change is in progress.
-func (r Registry) Change(a Account, do func() error) error {
+func (r Registry) WithLock(a Account, do func() error) error {
 	lock := flock.New(r.lockPath(a))
 	defer lock.Close()
 	if err := os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err != nil {
@@ -142,7 +142,7 @@ func (r Registry) Change(a Account, do func() error) error {
 }
 
 // CheckUnlocked returns an error if the account's login is being changed.
-func (r Registry) Steady(a Account) error {
+func (r Registry) CheckUnlocked(a Account) error {
 	lock := flock.New(r.lockPath(a), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	if free, err := lock.TryRLock(); !free && err == nil {

@@ -20,7 +20,7 @@ const userPrefix = "HANDOFF_USER_"
 
 // HasOwnKey reports whether the config gives the backend a key in place of a login.
 func (b Backend) HasOwnKey() bool {
-	return b.HasToken() || b.Harness.Accounts != nil && slices.ContainsFunc(b.Harness.Accounts.Keys, b.sets)
+	return b.HasToken() || b.Harness.Accounts != nil && slices.ContainsFunc(b.Harness.Accounts.KeyVars, b.sets)
 }
 
 func (b Backend) sets(variable string) bool {
@@ -30,13 +30,13 @@ func (b Backend) sets(variable string) bool {
 
 // UsesLogin reports whether the backend works with an account's stored login.
 func (b Backend) UsesLogin() bool {
-	return b.Harness.Accounts != nil && !b.HasOwnKey() && !b.sets(b.Harness.Accounts.Home)
+	return b.Harness.Accounts != nil && !b.HasOwnKey() && !b.sets(b.Harness.Accounts.HomeVar)
 }
 
 // LoginAdvice returns the next step when an account's login is missing or refused.
 func (b Backend) LoginAdvice(id string) string {
 	if id == "" || id == account.Default {
-		return b.Harness.Login
+		return b.Harness.LoginHint
 	}
 	return fmt.Sprintf("Run `handoff accounts login %s --harness %s`.", id, b.Type)
 }
@@ -69,7 +69,7 @@ func ChooseAccount(s *service.Service, t store.Task, b Backend, requested string
 	if err != nil {
 		return "", refusal.Error{Err: err}
 	}
-	if variable := b.Harness.Accounts.Home; a.ID != account.Default && b.sets(variable) {
+	if variable := b.Harness.Accounts.HomeVar; a.ID != account.Default && b.sets(variable) {
 		return "", refusal.Errorf("backend %s sets %s itself, so it cannot use account %s\nTake out one or the other.", b.Name, variable, a.ID)
 	}
 	return a.ID, nil
@@ -103,7 +103,7 @@ func ReadyAccount(s *service.Service, t store.Task, b Backend, requested string)
 		return "", err
 	}
 	if !b.HasOwnKey() {
-		return id, s.Accounts().Steady(account.Account{Harness: b.Type, ID: id})
+		return id, s.Accounts().CheckUnlocked(account.Account{Harness: b.Type, ID: id})
 	}
 	if id != account.Default {
 		s.Warnf("%s has a key of its own, which it uses in place of account %s's login", b.Name, id)
@@ -119,9 +119,9 @@ func withAccount(s *service.Service, env []string, b Backend, id string) []strin
 	}
 	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(accounts.Overrides, name) && !b.sets(name)
+		return slices.Contains(accounts.OverrideVars, name) && !b.sets(name)
 	})
-	return append(env, userPrefix+accounts.Home+"="+UserGetenv(accounts.Home), accounts.Home+"="+s.Accounts().Home(b.Type, id))
+	return append(env, userPrefix+accounts.HomeVar+"="+UserGetenv(accounts.HomeVar), accounts.HomeVar+"="+s.Accounts().Home(b.Type, id))
 }
 
 // UserGetenv returns the user's own value of a variable, even inside an agent that
@@ -140,7 +140,7 @@ func userEnviron() []string {
 		if h.Accounts == nil {
 			continue
 		}
-		name := h.Accounts.Home
+		name := h.Accounts.HomeVar
 		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(strings.TrimPrefix(entry, userPrefix), name+"=") })
 		if value := UserGetenv(name); value != "" {
 			env = append(env, name+"="+value)

@@ -38,8 +38,8 @@ func sharesLogin(s *service.Service, b Backend, h *harness.Harness) bool {
 		return false
 	}
 	own := b.Expand(config.Placeholders{Model: b.Model}).Env
-	if id, _ := ChooseAccount(s, nil, b, ""); id != "" && !b.sets(h.Accounts.Home) {
-		own[h.Accounts.Home] = harness.Launch{Env: withAccount(s, userEnviron(), b, id)}.Getenv(h.Accounts.Home)
+	if id, _ := ChooseAccount(s, nil, b, ""); id != "" && !b.sets(h.Accounts.HomeVar) {
+		own[h.Accounts.HomeVar] = harness.Launch{Env: withAccount(s, userEnviron(), b, id)}.Getenv(h.Accounts.HomeVar)
 	}
 	getenv := func(name string) string {
 		if value, ok := own[name]; ok {
@@ -52,7 +52,7 @@ func sharesLogin(s *service.Service, b Backend, h *harness.Harness) bool {
 	}
 	for name, value := range own {
 		// A token for one of the agent's tools is not a login.
-		isLogin := slices.Contains(h.Cleared, name) || strings.HasPrefix(name, strings.ToUpper(h.Type)+"_")
+		isLogin := slices.Contains(h.ClearedVars, name) || strings.HasPrefix(name, strings.ToUpper(h.Type)+"_")
 		if isLogin && slices.Contains(b.Secrets(), strings.TrimSpace(value)) && value != os.Getenv(name) {
 			return false
 		}

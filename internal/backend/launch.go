@@ -74,16 +74,16 @@ func launchWithoutCommand(s *service.Service, c *config.Config, b Backend, r *st
 	if r.ID != "" {
 		env = append(env, access.CurrentCaller().ChildEnviron(r.ID, r.Access)...)
 	}
-	return harness.Launch{Args: b.Args, Env: env, Own: b.Env, Dir: r.Cwd, Mark: run.Mark(r)}
+	return harness.Launch{Args: b.Args, Env: env, BackendEnv: b.Env, Dir: r.Cwd, EnvMarker: run.Mark(r)}
 }
 
 // environment returns the caller's environment as b's agent may see it. It adds
 // b's own variables, and removes other backends' credentials, the caller's choice
 // of endpoint, and the variables that identify an outer session.
 func environment(c *config.Config, b Backend) []string {
-	names := slices.Clone(b.Harness.Cleared)
+	names := slices.Clone(b.Harness.ClearedVars)
 	for _, h := range all.Harnesses() {
-		names = append(names, h.Exported...)
+		names = append(names, h.ExportedVars...)
 	}
 	for _, other := range c.Backends {
 		names = append(names, without(other.SecretVars(), b.SecretVars())...)

@@ -21,7 +21,7 @@ func AddServers(s *service.Service, turn *harness.Turn, b Backend, supported boo
 		return nil
 	}
 	var leftOut []string
-	for _, e := range list.For(mcplist.Scope{Harness: b.Type, Project: workspace.Project(turn.Dir)}) {
+	for _, e := range list.EnabledFor(mcplist.Scope{Harness: b.Type, Project: workspace.Project(turn.Dir)}) {
 		status := event.Passed
 		if supported {
 			turn.MCP = append(turn.MCP, harness.MCPServer{Name: e.Name, Command: e.Command, Args: append([]string{}, e.Args...)})

@@ -62,11 +62,11 @@ func Render(c *checkpoint.Checkpoint, o Options) (Brief, error) {
 	if o.Omit != nil {
 		view.Omit = o.Omit
 	}
-	since := c.Since(o.Since)
+	since := c.FirstUnseenSegment(o.Since)
 	l := newLayout(&view, since, o.Drift)
 
 	intro := header(&view, since > 0)
-	fixedText := checkpoint.Enclose(c.ID, intro+footer(&view, o, l.omittedCounts(true)))
+	fixedText := checkpoint.WrapBrief(c.ID, intro+footer(&view, o, l.omittedCounts(true)))
 	l.allocate(o.Budget-len(fixedText), view.Mode)
 
 	var b strings.Builder
@@ -74,7 +74,7 @@ func Render(c *checkpoint.Checkpoint, o Options) (Brief, error) {
 	for _, s := range l.sections() {
 		s.write(&b, parts)
 	}
-	brief := checkpoint.Enclose(c.ID, intro+b.String()+footer(&view, o, l.omittedCounts(false)))
+	brief := checkpoint.WrapBrief(c.ID, intro+b.String()+footer(&view, o, l.omittedCounts(false)))
 	return Brief{brief + o.Reference.Attach(o.Prompt), parts}, nil
 }
 

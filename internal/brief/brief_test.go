@@ -106,7 +106,7 @@ func TestBriefFitsBudgetAndHistoryStaysFenced(t *testing.T) {
 			Omit: slices.DeleteFunc(checkpoint.Parts(), func(checkpoint.Part) bool { return rng.IntN(5) > 0 }),
 		}
 		got := render(t, buildCheckpoint(t, "", randomText(), randomText(), events...), o)
-		if len(got) > o.Budget || !utf8.ValidString(got) || strings.Contains(got, "\x1b") || strings.Count(got, checkpoint.MarkPrefix) != 2 {
+		if len(got) > o.Budget || !utf8.ValidString(got) || strings.Contains(got, "\x1b") || strings.Count(got, checkpoint.MarkerPrefix) != 2 {
 			t.Fatalf("%d bytes for a budget of %d:\n%s", len(got), o.Budget, got)
 		}
 		for i, part := range strings.Split(got, "\n"+checkpoint.Fence+"\n") {

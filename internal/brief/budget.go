@@ -62,7 +62,7 @@ func (s *section) write(b *strings.Builder, parts map[checkpoint.Part]string) {
 // escapeText changes s so that it cannot control a terminal, close a fence or end the
 // brief.
 func escapeText(s string) string {
-	s = strings.ReplaceAll(text.Plain(s), checkpoint.MarkPrefix, "<!- handoff ")
+	s = strings.ReplaceAll(text.EscapeControls(s), checkpoint.MarkerPrefix, "<!- handoff ")
 	var b strings.Builder
 	for {
 		before, rest, found := strings.Cut(s, checkpoint.Fence)

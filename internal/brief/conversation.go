@@ -18,7 +18,7 @@ func (l *layout) addPrompts(c *checkpoint.Checkpoint, since int, counts wordCoun
 			continue
 		}
 		n++
-		if e.Leg < since {
+		if e.Segment < since {
 			continue
 		}
 		prompt := e.Text
@@ -60,7 +60,7 @@ func (l *layout) addMessages(c *checkpoint.Checkpoint, since int, counts wordCou
 	if slices.Contains(c.Omit, checkpoint.PartAnswer) {
 		answer = -1
 	}
-	multipleBackends := slices.ContainsFunc(c.Legs[min(since, len(c.Legs)):], func(s checkpoint.Leg) bool { return s.Worked && s.Backend != c.Source.Backend })
+	multipleBackends := slices.ContainsFunc(c.Segments[min(since, len(c.Segments)):], func(s checkpoint.Segment) bool { return s.Worked && s.Backend != c.Source.Backend })
 	seen := map[string]bool{}
 	var summary *item
 	n := 0
@@ -68,7 +68,7 @@ func (l *layout) addMessages(c *checkpoint.Checkpoint, since int, counts wordCou
 		if e.Role == checkpoint.Person {
 			n++
 		}
-		if e.Role == checkpoint.Person || e.Leg < since || seen[e.Text] && i != answer {
+		if e.Role == checkpoint.Person || e.Segment < since || seen[e.Text] && i != answer {
 			continue
 		}
 		seen[e.Text] = true
@@ -81,8 +81,8 @@ func (l *layout) addMessages(c *checkpoint.Checkpoint, since int, counts wordCou
 		if n == 0 {
 			label = "at first"
 		}
-		if multipleBackends && e.Leg < len(c.Legs) {
-			label += ", " + agentName(c.Legs[e.Leg].Source)
+		if multipleBackends && e.Segment < len(c.Segments) {
+			label += ", " + agentName(c.Segments[e.Segment].Source)
 		}
 		if e.Role != checkpoint.Agent {
 			label += ", " + string(e.Role)

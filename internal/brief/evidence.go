@@ -25,7 +25,7 @@ func (l *layout) addEvidence(c *checkpoint.Checkpoint, since int) {
 		// it never ran the same command again.
 		minor := !isCheck && e.Command != "" && (e.Subagent || age > recentRecords && (e.Kind == checkpoint.Error || isReadOnlyCommand(e.Command)))
 		switch {
-		case e.Leg < since:
+		case e.Segment < since:
 		case e.Unresolved && !minor:
 			it := l.failing.add(checkpoint.PartErrors, "", formatEvidence(e, c.Source.Dir))
 			it.shorten, it.initialSize = shortenToWholeLines, len(firstLines(it.text, 4))

@@ -32,7 +32,7 @@ func (l *layout) sections() []*section {
 // onward.
 func newLayout(c *checkpoint.Checkpoint, since int, drift []string) *layout {
 	l := &layout{
-		prompts:     section{heading: checkpoint.WordsHeading},
+		prompts:     section{heading: checkpoint.PromptsHeading},
 		plan:        section{heading: "## Plan"},
 		todos:       section{heading: "## Todos"},
 		workspace:   section{heading: "## Workspace"},
@@ -42,7 +42,7 @@ func newLayout(c *checkpoint.Checkpoint, since int, drift []string) *layout {
 		lastMessage: section{heading: "## The agent's last message"},
 		note:        section{heading: checkpoint.NoteHeading},
 	}
-	c = c.Shared()
+	c = c.ForTarget()
 	if since == 0 {
 		l.dropped = c.Dropped
 	}
@@ -67,11 +67,11 @@ func sortByPriority(items []*item) {
 }
 
 func (l *layout) addPlan(c *checkpoint.Checkpoint, since int, counts wordCounts) {
-	if c.Plan != "" && c.PlanLeg >= since {
+	if c.Plan != "" && c.PlanSegment >= since {
 		it := l.plan.add(checkpoint.PartPlan, "", c.Plan)
 		it.shorten, l.plans = counts.shortenMiddle, []*item{it}
 	}
-	if c.TodosLeg < since {
+	if c.TodosSegment < since {
 		return
 	}
 	for _, todo := range c.Todos {

@@ -54,7 +54,7 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 	// Process the shortest messages first, so that the longer ones get the unused space.
 	var byLength []*Message
 	for i := range list {
-		list[i].Text = escapeText(r.Cut(strings.TrimSpace(list[i].Text), MaxReferenceCharacters*utf8.UTFMax))
+		list[i].Text = escapeText(r.Truncate(strings.TrimSpace(list[i].Text), MaxReferenceCharacters*utf8.UTFMax))
 		byLength = append(byLength, &list[i])
 	}
 	slices.SortStableFunc(byLength, func(a, b *Message) int { return utf8.RuneCountInString(a.Text) - utf8.RuneCountInString(b.Text) })
@@ -67,7 +67,7 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 		}
 		available -= utf8.RuneCountInString(m.Text)
 	}
-	reference.Title, reference.Messages = text.Line(r.Cut(reference.Title, 400), 100), list
+	reference.Title, reference.Messages = text.Line(r.Truncate(reference.Title, 400), 100), list
 	return reference, nil
 }
 
@@ -86,7 +86,7 @@ func (r Reference) Attach(prompt string) string {
 	for _, m := range r.Messages {
 		s += escapeText("["+cmp.Or(m.Role, "text")+"] "+m.Text) + "\n"
 	}
-	return checkpoint.Enclose("", s+checkpoint.Fence+"\n") + prompt
+	return checkpoint.WrapBrief("", s+checkpoint.Fence+"\n") + prompt
 }
 
 // parsePasted splits text at lines such as "You said:" and "**Assistant:** …".

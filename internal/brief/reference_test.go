@@ -51,7 +51,7 @@ func TestReferenceIsLimitedRedactedAndNotAPrompt(t *testing.T) {
 		total += utf8.RuneCountInString(m.Text)
 	}
 	if len(r.Messages) != MaxReferenceMessages || total > MaxReferenceCharacters || total < MaxReferenceCharacters-100 ||
-		r.Messages[0].Text != "first "+redact.Mark || r.Messages[11].Text != "last" {
+		r.Messages[0].Text != "first "+redact.Marker || r.Messages[11].Text != "last" {
 		t.Errorf("%d messages of %d characters, the first %q", len(r.Messages), total, r.Messages[0].Text)
 	}
 	c := buildCheckpoint(t, "", "a", "", prompt(r.Attach("the prompt")))

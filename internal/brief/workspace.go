@@ -37,7 +37,7 @@ func (l *layout) addWorkspace(c *checkpoint.Checkpoint, since int, drift []strin
 
 	var edited, others []*item
 	for _, f := range c.Files {
-		if f.Leg >= since {
+		if f.Segment >= since {
 			file := toSlash(f.Path)
 			add(&edited, "edited: ", relativePath(dir, file))
 			delete(status, file)

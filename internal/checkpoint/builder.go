@@ -39,15 +39,15 @@ func NewBuilder(r *redact.Redactor) *Builder {
 // Begin starts a segment: the events that follow come from source. The source is a run, or
 // a session's transcript, in which case its Run is empty.
 func (b *Builder) Begin(source Source) {
-	b.body.Legs = append(b.body.Legs, Leg{Source: source})
+	b.body.Segments = append(b.body.Segments, Segment{Source: source})
 }
 
 // currentSegment returns the index of the last segment, and starts one if there is none.
 func (b *Builder) currentSegment() int {
-	if len(b.body.Legs) == 0 {
+	if len(b.body.Segments) == 0 {
 		b.Begin(Source{})
 	}
-	return len(b.body.Legs) - 1
+	return len(b.body.Segments) - 1
 }
 
 // Add records the next event. Reasoning, approvals and usage are not kept.
@@ -73,7 +73,7 @@ func (b *Builder) Add(e event.Event) {
 	case event.Error:
 		b.evidenceLog.add(segment, e)
 	case event.Message, event.Plan, event.Edit, event.Command, event.ToolCall:
-		b.body.Legs[segment].Worked, b.evidenceLog.stopError = true, nil
+		b.body.Segments[segment].Worked, b.evidenceLog.stopError = true, nil
 		b.addActivity(segment, e)
 	}
 }
@@ -85,9 +85,9 @@ func (b *Builder) addActivity(segment int, e event.Event) {
 	case e.Kind == event.Message || e.Kind == event.Plan && e.Subagent:
 		b.addEntry(segment, Subagent, e.Text)
 	case e.Kind == event.Plan && e.Text != "":
-		b.body.Plan, b.body.PlanLeg = e.Text, segment
+		b.body.Plan, b.body.PlanSegment = e.Text, segment
 	case e.Kind == event.Plan:
-		b.body.Todos, b.body.TodosLeg = slices.Clone(e.Todos), segment
+		b.body.Todos, b.body.TodosSegment = slices.Clone(e.Todos), segment
 	default:
 		if e.Kind == event.Edit && e.Outcome == event.OK && e.Path != "" {
 			b.addEditedFile(segment, e.Path)
@@ -109,7 +109,7 @@ func (b *Builder) addEntry(segment int, role Role, s string) {
 
 func (b *Builder) addEditedFile(segment int, file string) {
 	b.editCount++
-	b.files[absolutePath(b.body.Legs[segment].Dir, file)] = lastEdit{segment, b.editCount}
+	b.files[absolutePath(b.body.Segments[segment].Dir, file)] = lastEdit{segment, b.editCount}
 }
 
 // absolutePath resolves a relative file against dir. It does not use path/filepath,
@@ -138,9 +138,9 @@ func (b *Builder) addPrompt(s string) {
 func (b *Builder) expandBrief(id, brief string) {
 	if b.Resolve != nil && id != "" {
 		if c, err := b.Resolve(id); err == nil {
-			current := b.body.Legs[len(b.body.Legs)-1].Source
+			current := b.body.Segments[len(b.body.Segments)-1].Source
 			b.Inherit(c)
-			b.body.Legs = append(b.body.Legs, Leg{Source: current, After: c.ID})
+			b.body.Segments = append(b.body.Segments, Segment{Source: current, After: c.ID})
 			b.addEntry(b.currentSegment(), Person, c.Note)
 			return
 		}
@@ -156,42 +156,42 @@ func (b *Builder) expandBrief(id, brief string) {
 // Inherit adds the segments of c that the builder does not have yet, with everything that
 // happened in them. Call Begin before adding more events.
 func (b *Builder) Inherit(c *Checkpoint) {
-	existing := slices.Clone(b.body.Legs)
+	existing := slices.Clone(b.body.Segments)
 	newIndex := map[int]int{} // maps a segment's index in c to its index in b
-	for i, segment := range c.Legs {
+	for i, segment := range c.Segments {
 		if !containsSegment(existing, segment) {
-			newIndex[i] = len(b.body.Legs)
-			b.body.Legs = append(b.body.Legs, segment)
+			newIndex[i] = len(b.body.Segments)
+			b.body.Segments = append(b.body.Segments, segment)
 		}
 	}
-	if len(newIndex) == len(c.Legs) {
+	if len(newIndex) == len(c.Segments) {
 		b.conversation.dropped.Prompts += c.Dropped.Prompts
 		b.conversation.dropped.Messages += c.Dropped.Messages
 		b.evidenceLog.dropped += c.Dropped.Evidence
 	}
 	for _, e := range c.Conversation {
-		if segment, ok := newIndex[e.Leg]; ok {
+		if segment, ok := newIndex[e.Segment]; ok {
 			b.addEntry(segment, e.Role, e.Text)
 		}
 	}
-	if segment, ok := newIndex[c.PlanLeg]; ok && c.Plan != "" {
-		b.body.Plan, b.body.PlanLeg = c.Plan, segment
+	if segment, ok := newIndex[c.PlanSegment]; ok && c.Plan != "" {
+		b.body.Plan, b.body.PlanSegment = c.Plan, segment
 	}
-	if segment, ok := newIndex[c.TodosLeg]; ok && len(c.Todos) > 0 {
-		b.body.Todos, b.body.TodosLeg = c.Todos, segment
+	if segment, ok := newIndex[c.TodosSegment]; ok && len(c.Todos) > 0 {
+		b.body.Todos, b.body.TodosSegment = c.Todos, segment
 	}
 	for _, f := range c.Files {
-		if segment, ok := newIndex[f.Leg]; ok {
+		if segment, ok := newIndex[f.Segment]; ok {
 			b.addEditedFile(segment, f.Path)
 			b.report.add(event.Event{Kind: event.Edit, Path: f.Path, Outcome: event.OK})
 		}
 	}
 	for _, e := range c.Evidence {
-		segment, ok := newIndex[e.Leg]
+		segment, ok := newIndex[e.Segment]
 		if !ok {
 			continue
 		}
-		e.Leg = segment
+		e.Segment = segment
 		b.evidenceLog.inherit(e)
 		if e.Kind != Error {
 			b.report.add(event.Event{Kind: event.Command, Text: e.Command, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent})
@@ -202,11 +202,11 @@ func (b *Builder) Inherit(c *Checkpoint) {
 // containsSegment reports whether existing already covers segment. The last element of
 // existing is the segment being read. If that is a transcript, it covers everything that
 // its session did, inside or outside of runs.
-func containsSegment(existing []Leg, segment Leg) bool {
+func containsSegment(existing []Segment, segment Segment) bool {
 	if n := len(existing); n > 0 && existing[n-1].Run == "" && segment.SessionID != "" && existing[n-1].SessionID == segment.SessionID {
 		return true
 	}
-	return slices.ContainsFunc(existing, func(h Leg) bool {
+	return slices.ContainsFunc(existing, func(h Segment) bool {
 		return h.Run == segment.Run && (h.Run != "" || h.SessionID != "" && h.SessionID == segment.SessionID && h.After == segment.After)
 	})
 }
@@ -218,10 +218,10 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	c := &Checkpoint{Header: header}
 	c.Version, c.Mode, c.Note = Version, cmp.Or(c.Mode, Continue), sanitize(b.redactor, strings.TrimSpace(c.Note), maxEntryBytes)
 	last := b.currentSegment()
-	c.Source = cmp.Or(c.Source, b.body.Legs[last].Source)
+	c.Source = cmp.Or(c.Source, b.body.Segments[last].Source)
 	c.Body = Body{
-		Legs: slices.Clone(b.body.Legs), Workspace: state,
-		Plan: sanitize(b.redactor, b.body.Plan, maxEntryBytes), PlanLeg: b.body.PlanLeg, Todos: b.todos(), TodosLeg: b.body.TodosLeg,
+		Segments: slices.Clone(b.body.Segments), Workspace: state,
+		Plan: sanitize(b.redactor, b.body.Plan, maxEntryBytes), PlanSegment: b.body.PlanSegment, Todos: b.todos(), TodosSegment: b.body.TodosSegment,
 	}
 	c.Evidence, c.Conversation = b.evidenceLog.evidence(), b.conversation.redacted()
 	c.Dropped = b.conversation.dropped

@@ -70,7 +70,7 @@ func TestUnresolvedFailures(t *testing.T) {
 		{1, []event.Event{fail("pytest"), {Kind: event.Command, Text: "pytest", Outcome: event.NotRun}}},
 		{1, []event.Event{fail("python3 - <<'E'\nimport a\nE\n"), pass("python3 - <<'E'\nimport b\nE\n")}},
 	} {
-		var tracker Tracker
+		var tracker FailureTracker
 		for _, e := range c.events {
 			tracker.Add(e)
 		}

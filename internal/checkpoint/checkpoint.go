@@ -56,20 +56,20 @@ type Source struct {
 // A Body is the history of the task. Its parts refer to a segment by its index in
 // Segments.
 type Body struct {
-	Legs         []Leg            `json:"legs"`
+	Segments     []Segment        `json:"legs"`
 	Conversation []Entry          `json:"conversation"`
 	Plan         string           `json:"plan"`
-	PlanLeg      int              `json:"plan_leg"`
+	PlanSegment  int              `json:"plan_leg"`
 	Todos        []event.Todo     `json:"todos"`
-	TodosLeg     int              `json:"todos_leg"`
+	TodosSegment int              `json:"todos_leg"`
 	Files        []File           `json:"files"`    // the most recently edited last
 	Evidence     []Evidence       `json:"evidence"` // oldest first
 	Workspace    *workspace.State `json:"workspace,omitzero"`
 	Dropped      Dropped          `json:"dropped"`
 }
 
-// A Leg is a continuous part of the task that one backend worked on.
-type Leg struct {
+// A Segment is a continuous part of the task that one backend worked on.
+type Segment struct {
 	Source
 	After  string `json:"after,omitempty"` // the checkpoint whose brief started this segment
 	Worked bool   `json:"worked"`          // whether the agent said or did anything
@@ -77,9 +77,9 @@ type Leg struct {
 
 // An Entry is one text in the conversation.
 type Entry struct {
-	Leg  int    `json:"leg"`
-	Role Role   `json:"role"`
-	Text string `json:"text"`
+	Segment int    `json:"leg"`
+	Role    Role   `json:"role"`
+	Text    string `json:"text"`
 }
 
 // A Role says who wrote an entry.
@@ -95,14 +95,14 @@ const (
 
 // A File is a file that an agent's edit tool changed.
 type File struct {
-	Leg  int    `json:"leg"` // the segment of the latest edit
-	Path string `json:"path"`
+	Segment int    `json:"leg"` // the segment of the latest edit
+	Path    string `json:"path"`
 }
 
 // Evidence is the record of a command or an error.
 type Evidence struct {
 	ID         string        `json:"id"` // e1, e2, …
-	Leg        int           `json:"leg"`
+	Segment    int           `json:"leg"`
 	Kind       EvidenceKind  `json:"kind"`
 	Command    string        `json:"command"` // for an error, the tool that gave it, if any
 	Outcome    event.Outcome `json:"outcome"`
@@ -150,12 +150,12 @@ func (b *Body) LatestAnswer() int {
 	return -1
 }
 
-// Since returns the index of the segment after the last one in which backend worked. A
+// FirstUnseenSegment returns the index of the segment after the last one in which backend worked. A
 // takeover that failed before its agent answered does not count as work. The result is 0
 // if backend never worked on the task.
-func (b *Body) Since(backend string) int {
-	for i := len(b.Legs) - 1; i >= 0 && backend != ""; i-- {
-		if b.Legs[i].Backend == backend && b.Legs[i].Worked {
+func (b *Body) FirstUnseenSegment(backend string) int {
+	for i := len(b.Segments) - 1; i >= 0 && backend != ""; i-- {
+		if b.Segments[i].Backend == backend && b.Segments[i].Worked {
 			return i + 1
 		}
 	}
@@ -165,5 +165,5 @@ func (b *Body) Since(backend string) int {
 // Related reports whether other is a checkpoint of the same task as c, or an earlier
 // checkpoint whose brief started one of c's segments.
 func (c *Checkpoint) Related(other *Checkpoint) bool {
-	return c.ID == other.ID || c.Task != "" && c.Task == other.Task || slices.ContainsFunc(c.Legs, func(l Leg) bool { return l.After == other.ID })
+	return c.ID == other.ID || c.Task != "" && c.Task == other.Task || slices.ContainsFunc(c.Segments, func(l Segment) bool { return l.After == other.ID })
 }

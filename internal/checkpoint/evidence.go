@@ -41,7 +41,7 @@ type evidenceLog struct {
 }
 
 func (l *evidenceLog) add(segment int, e event.Event) {
-	r := &record{Evidence: Evidence{Leg: segment, Kind: Error, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent, Output: e.Output}}
+	r := &record{Evidence: Evidence{Segment: segment, Kind: Error, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent, Output: e.Output}}
 	switch e.Kind {
 	case event.Command:
 		a := newAttempt(e)
@@ -144,7 +144,7 @@ func (l *evidenceLog) finalize(r *record, limit int) {
 		for _, line := range importantLines(output) {
 			s := output[line.from:line.to]
 			if !fits {
-				s = stripCallIDs(l.redactor.Part(output, line.from, line.from+len(text.Head(s, maxOutputBytes))))
+				s = stripCallIDs(l.redactor.Substring(output, line.from, line.from+len(text.Head(s, maxOutputBytes))))
 			}
 			r.Lines = append(r.Lines, strings.Clone(text.CutMiddle(strings.TrimSpace(s), maxLineLength)))
 		}
@@ -176,5 +176,5 @@ func sanitize(r *redact.Redactor, s string, limit int) string {
 	if !utf8.ValidString(s) {
 		s = strings.ToValidUTF8(s, "\ufffd")
 	}
-	return stripCallIDs(r.Cut(stripEscapes(s), limit))
+	return stripCallIDs(r.Truncate(stripEscapes(s), limit))
 }

@@ -22,8 +22,8 @@ func FailingLines(output string, r *redact.Redactor) string {
 	var b strings.Builder
 	for _, l := range lines {
 		if l.to <= from {
-			b.WriteString(strings.TrimRight(sanitize(r, r.Part(output, l.from, l.to), maxLineLength), "\n") + "\n")
+			b.WriteString(strings.TrimRight(sanitize(r, r.Substring(output, l.from, l.to), maxLineLength), "\n") + "\n")
 		}
 	}
-	return b.String() + "[…]\n" + sanitize(r, r.Part(output, from, len(output)), maxShortOutput)
+	return b.String() + "[…]\n" + sanitize(r, r.Substring(output, from, len(output)), maxShortOutput)
 }

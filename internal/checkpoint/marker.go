@@ -5,22 +5,22 @@ import "strings"
 // The markers and headings that identify a brief in a later transcript. They are a stored
 // format.
 const (
-	// MarkPrefix begins the start and end markers. It must not occur inside a brief.
-	MarkPrefix = "<!-- handoff "
-	// WordsHeading and NoteHeading are each followed by a fenced block of the user's text.
-	WordsHeading = "## What the person said"
-	NoteHeading  = "## The person's note for you"
+	// MarkerPrefix begins the start and end markers. It must not occur inside a brief.
+	MarkerPrefix = "<!-- handoff "
+	// PromptsHeading and NoteHeading are each followed by a fenced block of the user's text.
+	PromptsHeading = "## What the person said"
+	NoteHeading    = "## The person's note for you"
 	// Fence opens and closes quoted history. It must not occur inside it.
 	Fence = "`````"
 
-	startMarker = MarkPrefix + "brief "
-	endMarker   = MarkPrefix + "end -->"
+	startMarker = MarkerPrefix + "brief "
+	endMarker   = MarkerPrefix + "end -->"
 )
 
-// Enclose puts the start and end markers around a brief. id names the brief's checkpoint,
+// WrapBrief puts the start and end markers around a brief. id names the brief's checkpoint,
 // and may be empty. A Builder that finds a marked brief in a prompt does not record the
 // brief as the user's text.
-func Enclose(id, brief string) string {
+func WrapBrief(id, brief string) string {
 	return startMarker + id + " -->\n" + brief + endMarker + "\n"
 }
 
@@ -52,12 +52,12 @@ func promptsInBrief(brief string) []string {
 		quoted, _, _ := strings.Cut(rest, Fence)
 		return quoted
 	}
-	return append(promptLabel().Split(section(WordsHeading), -1), section(NoteHeading))
+	return append(promptLabel().Split(section(PromptsHeading), -1), section(NoteHeading))
 }
 
-// BriefIn returns the id of the checkpoint that the first brief in a prompt was
+// IDFromPrompt returns the id of the checkpoint that the first brief in a prompt was
 // made from, or "".
-func BriefIn(prompt string) string {
+func IDFromPrompt(prompt string) string {
 	_, id, _, _, _ := cutBrief(prompt)
 	return id
 }

@@ -70,9 +70,9 @@ func normalizeName(name string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(name), "_", " ")), "-")
 }
 
-// Shared returns a copy of c without the parts that its Mode and Omit hide from the
+// ForTarget returns a copy of c without the parts that its Mode and Omit hide from the
 // target. Everything that a target sees comes from this copy.
-func (c *Checkpoint) Shared() *Checkpoint {
+func (c *Checkpoint) ForTarget() *Checkpoint {
 	shared := *c
 	reanalyze := c.Mode == Reanalyze
 	omits := func(p Part) bool { return slices.Contains(c.Omit, p) }

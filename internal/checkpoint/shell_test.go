@@ -70,7 +70,7 @@ func TestHugeAndDeeplyNestedShellLines(t *testing.T) {
 func TestPassingLoopResolvesOnlyTheSameLoop(t *testing.T) {
 	loop := func(list string) string { return "for p in " + list + "; do go test $p; done" }
 	for passing, want := range map[string]int{loop("./a"): 0, loop("./b"): 1, "go test ./...": 0} {
-		var tracker Tracker
+		var tracker FailureTracker
 		tracker.Add(command(loop("./a"), 1, "boom"))
 		tracker.Add(command(passing, 0, "ok"))
 		if got := len(tracker.Failed()); got != want {

@@ -103,15 +103,15 @@ func (f *failures[T]) add(a attempt, value T) {
 	}
 }
 
-// A Tracker records which commands failed on their last attempt. A failure is resolved
+// A FailureTracker records which commands failed on their last attempt. A failure is resolved
 // when the same command passes, even if its output is piped differently, or when a larger
 // set of the same tests passes. The zero value is ready to use.
-type Tracker struct {
+type FailureTracker struct {
 	failures failures[event.Event]
 }
 
 // Add records a command event. It ignores partial events and other kinds.
-func (t *Tracker) Add(e event.Event) {
+func (t *FailureTracker) Add(e event.Event) {
 	if e.Kind == event.Command && !e.Partial {
 		a := newAttempt(e)
 		e.Output = ""
@@ -121,7 +121,7 @@ func (t *Tracker) Add(e event.Event) {
 
 // Failed returns the last attempt of each unresolved command, oldest first, without its
 // output. The events are not redacted.
-func (t *Tracker) Failed() (events []event.Event) {
+func (t *FailureTracker) Failed() (events []event.Event) {
 	for _, f := range t.failures {
 		events = append(events, f.value)
 	}

@@ -64,7 +64,7 @@ func (e Editor) Remove(name string) error {
 	return e.edit(func(d *pendingEdit) error {
 		for _, other := range d.Backends {
 			if slices.Contains(other.Fallback, name) {
-				return fmt.Errorf("%s is a fallback of %s\nTake it out of that list in %s first.", name, other.Name, home.Tilde(other.file))
+				return fmt.Errorf("%s is a fallback of %s\nTake it out of that list in %s first.", name, other.Name, home.Abbreviate(other.file))
 			}
 		}
 		if _, ok := d.Backend(name); !ok {

@@ -147,9 +147,9 @@ func (l *loader) loadIncludes(entry *node) (*node, error) {
 		included, err := l.loadFile(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			l.skip(item.errorf("the include %s does not exist", home.Tilde(path)))
+			l.skip(item.errorf("the include %s does not exist", home.Abbreviate(path)))
 		case errors.Is(err, errCycle):
-			l.warn(item.errorf("the include %s is skipped: it makes a cycle", home.Tilde(path)))
+			l.warn(item.errorf("the include %s is skipped: it makes a cycle", home.Abbreviate(path)))
 		case err != nil:
 			return nil, err
 		default:

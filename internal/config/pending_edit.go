@@ -27,7 +27,7 @@ func (e Editor) edit(change func(*pendingEdit) error) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Locked(dir, func() error {
+	return atomicfile.WithDirLock(dir, func() error {
 		d := &pendingEdit{Editor: e, changed: map[string]*document{}}
 		if err := d.begin(); err != nil {
 			return err
@@ -86,7 +86,7 @@ func (d *pendingEdit) rejectEdit(cause error) error {
 	if strings.Contains(cause.Error(), "\n") {
 		return fmt.Errorf("the config is unchanged, since the edit would break it: %w", cause)
 	}
-	return fmt.Errorf("the config is unchanged, since the edit would break it: %w\nEdit %s by hand.", cause, home.Tilde(d.Editor.Path))
+	return fmt.Errorf("the config is unchanged, since the edit would break it: %w\nEdit %s by hand.", cause, home.Abbreviate(d.Editor.Path))
 }
 
 func (d *pendingEdit) open(path string) (*document, error) {

@@ -31,7 +31,7 @@ func (b Backend) CheckToken() error {
 	if !b.HasToken() || isFilledIn(b.Env[tokenVariable]) {
 		return nil
 	}
-	file := cmp.Or(home.Tilde(b.file), "the config")
+	file := cmp.Or(home.Abbreviate(b.file), "the config")
 	for _, p := range b.templates[fieldKey{"env", tokenVariable}] {
 		if p.variable != "" {
 			return fmt.Errorf("backend %q has no token\nSet %s, or edit %s.", b.Name, p.variable, file)

@@ -28,7 +28,7 @@ type position struct {
 }
 
 func (p position) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", home.Tilde(p.file), p.line, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w", home.Abbreviate(p.file), p.line, fmt.Errorf(format, args...))
 }
 
 type kind int

@@ -124,5 +124,5 @@ func (t Tokens) String() string {
 	if t.Input+t.CacheWrite+t.Output+t.CacheRead == 0 {
 		return "-"
 	}
-	return text.Count(t.Input+t.CacheWrite) + "/" + text.Count(t.Output) + "/" + text.Count(t.CacheRead)
+	return text.FormatCount(t.Input+t.CacheWrite) + "/" + text.FormatCount(t.Output) + "/" + text.FormatCount(t.CacheRead)
 }

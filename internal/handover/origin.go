@@ -86,7 +86,7 @@ func checkpointIn(ctx context.Context, s *service.Service, found harness.Session
 	id := ""
 	_, _ = session.Read(ctx, &found, func(e event.Event) { // errors are reported when it is read for the switch
 		if e.Kind == event.Prompt && !e.Subagent {
-			id = cmp.Or(checkpoint.BriefIn(e.Text), id)
+			id = cmp.Or(checkpoint.IDFromPrompt(e.Text), id)
 		}
 	})
 	if id == "" {
@@ -106,12 +106,12 @@ func (h *History) SetOrigins(s *service.Service, r *store.Run) {
 	if h.briefedFrom == nil {
 		return
 	}
-	for _, leg := range slices.Backward(h.briefedFrom.Legs) {
-		if leg.Run != "" {
+	for _, segment := range slices.Backward(h.briefedFrom.Segments) {
+		if segment.Run != "" {
 			break
 		}
-		if !slices.ContainsFunc(r.Origins(), func(o store.Origin) bool { return o.Session == leg.SessionID }) {
-			r.State.EarlierOrigins = slices.Insert(r.State.EarlierOrigins, 0, newOrigin(s, leg.Source, h.briefedFrom.CreatedAt))
+		if !slices.ContainsFunc(r.Origins(), func(o store.Origin) bool { return o.Session == segment.SessionID }) {
+			r.State.EarlierOrigins = slices.Insert(r.State.EarlierOrigins, 0, newOrigin(s, segment.Source, h.briefedFrom.CreatedAt))
 		}
 	}
 }

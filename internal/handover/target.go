@@ -61,13 +61,13 @@ func (t Target) Turn(s *service.Service, r *store.Run, prompt string) (harness.T
 	if err != nil {
 		return turn, err
 	}
-	turn.Prompt, turn.Fork, turn.Spent = prompt, t.Fork, t.Spent
+	turn.Prompt, turn.Fork, turn.PriorUsage = prompt, t.Fork, t.Spent
 	if r.Checkpoint == "" || !t.Backend.Harness.MCP {
 		return turn, nil
 	}
 	self, err := os.Executable()
 	// The home is an argument because some harnesses give a server no environment.
 	args := []string{"mcp", "serve", "--checkpoint", r.Checkpoint, "--home", string(s.Home)}
-	turn.MCP = append(turn.MCP, harness.MCPServer{Name: mcplist.Own, Command: self, Args: args, Trusted: true})
+	turn.MCP = append(turn.MCP, harness.MCPServer{Name: mcplist.ReservedName, Command: self, Args: args, Trusted: true})
 	return turn, err
 }

@@ -57,7 +57,7 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		}
 		lastSession = r.SessionID
 		builder.Begin(sourceOfRun(r))
-		if err := run.Replay(ctx, st, r, withoutUpkeep(r, builder.Add)); err != nil {
+		if err := run.Replay(ctx, st, r, withoutMaintenance(r, builder.Add)); err != nil {
 			return err
 		}
 	}
@@ -95,12 +95,12 @@ func inherit(s *service.Service, builder *checkpoint.Builder, id string) error {
 	return nil
 }
 
-// withoutUpkeep keeps a command such as /compact from counting as r's request.
-func withoutUpkeep(r *store.Run, emit func(event.Event)) func(event.Event) {
+// withoutMaintenance keeps a command such as /compact from counting as r's request.
+func withoutMaintenance(r *store.Run, emit func(event.Event)) func(event.Event) {
 	h := all.Lookup(r.Harness)
 	return func(e event.Event) {
 		if e.Kind == event.Prompt && h != nil {
-			if command, _, _ := h.SlashCommand(e.Text); command.Upkeep {
+			if command, _, _ := h.SlashCommand(e.Text); command.Maintenance {
 				return
 			}
 		}

@@ -14,7 +14,7 @@ import (
 type CommandHooks struct{}
 
 // Decode implements Hooks.
-func (CommandHooks) Decode(input []byte) (Fact, error) {
+func (CommandHooks) Decode(input []byte) (HookReport, error) {
 	var in struct {
 		Event   string        `json:"hook_event_name"`
 		Session string        `json:"session_id"`
@@ -27,12 +27,12 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 		Error   any           `json:"error"`
 	}
 	if err := jsonl.Decode(input, &in); err != nil {
-		return Fact{}, err
+		return HookReport{}, err
 	}
-	report := Fact{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, Native: in.Event}
+	report := HookReport{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, NativeEvent: in.Event}
 	switch in.Event {
 	case "SessionStart":
-		report.Heard = true
+		report.AcceptsContext = true
 		switch in.Source {
 		case "startup", "new", "resume", "clear":
 			report.Event = Started
@@ -42,7 +42,7 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 			report.Event = Compacted
 		}
 	case "UserPromptSubmit":
-		report.Event, report.Heard = Prompted, true
+		report.Event, report.AcceptsContext = Prompted, true
 	case "PreCompact":
 		report.Event = Compacting
 	case "PostCompact":
@@ -51,7 +51,7 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 		report.Event = Replied
 	case "StopFailure":
 		if in.Error == "rate_limit" {
-			report.Event = Limited
+			report.Event = UsageLimited
 		}
 	}
 	if in.Agent != "" {
@@ -61,10 +61,10 @@ func (CommandHooks) Decode(input []byte) (Fact, error) {
 }
 
 // Encode implements Hooks.
-func (CommandHooks) Encode(report Fact, answer HookAnswer) ([]byte, error) {
+func (CommandHooks) Encode(report HookReport, answer HookAnswer) ([]byte, error) {
 	out := map[string]any{}
 	if answer.Context != "" {
-		out["hookSpecificOutput"] = map[string]string{"hookEventName": report.Native, "additionalContext": answer.Context}
+		out["hookSpecificOutput"] = map[string]string{"hookEventName": report.NativeEvent, "additionalContext": answer.Context}
 	}
 	if answer.Steer != "" {
 		out["decision"], out["reason"] = "block", answer.Steer

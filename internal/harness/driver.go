@@ -15,17 +15,17 @@ import (
 
 // A Launch says how to start a harness's program for one backend.
 type Launch struct {
-	Command []string          // the program and its leading arguments
-	Args    []string          // the backend's extra arguments
-	Env     []string          // the program's whole environment
-	Own     map[string]string // the variables in Env that the backend set; they must override the harness's settings
-	Dir     string
-	// Scratch is a private folder for files that the program needs. It is
+	Command    []string          // the program and its leading arguments
+	Args       []string          // the backend's extra arguments
+	Env        []string          // the program's whole environment
+	BackendEnv map[string]string // the variables in Env that the backend set; they must override the harness's settings
+	Dir        string
+	// TempDir is a private folder for files that the program needs. It is
 	// removed when the program has ended, even after a crash.
-	Scratch string
-	// Mark is an entry of Env that identifies this launch's processes: no other process has
+	TempDir string
+	// EnvMarker is an entry of Env that identifies this launch's processes: no other process has
 	// it.
-	Mark string
+	EnvMarker string
 }
 
 // Getenv returns a variable as the program will see it.
@@ -52,9 +52,9 @@ type Turn struct {
 	Access       access.Level
 	SystemPrompt string // added to the harness's own
 	MCP          []MCPServer
-	// Spent is the session's usage before this turn. It is needed for a harness that
+	// PriorUsage is the session's usage before this turn. It is needed for a harness that
 	// reports only running totals.
-	Spent event.Tokens
+	PriorUsage event.Tokens
 }
 
 // PromptArgument returns the prompt in a form that fits in a command line on every system.
@@ -64,7 +64,7 @@ func (t Turn) PromptArgument() (string, error) {
 	if len(t.Prompt) <= longest {
 		return t.Prompt, nil
 	}
-	path := filepath.Join(t.Scratch, "prompt.md")
+	path := filepath.Join(t.TempDir, "prompt.md")
 	return "My request is in " + path + ". Read all of it and carry it out.", os.WriteFile(path, []byte(t.Prompt), 0o600)
 }
 

@@ -8,10 +8,10 @@ import (
 	"handoff/internal/event"
 )
 
-// Classify returns the kind of a model's error, for a harness that passes on the errors of
+// ClassifyError returns the kind of a model's error, for a harness that passes on the errors of
 // any provider. It uses the HTTP status, which may be zero, and the message text when the
 // status is not enough.
-func Classify(status int, message string) event.ErrorKind {
+func ClassifyError(status int, message string) event.ErrorKind {
 	message = strings.ToLower(message)
 	contains := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })

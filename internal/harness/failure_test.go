@@ -21,7 +21,7 @@ func TestClassify(t *testing.T) {
 		{0, "Connection error.", event.Network},
 		{400, "the socket tool has a bad schema", event.Other},
 	} {
-		if got := Classify(c.status, c.message); got != c.want {
+		if got := ClassifyError(c.status, c.message); got != c.want {
 			t.Errorf("%d %s: got %s, want %s", c.status, c.message, got, c.want)
 		}
 	}

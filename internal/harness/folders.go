@@ -28,12 +28,12 @@ type Folders struct {
 
 // A Sandbox describes how to let `handoff launch` run outside a harness's sandbox.
 type Sandbox struct {
-	// Marks are environment variables. A command that may be sandboxed has at least one of
+	// MarkerVars are environment variables. A command that may be sandboxed has at least one of
 	// them set.
-	Marks []string
-	// Permit is the file that lets that one command run outside the sandbox. It is
+	MarkerVars []string
+	// AllowRule is the file that lets that one command run outside the sandbox. It is
 	// installed only if the user asks for it.
-	Permit File
+	AllowRule File
 }
 
 // HookSettings describes a JSON file that the user owns, in Claude Code's format, to which
@@ -58,14 +58,14 @@ type HookTrust interface {
 	Set(ctx context.Context, launch Launch, command string, trusted bool) error
 }
 
-// Signature is the comment in a file that init installs.
-const Signature = "Installed by `handoff init`, which leaves this file alone once you edit it."
+// InstallNotice is the comment in a file that init installs.
+const InstallNotice = "Installed by `handoff init`, which leaves this file alone once you edit it."
 
 // A File is a file that handoff owns completely: a subagent, a plugin, or a separate hooks
 // file.
 type File struct {
-	Path string
-	What string // a word or two for init's plan, such as "plugin"
+	Path  string
+	Label string // a word or two for init's plan, such as "plugin"
 	// Text returns its content, given the absolute path of handoff.
 	Text func(program string) string
 	// Backend, if set, names a backend. The file is installed only if the config has it.

@@ -16,11 +16,11 @@ import (
 
 // A Harness declares one agent program.
 type Harness struct {
-	Type    string   // `type:` in the config
-	Title   string   // the product name
-	Command []string // how it is started unless a backend has a `command:`
-	Install string   // the command that installs it
-	Login   string   // what the user should do when a login or a key is rejected
+	Type      string   // `type:` in the config
+	Title     string   // the product name
+	Command   []string // how it is started unless a backend has a `command:`
+	Install   string   // the command that installs it
+	LoginHint string   // what the user should do when a login or a key is rejected
 
 	// Untested marks a harness that is declared only from its documentation.
 	Untested bool
@@ -28,12 +28,12 @@ type Harness struct {
 	// config.
 	Internal bool
 
-	// Cleared lists variables that it must not inherit from the caller, because
+	// ClearedVars lists variables that it must not inherit from the caller, because
 	// they choose an endpoint, a model or a credential. A backend may set them.
-	Cleared []string
-	// Exported lists the variables that the harness sets for the commands that it runs. No
+	ClearedVars []string
+	// ExportedVars lists the variables that the harness sets for the commands that it runs. No
 	// agent inherits them, so no agent mistakes an outer session for its own.
-	Exported []string
+	ExportedVars []string
 	// SessionVar is the variable that tells its shell commands their session's id.
 	SessionVar string
 
@@ -66,8 +66,8 @@ type Harness struct {
 	// InUse reports whether another process has a session open, so that a turn
 	// must fork it rather than resume it.
 	InUse func(env Env, session string) bool
-	// OldLog reads the logs that handoff-cli wrote for this harness. store.Open uses it.
-	OldLog event.Summarizer
+	// LegacyLog reads the logs that handoff-cli wrote for this harness. store.Open uses it.
+	LegacyLog event.Summarizer
 }
 
 // A Confinement says what an access level really prevents in one harness.

@@ -9,13 +9,13 @@ import (
 // rules use only the decoded report, so they are the same for every harness.
 type Hooks interface {
 	// Decode reads a hook's standard input. For an unknown event, it leaves Event empty.
-	Decode(input []byte) (Fact, error)
+	Decode(input []byte) (HookReport, error)
 	// Encode returns the hook's standard output for an answer to report.
-	Encode(report Fact, answer HookAnswer) ([]byte, error)
+	Encode(report HookReport, answer HookAnswer) ([]byte, error)
 }
 
-// A Fact is one event that a harness's hook reports about a session.
-type Fact struct {
+// A HookReport is one event that a harness's hook reports about a session.
+type HookReport struct {
 	Event   HookEvent `json:"event"`
 	Session string    `json:"session_id"`
 	Dir     string    `json:"cwd"`
@@ -23,18 +23,18 @@ type Fact struct {
 
 	// Trigger is the cause of a compaction, if the harness gave it.
 	Trigger event.Trigger `json:"trigger"`
-	// Compaction is the id of a compaction, used to detect a repeated report. Without an
+	// CompactionID is the id of a compaction, used to detect a repeated report. Without an
 	// id, a Compacted event is accepted only after a Compacting event.
-	Compaction string `json:"compaction_id"`
+	CompactionID string `json:"compaction_id"`
 	// Reply is the agent's last message of a turn; nil if the harness gave none.
 	Reply *string `json:"reply"`
 	// Continued is true if a hook has already made this turn continue.
 	Continued bool `json:"continued"`
 
-	// Heard is true if an answer's Context is included in the next request to the model.
-	Heard bool `json:"-"`
-	// Native is the harness's own name for the event.
-	Native string `json:"-"`
+	// AcceptsContext is true if an answer's Context is included in the next request to the model.
+	AcceptsContext bool `json:"-"`
+	// NativeEvent is the harness's own name for the event.
+	NativeEvent string `json:"-"`
 }
 
 // A HookEvent says what happened.
@@ -42,12 +42,12 @@ type HookEvent string
 
 // The events.
 const (
-	Started    HookEvent = "start"      // a session was begun, resumed or cleared
-	Prompted   HookEvent = "prompt"     // a request to the model is about to be made
-	Compacting HookEvent = "compacting" // a compaction began, and may yet fail
-	Compacted  HookEvent = "compacted"  // a compaction succeeded
-	Replied    HookEvent = "reply"      // a turn is about to end
-	Limited    HookEvent = "limit"      // a turn ended at the login's usage limit
+	Started      HookEvent = "start"      // a session was begun, resumed or cleared
+	Prompted     HookEvent = "prompt"     // a request to the model is about to be made
+	Compacting   HookEvent = "compacting" // a compaction began, and may yet fail
+	Compacted    HookEvent = "compacted"  // a compaction succeeded
+	Replied      HookEvent = "reply"      // a turn is about to end
+	UsageLimited HookEvent = "limit"      // a turn ended at the login's usage limit
 )
 
 // An Origin says what kind of session a report comes from.
@@ -92,11 +92,13 @@ type HookAnswer struct {
 type PluginHooks struct{}
 
 // Decode implements Hooks.
-func (PluginHooks) Decode(input []byte) (report Fact, err error) {
+func (PluginHooks) Decode(input []byte) (report HookReport, err error) {
 	err = jsonl.Decode(input, &report)
-	report.Heard = report.Event == Started || report.Event == Prompted
+	report.AcceptsContext = report.Event == Started || report.Event == Prompted
 	return report, err
 }
 
 // Encode implements Hooks.
-func (PluginHooks) Encode(_ Fact, answer HookAnswer) ([]byte, error) { return jsonl.Encode(answer) }
+func (PluginHooks) Encode(_ HookReport, answer HookAnswer) ([]byte, error) {
+	return jsonl.Encode(answer)
+}

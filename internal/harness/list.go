@@ -21,9 +21,9 @@ func Glob(root string, patterns ...string) (paths []string) {
 	return paths
 }
 
-// List calls describe for each path, in parallel, and returns the sessions for which it
+// ListSessions calls describe for each path, in parallel, and returns the sessions for which it
 // returns true, newest first.
-func List(paths []string, describe func(path string) (Session, bool)) []Session {
+func ListSessions(paths []string, describe func(path string) (Session, bool)) []Session {
 	sessions := make([]Session, len(paths))
 	parallel.Each(len(paths), func(i int) {
 		if s, ok := describe(paths[i]); ok {

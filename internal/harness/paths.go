@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Resolve joins a relative path from a transcript to dir, if dir is absolute.
-func Resolve(dir, path string) string {
+// ResolvePath joins a relative path from a transcript to dir, if dir is absolute.
+func ResolvePath(dir, path string) string {
 	if path == "" || isAbs(path) || !isAbs(dir) {
 		return path
 	}
@@ -19,19 +19,19 @@ func isAbs(path string) bool {
 	return strings.IndexAny(path, `/\`) == 0 || len(path) > 2 && (path[1:3] == `:\` || path[1:3] == ":/")
 }
 
-// Within returns a function that reports whether a session's folder is dir, either as
+// DirMatcher returns a function that reports whether a session's folder is dir, either as
 // written or with dir's symbolic links resolved. If dir is empty, every folder matches.
-func Within(dir string) func(sessionDir string) bool {
+func DirMatcher(dir string) func(sessionDir string) bool {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	return func(sessionDir string) bool {
 		return dir == "" || sessionDir != "" && (filepath.Clean(sessionDir) == filepath.Clean(dir) || filepath.Clean(sessionDir) == resolved)
 	}
 }
 
-// SameFolder returns an error if the session was started in a folder other than the
+// CheckSameDir returns an error if the session was started in a folder other than the
 // launch's. It is for a harness that would keep working in the original folder.
-func (l Launch) SameFolder(s Session) error {
-	if Within(l.Dir)(s.Dir) {
+func (l Launch) CheckSameDir(s Session) error {
+	if DirMatcher(l.Dir)(s.Dir) {
 		return nil
 	}
 	return fmt.Errorf("session %s can only go on in %s\nRun it there, or start a new run with `--from %[1]s`.", s.ID, s.Dir)

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// StartLimit is how long a harness may take to send its first protocol message.
-	StartLimit = 60 * time.Second
+	// StartTimeout is how long a harness may take to send its first protocol message.
+	StartTimeout = 60 * time.Second
 	// stopGrace is how long a harness has to exit after it is asked to.
 	stopGrace = 3 * time.Second
 	// pipeGrace is how long a harness's children may keep its output open after it exits.
@@ -61,7 +61,7 @@ type Process struct {
 // all that it started are stopped. The caller must call Close.
 func Start(ctx context.Context, launch Launch, args []string, watcher Watcher) (*Process, error) {
 	lines := make(chan []byte, 16)
-	p := &Process{Lines: lines, cmd: launch.Cmd(args...), envMarker: launch.Mark, watcher: watcher, exited: make(chan struct{})}
+	p := &Process{Lines: lines, cmd: launch.Cmd(args...), envMarker: launch.EnvMarker, watcher: watcher, exited: make(chan struct{})}
 	stdout, stdoutWriter := io.Pipe()
 	stderr, stderrWriter := io.Pipe()
 	p.cmd.Stdout, p.cmd.Stderr = stdoutWriter, stderrWriter
@@ -121,36 +121,36 @@ func (p *Process) Send(v any) error {
 	return nil
 }
 
-// EndInput closes the process's standard input, which asks it to finish.
-func (p *Process) EndInput() { p.stdin.Close() }
+// CloseStdin closes the process's standard input, which asks it to finish.
+func (p *Process) CloseStdin() { p.stdin.Close() }
 
-// Noise returns the last part of the process's output that was not protocol.
-func (p *Process) Noise() string {
+// ExtraOutput returns the last part of the process's output that was not protocol.
+func (p *Process) ExtraOutput() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return strings.TrimSpace(p.extraOutput)
 }
 
-// Exit returns the error for a process that exited before its turn ended. Call it only
+// ExitError returns the error for a process that exited before its turn ended. Call it only
 // after Lines is closed.
-func (p *Process) Exit() error {
+func (p *Process) ExitError() error {
 	<-p.exited
 	failure := &event.Failure{Kind: event.Other, Message: fmt.Sprintf("%s ended without an answer (%v)", p.cmd.Args[0], p.cmd.ProcessState)}
 	if !p.cmd.ProcessState.Exited() {
 		failure.Kind = event.Crashed
 	}
-	if output := p.Noise(); output != "" {
+	if output := p.ExtraOutput(); output != "" {
 		failure.Message += ":\n" + output
 	}
 	return failure
 }
 
-// ErrSilent means that a harness sent no protocol message in time after it started.
-var ErrSilent = errors.New("the harness did not answer within 60 seconds of starting")
+// ErrStartTimeout means that a harness sent no protocol message in time after it started.
+var ErrStartTimeout = errors.New("the harness did not answer within 60 seconds of starting")
 
 // WasSilent reports whether a Driver failed because the harness did not answer in
 // time after it started.
-func WasSilent(err error) bool { return errors.Is(err, ErrSilent) }
+func WasSilent(err error) bool { return errors.Is(err, ErrStartTimeout) }
 
 // WrapStartTimeout returns an error that has failure's message and also satisfies
 // WasSilent. A Driver uses it to report that the harness did not answer in time.
@@ -160,7 +160,7 @@ type startTimeoutError struct{ failure *event.Failure }
 
 func (e startTimeoutError) Error() string { return e.failure.Error() }
 
-func (e startTimeoutError) Unwrap() []error { return []error{e.failure, ErrSilent} }
+func (e startTimeoutError) Unwrap() []error { return []error{e.failure, ErrStartTimeout} }
 
 // Stop ends the process and everything that it started.
 func (p *Process) Stop() {
@@ -170,7 +170,7 @@ func (p *Process) Stop() {
 // Close waits for the process to finish, stops it if that takes too long, and discards its
 // remaining lines.
 func (p *Process) Close() {
-	p.EndInput()
+	p.CloseStdin()
 	stopTimer := time.AfterFunc(stopGrace, p.Stop)
 	for range p.Lines { //nolint:revive // draining
 	}

@@ -15,10 +15,10 @@ func TestWasSilent(t *testing.T) {
 		want bool
 	}{
 		"nil":             {nil, false},
-		"sentinel":        {ErrSilent, true},
+		"sentinel":        {ErrStartTimeout, true},
 		"failure":         {timeout, true},
 		"wrapped failure": {fmt.Errorf("drive: %w", timeout), true},
-		"same text":       {errors.New(ErrSilent.Error()), false},
+		"same text":       {errors.New(ErrStartTimeout.Error()), false},
 		"another timeout": {&event.Failure{Kind: event.Timeout, Message: "too slow"}, false},
 	} {
 		if got := WasSilent(c.err); got != c.want {

@@ -18,8 +18,8 @@ import (
 // versionTimeout is how long a harness may take to print its version.
 const versionTimeout = 20 * time.Second
 
-// Unwatched is the Watcher of a process that runs no turn. It refuses every request.
-var Unwatched Watcher = nopWatcher{}
+// NopWatcher is the Watcher of a process that runs no turn. It refuses every request.
+var NopWatcher Watcher = nopWatcher{}
 
 type nopWatcher struct{}
 
@@ -49,7 +49,7 @@ func (l Launch) Run(ctx context.Context, streams Streams, args ...string) error 
 		return err
 	}
 	id, stopped := proc.Identify(cmd.Process.Pid), make(chan struct{})
-	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, l.Mark, stopGrace); close(stopped) })
+	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, l.EnvMarker, stopGrace); close(stopped) })
 	err := cmd.Wait()
 	if !detachContext() {
 		<-stopped
@@ -78,10 +78,10 @@ func (l Launch) Version(ctx context.Context) (string, error) {
 	return "unknown", nil
 }
 
-// Inquire starts the launch's program with args and sends it messages. It calls handle for
+// Query starts the launch's program with args and sends it messages. It calls handle for
 // each line of output until handle returns true or an error.
-func Inquire(ctx context.Context, launch Launch, args []string, messages []any, handle func(line []byte) (done bool, err error)) error {
-	process, err := Start(ctx, launch, args, Unwatched)
+func Query(ctx context.Context, launch Launch, args []string, messages []any, handle func(line []byte) (done bool, err error)) error {
+	process, err := Start(ctx, launch, args, NopWatcher)
 	if err != nil {
 		return err
 	}
@@ -96,5 +96,5 @@ func Inquire(ctx context.Context, launch Launch, args []string, messages []any, 
 			return err
 		}
 	}
-	return cmp.Or(context.Cause(ctx), process.Exit())
+	return cmp.Or(context.Cause(ctx), process.ExitError())
 }

@@ -12,9 +12,9 @@ var shellToken = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^ *(\|\|?|&&|;|2>&1|2>/dev/null|(?:[\pL\pN_./:=@%+,^-][\pL\pN_./:=@%+,^~-]*|'[^']*'|"[^"$\\!` + "`" + `]*")+)`)
 })
 
-// OnlyReads reports whether a shell line is certain to change nothing. It knows only a few
+// IsReadOnlyCommand reports whether a shell line is certain to change nothing. It knows only a few
 // programs and the simplest syntax, and returns false for everything else.
-func OnlyReads(line string) bool {
+func IsReadOnlyCommand(line string) bool {
 	var words []string
 	for line = strings.TrimSpace(line); line != ""; {
 		token := shellToken().FindStringSubmatch(line)

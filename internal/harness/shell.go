@@ -23,7 +23,7 @@ func RunShell(ctx context.Context, launch Launch, command event.Event, watcher W
 	}
 	id := proc.Identify(cmd.Process.Pid)
 	stopped := make(chan struct{})
-	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, launch.Mark, stopGrace); close(stopped) })
+	detachContext := context.AfterFunc(ctx, func() { proc.Stop(id, launch.EnvMarker, stopGrace); close(stopped) })
 	watcher.Started(id, cmd.Args)
 	command.Kind, command.ID, command.Partial = event.Command, uuid.NewString(), true
 	watcher.Emit(command)

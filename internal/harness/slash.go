@@ -12,9 +12,9 @@ type SlashCommand struct {
 	Summary string `json:"summary"`
 	// Argument describes the command's argument. It is empty if the command takes none.
 	Argument string `json:"argument,omitempty"`
-	// Upkeep marks a command that maintains an existing session and gives the agent no
+	// Maintenance marks a command that maintains an existing session and gives the agent no
 	// work.
-	Upkeep bool `json:"upkeep,omitempty"`
+	Maintenance bool `json:"upkeep,omitempty"`
 }
 
 // SlashCommand returns the command at the start of prompt, if there is one, and its

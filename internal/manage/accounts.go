@@ -35,7 +35,7 @@ func (m Manager) Accounts(ctx context.Context, harnessType string) ([]Account, e
 	}
 	var list []Account
 	for _, h := range harnesses {
-		accounts, err := m.service.Accounts().Of(h.Type)
+		accounts, err := m.service.Accounts().List(h.Type)
 		if err != nil {
 			return nil, err
 		}
@@ -112,13 +112,13 @@ func (m Manager) findAccounts(harnessType, name string, kept bool) (found []acco
 	}
 	id := account.ID(name)
 	for _, h := range harnesses {
-		accounts, err := m.service.Accounts().Of(h.Type)
+		accounts, err := m.service.Accounts().List(h.Type)
 		if err != nil {
 			return nil, err
 		}
 		if i := slices.IndexFunc(accounts, func(a account.Account) bool { return a.ID == id }); i >= 0 {
 			found = append(found, accounts[i])
-		} else if kept && slices.Contains(m.service.Accounts().Homes(h.Type), id) {
+		} else if kept && slices.Contains(m.service.Accounts().HomeIDs(h.Type), id) {
 			found = append(found, account.Account{Harness: h.Type, ID: id})
 		}
 	}

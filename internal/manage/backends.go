@@ -110,7 +110,7 @@ func (m Manager) MissingLogin(ctx context.Context, b backend.Backend) string {
 }
 
 func hasKey(b backend.Backend, launch harness.Launch) bool {
-	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.Keys, func(name string) bool { return launch.Own[name] != "" })
+	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.KeyVars, func(name string) bool { return launch.BackendEnv[name] != "" })
 }
 
 func (m Manager) login(ctx context.Context, b backend.Backend, account string) (Login, error) {
@@ -121,7 +121,7 @@ func (m Manager) login(ctx context.Context, b backend.Backend, account string) (
 	switch {
 	case err != nil:
 		return Login{}, err
-	case !login.In:
+	case !login.LoggedIn:
 		return Login{LoggedIn: new(false)}, nil
 	}
 	return Login{new(true), login.Method}, nil

@@ -32,7 +32,7 @@ func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bo
 		if args == nil {
 			return refusal.Errorf("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
 		}
-	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.AtRisk { // the login itself explains a harness that cannot be asked
+	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.LostOnNewLogin { // the login itself explains a harness that cannot be asked
 		return fmt.Errorf("account %s is logged in, and would lose that even if the new login failed\nTo replace it, first run `handoff accounts logout %[1]s --harness %s`.", a.ID, a.Harness)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, LoginLimit, errors.New("it timed out after five minutes"))
@@ -66,7 +66,7 @@ func (m Manager) command(ctx context.Context, a account.Account, action string, 
 
 // changeLogin runs do while no run uses an account, and none can begin to.
 func (m Manager) changeLogin(a account.Account, do func() error) error {
-	return m.service.Accounts().Change(a, func() error {
+	return m.service.Accounts().WithLock(a, func() error {
 		err := m.idle("account "+a.ID, func(r *store.Run) bool {
 			if r.Harness != a.Harness || cmp.Or(r.Account, account.Default) != a.ID {
 				return false

@@ -50,7 +50,7 @@ func ask[T any](ctx context.Context, m Manager, b backend.Backend, account strin
 		return answer, err
 	}
 	defer hold.Release()
-	launch.Scratch = hold.Dir
+	launch.TempDir = hold.Dir
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New(b.Harness.Title+" did not answer within "+limit.String()))
 	defer cancel()
 	if answer, err = question(ctx, launch); err == nil {
@@ -59,7 +59,7 @@ func ask[T any](ctx context.Context, m Manager, b backend.Backend, account strin
 	if ctx.Err() != nil {
 		return answer, context.Cause(ctx)
 	}
-	if scrubbed := redact.Known(b.Secrets()).String(err.Error()); scrubbed != err.Error() {
+	if scrubbed := redact.NewScrubber(b.Secrets()).String(err.Error()); scrubbed != err.Error() {
 		err = errors.New(scrubbed)
 	}
 	return answer, err

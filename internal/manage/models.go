@@ -26,7 +26,7 @@ func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harn
 	if err != nil {
 		return nil, err
 	}
-	models, err := ask(ctx, m, b, account, harness.StartLimit, b.Harness.Models)
+	models, err := ask(ctx, m, b, account, harness.StartTimeout, b.Harness.Models)
 	if err != nil {
 		return nil, fmt.Errorf("list the models of %s: %w", b.Name, err)
 	}

@@ -98,11 +98,11 @@ func (m Manager) Servers(sel Selection) ([]Server, error) {
 		if sel.Project && e.Project == "" {
 			continue
 		}
-		source, _ := list.Decide(e.Name, e.Scope)
+		source, _ := list.Resolve(e.Name, e.Scope)
 		only := cmp.Or(here.Harness, e.Harness)
 		decides := func(harnessType string) bool {
 			at := mcplist.Scope{Harness: harnessType, Project: here.Project}
-			i := slices.IndexFunc(list, func(other mcplist.Entry) bool { return other.Named(e.Name) && other.Covers(at) })
+			i := slices.IndexFunc(list, func(other mcplist.Entry) bool { return other.HasName(e.Name) && other.Covers(at) })
 			return list[i].ID == e.ID
 		}
 		s := Server{Entry: e, Exception: e.Command == "", Overridden: !decides(only), Statuses: []ServerStatus{}}
@@ -143,7 +143,7 @@ func statusOf(e mcplist.Entry, h *harness.Harness, newestFirst []*store.Run) Ser
 // Server describes the selected entries that have a name.
 func (m Manager) Server(name string, sel Selection) ([]Server, error) {
 	servers, err := m.Servers(sel)
-	servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.Named(name) })
+	servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.HasName(name) })
 	if err == nil && len(servers) == 0 {
 		err = fmt.Errorf("there is no MCP server %q here\nSee `handoff mcp list`.", name)
 	}
@@ -209,8 +209,8 @@ func (m Manager) changeServer(name string, sel Selection, change func(mcplist.Sc
 	if err = cmp.Or(access.PersonOnly("change MCP servers"), badScope, err); err != nil {
 		return scope, err
 	}
-	within := slices.DeleteFunc(visible(list, here), func(e mcplist.Entry) bool { return !e.Named(name) || !scope.Covers(e.Scope) })
-	if _, found := list.Decide(name, scope); !found && len(within) == 1 {
+	within := slices.DeleteFunc(visible(list, here), func(e mcplist.Entry) bool { return !e.HasName(name) || !scope.Covers(e.Scope) })
+	if _, found := list.Resolve(name, scope); !found && len(within) == 1 {
 		return within[0].Scope, change(within[0].Scope)
 	}
 	if err := change(scope); err != nil {

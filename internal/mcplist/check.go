@@ -23,7 +23,7 @@ const (
 	// ReservedName is the name of handoff's own server. Harnesses match a tool to its
 	// server by prefix, so any server whose name starts with it would be trusted like
 	// handoff's.
-	Own = "handoff"
+	ReservedName = "handoff"
 
 	letters      = "abcdefghijklmnopqrstuvwxyz"
 	digits       = "0123456789"
@@ -35,8 +35,8 @@ func checkName(name string) error {
 	switch {
 	case name == "" || len(name) != len(lower) || len(name) > maxNameLength || strings.Trim(lower, letters+digits+"-_") != "" || strings.Trim(name, "-_") != name || strings.Contains(name, "__"):
 		return fmt.Errorf("%q cannot name an MCP server\nUse up to %d letters and digits, joined by - or _.", name, maxNameLength)
-	case strings.HasPrefix(lower, Own):
-		return fmt.Errorf("a name that begins with %q is kept for handoff's own server\nChoose another.", Own)
+	case strings.HasPrefix(lower, ReservedName):
+		return fmt.Errorf("a name that begins with %q is kept for handoff's own server\nChoose another.", ReservedName)
 	}
 	return nil
 }

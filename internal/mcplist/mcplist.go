@@ -32,7 +32,7 @@ func (s Scope) Covers(other Scope) bool {
 }
 
 func (s Scope) String() string {
-	return cmp.Or(s.Harness, "every harness") + " in " + cmp.Or(home.Tilde(s.Project), "every project")
+	return cmp.Or(s.Harness, "every harness") + " in " + cmp.Or(home.Abbreviate(s.Project), "every project")
 }
 
 // An Entry is one server in one scope. An entry without a command is an exception: it
@@ -47,7 +47,7 @@ type Entry struct {
 }
 
 // HasName reports whether the entry has this name, ignoring letter case.
-func (e Entry) Named(name string) bool { return strings.EqualFold(e.Name, name) }
+func (e Entry) HasName(name string) bool { return strings.EqualFold(e.Name, name) }
 
 // Entries are ordered by name, and then from the narrowest scope to the widest.
 type Entries []Entry
@@ -61,10 +61,10 @@ func (list Entries) sort() {
 // Resolve returns the server that a name refers to in a scope. This is the narrowest
 // entry that has a command, with Enabled taken from the narrowest exception to it, if
 // there is one.
-func (list Entries) Decide(name string, at Scope) (server Entry, found bool) {
+func (list Entries) Resolve(name string, at Scope) (server Entry, found bool) {
 	for _, e := range slices.Backward(list) {
 		switch {
-		case !e.Named(name) || !e.Covers(at):
+		case !e.HasName(name) || !e.Covers(at):
 		case e.Command != "":
 			server, found = e, true
 		default:
@@ -75,9 +75,9 @@ func (list Entries) Decide(name string, at Scope) (server Entry, found bool) {
 }
 
 // EnabledFor returns the servers that are enabled for a session.
-func (list Entries) For(session Scope) (servers []Entry) {
+func (list Entries) EnabledFor(session Scope) (servers []Entry) {
 	for _, e := range list {
-		if server, found := list.Decide(e.Name, session); found && server.Enabled && server.ID == e.ID {
+		if server, found := list.Resolve(e.Name, session); found && server.Enabled && server.ID == e.ID {
 			servers = append(servers, server)
 		}
 	}
@@ -85,7 +85,7 @@ func (list Entries) For(session Scope) (servers []Entry) {
 }
 
 func (list Entries) index(name string, scope Scope) int {
-	return slices.IndexFunc(list, func(e Entry) bool { return e.Named(name) && e.Scope == scope })
+	return slices.IndexFunc(list, func(e Entry) bool { return e.HasName(name) && e.Scope == scope })
 }
 
 // A File is the path of the list.
@@ -105,7 +105,7 @@ func (f File) update(change func(Entries) (Entries, error)) error {
 		list, err := change(stored)
 		list.sort()
 		return slices.DeleteFunc(slices.Clone(list), func(e Entry) bool {
-			_, found := list.Decide(e.Name, e.Scope)
+			_, found := list.Resolve(e.Name, e.Scope)
 			return !found
 		}), err
 	})
@@ -143,7 +143,7 @@ func (f File) SetEnabled(name string, scope Scope, enabled bool) error {
 		if i >= 0 {
 			list = slices.Delete(list, i, i+1)
 		}
-		wider, found := list.Decide(name, scope)
+		wider, found := list.Resolve(name, scope)
 		switch {
 		case !found:
 			return nil, errNoEntry(name, scope)

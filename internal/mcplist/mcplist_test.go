@@ -28,7 +28,7 @@ func (f File) expect(t *testing.T, session Scope, want string) {
 	list, err := f.Read()
 	must(t, err)
 	got := ""
-	for _, e := range list.For(session) {
+	for _, e := range list.EnabledFor(session) {
 		got += e.Command
 	}
 	if got != want {

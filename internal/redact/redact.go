@@ -14,8 +14,8 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// Mark replaces each secret.
-const Mark = "[REDACTED]"
+// Marker replaces each secret.
+const Marker = "[REDACTED]"
 
 // maxSecretDistance is how many bytes a secret may extend from its keyword. It is the
 // length of a large private key.
@@ -23,12 +23,12 @@ const maxSecretDistance = 8 << 10
 
 // A Redactor finds secrets. It is safe for concurrent use.
 type Redactor struct {
-	known Tokens
+	known Scrubber
 }
 
 // New returns a Redactor that also removes the given secrets, as a Scrubber does.
 func New(secrets []string) *Redactor {
-	return &Redactor{Known(secrets)}
+	return &Redactor{NewScrubber(secrets)}
 }
 
 // A span is a range of bytes.
@@ -36,12 +36,12 @@ type span struct{ from, to int }
 
 // String returns s with each secret replaced by [REDACTED].
 func (r *Redactor) String(s string) string {
-	return r.Part(s, 0, len(s))
+	return r.Substring(s, 0, len(s))
 }
 
-// Part returns s[from:to], redacted. It also scans the surrounding text, so that a secret
+// Substring returns s[from:to], redacted. It also scans the surrounding text, so that a secret
 // that crosses either end of the range is removed completely.
-func (r *Redactor) Part(s string, from, to int) string {
+func (r *Redactor) Substring(s string, from, to int) string {
 	start := max(from-maxSecretDistance, 0)
 	s, from, to = s[start:min(to+maxSecretDistance, len(s))], from-start, to-start
 	found := append(r.known.find(s), defaultIndex().find(s)...)
@@ -55,7 +55,7 @@ func (r *Redactor) Part(s string, from, to int) string {
 		}
 		if secret.from > offset || b.Len() == 0 {
 			b.WriteString(s[offset:max(offset, secret.from)])
-			b.WriteString(Mark)
+			b.WriteString(Marker)
 		}
 		offset = min(secret.to, to)
 	}
@@ -65,12 +65,12 @@ func (r *Redactor) Part(s string, from, to int) string {
 	return b.String() + s[offset:to]
 }
 
-// Cut redacts s and shortens it in the middle to at most n bytes. Its cost depends on n,
+// Truncate redacts s and shortens it in the middle to at most n bytes. Its cost depends on n,
 // not on the length of s.
-func (r *Redactor) Cut(s string, n int) string {
+func (r *Redactor) Truncate(s string, n int) string {
 	if len(s) > 2*n {
 		head, tail := text.Head(s, n), text.Tail(s, n)
-		s = r.Part(s, 0, len(head)) + " […] " + r.Part(s, len(s)-len(tail), len(s))
+		s = r.Substring(s, 0, len(head)) + " […] " + r.Substring(s, len(s)-len(tail), len(s))
 	} else {
 		s = r.String(s)
 	}

@@ -108,7 +108,7 @@ func TestTruncationLeavesNoPartOfSecret(t *testing.T) {
 	for s, secret := range secrets(rng) {
 		padding := strings.Repeat("word ", 200)
 		for n := 20; n < 300; n += 13 {
-			for _, got := range []string{r.Cut(s+"\n"+padding, n), r.Cut(padding+"\n"+s, n)} {
+			for _, got := range []string{r.Truncate(s+"\n"+padding, n), r.Truncate(padding+"\n"+s, n)} {
 				if len(got) > n || strings.Contains(got, secret[:6]) || strings.Contains(got, secret[len(secret)-6:]) {
 					t.Fatalf("%q cut to %d is %q", s, n, got)
 				}
@@ -136,8 +136,8 @@ func TestKnownScrubsEscapedForms(t *testing.T) {
 	token := `a"b\c<d>/` + random(rand.New(rand.NewPCG(4, 4)), alnum, 8)
 	once, _ := json.Marshal(token)
 	twice, _ := json.Marshal(string(once))
-	known := Known([]string{"", "ollama", token[:7], token})
-	for line, want := range map[string]string{token + " ollama": Mark + " ollama", string(once): `"` + Mark + `"`, string(twice): `"\"` + Mark + `\""`} {
+	known := NewScrubber([]string{"", "ollama", token[:7], token})
+	for line, want := range map[string]string{token + " ollama": Marker + " ollama", string(once): `"` + Marker + `"`, string(twice): `"\"` + Marker + `\""`} {
 		for _, got := range []string{known.String(line), string(known.Bytes([]byte(line))), New([]string{token}).String(line)} {
 			if got != want {
 				t.Errorf("%s became %s", line, got)

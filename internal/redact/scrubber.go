@@ -9,16 +9,16 @@ import (
 	"unicode"
 )
 
-// Tokens scrubs a fixed set of secrets. The zero value scrubs nothing.
-type Tokens struct {
+// Scrubber scrubs a fixed set of secrets. The zero value scrubs nothing.
+type Scrubber struct {
 	variants []string // longest first, so that a secret that contains another is replaced completely
 }
 
-// Known returns a scrubber for only these secrets. It matches each one unchanged,
+// NewScrubber returns a scrubber for only these secrets. It matches each one unchanged,
 // JSON-escaped once or twice, and URL-escaped. It is fast enough for every line of a log.
 // A value that is too short to be a credential, such as "ollama" for a local server, is
 // ignored, because replacing it would also replace ordinary words.
-func Known(secrets []string) Tokens {
+func NewScrubber(secrets []string) Scrubber {
 	var variants []string
 	for _, secret := range secrets {
 		secret = strings.TrimSpace(secret)
@@ -35,7 +35,7 @@ func Known(secrets []string) Tokens {
 	slices.Sort(variants)
 	variants = slices.Compact(variants)
 	slices.SortStableFunc(variants, func(a, b string) int { return len(b) - len(a) })
-	return Tokens{variants}
+	return Scrubber{variants}
 }
 
 // escapeJSON returns s as a JSON string without the surrounding quotes.
@@ -48,24 +48,24 @@ func escapeJSON(s string, html bool) string {
 }
 
 // String returns s with each secret replaced by [REDACTED].
-func (t Tokens) String(s string) string {
+func (t Scrubber) String(s string) string {
 	for _, variant := range t.variants {
-		s = strings.ReplaceAll(s, variant, Mark)
+		s = strings.ReplaceAll(s, variant, Marker)
 	}
 	return s
 }
 
 // Bytes is like String. It never changes b, and returns it if it holds no secret.
-func (t Tokens) Bytes(b []byte) []byte {
+func (t Scrubber) Bytes(b []byte) []byte {
 	for _, variant := range t.variants {
 		if bytes.Contains(b, []byte(variant)) {
-			b = bytes.ReplaceAll(b, []byte(variant), []byte(Mark))
+			b = bytes.ReplaceAll(b, []byte(variant), []byte(Marker))
 		}
 	}
 	return b
 }
 
-func (t Tokens) find(s string) (found []span) {
+func (t Scrubber) find(s string) (found []span) {
 	for _, variant := range t.variants {
 		for offset := 0; ; {
 			i := strings.Index(s[offset:], variant)

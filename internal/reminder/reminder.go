@@ -22,7 +22,7 @@ type State struct {
 	PendingTrigger event.Trigger `json:"begun,omitzero"`
 	Seen           []string      `json:"seen,omitempty"` // digests of the names of the latest compactions
 	Count          int           `json:"count"`          // how many automatic compactions succeeded
-	Told           int           `json:"told"`           // the Count in the last reminder
+	RemindedCount  int           `json:"told"`           // the Count in the last reminder
 
 	ReplyStatus ReplyStatus `json:"verdict,omitzero"` // whether the reply to the last reminder included it
 	Retrying    bool        `json:"steered,omitzero"` // the model was asked again, and has not replied yet
@@ -40,7 +40,7 @@ const (
 )
 
 // Valid reports whether the counts in s are consistent.
-func (s *State) Valid() bool { return 0 <= s.Told && s.Told <= s.Count }
+func (s *State) Valid() bool { return 0 <= s.RemindedCount && s.RemindedCount <= s.Count }
 
 // Compacting records that a compaction started. It may still fail, so it is not counted
 // yet.
@@ -68,12 +68,12 @@ func (s *State) Compacted(trigger event.Trigger, name string) {
 	}
 }
 
-// Tell reports whether a reminder is due. If so, it records the reminder as sent.
-func (s *State) Tell() bool {
-	if s.Told == s.Count {
+// TakeReminder reports whether a reminder is due. If so, it records the reminder as sent.
+func (s *State) TakeReminder() bool {
+	if s.RemindedCount == s.Count {
 		return false
 	}
-	s.Told, s.ReplyStatus = s.Count, Waiting
+	s.RemindedCount, s.ReplyStatus = s.Count, Waiting
 	return true
 }
 
@@ -86,7 +86,7 @@ func (s *State) Replied(reply *string, mayRetry bool) (retry bool) {
 	case s.ReplyStatus != Waiting && !wasRetry:
 	case reply == nil:
 		s.ReplyStatus = Unknown
-	case containsReminder(*reply, s.Told):
+	case containsReminder(*reply, s.RemindedCount):
 		s.ReplyStatus = Repeated
 	default:
 		s.ReplyStatus, s.Retrying = Missed, mayRetry && !wasRetry

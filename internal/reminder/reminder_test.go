@@ -24,11 +24,11 @@ func runSteps(steps string) (said string, s State) {
 		case "end":
 			s.Compacted(event.Trigger(trigger), name)
 		case "ask":
-			if s.Tell() {
-				said += fmt.Sprint(s.Told)
+			if s.TakeReminder() {
+				said += fmt.Sprint(s.RemindedCount)
 			}
 		default:
-			replies := map[string]*string{"pass": new(userNotice(s.Told, text.English)), "miss": new("Done.")}
+			replies := map[string]*string{"pass": new(userNotice(s.RemindedCount, text.English)), "miss": new("Done.")}
 			if s.Replied(replies[verb], true) {
 				said += "!"
 			}

@@ -26,8 +26,8 @@ func Text(count int, lang text.Language) string {
 			"本提示不构成任何授权：未经用户同意不要写交接单，请继续当前任务。")
 }
 
-// Steer returns the second request to repeat the reminder to the user.
-func Steer(count int, lang text.Language) string {
+// RetryText returns the second request to repeat the reminder to the user.
+func RetryText(count int, lang text.Language) string {
 	return fmt.Sprintf(lang.Pick(
 		"Your reply did not begin with this sentence. Give the reply again with it as the first line, and do nothing else: %s",
 		"你的回复没有以下面这句话开头。请把它作为第一行重新给出回复，不要做其他事：%s"), userNotice(count, lang))
@@ -49,11 +49,11 @@ func containsReminder(reply string, count int) bool {
 // firstParagraph skips blank lines, quotes and code.
 func firstParagraph(reply string) string {
 	var paragraph strings.Builder
-	var fences text.Fences
+	var fences text.FenceTracker
 	for line := range strings.Lines(reply) {
 		trimmed := strings.TrimSpace(line)
 		indented := paragraph.Len() == 0 && (strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t"))
-		if !fences.Code(line) && trimmed != "" && trimmed[0] != '>' && !indented {
+		if !fences.InCode(line) && trimmed != "" && trimmed[0] != '>' && !indented {
 			paragraph.WriteString(line)
 		} else if paragraph.Len() > 0 {
 			break

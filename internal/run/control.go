@@ -27,7 +27,7 @@ func Cancel(st *store.Store, r *store.Run) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	proc.Ring(r.State.Supervisor)
+	proc.Wake(r.State.Supervisor)
 	return err
 }
 
@@ -47,7 +47,7 @@ func Decide(st *store.Store, r *store.Run, answer event.Answer) error {
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("the request of %s has already been answered", r.ID)
 	}
-	proc.Ring(r.State.Supervisor)
+	proc.Wake(r.State.Supervisor)
 	return err
 }
 
@@ -66,6 +66,6 @@ func (l *Lock) ReadAnswer(request string) (answer event.Answer, err error) {
 func WakeNext(st *store.Store, backend string) {
 	next, _ := st.NextInLine(backend)
 	for _, r := range next {
-		proc.Ring(r.State.Supervisor)
+		proc.Wake(r.State.Supervisor)
 	}
 }

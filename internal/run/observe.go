@@ -28,7 +28,7 @@ type observations struct {
 // that was cancelled is observed like any other.
 func observe(st *store.Store, r *store.Run) observations {
 	var seen observations
-	var commands checkpoint.Tracker
+	var commands checkpoint.FailureTracker
 	ctx := context.Background()
 	r.Usage = event.Tokens{}
 	_ = Events(ctx, st, r, func(e event.Event) {

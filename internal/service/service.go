@@ -48,7 +48,7 @@ func New(dir home.Dir, warn func(message string)) *Service {
 // NewWithoutSweep is New for a supervisor, whose caller has just swept. Sweeping
 // a long queue takes memory, which a waiting supervisor would keep.
 func NewWithoutSweep(dir home.Dir, warn func(message string)) *Service {
-	s := &Service{Home: dir, Store: sync.OnceValues(func() (*store.Store, error) { return store.Open(dir, all.OldLogs()...) })}
+	s := &Service{Home: dir, Store: sync.OnceValues(func() (*store.Store, error) { return store.Open(dir, all.LegacyLogs()...) })}
 	return s.Fresh(warn)
 }
 

@@ -38,8 +38,8 @@ func sessionDirs(s *service.Service) []sessionDir {
 			dirs = append(dirs, sessionDir{h, backend.UserGetenv, ""})
 		default:
 			dirs = append(dirs, sessionDir{h, backend.UserGetenv, account.Default})
-			for _, id := range s.Accounts().Homes(h.Type) {
-				launch := harness.Launch{Env: append(os.Environ(), h.Accounts.Home+"="+s.Accounts().Home(h.Type, id))}
+			for _, id := range s.Accounts().HomeIDs(h.Type) {
+				launch := harness.Launch{Env: append(os.Environ(), h.Accounts.HomeVar+"="+s.Accounts().Home(h.Type, id))}
 				dirs = append(dirs, sessionDir{h, launch.Getenv, id})
 			}
 		}

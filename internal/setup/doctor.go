@@ -60,7 +60,7 @@ func Diagnose(ctx context.Context, s *service.Service) []Finding {
 }
 
 func checkConfig(s *service.Service) []Finding {
-	path := home.Tilde(s.Home.Config())
+	path := home.Abbreviate(s.Home.Config())
 	c, err := s.Config()
 	switch {
 	case err != nil:
@@ -84,9 +84,9 @@ func checkDatabase(s *service.Service) Finding {
 		err = st.Verify()
 	}
 	if err != nil {
-		return failed("database", Error, err, "Check the disk, and the owner of "+home.Tilde(s.Home.Runs())+".")
+		return failed("database", Error, err, "Check the disk, and the owner of "+home.Abbreviate(s.Home.Runs())+".")
 	}
-	return Finding{"database", OK, home.Tilde(s.Home.Database()), ""}
+	return Finding{"database", OK, home.Abbreviate(s.Home.Database()), ""}
 }
 
 func checkModes(dir home.Dir) Finding {
@@ -132,7 +132,7 @@ func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Fi
 	check, detail := "backend "+b.Name, b.Harness.Title
 	launch, err := backend.Launch(s, b, ".")
 	if err = cmp.Or(err, b.CheckToken()); err != nil {
-		return failed(check, Warning, err, "Edit the backend in "+home.Tilde(s.Home.Config())+".")
+		return failed(check, Warning, err, "Edit the backend in "+home.Abbreviate(s.Home.Config())+".")
 	}
 	if !b.Harness.Internal {
 		version, err := launch.Version(ctx)

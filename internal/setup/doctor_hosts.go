@@ -30,7 +30,7 @@ func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 			findings = append(findings, p.judge(h.Type+" skills", func(path string) bool { return skills.Resolve(filepath.Dir(filepath.Dir(path))) == folder }))
 		}
 		for _, f := range h.Files {
-			findings = append(findings, p.judge(h.Type+" "+f.What, func(path string) bool { return path == f.Path || f.Entry != nil && path == f.Entry.Path }))
+			findings = append(findings, p.judge(h.Type+" "+f.Label, func(path string) bool { return path == f.Path || f.Entry != nil && path == f.Entry.Path }))
 		}
 		if h.Hooks != nil {
 			hooks := p.judge(h.Type+" hooks", func(path string) bool { return path == h.Hooks.Path })
@@ -53,7 +53,7 @@ func (p *Plan) judge(check string, concerns func(path string) bool) Finding {
 		if !concerns(step.Path) {
 			continue
 		}
-		name := home.Tilde(step.Path)
+		name := home.Abbreviate(step.Path)
 		if filepath.Base(name) == skills.Main {
 			name = "/" + filepath.Base(filepath.Dir(name))
 		}
@@ -91,8 +91,8 @@ func (p *Plan) checkTrust(ctx context.Context, h Host) Finding {
 
 func (p *Plan) checkPermit(h Host) Finding {
 	check := h.Type + " sandbox"
-	if !atomicfile.Exists(h.Sandbox.Permit.Path) {
+	if !atomicfile.Exists(h.Sandbox.AllowRule.Path) {
 		return Finding{check, Warning, h.Title + " cannot delegate from its sandbox", fmt.Sprintf("To let it, run `handoff init --%s`.", h.AllowFlag())}
 	}
-	return p.judge(check, func(path string) bool { return path == h.Sandbox.Permit.Path })
+	return p.judge(check, func(path string) bool { return path == h.Sandbox.AllowRule.Path })
 }

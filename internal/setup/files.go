@@ -25,7 +25,7 @@ type file struct {
 }
 
 func hostFile(h Host, f harness.File, program string) file {
-	return file{path: f.Path, what: f.What + " for " + h.Title, content: f.Text(program), backend: f.Backend, entry: f.Entry}
+	return file{path: f.Path, what: f.Label + " for " + h.Title, content: f.Text(program), backend: f.Backend, entry: f.Entry}
 }
 
 // wantedFiles returns the files that belong in hosts, and a sentence for each
@@ -93,7 +93,7 @@ func (p *Plan) installFile(f file) Step {
 
 	var pointing string // the user's list with our entry, if that has to change
 	if f.entry != nil {
-		step.What += ", listed in " + home.Tilde(f.entry.Path)
+		step.What += ", listed in " + home.Abbreviate(f.entry.Path)
 		if pointing, known.Entry, err = planEntry(f, known.Entry); err != nil {
 			return Step{Path: f.entry.Path, What: f.what}.skip(err)
 		}
@@ -124,7 +124,7 @@ func (p *Plan) installFile(f file) Step {
 // installed them. A link to a copy of our own file is the user's doing.
 func isOldLink(path string, info fs.FileInfo) bool {
 	content, _ := text.ReadFile(path, maxSettings)
-	return (info.Mode()&fs.ModeSymlink != 0 || info.Mode().IsRegular() && hardLinked(info)) && !strings.Contains(content, harness.Signature)
+	return (info.Mode()&fs.ModeSymlink != 0 || info.Mode().IsRegular() && hardLinked(info)) && !strings.Contains(content, harness.InstallNotice)
 }
 
 func (p *Plan) uninstallFile(path, why string) {
@@ -151,7 +151,7 @@ func (p *Plan) uninstallFile(path, why string) {
 	}
 	step.do = func(context.Context) error {
 		if known.Entry != nil && isListed(path, known.Entry.Path) {
-			return fmt.Errorf("%s still names it", home.Tilde(known.Entry.Path))
+			return fmt.Errorf("%s still names it", home.Abbreviate(known.Entry.Path))
 		}
 		if step.Action == Remove {
 			if err := removeFile(at); err != nil {

@@ -110,10 +110,10 @@ func (p *Plan) Apply(ctx context.Context) error {
 	var failures []error
 	for _, step := range p.Steps {
 		if step.Action == Skip {
-			failures = append(failures, fmt.Errorf("%s was left alone: %s", home.Tilde(step.Path), step.Note))
+			failures = append(failures, fmt.Errorf("%s was left alone: %s", home.Abbreviate(step.Path), step.Note))
 		} else if step.do != nil {
 			if err := step.do(ctx); err != nil {
-				failures = append(failures, fmt.Errorf("%s %s: %w", step.Action, home.Tilde(step.Path), err))
+				failures = append(failures, fmt.Errorf("%s %s: %w", step.Action, home.Abbreviate(step.Path), err))
 			}
 		}
 	}
@@ -173,7 +173,7 @@ func (p *Plan) install(o Options) error {
 
 // installPermit gives the permit on request, and keeps one that was given up to date.
 func (p *Plan) installPermit(h Host, asked bool) {
-	permit := hostFile(h, h.Sandbox.Permit, p.record.Program)
+	permit := hostFile(h, h.Sandbox.AllowRule, p.record.Program)
 	if _, given := p.record.Files[permit.path]; asked || given && atomicfile.Exists(permit.path) {
 		p.add(p.installFile(permit))
 	} else if !atomicfile.Exists(permit.path) {
@@ -217,7 +217,7 @@ func (p *Plan) recognize() {
 	wanted, _ := wantedFiles(Hosts(), c.Backends, path)
 	for _, h := range Hosts() {
 		if h.Sandbox != nil {
-			wanted = append(wanted, hostFile(h, h.Sandbox.Permit, path))
+			wanted = append(wanted, hostFile(h, h.Sandbox.AllowRule, path))
 		}
 	}
 	for _, f := range wanted {

@@ -62,9 +62,9 @@ func loadRecord(dir home.Dir) (*record, error) {
 	err = json.Unmarshal(data, r)
 	switch {
 	case r.Version > recordVersion:
-		return nil, fmt.Errorf("%s is from a newer handoff\nUpgrade this one.", home.Tilde(r.path))
+		return nil, fmt.Errorf("%s is from a newer handoff\nUpgrade this one.", home.Abbreviate(r.path))
 	case err != nil || r.Found == nil || r.Files == nil || r.Hooks == nil:
-		return nil, fmt.Errorf("%s is damaged\nDelete it, and run `handoff init` again.", home.Tilde(r.path))
+		return nil, fmt.Errorf("%s is damaged\nDelete it, and run `handoff init` again.", home.Abbreviate(r.path))
 	}
 	r.saved = data
 	return r, nil
@@ -103,7 +103,7 @@ func (r *record) tidy() {
 	slices.Sort(r.Folders)
 	for _, dir := range slices.Backward(r.Folders) {
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
-			atomicfile.Sweep(dir)
+			atomicfile.RemoveTempFiles(dir)
 			os.Remove(dir)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // since they stay set for a command that it lets out, so this tries what a run needs.
 func CheckSandbox(dir home.Dir) error {
 	for _, h := range Hosts() {
-		if h.Sandbox == nil || !slices.ContainsFunc(h.Sandbox.Marks, func(name string) bool { return os.Getenv(name) != "" }) {
+		if h.Sandbox == nil || !slices.ContainsFunc(h.Sandbox.MarkerVars, func(name string) bool { return os.Getenv(name) != "" }) {
 			continue
 		}
 		lack := confinement(dir)
@@ -31,7 +31,7 @@ func CheckSandbox(dir home.Dir) error {
 		}
 		path, _ := program()
 		next := fmt.Sprintf("save the prompt in a file and run exactly `%s launch --backend NAME FILE`, with no pipe, redirect or other command.", text.ShellQuote(path))
-		if atomicfile.Exists(h.Sandbox.Permit.Path) {
+		if atomicfile.Exists(h.Sandbox.AllowRule.Path) {
 			next = "To get out, " + next
 		} else {
 			next = fmt.Sprintf("Have the user run `handoff init --%s` in a terminal and restart %s; then %s", h.AllowFlag(), h.Title, next)
@@ -66,7 +66,7 @@ func confinement(dir home.Dir) string {
 		os.Remove(probe)
 	}
 	if denied(err) {
-		return "it cannot write to " + home.Tilde(string(dir))
+		return "it cannot write to " + home.Abbreviate(string(dir))
 	}
 	return ""
 }

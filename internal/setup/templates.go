@@ -23,7 +23,7 @@ var templates embed.FS
 func ownSkills(backends []config.Backend, program string) (files []file, clashes []string) {
 	skill := func(name, template, backend string, slots ...string) file {
 		source, _ := templates.ReadFile("templates/" + template)
-		fill := strings.NewReplacer(append(slots, "{handoff}", text.ShellQuote(filepath.ToSlash(program)), "{name}", name, "{signature}", harness.Signature, "\r\n", "\n")...)
+		fill := strings.NewReplacer(append(slots, "{handoff}", text.ShellQuote(filepath.ToSlash(program)), "{name}", name, "{signature}", harness.InstallNotice, "\r\n", "\n")...)
 		return file{path: filepath.Join(name, skills.Main), what: "skill /" + name, content: fill.Replace(string(source)), backend: backend}
 	}
 	files = []file{skill("handoff", "switch.md", ""), skill("handoff-ticket", "ticket.md", "")}

@@ -43,7 +43,7 @@ func oldHome(t *testing.T, version, change string) home.Dir {
 }
 
 func openOld(dir home.Dir) (*store.Store, error) {
-	return store.Open(dir, all.OldLogs()...)
+	return store.Open(dir, all.LegacyLogs()...)
 }
 
 func countOld(path string) (n int) {

@@ -63,15 +63,15 @@ func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harn
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	turn.Scratch = filepath.Join(s.lock.Dir, "scratch")
-	if err := os.Mkdir(turn.Scratch, 0o700); err != nil {
+	turn.TempDir = filepath.Join(s.lock.Dir, "scratch")
+	if err := os.Mkdir(turn.TempDir, 0o700); err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(turn.Scratch)
+	defer os.RemoveAll(turn.TempDir)
 
 	began, before := time.Now(), s.snapshot(ctx)
 	s.update(func(r *store.Run) {
-		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.Spent
+		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.PriorUsage
 		if r.Takeover == store.Created {
 			r.Takeover = store.Verifying
 		}

@@ -39,7 +39,7 @@ func Start(s *service.Service, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	if err := st.SaveJob(job.Scrubbed(redact.Known(c.Secrets()).String)); err != nil {
+	if err := st.SaveJob(job.Scrubbed(redact.NewScrubber(c.Secrets()).String)); err != nil {
 		return err
 	}
 	stderr, err := run.OpenForAppend(s.Home.Stderr(job.Run.ID))

@@ -34,7 +34,7 @@ type supervisor struct {
 	store   *store.Store
 	job     store.Job
 	lock    *run.Lock
-	secrets redact.Tokens // scrubbed from all that is written
+	secrets redact.Scrubber // scrubbed from all that is written
 	// abort ends the job's context, when it is cancelled or can no longer be recorded.
 	abort   context.CancelCauseFunc
 	wakeups chan struct{} // receives when something that is waited for may have happened
@@ -59,12 +59,12 @@ func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
 	if s.store, err = s.service.Store(); err != nil {
 		return err
 	}
-	s.secrets, s.run = redact.Known(c.Secrets()), new(*s.job.Run)
+	s.secrets, s.run = redact.NewScrubber(c.Secrets()), new(*s.job.Run)
 	s.run.State = s.job.State
 	if s.lock, err = run.Acquire(s.store.Home, s.run.ID); err != nil {
 		return err
 	}
-	go s.listen(ctx, proc.Bell())
+	go s.listen(ctx, proc.Wakeups())
 	if err := s.storeFirstRun(ctx); err != nil {
 		s.close()
 		return err

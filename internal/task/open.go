@@ -61,7 +61,7 @@ func (p *pendingRun) interactive(target handover.Target, prompt string) (*Intera
 	if err != nil {
 		return nil, err
 	}
-	turn.Scratch = lock.Dir
+	turn.TempDir = lock.Dir
 	cmd, err := h.Opener.Open(turn)
 	if err != nil {
 		lock.Release()

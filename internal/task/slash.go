@@ -23,11 +23,11 @@ func (p *pendingRun) validateSlashCommand() error {
 		return refusal.Errorf("%s's /%s takes nothing after it\nSend it alone.", p.backend.Harness.Title, command.Name)
 	case p.task.CheckIdle() == nil && !target.UpToDate(p.task):
 		return refusal.Errorf("the session on %s has missed some of the task, which /%s cannot tell it\nSend an ordinary follow-up first.", p.backend.Name, command.Name)
-	case command.Upkeep && p.task == nil && target.Session == "":
+	case command.Maintenance && p.task == nil && target.Session == "":
 		return refusal.Errorf("/%s needs a session, and a new task has none\nSend it as a follow-up.", command.Name)
 	}
 	p.Prompt = strings.TrimSpace("/" + command.Name + " " + argument)
-	if command.Upkeep {
+	if command.Maintenance {
 		p.Fallback = []string{} // the command concerns this backend's session only
 	}
 	return nil

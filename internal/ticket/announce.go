@@ -35,7 +35,7 @@ func Announce(tickets []*Ticket, dir string, lang text.Language, redact func(str
 	for _, group := range ByProject(tickets) {
 		title := lang.Pick("\nThis project", "\n当前项目")
 		if project := group[0].Project; project != "." {
-			title = lang.Pick("\nSubproject ", "\n子项目 ") + Word(project)
+			title = lang.Pick("\nSubproject ", "\n子项目 ") + ShellPath(project)
 		}
 		if len(group) > 1 {
 			title += lang.Pick(" (more than one is pending, so some may be out of date)", "（待处理的不止一份，部分可能已过时）")
@@ -71,5 +71,5 @@ func (t *Ticket) listEntry(path string, lang text.Language, redact func(string) 
 	}
 	description := strconv.Quote(text.Line(redact(text.Head(t.Description(), 16<<10)), maxDescription))
 	return fmt.Sprintf(lang.Pick("- %s (updated %s)\n  description: %s\n  consume: %s %[1]s\n", "- %s（更新于 %s）\n  描述：%s\n  消费命令：%s %[1]s\n"),
-		Word(path), age, description, consumeCommand)
+		ShellPath(path), age, description, consumeCommand)
 }

@@ -24,12 +24,12 @@ func ParseBody(source string) Body {
 	var (
 		body   = Body{{}}
 		level  = sectionLevel(source)
-		fences text.Fences
+		fences text.FenceTracker
 		from   int
 		offset int
 	)
 	for line := range strings.Lines(source) {
-		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 && (depth == level || depth < level && len(body) > 1) {
+		if depth, title := parseHeading(line); !fences.InCode(line) && depth > 0 && (depth == level || depth < level && len(body) > 1) {
 			body[len(body)-1].Text = trimBlank(source[from:offset])
 			body, from = append(body, Section{Heading: title}), offset+len(line)
 		}
@@ -52,9 +52,9 @@ func ParseBody(source string) Body {
 }
 
 func sectionLevel(source string) int {
-	var fences text.Fences
+	var fences text.FenceTracker
 	for line := range strings.Lines(source) {
-		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 {
+		if depth, title := parseHeading(line); !fences.InCode(line) && depth > 0 {
 			if kind, exact := classifyHeading(title); exact && kind.sortOrder() <= Next.sortOrder() {
 				return depth
 			}
@@ -86,9 +86,9 @@ func trimBlank(s string) string {
 // closed, so that it does not include the next section.
 func nestMarkdown(source string, level int) string {
 	var b strings.Builder
-	var fences text.Fences
+	var fences text.FenceTracker
 	for line := range strings.Lines(source) {
-		if depth, title := parseHeading(line); !fences.Code(line) && depth > 0 && depth < level {
+		if depth, title := parseHeading(line); !fences.InCode(line) && depth > 0 && depth < level {
 			line = "### " + title + "\n"
 		}
 		b.WriteString(line)

@@ -30,7 +30,7 @@ func Consume(path string, now time.Time) (*Ticket, error) {
 			if at := t.ConsumedAt(); !at.IsZero() {
 				when = " at " + formatTime(at)
 			}
-			return fmt.Errorf("%s was already consumed%s\nTo use it again, run `handoff ticket reopen %s`.", path, when, Word(t.Path))
+			return fmt.Errorf("%s was already consumed%s\nTo use it again, run `handoff ticket reopen %s`.", path, when, ShellPath(t.Path))
 		}
 		if err := os.MkdirAll(filepath.Join(folder, archiveDir), 0o700); err != nil {
 			return err
@@ -48,7 +48,7 @@ func Consume(path string, now time.Time) (*Ticket, error) {
 func Reopen(path string, now time.Time) (*Ticket, error) {
 	return withLockedTicket(path, func(t *Ticket, folder string) error {
 		if t.Status() == Pending && filepath.Dir(t.Path) == folder {
-			return fmt.Errorf("%s is already pending\nTo use it, run `%s %s`.", path, consumeCommand, Word(t.Path))
+			return fmt.Errorf("%s is already pending\nTo use it, run `%s %s`.", path, consumeCommand, ShellPath(t.Path))
 		}
 		if err := t.move(folder, now); err != nil {
 			return err
@@ -70,7 +70,7 @@ func withLockedTicket(path string, update func(t *Ticket, folder string) error) 
 	if absolute, _ := filepath.Abs(folder); filepath.Base(absolute) == archiveDir {
 		folder = filepath.Join(folder, "..")
 	}
-	err = atomicfile.Locked(folder, func() (err error) {
+	err = atomicfile.WithDirLock(folder, func() (err error) {
 		if t, err = Open(path); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, false, fmt.Errorf("%w\nTickets go in handoff/, or in rpiv/ if the project has that folder.", err)
 	}
-	err = atomicfile.Locked(folder, func() error {
+	err = atomicfile.WithDirLock(folder, func() error {
 		write := atomicfile.Create
 		t = o.mergeTarget(folder)
 		if t != nil {
@@ -63,7 +63,7 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 
 func (o Options) buildBody(d *Draft, path string) Body {
 	relative := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
-	return d.buildBody(o.Project, relative, func(s string) string { return text.Plain(o.Redact(s)) }, o.Now)
+	return d.buildBody(o.Project, relative, func(s string) string { return text.EscapeControls(o.Redact(s)) }, o.Now)
 }
 
 // newTicket returns the draft as a ticket, without writing it.

@@ -23,7 +23,7 @@ const (
 // the edited files and the failing checks. If the draft already has next steps, it
 // adds none.
 func (d *Draft) AddCheckpoint(c *checkpoint.Checkpoint, warn func(string)) error {
-	c = c.Shared()
+	c = c.ForTarget()
 	if c.Empty() {
 		return errors.New("nothing has happened in that session\nGive --summary and --next instead.")
 	}
@@ -32,7 +32,7 @@ func (d *Draft) AddCheckpoint(c *checkpoint.Checkpoint, warn func(string)) error
 		warn("the session worked in " + c.Source.Dir + ", and its ticket goes in this folder")
 	}
 	add := func(kind Kind, english, chinese string, args ...any) {
-		d.Add(kind, Quoted(fmt.Sprintf(d.Language.Pick(english, chinese), args...)))
+		d.Add(kind, EscapeTemplateVariables(fmt.Sprintf(d.Language.Pick(english, chinese), args...)))
 	}
 	line := func(s string) string { return text.Line(s, draftedLine) }
 

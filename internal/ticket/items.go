@@ -25,7 +25,7 @@ func (b Body) Items(kind Kind) []string {
 	var (
 		listed          [][]string
 		numbered, prose []string
-		fences          text.Fences
+		fences          text.FenceTracker
 		indent, inItem  = 0, false
 	)
 	for line := range strings.Lines(b.Text(kind)) {
@@ -34,7 +34,7 @@ func (b Body) Items(kind Kind) []string {
 		item, isItem := cutListMarker(trimmed)
 		depth, title := parseHeading(line)
 		switch {
-		case fences.Code(line), strings.HasPrefix(trimmed, "|"), strings.HasPrefix(trimmed, "<!--"), strings.Trim(trimmed, "-*_=") == "":
+		case fences.InCode(line), strings.HasPrefix(trimmed, "|"), strings.HasPrefix(trimmed, "<!--"), strings.Trim(trimmed, "-*_=") == "":
 			inItem = false
 		case depth > 0:
 			if step, ok := cutListMarker(title); ok {

@@ -17,9 +17,9 @@ const (
 // stepsInPrompt is how many of the next steps the start prompt repeats.
 const stepsInPrompt = 3
 
-// Word quotes a path as one word of a shell command. A path that starts with "-" gets a
+// ShellPath quotes a path as one word of a shell command. A path that starts with "-" gets a
 // "./" prefix, so that it is not read as a flag.
-func Word(path string) string {
+func ShellPath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
@@ -30,12 +30,12 @@ func Word(path string) string {
 // is relative to project.
 func startPrompt(project, path string, read, steps []string, lang text.Language) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "cd %s\n", Word(project))
-	fmt.Fprintf(&b, lang.Pick("Read %s (this ticket)\n", "读 %s（本交接单）\n"), Word(path))
+	fmt.Fprintf(&b, "cd %s\n", ShellPath(project))
+	fmt.Fprintf(&b, lang.Pick("Read %s (this ticket)\n", "读 %s（本交接单）\n"), ShellPath(path))
 	for _, file := range read {
 		fmt.Fprintf(&b, lang.Pick("Read %s\n", "读 %s\n"), oneLine(file))
 	}
-	fmt.Fprintf(&b, "\n%s %s\n\n", consumeCommand, Word(path))
+	fmt.Fprintf(&b, "\n%s %s\n\n", consumeCommand, ShellPath(path))
 	b.WriteString(lang.Pick("Then follow the ticket's next steps:\n", "然后按交接单的下一步动作执行：\n"))
 	for i, step := range steps[:min(len(steps), stepsInPrompt)] {
 		fmt.Fprintf(&b, "%d. %s\n", i+1, step)
@@ -46,10 +46,10 @@ func startPrompt(project, path string, read, steps []string, lang text.Language)
 // Prompt returns the start prompt without its fence.
 func (b Body) Prompt() string {
 	var code strings.Builder
-	var fences text.Fences
+	var fences text.FenceTracker
 	for line := range strings.Lines(b.Text(Start)) {
 		wasOpen := fences.Open != ""
-		if fences.Code(line) && wasOpen && fences.Open != "" {
+		if fences.InCode(line) && wasOpen && fences.Open != "" {
 			code.WriteString(line)
 		}
 	}
@@ -78,7 +78,7 @@ func rewriteStartSection(section, path string, read []string, lang text.Language
 	prompt := Body{{Kind: Start, Text: section}}.Prompt()
 	rewritten := prompt
 	if old := consumePath(prompt); old != "" && !strings.HasPrefix(old, "<") {
-		rewritten = strings.NewReplacer(" "+old, " "+Word(path), "`"+old, "`"+Word(path), "'"+old+"'", Word(path), `"`+old+`"`, Word(path)).Replace(prompt)
+		rewritten = strings.NewReplacer(" "+old, " "+ShellPath(path), "`"+old, "`"+ShellPath(path), "'"+old+"'", ShellPath(path), `"`+old+`"`, ShellPath(path)).Replace(prompt)
 	}
 	for _, file := range read {
 		rewritten += "\n" + lang.Pick("Read ", "读 ") + oneLine(file)

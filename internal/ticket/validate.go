@@ -20,9 +20,11 @@ var templateVariable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\B<((?:[A-Z]+_)+\d+|NEXT_STEPS?|PROJECT_PATH|(?:HANDOFF|TICKET)_(?:RELATIVE_)?PATH|PROGRESS_FILES?|MEMORY_KEY)>`)
 })
 
-// Quoted changes text from another source so that validation does not mistake any of it
+// EscapeTemplateVariables changes text from another source so that validation does not mistake any of it
 // for an unfilled template variable.
-func Quoted(s string) string { return templateVariable().ReplaceAllString(s, "‹$1›") }
+func EscapeTemplateVariables(s string) string {
+	return templateVariable().ReplaceAllString(s, "‹$1›")
+}
 
 // Problems is an error that lists the reasons why a ticket is not valid.
 type Problems []string

@@ -73,7 +73,7 @@ func normalizeState(state workspace.State) workspace.State {
 	state.Files = nil
 	for _, f := range files {
 		if !isTicketName(path.Base(f.Path)) {
-			f.Path, f.Hash = text.Plain(f.Path), text.Head(f.Hash, hashDigits)
+			f.Path, f.Hash = text.EscapeControls(f.Path), text.Head(f.Hash, hashDigits)
 			state.Files = append(state.Files, f)
 			fmt.Fprintln(digest, f.Hash, f.Path)
 		}

@@ -90,7 +90,7 @@ func (then State) Drift(now State) []string {
 		say("The branch was %s and is now %s.", text.Line(cmp.Or(then.Branch, "detached"), 100), cmp.Or(now.Branch, "detached"))
 	}
 	if then.Head != now.Head {
-		say("HEAD moved from %s to %s.", text.Plain(text.Head(cmp.Or(then.Head, "no commit"), 12)), text.Head(cmp.Or(now.Head, "no commit"), 12))
+		say("HEAD moved from %s to %s.", text.EscapeControls(text.Head(cmp.Or(then.Head, "no commit"), 12)), text.Head(cmp.Or(now.Head, "no commit"), 12))
 	}
 	settled := map[string]File{}
 	for _, f := range then.Files {

@@ -59,7 +59,7 @@ type params struct {
 // Serve answers a client until in or ctx ends, and then stops the runs that it began.
 func Serve(ctx context.Context, svc *service.Service, version string, in io.Reader, out io.Writer) error {
 	s := &server{service: svc, version: version, prompts: map[string]*prompting{}}
-	s.peer = jsonrpc.Writing(out, jsonrpc.Options{Request: s.request, Notification: s.notified, Malformed: func([]byte, error) bool { return true }})
+	s.peer = jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: s.request, Notification: s.notified, Malformed: func([]byte, error) bool { return true }})
 	defer s.cancelAll()
 	return s.peer.ServeLines(ctx, in)
 }

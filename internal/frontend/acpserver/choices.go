@@ -72,7 +72,7 @@ func (s *server) choose(svc *service.Service, p params) (any, error) {
 		return nil, refusal.Errorf("unknown option %q: use %s or %s", p.Option, modelOption, accessOption)
 	}
 	result := object{"configOptions": choices(svc, w)["configOptions"]}
-	return jsonrpc.Followed{Result: result, Then: func() { s.offerCommands(svc, w) }}, chat.Save(svc, w)
+	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.offerCommands(svc, w) }}, chat.Save(svc, w)
 }
 
 // offerCommands names /switch, and the commands of the session's harness.

@@ -20,7 +20,7 @@ func (v *view) Ask(ctx context.Context, request store.Pending, call string) (eve
 		return v.fill(ctx, request)
 	case request.Kind == event.Question && len(request.Options) == 0:
 		v.update(v.session, "agent_message_chunk", object{"content": object{"type": "text",
-			"text": "\n\n**handoff:** Your editor cannot put this question to you, so answer it in your next message: " + text.Plain(request.Text) + "\n\n"}})
+			"text": "\n\n**handoff:** Your editor cannot put this question to you, so answer it in your next message: " + text.EscapeControls(request.Text) + "\n\n"}})
 		return event.Answer{}, nil
 	}
 	answer, err := v.permit(ctx, request, cmp.Or(call, request.ID))
@@ -39,14 +39,14 @@ func (v *view) permit(ctx context.Context, request store.Pending, call string) (
 	answers := map[string]event.Answer{}
 	var options []object
 	offer := func(id, name, kind string, answer event.Answer) {
-		answers[id], options = answer, append(options, object{"optionId": id, "name": text.Plain(name), "kind": kind})
+		answers[id], options = answer, append(options, object{"optionId": id, "name": text.EscapeControls(name), "kind": kind})
 	}
-	about := object{"toolCallId": call, "title": text.Plain(request.String()), "kind": "other", "status": "pending"}
+	about := object{"toolCallId": call, "title": text.EscapeControls(request.String()), "kind": "other", "status": "pending"}
 	switch request.Kind {
 	case event.RunCommand:
-		about["kind"], about["title"] = "execute", text.Plain(request.Text)
+		about["kind"], about["title"] = "execute", text.EscapeControls(request.Text)
 	case event.EditFile:
-		about["kind"], about["title"] = "edit", "Edit "+text.Plain(request.Text)
+		about["kind"], about["title"] = "edit", "Edit "+text.EscapeControls(request.Text)
 	case event.ConfirmPlan:
 		about["title"], about["content"] = "Go ahead with this plan?", []object{fenced(request.Text)}
 	}
@@ -85,7 +85,7 @@ func (v *view) fill(ctx context.Context, request store.Pending) (event.Answer, e
 			Choice string `json:"choice"`
 		} `json:"content"`
 	}
-	err := v.peer.Call(ctx, "elicitation/create", object{"sessionId": v.session, "mode": "form", "message": text.Plain(request.Text),
+	err := v.peer.Call(ctx, "elicitation/create", object{"sessionId": v.session, "mode": "form", "message": text.EscapeControls(request.Text),
 		"requestedSchema": object{"type": "object", "properties": fields}}, &result)
 	said := cmp.Or(result.Content.Answer, result.Content.Choice)
 	if result.Action != "accept" || said == "" {

@@ -48,7 +48,7 @@ func (s *server) opened(svc *service.Service, w *chat.Conversation, p params, re
 	if len(p.Servers) > 0 {
 		svc.Warn("the editor's MCP servers are not passed on: each harness has its own")
 	}
-	return jsonrpc.Followed{Result: result, Then: func() { s.offerCommands(svc, w) }}
+	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.offerCommands(svc, w) }}
 }
 
 // window returns a session's window. A task that was begun elsewhere gets one.

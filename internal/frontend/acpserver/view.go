@@ -56,7 +56,7 @@ func (v *view) speak(id, words string) {
 }
 
 func (v *view) chunk(kind, id, words string) {
-	chunk := object{"content": object{"type": "text", "text": text.Plain(words)}}
+	chunk := object{"content": object{"type": "text", "text": text.EscapeControls(words)}}
 	v.spoke = false
 	if id != "" {
 		chunk["messageId"] = id
@@ -75,7 +75,7 @@ func (v *view) plan(e event.Event) {
 		if todo.Status != event.InProgress && todo.Status != event.Completed {
 			todo.Status = event.Pending
 		}
-		entries = append(entries, object{"content": text.Plain(todo.Text), "status": todo.Status, "priority": "medium"})
+		entries = append(entries, object{"content": text.EscapeControls(todo.Text), "status": todo.Status, "priority": "medium"})
 	}
 	v.update(v.session, "plan", object{"entries": entries})
 }
@@ -90,12 +90,12 @@ func toolCall(e event.Event) object {
 	var content []object
 	switch e.Kind {
 	case event.Command:
-		call["kind"], call["title"], call["rawInput"] = "execute", text.Plain(e.Text), object{"command": e.Text}
+		call["kind"], call["title"], call["rawInput"] = "execute", text.EscapeControls(e.Text), object{"command": e.Text}
 		if e.ExitCode != nil {
 			call["rawOutput"] = object{"exit_code": e.ExitCode}
 		}
 	case event.Edit:
-		call["kind"], call["title"], call["locations"] = "edit", "Edit "+text.Plain(e.Path), []object{{"path": e.Path}}
+		call["kind"], call["title"], call["locations"] = "edit", "Edit "+text.EscapeControls(e.Path), []object{{"path": e.Path}}
 		content = diffs(e.Path, e.Diff)
 	default:
 		call["kind"], call["title"] = "other", text.Line(e.Tool+" "+e.Text, 120)
@@ -114,7 +114,7 @@ func toolCall(e event.Event) object {
 }
 
 func fenced(s string) object {
-	return object{"type": "content", "content": object{"type": "text", "text": text.Fence(text.Plain(s))}}
+	return object{"type": "content", "content": object{"type": "text", "text": text.Fence(text.EscapeControls(s))}}
 }
 
 // diffs returns each of a file's hunks as its text before and after.

@@ -60,14 +60,14 @@ func (a *app) accounts(o accountsOptions) error {
 	return printTable(rows)
 }
 
-func describeWindow(w *harness.Window) string {
+func describeWindow(w *harness.UsageWindow) string {
 	switch {
 	case w == nil:
 		return "unknown"
 	case w.ResetsAt.IsZero():
 		return fmt.Sprintf("%.0f%% used", w.UsedPercent)
 	}
-	return fmt.Sprintf("%.0f%% used, resets %s", w.UsedPercent, text.When(w.ResetsAt))
+	return fmt.Sprintf("%.0f%% used, resets %s", w.UsedPercent, text.FormatTime(w.ResetsAt))
 }
 
 func (a *app) addAccount(name string, o accountsOptions) error {
@@ -98,7 +98,7 @@ func (a *app) logOut(name string, o accountsOptions) error {
 func (a *app) removeAccount(name string, o accountsOptions) error {
 	folder, err := a.manager().RemoveAccount(o.harness, name, o.purge)
 	if o.purge {
-		return done(err, "Removed account %s and %s.", name, home.Tilde(folder))
+		return done(err, "Removed account %s and %s.", name, home.Abbreviate(folder))
 	}
-	return done(err, "Removed account %s. Its login and sessions stay in %s; --purge deletes them.", name, home.Tilde(folder))
+	return done(err, "Removed account %s. Its login and sessions stay in %s; --purge deletes them.", name, home.Abbreviate(folder))
 }

@@ -65,7 +65,7 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 			case <-tick:
 				if now, err := run.Latest(st, r); err == nil {
 					if now.Pending != nil && (shown == nil || shown.ID != now.Pending.ID) {
-						fmt.Fprint(os.Stderr, "\n", text.Plain(now.Pending.Whole()), "\n", howToAnswer(now.Pending.Request))
+						fmt.Fprint(os.Stderr, "\n", text.EscapeControls(now.Pending.Whole()), "\n", howToAnswer(now.Pending.Request))
 					}
 					shown = now.Pending
 				}

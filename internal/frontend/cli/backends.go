@@ -132,7 +132,7 @@ func (a *app) backendsAddCommand() *cobra.Command {
 					return refusal.Errorf("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
 				}
 			}
-			return done(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Tilde(a.Home.Config()))
+			return done(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Abbreviate(a.Home.Config()))
 		},
 	}
 	flags := cmd.Flags()

@@ -78,7 +78,7 @@ func (a *app) listCheckpoints(asJSON bool) error {
 	}
 	rows := [][]string{{"CHECKPOINT", "DATE", "TASK", "FROM", "TO", "MODE", "TITLE"}}
 	for _, h := range headers {
-		rows = append(rows, []string{h.ID, text.When(h.CreatedAt), cmp.Or(h.Task, "-"),
+		rows = append(rows, []string{h.ID, text.FormatTime(h.CreatedAt), cmp.Or(h.Task, "-"),
 			cmp.Or(h.Source.Backend, h.Source.Harness), cmp.Or(h.Target, "-"), string(h.Mode), text.Line(h.Title, 60)})
 	}
 	return errors.Join(err, printTable(rows))

@@ -23,7 +23,7 @@ func exitCode(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	fmt.Fprintln(os.Stderr, "handoff:", text.Plain(event.Explain(err)))
+	fmt.Fprintln(os.Stderr, "handoff:", text.EscapeControls(event.Explain(err)))
 	if refusal.Is(err) {
 		return 2
 	}
@@ -33,7 +33,7 @@ func exitCode(err error) int {
 	return 1
 }
 
-func warn(message string) { fmt.Fprintln(os.Stderr, "handoff: warning:", text.Plain(message)) }
+func warn(message string) { fmt.Fprintln(os.Stderr, "handoff: warning:", text.EscapeControls(message)) }
 
 // refuseBadUsage makes wrong arguments a refusal throughout a tree of commands.
 func refuseBadUsage(cmd *cobra.Command) {

@@ -71,7 +71,7 @@ func (a *app) install(cmd *cobra.Command, o setup.Options, yes bool) error {
 		return err
 	}
 	for _, hint := range plan.Hints {
-		fmt.Println(text.Plain(hint))
+		fmt.Println(text.EscapeControls(hint))
 	}
 	return nil
 }
@@ -81,14 +81,14 @@ func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string)
 	var rows [][]string
 	for _, step := range plan.Steps {
 		if step.Action != setup.Unchanged {
-			rows = append(rows, []string{string(step.Action), home.Tilde(step.Path), strings.Trim(step.What+": "+step.Note, ": ")})
+			rows = append(rows, []string{string(step.Action), home.Abbreviate(step.Path), strings.Trim(step.What+": "+step.Note, ": ")})
 		}
 	}
 	if err := printTable(rows); err != nil {
 		return err
 	}
 	for _, grant := range plan.Grants {
-		fmt.Print("\n", text.Plain(grant), "\n")
+		fmt.Print("\n", text.EscapeControls(grant), "\n")
 	}
 	if len(rows)+len(plan.Grants) > 0 {
 		fmt.Println()

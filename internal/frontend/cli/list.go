@@ -100,12 +100,12 @@ func printRuns(runs []*store.Run, o listOptions) error {
 	for _, r := range runs {
 		dir, title := filepath.Base(r.Cwd), r.Title
 		if o.fullDir {
-			dir = home.Tilde(r.Cwd)
+			dir = home.Abbreviate(r.Cwd)
 		}
 		if r.Pro {
 			title = "[Pro] " + title
 		}
-		rows = append(rows, []string{r.ID, text.When(r.StartedAt), r.Usage.String(), dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
+		rows = append(rows, []string{r.ID, text.FormatTime(r.StartedAt), r.Usage.String(), dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
 	}
 	if !o.uuid {
 		for i, row := range rows {

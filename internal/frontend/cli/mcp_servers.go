@@ -75,7 +75,7 @@ func printServers(servers []manage.Server, err error, asJSON bool, asText func([
 func listServers(servers []manage.Server) error {
 	rows := [][]string{{"SERVER", "HARNESS", "PROJECT", "COMMAND", "STATUS"}}
 	for _, s := range servers {
-		rows = append(rows, []string{s.Name, cmp.Or(s.Harness, "all"), cmp.Or(home.Tilde(s.Project), "all"), text.Line(serverLine(s), 50), summarizeServer(s)})
+		rows = append(rows, []string{s.Name, cmp.Or(s.Harness, "all"), cmp.Or(home.Abbreviate(s.Project), "all"), text.Line(serverLine(s), 50), summarizeServer(s)})
 	}
 	return printTable(rows)
 }

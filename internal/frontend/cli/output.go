@@ -39,7 +39,7 @@ func printJSONList[T any](items []T) error { return printJSON(append([]T{}, item
 // printText prints an agent's or a user's text as it is, but never lets it steer a terminal.
 func printText(s string) error {
 	if isTerminal(os.Stdout) {
-		s = text.Plain(s)
+		s = text.EscapeControls(s)
 	}
 	if !strings.HasSuffix(s, "\n") {
 		s += "\n"

@@ -51,7 +51,7 @@ func (a *app) sessions(ctx context.Context, words []string, o sessionsOptions) (
 	}
 	rows := [][]string{{"SESSION", "UPDATED", "HARNESS", "FOLDER", "TITLE"}}
 	for _, s := range sessions {
-		rows = append(rows, []string{s.ID, text.When(s.UpdatedAt), s.Harness, home.Tilde(s.Dir), text.Line(s.Title, 70)})
+		rows = append(rows, []string{s.ID, text.FormatTime(s.UpdatedAt), s.Harness, home.Abbreviate(s.Dir), text.Line(s.Title, 70)})
 	}
 	return printTable(rows)
 }

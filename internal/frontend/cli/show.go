@@ -38,10 +38,10 @@ func (a *app) show(selector string, asJSON bool) error {
 		return err
 	}
 	if r.Pending != nil {
-		return printText(fmt.Sprintf("\n%s\n\nAnswer with `handoff approve %[2]s` or `handoff deny %[2]s`.", text.Plain(r.Pending.Whole()), r.ID))
+		return printText(fmt.Sprintf("\n%s\n\nAnswer with `handoff approve %[2]s` or `handoff deny %[2]s`.", text.EscapeControls(r.Pending.Whole()), r.ID))
 	}
 	if result, err := os.ReadFile(r.ResultPath); err == nil {
-		return printText("\n" + text.Plain(string(result)))
+		return printText("\n" + text.EscapeControls(string(result)))
 	}
 	return nil
 }
@@ -81,7 +81,7 @@ func facts(r *store.Run) [][]string {
 		{"Started", r.StartedAt.Local().Format(time.DateTime)},
 		{"Took", took},
 		{"Tokens in/out/cached", r.Usage.String()},
-		{"Cost", text.Cost(r.Usage.Cost)},
+		{"Cost", text.FormatCost(r.Usage.Cost)},
 		{"Prompt", r.PromptPath},
 		{"Result", r.ResultPath},
 	}, func(row []string) bool { return row[1] == "" || row[1] == "-" })

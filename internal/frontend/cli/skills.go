@@ -83,7 +83,7 @@ func printSkills(found []skills.Skill) error {
 		if s.Linked {
 			state += ", linked"
 		}
-		rows = append(rows, []string{text.Line(s.Name, 64), state, string(s.Scope), home.Tilde(s.Folder), strings.Join(s.Harnesses, ","), text.Line(s.Description, 50)})
+		rows = append(rows, []string{text.Line(s.Name, 64), state, string(s.Scope), home.Abbreviate(s.Folder), strings.Join(s.Harnesses, ","), text.Line(s.Description, 50)})
 	}
 	return printTable(rows)
 }

@@ -124,7 +124,7 @@ func (a *app) consumeTicket(ctx context.Context, path string, asJSON bool) error
 	if asJSON {
 		return printJSON(map[string]any{"path": t.Path, "status": t.Status(), "consumed_at": t.ConsumedAt(), "drift": drift})
 	}
-	report := "consumed; the ticket is now " + ticket.Word(t.Path) + "\n"
+	report := "consumed; the ticket is now " + ticket.ShellPath(t.Path) + "\n"
 	switch {
 	case drift == nil:
 		report += "There is no git state to compare the workspace with."
@@ -150,7 +150,7 @@ func reopenTicket(_ context.Context, path string, asJSON bool) error {
 	if asJSON {
 		return printJSON(map[string]any{"path": t.Path, "status": t.Status()})
 	}
-	return printText("reopened " + ticket.Word(t.Path))
+	return printText("reopened " + ticket.ShellPath(t.Path))
 }
 
 // nearby returns a path inside the working folder as a relative one.

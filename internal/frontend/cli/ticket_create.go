@@ -74,7 +74,7 @@ func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 	}
 	path, prompt := nearby(t.Path), ticket.ParseBody(t.Body).Prompt()
 	if merged {
-		fmt.Fprintf(os.Stderr, "merged into %s, which is under two hours old; --new-file writes another\n", text.Plain(path))
+		fmt.Fprintf(os.Stderr, "merged into %s, which is under two hours old; --new-file writes another\n", text.EscapeControls(path))
 	} else {
 		fmt.Fprintf(os.Stderr, "wrote %s\n", path)
 	}

@@ -60,7 +60,7 @@ func (a *app) usage(o usageOptions) error {
 	rows := [][]string{{"DAY", "BACKEND", "RUNS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"}}
 	for _, u := range append(days, total) {
 		rows = append(rows, []string{u.Day, u.Backend, strconv.Itoa(u.Runs),
-			text.Count(u.Input), text.Count(u.Output), text.Count(u.CacheRead), text.Count(u.CacheWrite), text.Cost(u.Cost)})
+			text.FormatCount(u.Input), text.FormatCount(u.Output), text.FormatCount(u.CacheRead), text.FormatCount(u.CacheWrite), text.FormatCost(u.Cost)})
 	}
 	return printTable(rows)
 }

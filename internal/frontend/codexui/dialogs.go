@@ -51,24 +51,24 @@ func (p *player) dialog(request store.Pending, item string) (method string, para
 	case event.RunCommand:
 		params["command"], params["cwd"], params["availableDecisions"] = shellCommand(request.Text), p.turn.Cwd, []string{"accept", "decline", "cancel"}
 		if request.Detail != "" {
-			params["reason"] = text.Plain(request.Detail)
+			params["reason"] = text.EscapeControls(request.Detail)
 		}
 		return "item/commandExecution/requestApproval", params
 	case event.EditFile:
-		params["reason"] = "Edit " + text.Plain(request.Text)
+		params["reason"] = "Edit " + text.EscapeControls(request.Text)
 		return "item/fileChange/requestApproval", params
 	case event.Question:
-		question := object{"id": request.ID, "header": p.turn.Backend, "question": text.Plain(request.Text), "isOther": true}
+		question := object{"id": request.ID, "header": p.turn.Backend, "question": text.EscapeControls(request.Text), "isOther": true}
 		var options []object
 		for _, option := range request.Options {
-			options = append(options, object{"label": text.Plain(option), "description": ""})
+			options = append(options, object{"label": text.EscapeControls(option), "description": ""})
 		}
 		if options != nil {
 			question["options"] = options
 		}
 		return "item/tool/requestUserInput", object{"itemId": item, "isBlocking": true, "questions": []object{question}}
 	}
-	return "mcpServer/elicitation/request", object{"serverName": p.turn.Backend, "mode": "form", "message": "Allow this? " + text.Plain(request.Whole()),
+	return "mcpServer/elicitation/request", object{"serverName": p.turn.Backend, "mode": "form", "message": "Allow this? " + text.EscapeControls(request.Whole()),
 		"requestedSchema": object{"type": "object", "properties": object{}}}
 }
 

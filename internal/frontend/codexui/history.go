@@ -41,7 +41,7 @@ func turnOf(t *chat.Turn) turn {
 	case store.Interrupted:
 		shown.Status = "interrupted"
 	default:
-		shown.Status, shown.Error = "failed", object{"message": text.Plain(t.Failure())}
+		shown.Status, shown.Error = "failed", object{"message": text.EscapeControls(t.Failure())}
 	}
 	return shown
 }

@@ -47,18 +47,18 @@ func item(e event.Event, cwd string) object {
 	it := object{"id": e.ID}
 	switch e.Kind {
 	case event.Prompt:
-		it["type"], it["content"] = "userMessage", []object{{"type": "text", "text": text.Plain(e.Text)}}
+		it["type"], it["content"] = "userMessage", []object{{"type": "text", "text": text.EscapeControls(e.Text)}}
 	case event.Message:
-		it["type"], it["text"] = "agentMessage", text.Plain(e.Text)
+		it["type"], it["text"] = "agentMessage", text.EscapeControls(e.Text)
 	case chat.Notice: // in any other phase it is folded away when the turn ends
-		it["type"], it["text"], it["phase"] = "agentMessage", "**handoff:** "+text.Plain(e.Text), "final_answer"
+		it["type"], it["text"], it["phase"] = "agentMessage", "**handoff:** "+text.EscapeControls(e.Text), "final_answer"
 	case event.Reasoning:
-		it["type"], it["summary"] = "reasoning", []string{text.Plain(e.Text)}
+		it["type"], it["summary"] = "reasoning", []string{text.EscapeControls(e.Text)}
 	case event.Command:
 		it["type"], it["command"], it["cwd"], it["status"] = "commandExecution", shellCommand(e.Text), cwd, statusOf(e)
-		it["commandActions"] = []object{{"type": "unknown", "command": text.Plain(e.Text)}}
+		it["commandActions"] = []object{{"type": "unknown", "command": text.EscapeControls(e.Text)}}
 		if !e.Partial {
-			it["aggregatedOutput"], it["exitCode"] = text.Plain(e.Output), e.ExitCode
+			it["aggregatedOutput"], it["exitCode"] = text.EscapeControls(e.Output), e.ExitCode
 		}
 	case event.Edit:
 		it["type"], it["status"], it["changes"] = "fileChange", statusOf(e), []object{fileChange(e)}
@@ -70,7 +70,7 @@ func item(e event.Event, cwd string) object {
 		if e.Text == "" {
 			return nil
 		}
-		it["type"], it["text"] = "plan", text.Plain(e.Text)
+		it["type"], it["text"] = "plan", text.EscapeControls(e.Text)
 	default:
 		return nil
 	}
@@ -78,7 +78,7 @@ func item(e event.Event, cwd string) object {
 }
 
 // shellCommand spells a shell line as Codex does, whose interfaces show what is inside.
-func shellCommand(line string) string { return "sh -c " + text.ShellQuote(text.Plain(line)) }
+func shellCommand(line string) string { return "sh -c " + text.ShellQuote(text.EscapeControls(line)) }
 
 func statusOf(e event.Event) string {
 	switch {
@@ -94,8 +94,8 @@ func statusOf(e event.Event) string {
 
 // fileChange gives a new file as its content, and any other as hunks.
 func fileChange(e event.Event) object {
-	change := object{"path": text.Plain(e.Path), "kind": object{"type": "update"}, "diff": text.Plain(e.Diff)}
-	if header, added, _ := strings.Cut(text.Plain(e.Diff), "\n"); strings.HasPrefix(header, "@@ -0,0 ") {
+	change := object{"path": text.EscapeControls(e.Path), "kind": object{"type": "update"}, "diff": text.EscapeControls(e.Diff)}
+	if header, added, _ := strings.Cut(text.EscapeControls(e.Diff), "\n"); strings.HasPrefix(header, "@@ -0,0 ") {
 		change["kind"], change["diff"] = object{"type": "add"}, strings.TrimPrefix(strings.ReplaceAll("\n"+added, "\n+", "\n"), "\n")
 	}
 	return change
@@ -103,25 +103,25 @@ func fileChange(e event.Event) object {
 
 // toolCall draws a harness's own tool as one of an MCP server, the only kind that has any name.
 func toolCall(it object, e event.Event) {
-	server, tool, ok := strings.Cut(strings.TrimPrefix(text.Plain(e.Tool), "mcp__"), "__")
+	server, tool, ok := strings.Cut(strings.TrimPrefix(text.EscapeControls(e.Tool), "mcp__"), "__")
 	if !ok {
 		server, tool = "agent", server
 	}
-	it["type"], it["server"], it["tool"], it["status"], it["arguments"] = "mcpToolCall", server, tool, statusOf(e), text.Plain(e.Text)
+	it["type"], it["server"], it["tool"], it["status"], it["arguments"] = "mcpToolCall", server, tool, statusOf(e), text.EscapeControls(e.Text)
 	if arguments := jsonl.As[object](jsonl.Raw(e.Text)); arguments != nil {
 		it["arguments"] = arguments
 	}
 	if e.Outcome == event.OK {
-		it["result"] = object{"content": []object{{"type": "text", "text": text.Plain(e.Output)}}}
+		it["result"] = object{"content": []object{{"type": "text", "text": text.EscapeControls(e.Output)}}}
 	} else if !e.Partial {
-		it["status"], it["error"] = "failed", object{"message": cmp.Or(text.Plain(e.Output), "no result")}
+		it["status"], it["error"] = "failed", object{"message": cmp.Or(text.EscapeControls(e.Output), "no result")}
 	}
 }
 
 func steps(todos []event.Todo) (plan []object) {
 	for _, todo := range todos {
 		status := cmp.Or(map[event.TodoStatus]string{event.InProgress: "inProgress", event.Completed: "completed"}[todo.Status], "pending")
-		plan = append(plan, object{"step": text.Plain(todo.Text), "status": status})
+		plan = append(plan, object{"step": text.EscapeControls(todo.Text), "status": status})
 	}
 	return plan
 }

@@ -60,7 +60,7 @@ func refusal(err error) *jsonrpc.Error {
 	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return refused
 	}
-	return &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: text.Plain(event.Explain(err))}
+	return &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: text.EscapeControls(event.Explain(err))}
 }
 
 // ownID starts the ids of our own requests, which share each line with another's.

@@ -255,7 +255,7 @@ func (r *relay) notify(method string, params object) {
 
 // warn tells the person of something that stops nothing. Thread may be empty.
 func (r *relay) warn(thread, message string) {
-	params := object{"message": "handoff: " + text.Plain(message)}
+	params := object{"message": "handoff: " + text.EscapeControls(message)}
 	if thread != "" {
 		params["threadId"] = thread
 	}

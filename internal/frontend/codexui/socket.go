@@ -34,7 +34,7 @@ func Listen(path string) (listener net.Listener, err error) {
 		}
 		_ = os.Remove(path) // or else listening fails, and says why
 	}
-	proc.Privately(func() { listener, err = net.Listen("unix", path) })
+	proc.WithPrivateUmask(func() { listener, err = net.Listen("unix", path) })
 	if err != nil {
 		return nil, fmt.Errorf("%w\nChoose a path of under 100 bytes, in a folder that you can write to.", err)
 	}

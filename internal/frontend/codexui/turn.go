@@ -75,7 +75,7 @@ func (r *relay) startTurn(t *thread, m message, vetted func()) error {
 		if err != nil {
 			return err
 		}
-		p.Input = input{encode(object{"type": "text", "text": "@switch " + b.Name + " review " + text.Plain(p.Review.note())})}
+		p.Input = input{encode(object{"type": "text", "text": "@switch " + b.Name + " review " + text.EscapeControls(p.Review.note())})}
 		result["reviewThreadId"] = t.ID
 	}
 	req := task.Request{Prompt: p.Input.text(), OnValidated: vetted}
@@ -160,7 +160,7 @@ func (p *player) play(ctx context.Context) {
 	case ctx.Err() != nil && p.ctx.Err() == nil:
 		return // the client has left the thread
 	default:
-		shown.Status, shown.Error = "failed", object{"message": text.Plain(err.Error())}
+		shown.Status, shown.Error = "failed", object{"message": text.EscapeControls(err.Error())}
 	}
 	if shown.Error != nil {
 		p.tell("error", object{"error": shown.Error, "willRetry": false})
@@ -229,7 +229,7 @@ func (p *player) stream(e event.Event) {
 		p.begun[e.ID] = true
 		p.start(item(event.Event{Kind: e.Kind, ID: e.ID}, ""))
 	}
-	delta := object{"itemId": e.ID, "delta": text.Plain(e.Text)}
+	delta := object{"itemId": e.ID, "delta": text.EscapeControls(e.Text)}
 	if e.Kind == event.Message {
 		p.tell("item/agentMessage/delta", delta)
 		return

@@ -77,5 +77,5 @@ func (u *upstream) stop(exited <-chan struct{}) {
 // exit explains the end of a process that was not asked to end.
 func (u *upstream) exit() error {
 	return fmt.Errorf("Codex's app-server ended (%v)\n%s", u.cmd.ProcessState,
-		strings.TrimSpace(text.Plain(ansi.Strip(u.noise))+"\nCheck that `codex app-server` starts, then start again and resume the thread."))
+		strings.TrimSpace(text.EscapeControls(ansi.Strip(u.noise))+"\nCheck that `codex app-server` starts, then start again and resume the thread."))
 }

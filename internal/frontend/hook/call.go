@@ -18,7 +18,7 @@ import (
 
 // A call is one fact, with what is needed to answer it.
 type call struct {
-	harness.Fact
+	harness.HookReport
 	harness *harness.Harness
 	service *service.Service
 	config  *config.Config
@@ -32,7 +32,7 @@ func (c call) answer() (answer harness.HookAnswer, err error) {
 	if c.Session != "" {
 		answer, err = stateFolder(c.service, c.config).update(c.harness.Type, c.Session, c.apply)
 	}
-	if c.Event == harness.Started && c.Heard && c.Origin == harness.MainSession && !c.dispatched {
+	if c.Event == harness.Started && c.AcceptsContext && c.Origin == harness.MainSession && !c.dispatched {
 		answer.Context = strings.TrimSpace(answer.Context + "\n\n" + c.announcement())
 	}
 	return answer, err
@@ -43,8 +43,8 @@ func (c call) answer() (answer harness.HookAnswer, err error) {
 // that a hook says about a failed turn.
 func (c call) apply(s *state) harness.HookAnswer {
 	answer := c.remind(&s.State)
-	if !c.dispatched && (c.Event == harness.Limited || c.Event == harness.Prompted && s.Limited) {
-		answer.Notice, s.Limited = c.wayOut(), c.Event == harness.Limited
+	if !c.dispatched && (c.Event == harness.UsageLimited || c.Event == harness.Prompted && s.Limited) {
+		answer.Notice, s.Limited = c.wayOut(), c.Event == harness.UsageLimited
 	}
 	return answer
 }
@@ -56,14 +56,14 @@ func (c call) remind(s *reminder.State) (answer harness.HookAnswer) {
 	case harness.Compacting:
 		s.Compacting(c.Trigger)
 	case harness.Compacted:
-		s.Compacted(c.Trigger, c.Compaction)
+		s.Compacted(c.Trigger, c.CompactionID)
 	case harness.Replied:
 		if s.Replied(c.Reply, c.config.Reminder.Steer && !c.Continued && !c.dispatched) {
-			answer.Steer = reminder.Steer(s.Told, c.config.Language)
+			answer.Steer = reminder.RetryText(s.RemindedCount, c.config.Language)
 		}
 	}
-	if c.Heard && s.Tell() {
-		answer.Context = reminder.Text(s.Told, c.config.Language)
+	if c.AcceptsContext && s.TakeReminder() {
+		answer.Context = reminder.Text(s.RemindedCount, c.config.Language)
 	}
 	return answer
 }

@@ -70,7 +70,7 @@ func answer(harnessType string, in io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := call{Fact: fact, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
+	c := call{HookReport: fact, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
 	c.config = c.service.Settings()
 	reply, err := c.answer()
 	if reply == (harness.HookAnswer{}) {

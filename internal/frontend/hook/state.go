@@ -65,7 +65,7 @@ func (f folder) update(harnessType, session string, rule func(*state) harness.Ho
 		return harness.HookAnswer{}, err
 	}
 	var answer harness.HookAnswer
-	err = atomicfile.Locked(string(f), func() error {
+	err = atomicfile.WithDirLock(string(f), func() error {
 		s, err := load(path)
 		if err != nil {
 			return err

@@ -35,7 +35,7 @@ const instructions = "Read-only history of the task that you were handed. Use th
 
 // Serve answers a client until in ends or ctx does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	return jsonrpc.Writing(out, jsonrpc.Options{Request: o.request, Malformed: func([]byte, error) bool { return true }}).ServeLines(ctx, in)
+	return jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: o.request, Malformed: func([]byte, error) bool { return true }}).ServeLines(ctx, in)
 }
 
 type object = map[string]any
@@ -99,21 +99,21 @@ func (o Options) call(t tool, raw jsonrpc.Raw) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return page(cmp.Or(text.Plain(result), "There is none, or it is withheld."), cmp.Or(a.Page, 1))
+	return page(cmp.Or(text.EscapeControls(result), "There is none, or it is withheld."), cmp.Or(a.Page, 1))
 }
 
 // open returns what the target may see of a checkpoint of this task.
 func (o Options) open(id string) (*checkpoint.Checkpoint, error) {
 	bound := o.Checkpoint
 	if strings.HasPrefix(bound.ID, id) {
-		return bound.Shared(), nil
+		return bound.ForTarget(), nil
 	}
 	c, err := o.Store.Load(id)
 	if err != nil || !bound.Related(c) {
 		return nil, fmt.Errorf("this task has no checkpoint %q\nLeave the argument out to read the current one.", id)
 	}
 	c.Mode, c.Omit = bound.Mode, bound.Omit
-	return c.Shared(), nil
+	return c.ForTarget(), nil
 }
 
 // page returns the nth page of s, fenced.

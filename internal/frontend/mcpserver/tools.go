@@ -75,7 +75,7 @@ func getCheckpoint(c *checkpoint.Checkpoint, _ arguments) (string, error) {
 	if d := c.Dropped; d != (checkpoint.Dropped{}) {
 		fmt.Fprintf(&b, "too old to be kept: %d prompts, %d messages, %d pieces of evidence\n", d.Prompts, d.Messages, d.Evidence)
 	}
-	for _, leg := range c.Legs {
+	for _, leg := range c.Segments {
 		if leg.Worked {
 			fmt.Fprintf(&b, "worked on by: %s", cmp.Or(leg.Backend, leg.Harness))
 			if leg.After != "" {

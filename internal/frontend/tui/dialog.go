@@ -38,7 +38,7 @@ func (in *input) press(key, typed string) {
 }
 
 func (in *input) view(m *model, label string) string {
-	shown := strings.NewReplacer("\n", "⏎", "\t", " ").Replace(text.Plain(string(*in)))
+	shown := strings.NewReplacer("\n", "⏎", "\t", " ").Replace(text.EscapeControls(string(*in)))
 	if over := ansi.StringWidth(label+shown) + 3 - m.width; over > 0 {
 		shown = ansi.TruncateLeft(shown, over+2, "…")
 	}
@@ -71,7 +71,7 @@ func (q *question) press(m *model, key, typed string) tea.Cmd {
 }
 
 func (q *question) view(m *model) ([]string, string) {
-	q.pager.lines = wrap(text.Plain(q.body), m.width)
+	q.pager.lines = wrap(text.EscapeControls(q.body), m.width)
 	lines, keys := slices.Concat([]string{m.theme.title().Render(q.title), ""}, q.pager.view(m.bodyHeight()-2)), "⏎ confirm  esc back"
 	if len(q.pager.lines) > m.bodyHeight()-2 {
 		keys += "  ↓ there is more to read"

@@ -42,9 +42,9 @@ func (p printer) block(node ast.Node, width int) []string {
 	case *ast.ThematicBreak:
 		return []string{p.theme.faint().Render(strings.Repeat("─", max(width, 1)))}
 	case *ast.CodeBlock:
-		return p.barred(wrap(text.Plain(node.Value.Str(p.source)), width-2))
+		return p.barred(wrap(text.EscapeControls(node.Value.Str(p.source)), width-2))
 	case *ast.HTMLBlock:
-		return paint(p.theme.faint(), wrap(text.Plain(node.Value.Str(p.source)), width))
+		return paint(p.theme.faint(), wrap(text.EscapeControls(node.Value.Str(p.source)), width))
 	case *ast.Blockquote:
 		return p.barred(p.blocks(node, width-2, false))
 	case *ast.List:
@@ -77,7 +77,7 @@ func (p printer) inline(parent ast.Node, style lipgloss.Style) string {
 	var b strings.Builder
 	// An entity such as &#27; decodes to a control character, so text is made plain last.
 	write := func(style lipgloss.Style, s string) {
-		b.WriteString(strings.Join(paint(style, strings.Split(text.Plain(s), "\n")), "\n"))
+		b.WriteString(strings.Join(paint(style, strings.Split(text.EscapeControls(s), "\n")), "\n"))
 	}
 	for node := range parent.Children() {
 		switch node := node.(type) {

@@ -99,7 +99,7 @@ func (r reader) read(old page) page {
 func (r reader) note(s string) []string { return paint(r.theme.faint(), r.plain(s, 0)) }
 
 func (r reader) plain(s string, indent int) []string {
-	return wrap(text.Plain(text.CutMiddle(s, longest)), r.width-indent)
+	return wrap(text.EscapeControls(text.CutMiddle(s, longest)), r.width-indent)
 }
 
 func (r reader) render(path string, p *page) ([]string, error) {

@@ -94,13 +94,13 @@ func (s *switcher) press(m *model, key, typed string) tea.Cmd {
 }
 
 func (s *switcher) view(m *model) ([]string, string) {
-	s.pager.lines = wrap(text.Plain(s.preview), m.width)
+	s.pager.lines = wrap(text.EscapeControls(s.preview), m.width)
 	return append([]string{
 		m.theme.title().Render("Switch " + s.run.ID + " from " + text.Line(s.run.Backend, 30)),
 		choices(m, "To", s.backends, s.backend),
 		choices(m, "Mode", checkpoint.Modes(), s.mode),
 		s.note.view(m, "Note"),
-		m.theme.faint().Render(fmt.Sprintf("── what it is sent, besides the note: %s bytes", text.Count(int64(len(s.preview))))),
+		m.theme.faint().Render(fmt.Sprintf("── what it is sent, besides the note: %s bytes", text.FormatCount(int64(len(s.preview))))),
 	}, s.pager.view(m.height-switcherHeading-1)...), "⏎ switch  ←→ backend  tab mode  ↑↓ scroll  esc back"
 }
 

@@ -116,11 +116,11 @@ type column struct {
 func columns() []column {
 	return []column{
 		{"RUN", 26, 0, func(r *store.Run) string { return r.ID }},
-		{"TIME", 11, 60, func(r *store.Run) string { return text.When(r.StartedAt) }},
+		{"TIME", 11, 60, func(r *store.Run) string { return text.FormatTime(r.StartedAt) }},
 		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }},
 		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }},
 		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }},
-		{"COST", 8, 110, func(r *store.Run) string { return text.Cost(r.Usage.Cost) }},
+		{"COST", 8, 110, func(r *store.Run) string { return text.FormatCost(r.Usage.Cost) }},
 		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }},
 	}
 }
@@ -178,5 +178,5 @@ func (t *table) view(m *model) []string {
 }
 
 func spending(r *store.Run) string {
-	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, text.Cost(r.Usage.Cost), text.Line(home.Tilde(r.Cwd), 200))
+	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, text.FormatCost(r.Usage.Cost), text.Line(home.Abbreviate(r.Cwd), 200))
 }

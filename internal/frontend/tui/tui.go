@@ -163,7 +163,7 @@ func (m *model) View() tea.View {
 	}
 	var foot []string
 	if m.notice != "" {
-		foot = paint(m.theme.warn(), wrap(text.Plain(m.notice), m.width))
+		foot = paint(m.theme.warn(), wrap(text.EscapeControls(m.notice), m.width))
 		foot = foot[:min(len(foot), m.height/3)]
 	}
 	foot = append(foot, m.theme.faint().Render(keys))

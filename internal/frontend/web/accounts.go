@@ -5,7 +5,7 @@ import "handoff/internal/plumbing/home"
 func listAccounts(c call) (any, error) {
 	accounts, err := c.manager().Accounts(c.request.Context(), "")
 	for i := range accounts {
-		accounts[i].Home = home.Tilde(accounts[i].Home)
+		accounts[i].Home = home.Abbreviate(accounts[i].Home)
 	}
 	return list(accounts, err)
 }
@@ -21,5 +21,5 @@ func useAccount(c call) (any, error) {
 // removeAccount keeps the account's folder, with its login and sessions.
 func removeAccount(c call) (any, error) {
 	kept, err := c.manager().RemoveAccount(c.path("harness"), c.path("name"), false)
-	return home.Tilde(kept), err
+	return home.Abbreviate(kept), err
 }

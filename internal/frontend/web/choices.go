@@ -46,7 +46,7 @@ func listChoices(c call) (any, error) {
 		backends = append(backends, newBackend(c, b))
 	}
 	standard, _ := backend.Find(c.Service, "") // if none is usable, each says why
-	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Tilde(dir)}, nil
+	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
 }
 
 func newBackend(c call, b backend.Backend) backendChoice {
@@ -59,7 +59,7 @@ func newBackend(c call, b backend.Backend) backendChoice {
 	var badAccount, badList error
 	shown.Account, badAccount = backend.ChooseAccount(c.Service, nil, b, "")
 	if b.UsesLogin() {
-		shown.Accounts, badList = c.Accounts().Of(b.Type)
+		shown.Accounts, badList = c.Accounts().List(b.Type)
 	}
 	for _, name := range access.Levels {
 		if confinement, ok := b.Harness.Access[name]; ok {

@@ -37,7 +37,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 // markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
 // stays text, an image is only a link, and a link must lead to the web.
 func markdown(source string) []any {
-	source = text.Plain(source)
+	source = text.EscapeControls(source)
 	if mostCells(source) <= maxCells {
 		c := converter{source: []byte(source)}
 		if nodes := c.children(markdownParser().Parse(c.source), 0); !c.tooDeep && c.destinations <= maxDestinations {

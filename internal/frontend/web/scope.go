@@ -15,7 +15,7 @@ type scope struct {
 
 // dir returns the folder from which the scope looks: its own, or the working directory.
 func (s scope) dir() string {
-	dir, _ := filepath.Abs(cmp.Or(home.Untilde(s.Project), ".")) // without one, there is no project
+	dir, _ := filepath.Abs(cmp.Or(home.Expand(s.Project), ".")) // without one, there is no project
 	return dir
 }
 

@@ -12,7 +12,7 @@ func (s scope) servers() manage.Selection {
 func listServers(c call) (any, error) {
 	servers, err := c.manager().Servers(scope{}.servers())
 	for i := range servers {
-		servers[i].Project = home.Tilde(servers[i].Project)
+		servers[i].Project = home.Abbreviate(servers[i].Project)
 	}
 	return list(servers, err)
 }

@@ -15,7 +15,7 @@ func (s scope) skills() skills.Selection {
 func listSkills(call) (any, error) {
 	found, err := skills.List(scope{}.skills())
 	for i := range found {
-		found[i].Folder = home.Tilde(found[i].Folder)
+		found[i].Folder = home.Abbreviate(found[i].Folder)
 	}
 	return map[string]any{"skills": append([]skills.Skill{}, found...), "max_files": skills.MaxFiles, "max_size": skills.MaxSize}, err
 }

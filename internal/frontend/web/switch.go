@@ -58,7 +58,7 @@ func showCheckpoint(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newRecord(saved.Shared()), nil
+	return newRecord(saved.ForTarget()), nil
 }
 
 func showSession(c call) (any, error) {
@@ -66,7 +66,7 @@ func showSession(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	now.Source.Dir = home.Tilde(now.Source.Dir)
+	now.Source.Dir = home.Abbreviate(now.Source.Dir)
 	return newRecord(now), nil
 }
 
@@ -87,7 +87,7 @@ func newRecord(c *checkpoint.Checkpoint) record {
 	r := record{c, []entry{}, markdown(c.Plan)}
 	for _, e := range c.Conversation {
 		if e.Role == checkpoint.Person {
-			r.Conversation = append(r.Conversation, entry{Role: e.Role, Text: text.Plain(e.Text)})
+			r.Conversation = append(r.Conversation, entry{Role: e.Role, Text: text.EscapeControls(e.Text)})
 		} else {
 			r.Conversation = append(r.Conversation, entry{Role: e.Role, Markdown: markdown(e.Text)})
 		}
@@ -104,7 +104,7 @@ func listSessions(c call) (any, error) {
 	}
 	sessions, err := session.ListOutside(c.request.Context(), c.Service, dir, strings.Fields(c.query("q")), listedSessions)
 	for i := range sessions {
-		sessions[i].Dir = home.Tilde(sessions[i].Dir)
+		sessions[i].Dir = home.Abbreviate(sessions[i].Dir)
 	}
 	if len(sessions) == listedSessions {
 		c.Warn("only the newest sessions are listed: a search finds the older ones")

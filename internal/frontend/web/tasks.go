@@ -26,7 +26,7 @@ const (
 func listTasks(c call) (any, error) {
 	tasks, next, err := chat.Summaries(c.Service, store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
 	for i := range tasks {
-		tasks[i].Cwd = home.Tilde(tasks[i].Cwd)
+		tasks[i].Cwd = home.Abbreviate(tasks[i].Cwd)
 	}
 	return map[string]any{"tasks": tasks, "next": next}, err
 }
@@ -44,7 +44,7 @@ type message struct {
 }
 
 func (m message) request(c call) (req task.Request, err error) {
-	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Untilde(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
+	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Expand(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
 	req.Model, req.Account = m.Model, m.Account
 	if m.Access != "" {
 		req.Access, err = access.Parse(m.Access)
@@ -98,7 +98,7 @@ func showDiff(c call) (any, error) {
 		return nil, err
 	}
 	changes, err := span.Changes(c.request.Context())
-	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.Plain(string(patch.text)), "cut": patch.cut}, err
+	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.EscapeControls(string(patch.text)), "cut": patch.cut}, err
 }
 
 // A boundedPatch keeps the start of what it is written, and then stops its writer.

@@ -76,7 +76,7 @@ func newUpdate(u run.Update) update {
 
 func newConversation(u run.Update) *conversation {
 	origin, last := u.Runs[0].State.Origin, u.Runs[len(u.Runs)-1]
-	c := &conversation{Delegated: []shownRun{}, Folder: home.Tilde(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
+	c := &conversation{Delegated: []shownRun{}, Folder: home.Abbreviate(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
 	if err := store.Task(u.Runs).CheckIdle(); err != nil {
 		c.Busy, _, _ = strings.Cut(err.Error(), "\n")
 	}
@@ -99,7 +99,7 @@ func showRun(r *store.Run) shownRun {
 		return shownRun{Run: r}
 	}
 	asked := request{Pending: *r.Pending}
-	asked.Text, asked.Detail = text.Plain(asked.Text), text.Plain(asked.Detail)
+	asked.Text, asked.Detail = text.EscapeControls(asked.Text), text.EscapeControls(asked.Detail)
 	if asked.Kind == event.ConfirmPlan && len(asked.Text) <= maxShown {
 		asked.Markdown = markdown(asked.Text)
 	}
@@ -109,7 +109,7 @@ func showRun(r *store.Run) shownRun {
 func showEvent(e event.Event) shownEvent {
 	shown := shownEvent{Event: e}
 	for _, field := range []*string{&shown.Text, &shown.Output, &shown.Diff, &shown.Path} {
-		*field = text.Plain(text.CutMiddle(*field, maxShown))
+		*field = text.EscapeControls(text.CutMiddle(*field, maxShown))
 	}
 	if !e.Partial && slices.Contains([]event.Kind{event.Message, event.Reasoning, event.Plan, event.Compaction}, e.Kind) {
 		shown.Text, shown.Markdown = "", markdown(shown.Text)

@@ -75,7 +75,7 @@ func (p *turnConfig) setenv(name, value string) { p.Env = append(slices.Clip(p.E
 
 // writeFile writes a temporary file for the turn, and returns its path.
 func (p *turnConfig) writeFile(name, content string) string {
-	path := filepath.Join(p.Scratch, name)
+	path := filepath.Join(p.TempDir, name)
 	p.setErr(os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
@@ -107,7 +107,7 @@ func Driver(title string) harness.Driver {
 
 // newHarness returns h with a as its driver.
 func newHarness(h harness.Harness, a agent) *harness.Harness {
-	a.title, a.startTimeout = h.Title, harness.StartLimit
+	a.title, a.startTimeout = h.Title, harness.StartTimeout
 	h.Driver = a
 	if !h.FixedModel {
 		h.Models = a.listModels

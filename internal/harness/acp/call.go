@@ -94,7 +94,7 @@ func (c *call) command() string {
 func (c *call) paths() []string {
 	var paths []string
 	add := func(path string) {
-		path = harness.Resolve(c.dir, path)
+		path = harness.ResolvePath(c.dir, path)
 		if path != "" && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
@@ -119,7 +119,7 @@ func (c *call) paths() []string {
 func (c *call) diff(path string) string {
 	var hunks strings.Builder
 	for _, part := range c.diffs {
-		if harness.Resolve(c.dir, part.Path) == path {
+		if harness.ResolvePath(c.dir, part.Path) == path {
 			if _, rest, ok := strings.Cut(string(diff.Diff("a", []byte(part.OldText), "b", []byte(part.NewText))), "\n@@"); ok {
 				hunks.WriteString("@@" + rest)
 			}

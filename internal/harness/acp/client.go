@@ -147,7 +147,7 @@ func (c *client) flush() {
 // read.
 func (c *client) finish() turnEnd {
 	c.flush()
-	if cost := c.cost - c.turn.Spent.Cost; cost > 0 {
+	if cost := c.cost - c.turn.PriorUsage.Cost; cost > 0 {
 		c.emit(event.Event{Kind: event.Usage, Usage: &event.Tokens{Cost: cost}})
 	}
 	return turnEnd{Turn: c.turn, session: c.session, answer: c.answer, lastChunk: c.lastChunk}

@@ -17,10 +17,10 @@ import (
 func Copilot() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "copilot", Title: "Copilot CLI", Command: []string{"copilot"},
-		Install:    "npm install -g @github/copilot",
-		Login:      "Run `copilot login`, or check the key that the backend uses.",
-		Exported:   []string{"COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"},
-		SessionVar: "COPILOT_AGENT_SESSION_ID",
+		Install:      "npm install -g @github/copilot",
+		LoginHint:    "Run `copilot login`, or check the key that the backend uses.",
+		ExportedVars: []string{"COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"},
+		SessionVar:   "COPILOT_AGENT_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "It has only its tools for reading, searching and fetching, and no shell; your hooks still run."},
 			access.Ask:       {Summary: "Edits and commands wait for you, unless they only read or you have told Copilot to allow them."},
@@ -38,7 +38,7 @@ func Copilot() *harness.Harness {
 		Hooks: copilotHooks{},
 		Folders: func(env harness.Env) harness.Folders {
 			folders := foldersWithSharedSkills(env, copilotHome(env), ".github/skills", ".claude/skills")
-			folders.Files = []harness.File{{Path: filepath.Join(folders.Home, "hooks", "handoff.json"), What: "hooks", Text: copilotHookFile}}
+			folders.Files = []harness.File{{Path: filepath.Join(folders.Home, "hooks", "handoff.json"), Label: "hooks", Text: copilotHookFile}}
 			return folders
 		},
 	}, agent{

@@ -12,7 +12,7 @@ import (
 type copilotHooks struct{ harness.CommandHooks }
 
 // Encode implements harness.Hooks.
-func (copilotHooks) Encode(_ harness.Fact, answer harness.HookAnswer) ([]byte, error) {
+func (copilotHooks) Encode(_ harness.HookReport, answer harness.HookAnswer) ([]byte, error) {
 	return jsonl.Encode(map[string]string{"additionalContext": answer.Context})
 }
 

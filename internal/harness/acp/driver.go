@@ -55,7 +55,7 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 	}()
 
 	err = c.run(ctx, processCtx, p)
-	if ctx.Err() != nil || errors.Is(err, harness.ErrSilent) {
+	if ctx.Err() != nil || errors.Is(err, harness.ErrStartTimeout) {
 		process.Stop()
 	}
 	process.Close()
@@ -72,7 +72,7 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 		}
 	}
 	if err == nil && !c.acted {
-		err = &event.Failure{Kind: event.Other, Message: strings.TrimSpace(a.title + " ended the turn without a word\n" + process.Noise())}
+		err = &event.Failure{Kind: event.Other, Message: strings.TrimSpace(a.title + " ended the turn without a word\n" + process.ExtraOutput())}
 	}
 	return end.answer, err
 }

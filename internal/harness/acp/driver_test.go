@@ -213,7 +213,7 @@ func TestRequestsThatBlockAreAnswered(t *testing.T) {
 
 func TestCostExcludesEarlierTurns(t *testing.T) {
 	turn, w := fakeAgentTurn(t, `open; say Hi; update '{"sessionUpdate":"usage_update","cost":{"amount":1.5,"currency":"USD"}}'; end`), new(rig.Watcher)
-	turn.Spent.Cost = 1
+	turn.PriorUsage.Cost = 1
 	if _, err := plainAgent().Drive(t.Context(), turn, w); err != nil || len(w.Events(event.Usage)) != 1 || w.Events(event.Usage)[0].Usage.Cost != 0.5 {
 		t.Errorf("got %v, %+v", err, w.Events(event.Usage))
 	}

@@ -27,17 +27,17 @@ func (c *client) explainError(err error, process *harness.Process) error {
 		}
 		return failure
 	}
-	if errors.Is(err, harness.ErrSilent) {
-		return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: next})
+	if errors.Is(err, harness.ErrStartTimeout) {
+		return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.ExtraOutput()), Next: next})
 	}
 	if !errors.Is(err, jsonrpc.ErrClosed) {
 		return err
 	}
-	err = process.Exit()
+	err = process.ExitError()
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Other && c.session == "" {
 		// Classify only the last line, because a usage message may contain misleading words.
-		output := process.Noise()
-		failure.Kind = harness.Classify(0, output[strings.LastIndex(output, "\n")+1:])
+		output := process.ExtraOutput()
+		failure.Kind = harness.ClassifyError(0, output[strings.LastIndex(output, "\n")+1:])
 		if failure.Kind == event.Other {
 			failure.Next = next
 		}
@@ -79,5 +79,5 @@ func modelFailure(status int, message string) *event.Failure {
 	if match := statusPattern().FindStringSubmatch(message); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
-	return &event.Failure{Kind: harness.Classify(status, message), Message: message}
+	return &event.Failure{Kind: harness.ClassifyError(status, message), Message: message}
 }

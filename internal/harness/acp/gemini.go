@@ -16,9 +16,9 @@ import (
 func Gemini() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "gemini", Title: "Gemini CLI", Command: []string{"gemini"},
-		Install:  "npm install -g @google/gemini-cli",
-		Login:    "Start `gemini` and log in, or set GEMINI_API_KEY.",
-		Exported: []string{"GEMINI_CLI"},
+		Install:      "npm install -g @google/gemini-cli",
+		LoginHint:    "Start `gemini` and log in, or set GEMINI_API_KEY.",
+		ExportedVars: []string{"GEMINI_CLI"},
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "Its edits and MCP tools are refused, and its shell runs only plain reading commands, unless an administrator's policy replaces handoff's; your hooks still run."},
 			access.Ask:       {Summary: "Every edit, command and MCP tool waits for you."},
@@ -79,7 +79,7 @@ const geminiTranscriptWait = 2 * time.Second
 // resolveGeminiOutcome reads a command's outcome from the transcript, the only place where
 // Gemini records an exit code.
 func resolveGeminiOutcome(env harness.Env, id string, command *event.Event) {
-	reader, found := gemini.WithIDs(), false
+	reader, found := gemini.TranscriptsWithCallIDs(), false
 	for deadline := time.Now().Add(geminiTranscriptWait); !found && time.Now().Before(deadline); {
 		if session, err := reader.Find(env, id); err == nil {
 			_, _ = reader.Read(&session, func(e event.Event) { // after a read error, the outcome stays unknown

@@ -15,10 +15,10 @@ import (
 func Grok() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "grok", Title: "Grok", Command: []string{"grok"},
-		Install:    "npm install -g @xai-official/grok",
-		Login:      "Run `grok login`, or check the key that the backend uses.",
-		Exported:   []string{"GROK_SESSION_ID"},
-		SessionVar: "GROK_SESSION_ID",
+		Install:      "npm install -g @xai-official/grok",
+		LoginHint:    "Run `grok login`, or check the key that the backend uses.",
+		ExportedVars: []string{"GROK_SESSION_ID"},
+		SessionVar:   "GROK_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "Its edits, subagents and MCP tools are refused, and its shell runs only plain reading commands; your hooks still run."},
 			access.Ask:       {Summary: "Edits and commands wait for you, unless your Grok rules allow them or Grok thinks them safe, as it does `touch`."},

@@ -18,12 +18,12 @@ func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness
 	if p.err != nil {
 		return nil, p.err
 	}
-	process, err := harness.Start(ctx, p.Launch, p.argv(), harness.Unwatched)
+	process, err := harness.Start(ctx, p.Launch, p.argv(), harness.NopWatcher)
 	if err != nil {
 		return nil, err
 	}
 	defer process.Close()
-	c := &client{agent: a, turn: p.Turn, watcher: harness.Unwatched, decoders: map[string]*Decoder{}}
+	c := &client{agent: a, turn: p.Turn, watcher: harness.NopWatcher, decoders: map[string]*Decoder{}}
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{})
 	go c.peer.Serve(ctx, process.Lines)
 

@@ -25,8 +25,8 @@ var ompExtension string
 func OhMyPi() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "omp", Title: "Oh My Pi", Command: []string{"omp"},
-		Install: "bun install -g @oh-my-pi/pi-coding-agent",
-		Login:   "Start `omp` and type /login, or check the key that the backend uses.",
+		Install:   "bun install -g @oh-my-pi/pi-coding-agent",
+		LoginHint: "Start `omp` and type /login, or check the key that the backend uses.",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "Its edits, scripts and subagents are refused, and its shell runs only plain reading commands; your extensions and the MCP tools that you allowed still run."},
 			access.Ask:       {Summary: "Every edit, command and subagent waits for you, but a subagent that you approve asks nothing more."},
@@ -107,7 +107,7 @@ func (c *client) ompApproval(message string) jsonrpc.Reply {
 const ompDenial = "Tool call denied by user"
 
 func ompFailure(end turnEnd) error {
-	record, _ := os.ReadFile(filepath.Join(end.Scratch, "ending.json"))
+	record, _ := os.ReadFile(filepath.Join(end.TempDir, "ending.json"))
 	last := jsonl.As[struct {
 		Reason  string `json:"stopReason"`
 		Message string `json:"errorMessage"`

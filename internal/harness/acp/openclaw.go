@@ -12,10 +12,10 @@ func OpenClaw() *harness.Harness {
 	gateway := harness.Confinement{Summary: "Only the gateway's own settings confine it, and it works in the gateway's workspace unless the model follows the folder that it is told."}
 	return newHarness(harness.Harness{
 		Type: "openclaw", Title: "OpenClaw", Command: []string{"openclaw"},
-		Install: "npm install -g openclaw",
-		Login:   "Check the gateway's token and model with `openclaw doctor`.",
-		Access:  map[access.Level]harness.Confinement{access.Workspace: gateway, access.Full: gateway},
-		Effort:  true, FixedModel: true,
+		Install:   "npm install -g openclaw",
+		LoginHint: "Check the gateway's token and model with `openclaw doctor`.",
+		Access:    map[access.Level]harness.Confinement{access.Workspace: gateway, access.Full: gateway},
+		Effort:    true, FixedModel: true,
 		Opener: opener(func(p *turnConfig) {
 			p.addArgs("tui")
 			if p.Session != "" {

@@ -134,7 +134,7 @@ func (c *client) allowedByLevel(asked *call) bool {
 	case access.Workspace:
 		return !slices.ContainsFunc(asked.paths(), func(path string) bool { return !isInsideDir(c.turn.Dir, path) })
 	case access.ReadOnly:
-		return request.Kind == event.RunCommand && harness.OnlyReads(request.Text) ||
+		return request.Kind == event.RunCommand && harness.IsReadOnlyCommand(request.Text) ||
 			request.Kind == event.UseTool && slices.Contains([]string{"read", "search", "think", "fetch"}, asked.Kind)
 	default:
 		return false

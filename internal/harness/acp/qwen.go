@@ -15,10 +15,10 @@ import (
 func Qwen() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "qwen", Title: "Qwen Code", Command: []string{"qwen"},
-		Install:    "npm install -g @qwen-code/qwen-code",
-		Login:      "Start `qwen` and type /auth, or check the key that the backend uses.",
-		Exported:   []string{"QWEN_CODE", "QWEN_CODE_SESSION_ID"},
-		SessionVar: "QWEN_CODE_SESSION_ID",
+		Install:      "npm install -g @qwen-code/qwen-code",
+		LoginHint:    "Start `qwen` and type /auth, or check the key that the backend uses.",
+		ExportedVars: []string{"QWEN_CODE", "QWEN_CODE_SESSION_ID"},
+		SessionVar:   "QWEN_CODE_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "It has no edit tools, shell or subagents; your hooks and the MCP tools that you allowed still run."},
 			access.Ask:       {Summary: "Edits and commands wait for you, unless they only read or your Qwen Code rules allow them."},

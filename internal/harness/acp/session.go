@@ -33,7 +33,7 @@ func (g initializeResult) supports(capability string) bool {
 // prepareSession does everything that comes before the prompt: it initializes the agent,
 // opens the session and sets its options.
 func (c *client) prepareSession(ctx context.Context, p *turnConfig) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.startTimeout, harness.ErrSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, c.startTimeout, harness.ErrStartTimeout)
 	defer cancel()
 	initResult, err := c.initialize(ctx)
 	if err != nil {

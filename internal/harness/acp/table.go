@@ -20,8 +20,8 @@ type untestedAgent struct {
 	install    string
 }
 
-// Documented declares the agents that no test has run.
-func Documented() []*harness.Harness {
+// Untested declares the agents that no test has run.
+func Untested() []*harness.Harness {
 	antigravity := []string{"agy_acp_server.par"}
 	if runtime.GOOS == "linux" {
 		antigravity = append(antigravity, "--uid=")
@@ -40,8 +40,8 @@ func Documented() []*harness.Harness {
 	} {
 		list = append(list, newHarness(harness.Harness{
 			Type: r.typ, Title: r.title, Command: r.command, Install: r.install, Untested: true,
-			Login:  "Start " + r.title + " by itself, and log in there.",
-			Access: clientOnlyAccess(), Opener: r.opener,
+			LoginHint: "Start " + r.title + " by itself, and log in there.",
+			Access:    clientOnlyAccess(), Opener: r.opener,
 			Folders: func(env harness.Env) harness.Folders {
 				return harness.Folders{Home: env.UserHome(r.home), Skills: []string{env.UserHome(r.home, "skills")}, ProjectSkills: r.skills}
 			},
@@ -50,11 +50,11 @@ func Documented() []*harness.Harness {
 	return list
 }
 
-// Any declares the type "acp", for a backend whose command starts any ACP agent.
-func Any() *harness.Harness {
+// Generic declares the type "acp", for a backend whose command starts any ACP agent.
+func Generic() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "acp", Title: "An ACP agent", Untested: true, Access: clientOnlyAccess(),
-		Login: "Start the agent by itself, and log in there.",
+		LoginHint: "Start the agent by itself, and log in there.",
 	}, agent{})
 }
 

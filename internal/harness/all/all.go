@@ -33,7 +33,7 @@ var Harnesses = sync.OnceValue(func() []*harness.Harness {
 		acp.Qwen(),
 		acp.Copilot(),
 		acp.OpenClaw(),
-	}, acp.Documented(), []*harness.Harness{acp.Any(), scripted.Harness()})
+	}, acp.Untested(), []*harness.Harness{acp.Generic(), scripted.Harness()})
 })
 
 // Lookup returns the harness of a type, or nil.
@@ -58,12 +58,12 @@ func Defaults() config.Defaults {
 	return defaults
 }
 
-// OldLogs returns the readers of the logs that handoff-cli kept.
-func OldLogs() []event.Summarizer {
+// LegacyLogs returns the readers of the logs that handoff-cli kept.
+func LegacyLogs() []event.Summarizer {
 	var readers []event.Summarizer
 	for _, h := range Harnesses() {
-		if h.OldLog != nil {
-			readers = append(readers, h.OldLog)
+		if h.LegacyLog != nil {
+			readers = append(readers, h.LegacyLog)
 		}
 	}
 	return readers

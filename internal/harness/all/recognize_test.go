@@ -39,7 +39,7 @@ func TestExactlyOneReaderRecognizesEachTranscript(t *testing.T) {
 		"User: fix {this}\n": "",
 		"":                   "",
 	} {
-		owners[harnesstest.Save(t, t.TempDir(), "file.jsonl", content)] = owner
+		owners[harnesstest.WriteFile(t, t.TempDir(), "file.jsonl", content)] = owner
 	}
 	owners[t.TempDir()] = ""
 

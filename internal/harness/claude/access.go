@@ -51,7 +51,7 @@ func allowedByLevel(level access.Level, request event.Request) bool {
 	case access.Full:
 		return request.Kind != event.Question
 	case access.ReadOnly:
-		return request.Kind == event.RunCommand && harness.OnlyReads(request.Text)
+		return request.Kind == event.RunCommand && harness.IsReadOnlyCommand(request.Text)
 	default:
 		return false
 	}

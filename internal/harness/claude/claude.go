@@ -15,13 +15,13 @@ const harnessType = "claude"
 // Harness declares Claude Code.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:    harnessType,
-		Title:   "Claude Code",
-		Command: []string{"claude"},
-		Install: "npm install -g @anthropic-ai/claude-code",
-		Login:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it.",
-		Cleared: providerVars(),
-		Exported: []string{
+		Type:        harnessType,
+		Title:       "Claude Code",
+		Command:     []string{"claude"},
+		Install:     "npm install -g @anthropic-ai/claude-code",
+		LoginHint:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it.",
+		ClearedVars: providerVars(),
+		ExportedVars: []string{
 			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
 			"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
 			"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
@@ -37,8 +37,8 @@ func Harness() *harness.Harness {
 			access.Full:      {Summary: "Everything runs unasked and unconfined, except what your Claude Code settings deny."},
 		},
 		SlashCommands: []harness.SlashCommand{
-			{Name: "compact", Summary: "Summarise the conversation to free up context", Argument: "what to keep", Upkeep: true},
-			{Name: "context", Summary: "Show what fills the context window", Upkeep: true},
+			{Name: "compact", Summary: "Summarise the conversation to free up context", Argument: "what to keep", Maintenance: true},
+			{Name: "context", Summary: "Show what fills the context window", Maintenance: true},
 			{Name: "init", Summary: "Write a CLAUDE.md for this project", Argument: "what to cover"},
 		},
 		Forks: true, Effort: true, MCP: true,
@@ -53,6 +53,6 @@ func Harness() *harness.Harness {
 		Endpoint:    &harness.Endpoint{URL: "ANTHROPIC_BASE_URL", Key: "ANTHROPIC_AUTH_TOKEN"},
 		Folders:     folders,
 		InUse:       inUse,
-		OldLog:      summarizeLegacyLog,
+		LegacyLog:   summarizeLegacyLog,
 	}
 }

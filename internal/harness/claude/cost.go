@@ -13,7 +13,7 @@ import (
 // that includes turns run outside handoff. Some versions do not record it there; then
 // handoff's own total is used.
 func costBefore(turn harness.Turn) float64 {
-	cost := turn.Spent.Cost
+	cost := turn.PriorUsage.Cost
 	if turn.Session == "" {
 		return cost
 	}

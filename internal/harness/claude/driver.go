@@ -44,7 +44,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--include-partial-messages", "--permission-prompt-tool", "stdio",
 	})
-	turn.Spent.Cost = costBefore(turn)
+	turn.PriorUsage.Cost = costBefore(turn)
 	if turn.Session == "" || turn.Fork {
 		turn.Session = uuid.NewString()
 		args = append(args, "--session-id", turn.Session)
@@ -54,7 +54,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 		return "", err
 	}
 	c := &turnRunner{process: process, stream: newStream(turn, watcher), requests: newRequestHandler(ctx, turn, process, watcher)}
-	c.timer = time.NewTimer(harness.StartLimit)
+	c.timer = time.NewTimer(harness.StartTimeout)
 	answer, err := c.run(turn.Prompt)
 	c.requests.close()
 	process.Close()
@@ -85,7 +85,7 @@ func (c *turnRunner) run(prompt string) (string, error) {
 		select {
 		case line, open := <-c.process.Lines:
 			if !open && c.stream.result == nil {
-				return "", c.process.Exit()
+				return "", c.process.ExitError()
 			}
 			if !open {
 				return c.stream.outcome()
@@ -97,7 +97,7 @@ func (c *turnRunner) run(prompt string) (string, error) {
 		case <-c.timer.C:
 			if c.onTimeout == nil {
 				c.process.Stop()
-				return "", harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: harness.ErrSilent.Error() + "\n" + c.process.Noise(), Next: "Check that `claude -p hello` works in this folder."})
+				return "", harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: harness.ErrStartTimeout.Error() + "\n" + c.process.ExtraOutput(), Next: "Check that `claude -p hello` works in this folder."})
 			}
 			if c.onTimeout() {
 				c.process.Stop()
@@ -129,7 +129,7 @@ func (c *turnRunner) afterResult() {
 		c.overloadRetries++
 		c.setTimeout(time.Second<<c.overloadRetries, func() bool {
 			c.send(continuePrompt, true)
-			c.setTimeout(harness.StartLimit, func() bool { return true })
+			c.setTimeout(harness.StartTimeout, func() bool { return true })
 			return false
 		})
 	case s.result.failed() && !s.resultIsEarly:
@@ -150,7 +150,7 @@ func (c *turnRunner) afterResult() {
 
 // finish closes the process's input, which makes it exit when its work is done.
 func (c *turnRunner) finish() bool {
-	c.process.EndInput()
+	c.process.CloseStdin()
 	c.setTimeout(exitWait, func() bool { return true })
 	return false
 }

@@ -33,9 +33,9 @@ func printCommand(lines ...string) string {
 // driveFake runs a turn with a shell script in place of Claude Code.
 func driveFake(t *testing.T, script string, spent event.Tokens) (string, *rig.Watcher, error) {
 	t.Helper()
-	launch := harness.Launch{Command: []string{"/bin/sh", "-c", script, "claude"}, Env: []string{"PATH=/usr/bin:/bin"}, Scratch: t.TempDir()}
+	launch := harness.Launch{Command: []string{"/bin/sh", "-c", script, "claude"}, Env: []string{"PATH=/usr/bin:/bin"}, TempDir: t.TempDir()}
 	w := &rig.Watcher{}
-	answer, err := driver{}.Drive(t.Context(), harness.Turn{Launch: launch, Prompt: "go", Access: access.Workspace, Spent: spent}, w)
+	answer, err := driver{}.Drive(t.Context(), harness.Turn{Launch: launch, Prompt: "go", Access: access.Workspace, PriorUsage: spent}, w)
 	return answer, w, err
 }
 

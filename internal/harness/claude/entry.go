@@ -39,7 +39,7 @@ func (e *entry) parse(line []byte) error {
 	}
 	c := jsonl.NewCursor(line)
 	if c.Peek() != '{' {
-		return jsonl.ErrDamaged
+		return jsonl.ErrMalformed
 	}
 	c.Fields(func(name []byte) {
 		if field := e.textField(name); field != nil {

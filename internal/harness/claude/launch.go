@@ -67,7 +67,7 @@ func buildArgs(turn harness.Turn) ([]string, error) {
 		if len(files[flag]) == 0 {
 			continue
 		}
-		path := filepath.Join(turn.Scratch, "claude-"+flag)
+		path := filepath.Join(turn.TempDir, "claude-"+flag)
 		if err := os.WriteFile(path, files[flag], 0o600); err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func backendSettings(launch harness.Launch) (settings object, args []string, err
 // readSettings decodes the value of --settings, which is JSON or the path of a JSON file.
 func readSettings(dir, value string) (settings object, err error) {
 	if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-		value, err = text.ReadFile(harness.Resolve(dir, value), text.MB)
+		value, err = text.ReadFile(harness.ResolvePath(dir, value), text.MB)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func providerVars() []string {
 // sent to the wrong endpoint.
 func applyBackendEnv(turn harness.Turn, settings object) {
 	env := object{}
-	if cmp.Or(turn.Own["ANTHROPIC_BASE_URL"], turn.Own["ANTHROPIC_AUTH_TOKEN"], turn.Own["ANTHROPIC_API_KEY"], turn.Own["CLAUDE_CODE_OAUTH_TOKEN"]) != "" {
+	if cmp.Or(turn.BackendEnv["ANTHROPIC_BASE_URL"], turn.BackendEnv["ANTHROPIC_AUTH_TOKEN"], turn.BackendEnv["ANTHROPIC_API_KEY"], turn.BackendEnv["CLAUDE_CODE_OAUTH_TOKEN"]) != "" {
 		for _, variable := range append(providerVars(),
 			"ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_SMALL_FAST_MODEL", "CLAUDE_CODE_OAUTH_TOKEN",
 			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX") {
@@ -146,13 +146,13 @@ func applyBackendEnv(turn harness.Turn, settings object) {
 	}
 	// Another vendor's endpoint has none of the models that Claude Code chooses for
 	// subagents and small internal requests.
-	if turn.Own["ANTHROPIC_BASE_URL"] != "" && turn.Model != "" && !isAnthropic(turn.Model) {
+	if turn.BackendEnv["ANTHROPIC_BASE_URL"] != "" && turn.Model != "" && !isAnthropic(turn.Model) {
 		env["ANTHROPIC_DEFAULT_OPUS_MODEL"] = cmp.Or(turn.ProModel, turn.Model)
 		env["ANTHROPIC_DEFAULT_SONNET_MODEL"] = turn.Model
 		env["ANTHROPIC_DEFAULT_HAIKU_MODEL"] = turn.Model
 	}
 	maps.Copy(env, ensureObject(settings, "env"))
-	for variable, value := range turn.Own {
+	for variable, value := range turn.BackendEnv {
 		env[variable] = value
 	}
 	if turn.Effort != "" {

@@ -27,7 +27,7 @@ func sendControlRequests(ctx context.Context, launch harness.Launch, subtypes ..
 		requests = append(requests, object{"type": "control_request", "request_id": subtype, "request": object{"subtype": subtype}})
 	}
 	answers := map[string]jsonl.Raw{}
-	return answers, harness.Inquire(ctx, launch, args, requests, func(line []byte) (bool, error) {
+	return answers, harness.Query(ctx, launch, args, requests, func(line []byte) (bool, error) {
 		reply := jsonl.As[struct {
 			Response struct {
 				ID     string    `json:"request_id"`
@@ -58,7 +58,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 			Model string `json:"model"`
 		} `json:"effective"`
 	}](answers["get_settings"]).Settings.Model
-	chosen = cmp.Or(launch.Own["ANTHROPIC_MODEL"], chosen, "default")
+	chosen = cmp.Or(launch.BackendEnv["ANTHROPIC_MODEL"], chosen, "default")
 	var list []harness.Model
 	for _, m := range offered {
 		list = append(list, harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == chosen, Efforts: m.Efforts})
@@ -68,12 +68,12 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 
 func accounts() *harness.Accounts {
 	return &harness.Accounts{
-		Home:      "CLAUDE_CONFIG_DIR",
-		Keys:      []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
-		Overrides: []string{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_SECURESTORAGE_CONFIG_DIR"},
-		LogIn:     []string{"auth", "login"},
-		LogOut:    []string{"auth", "logout"},
-		Usage:     limits,
+		HomeVar:      "CLAUDE_CONFIG_DIR",
+		KeyVars:      []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
+		OverrideVars: []string{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_SECURESTORAGE_CONFIG_DIR"},
+		LogIn:        []string{"auth", "login"},
+		LogOut:       []string{"auth", "logout"},
+		Usage:        limits,
 	}
 }
 
@@ -87,7 +87,7 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 	if status.In == nil {
 		return harness.Login{}, fmt.Errorf("claude auth status: %w", cmp.Or(err, errors.New("unexpected output")))
 	}
-	return harness.Login{In: *status.In, Method: status.Method}, nil
+	return harness.Login{LoggedIn: *status.In, Method: status.Method}, nil
 }
 
 func limits(ctx context.Context, launch harness.Launch) (harness.Limits, error) {
@@ -106,10 +106,10 @@ type usageWindow struct {
 	ResetsAt string   `json:"resets_at"`
 }
 
-func (w usageWindow) window() *harness.Window {
+func (w usageWindow) window() *harness.UsageWindow {
 	if w.Percent == nil {
 		return nil
 	}
 	at, _ := time.Parse(time.RFC3339, w.ResetsAt) // empty if the window has not started
-	return &harness.Window{UsedPercent: *w.Percent, ResetsAt: at}
+	return &harness.UsageWindow{UsedPercent: *w.Percent, ResetsAt: at}
 }

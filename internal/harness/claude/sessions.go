@@ -44,8 +44,8 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 			paths = append(paths, harness.Glob(project, "*.jsonl")...)
 		}
 	}
-	within := harness.Within(dir)
-	return harness.List(paths, func(path string) (harness.Session, bool) {
+	within := harness.DirMatcher(dir)
+	return harness.ListSessions(paths, func(path string) (harness.Session, bool) {
 		s, a := describe(path)
 		return s, a.isMain && within(s.Dir)
 	}), err
@@ -159,7 +159,7 @@ func describe(path string) (harness.Session, sessionInfo) {
 		return nil
 	}
 	read := 0
-	_, _ = jsonl.Records(jsonl.Sipping(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
+	_, _ = jsonl.Records(jsonl.SmallReads(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
 		// Snapshots of files can fill megabytes before the first message.
 		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
 			return jsonl.Stop

@@ -78,7 +78,7 @@ type stream struct {
 }
 
 func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
-	s := &stream{decoder: newDecoder(watcher.Emit), watcher: watcher, session: turn.Session, prompt: turn.Prompt, usage: usageTracker{cost: turn.Spent.Cost}}
+	s := &stream{decoder: newDecoder(watcher.Emit), watcher: watcher, session: turn.Session, prompt: turn.Prompt, usage: usageTracker{cost: turn.PriorUsage.Cost}}
 	s.dir, s.backgroundAgents, s.denied = turn.Dir, map[string]bool{}, map[string]bool{}
 	return s
 }

@@ -58,7 +58,7 @@ func newCall(tool string, arguments jsonl.Raw, dir string) *call {
 		c.Kind, c.Text = event.Command, jsonl.As[toolInput](arguments).Command
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
 		in := jsonl.As[toolInput](arguments)
-		c.Kind, c.Path = event.Edit, harness.Resolve(dir, cmp.Or(in.FilePath, in.NotebookPath))
+		c.Kind, c.Path = event.Edit, harness.ResolvePath(dir, cmp.Or(in.FilePath, in.NotebookPath))
 	case "ExitPlanMode", "exit_plan_mode":
 		c.Kind, c.Text = event.Plan, jsonl.As[toolInput](arguments).Plan
 	case "TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion":

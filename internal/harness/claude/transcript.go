@@ -67,7 +67,7 @@ func (r *reader) read(path string) error {
 	if err != nil {
 		return err
 	}
-	skipped, err := jsonl.ParseAhead(io.NewSectionReader(f, 0, size), (*entry).parse, r.handleEntry)
+	skipped, err := jsonl.ParseParallel(io.NewSectionReader(f, 0, size), (*entry).parse, r.handleEntry)
 	r.skipped += skipped
 	r.flushCompaction("")
 	r.flush(true)

@@ -91,7 +91,7 @@ func describeEvents(events []event.Event) (lines []string) {
 	return lines
 }
 
-func TestRealTranscripts(t *testing.T) { harnesstest.Corpus(t, Harness()) }
+func TestRealTranscripts(t *testing.T) { harnesstest.CheckCorpus(t, Harness()) }
 
 func TestRead(t *testing.T) {
 	const rejected, sidechain = "The user doesn't want to proceed with this tool use.", `"isSidechain":true`

@@ -20,14 +20,14 @@ import (
 // Harness declares Codex.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:    "codex",
-		Title:   "Codex",
-		Command: []string{"codex"},
-		Install: "npm install -g @openai/codex",
-		Login:   "Run `codex login`, or check the key that the backend uses.",
+		Type:      "codex",
+		Title:     "Codex",
+		Command:   []string{"codex"},
+		Install:   "npm install -g @openai/codex",
+		LoginHint: "Run `codex login`, or check the key that the backend uses.",
 		// Keys are inherited, because Codex's config may name any variable as one.
-		Cleared: []string{baseURLVar},
-		Exported: []string{
+		ClearedVars: []string{baseURLVar},
+		ExportedVars: []string{
 			"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_VERSION", "CODEX_CI",
 			"CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS",
 			"CODEX_MANAGED_BY_NPM", "CODEX_MANAGED_PACKAGE_ROOT",
@@ -42,13 +42,13 @@ func Harness() *harness.Harness {
 			access.Full: {Summary: "Nothing is confined or asked."},
 		},
 		SlashCommands: []harness.SlashCommand{
-			{Name: "compact", Summary: "Summarise the conversation to free up context", Upkeep: true},
+			{Name: "compact", Summary: "Summarise the conversation to free up context", Maintenance: true},
 		},
 		MaxPrompt:   1 << 20,
 		Forks:       true,
 		Effort:      true,
 		MCP:         true,
-		Driver:      driver{startTimeout: harness.StartLimit, outageTimeout: 2 * time.Minute},
+		Driver:      driver{startTimeout: harness.StartTimeout, outageTimeout: 2 * time.Minute},
 		Opener:      opener{},
 		Transcripts: transcripts{},
 		Hooks:       harness.CommandHooks{},
@@ -59,6 +59,6 @@ func Harness() *harness.Harness {
 		Folders:     folders,
 		SessionVar:  "CODEX_THREAD_ID",
 		InUse:       inUse,
-		OldLog:      summarizeLegacyLog,
+		LegacyLog:   summarizeLegacyLog,
 	}
 }

@@ -29,7 +29,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	}
 	s := newStream(watcher, d.outageTimeout)
 	s.compacting = turn.Prompt == "/compact"
-	peer := jsonrpc.New(process.Send, jsonrpc.Options{Bare: true, Notification: s.handleNotification, Request: s.handleRequest})
+	peer := jsonrpc.New(process.Send, jsonrpc.Options{OmitVersion: true, Notification: s.handleNotification, Request: s.handleRequest})
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
@@ -38,11 +38,11 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 
 	err = d.runTurn(ctx, turn, peer, s)
 	if errors.Is(err, jsonrpc.ErrClosed) {
-		err = process.Exit()
+		err = process.ExitError()
 	}
-	if errors.Is(err, harness.ErrSilent) {
+	if errors.Is(err, harness.ErrStartTimeout) {
 		process.Stop()
-		err = harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.Noise()), Next: "Check that `codex app-server` starts."})
+		err = harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: strings.TrimSpace(err.Error() + "\n" + process.ExtraOutput()), Next: "Check that `codex app-server` starts."})
 	}
 	process.Close()
 	<-served
@@ -99,7 +99,7 @@ func (d driver) runTurn(ctx context.Context, turn harness.Turn, peer *jsonrpc.Pe
 // openThread starts, resumes or forks the turn's thread, and returns the parameters for
 // turn/start.
 func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc.Peer, s *stream) (object, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, d.startTimeout, harness.ErrSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, d.startTimeout, harness.ErrStartTimeout)
 	defer cancel()
 	initParams := object{
 		"clientInfo": object{"name": "handoff", "version": "1"},

@@ -22,10 +22,10 @@ func folders(env harness.Env) harness.Folders {
 			Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
 			Trust:  hookTrust{}, TrustPath: filepath.Join(home, "config.toml"),
 		},
-		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), What: "subagent", Text: subagentConfig, Backend: "deepseek"}},
+		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), Label: "subagent", Text: subagentConfig, Backend: "deepseek"}},
 		Sandbox: &harness.Sandbox{
-			Marks:  []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
-			Permit: harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), What: "rule", Text: launchRule},
+			MarkerVars: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+			AllowRule:  harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), Label: "rule", Text: launchRule},
 		},
 	}
 }
@@ -35,7 +35,7 @@ func folders(env harness.Env) harness.Folders {
 // against a plain command: one with a redirect, a substitution or a variable assignment
 // stays in the sandbox.
 func launchRule(program string) string {
-	return fmt.Sprintf("# %s\nprefix_rule(pattern=[%q, \"launch\"], decision=\"allow\")\n", harness.Signature, filepath.ToSlash(program))
+	return fmt.Sprintf("# %s\nprefix_rule(pattern=[%q, \"launch\"], decision=\"allow\")\n", harness.InstallNotice, filepath.ToSlash(program))
 }
 
 //go:embed subagent.toml
@@ -43,5 +43,5 @@ var subagentTemplate string
 
 func subagentConfig(program string) string {
 	quoted := strconv.Quote(text.ShellQuote(filepath.ToSlash(program))) // Go's escapes are valid in a TOML string
-	return strings.NewReplacer("{signature}", harness.Signature, "{handoff}", quoted[1:len(quoted)-1], "\r\n", "\n").Replace(subagentTemplate)
+	return strings.NewReplacer("{signature}", harness.InstallNotice, "{handoff}", quoted[1:len(quoted)-1], "\r\n", "\n").Replace(subagentTemplate)
 }

@@ -82,7 +82,7 @@ func historyFiles(path string) (files []historyFile, missing string) {
 // when the whole file is read.
 func firstRecord(path string) (meta payload) {
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sipping(r), func(r *record) bool {
+		_, err := scan(jsonl.SmallReads(r), func(r *record) bool {
 			meta = r.Payload
 			return false
 		})
@@ -122,7 +122,7 @@ func (d *decoder) read(files []historyFile) (skipped int, err error) {
 				}
 				return nil
 			}
-			damaged, err := jsonl.ParseAhead(r, parse, func(r *record) {
+			damaged, err := jsonl.ParseParallel(r, parse, func(r *record) {
 				if r.Ordinal >= p.end {
 					d.flushText()
 					d.rewound = true

@@ -64,7 +64,7 @@ func interactiveConfig(turn harness.Turn) (object, error) {
 	config := object{}
 	turn.MCP = interactiveServers(turn)
 	addServers(config, turn)
-	if url := turn.Own[baseURLVar]; strings.ContainsAny(url, "@?") {
+	if url := turn.BackendEnv[baseURLVar]; strings.ContainsAny(url, "@?") {
 		return nil, errors.New(baseURLVar + " may hold a secret, and Codex's interface takes it only as an argument\nPut the key in OPENAI_API_KEY instead.")
 	} else if url != "" {
 		useBackendProvider(config, turn.Launch, userConfig{})
@@ -76,7 +76,7 @@ func interactiveConfig(turn harness.Turn) (object, error) {
 		config["developer_instructions"] = turn.SystemPrompt
 	}
 	if turn.Access == access.ReadOnly {
-		return config, defineReadOnly(config, turn.Scratch)
+		return config, defineReadOnly(config, turn.TempDir)
 	}
 	return config, nil
 }

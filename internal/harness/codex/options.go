@@ -57,7 +57,7 @@ func threadRequest(turn harness.Turn, user userConfig) (method string, params ob
 	}
 	if turn.Access == access.ReadOnly {
 		params["permissions"] = clientName
-		if err := defineReadOnly(config, turn.Scratch); err != nil {
+		if err := defineReadOnly(config, turn.TempDir); err != nil {
 			return "", nil, err
 		}
 	} else {
@@ -119,11 +119,11 @@ func defineReadOnly(config object, scratch string) error {
 // and reports whether it did. A key without an endpoint never replaces a provider that the
 // user chose. A backend's endpoint receives only the backend's own key.
 func useBackendProvider(config object, launch harness.Launch, user userConfig) bool {
-	url, keyVar := launch.Own[baseURLVar], ""
+	url, keyVar := launch.BackendEnv[baseURLVar], ""
 	switch {
-	case launch.Own["CODEX_API_KEY"] != "":
+	case launch.BackendEnv["CODEX_API_KEY"] != "":
 		keyVar = "CODEX_API_KEY"
-	case launch.Own["OPENAI_API_KEY"] != "":
+	case launch.BackendEnv["OPENAI_API_KEY"] != "":
 		keyVar = "OPENAI_API_KEY"
 	case url == "" && launch.Getenv("CODEX_API_KEY") != "":
 		keyVar = "CODEX_API_KEY" // as `codex exec` does

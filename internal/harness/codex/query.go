@@ -53,9 +53,9 @@ func models(ctx context.Context, launch harness.Launch) (list []harness.Model, e
 
 func accounts() *harness.Accounts {
 	return &harness.Accounts{
-		Home:         "CODEX_HOME",
-		Keys:         []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
-		Overrides:    []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_SQLITE_HOME"},
+		HomeVar:      "CODEX_HOME",
+		KeyVars:      []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
+		OverrideVars: []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_SQLITE_HOME"},
 		LogIn:        []string{"login", "--device-auth"},
 		LogInWithKey: []string{"login", "--with-api-key"},
 		LogOut:       []string{"logout"},
@@ -75,18 +75,18 @@ func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error)
 	})
 	// Codex can describe a ChatGPT login only while it can reach OpenAI.
 	if _, refused := errors.AsType[*jsonrpc.Error](err); refused && launch.Run(ctx, harness.Streams{}, "login", "status") == nil {
-		return harness.Login{In: true, AtRisk: true}, nil
+		return harness.Login{LoggedIn: true, LostOnNewLogin: true}, nil
 	}
 	switch kind := reply.Account.Type; {
 	case err != nil:
 		return harness.Login{}, err
 	case kind == "" && !reply.Needed:
-		return harness.Login{In: true, Method: "its provider needs none"}, nil
+		return harness.Login{LoggedIn: true, Method: "its provider needs none"}, nil
 	case launch.Getenv("CODEX_API_KEY") != "":
-		return harness.Login{In: true, Method: "CODEX_API_KEY", AtRisk: kind != ""}, nil
+		return harness.Login{LoggedIn: true, Method: "CODEX_API_KEY", LostOnNewLogin: kind != ""}, nil
 	default:
 		method := cmp.Or(map[string]string{"apiKey": "API key", "chatgpt": "ChatGPT"}[kind], kind)
-		return harness.Login{In: kind != "", Method: method, AtRisk: kind != ""}, nil
+		return harness.Login{LoggedIn: kind != "", Method: method, LostOnNewLogin: kind != ""}, nil
 	}
 }
 
@@ -103,7 +103,7 @@ func limits(ctx context.Context, launch harness.Launch) (known harness.Limits, e
 		return known, nil // only a ChatGPT login has limits
 	}
 	for _, w := range []rateWindow{reply.Limits.Primary, reply.Limits.Secondary} {
-		window := &harness.Window{UsedPercent: w.UsedPercent}
+		window := &harness.UsageWindow{UsedPercent: w.UsedPercent}
 		if w.ResetsAt > 0 {
 			window.ResetsAt = time.Unix(w.ResetsAt, 0)
 		}

@@ -49,7 +49,7 @@ type historyBase struct {
 func (r *record) parse(line []byte) error {
 	c, hasPayload, hasInstructions := jsonl.NewCursor(line), false, false
 	if c.Peek() != '{' {
-		return jsonl.ErrDamaged
+		return jsonl.ErrMalformed
 	}
 	c.Fields(func(name []byte) {
 		switch string(name) {

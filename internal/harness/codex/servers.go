@@ -58,7 +58,7 @@ func interactiveServers(turn harness.Turn) []harness.MCPServer {
 			return err
 		})
 	}
-	return user.dropConflictingServers(turn.MCP, harness.Unwatched)
+	return user.dropConflictingServers(turn.MCP, harness.NopWatcher)
 }
 
 // serverEnvVars lists the environment variables for a server. Codex passes on only the
@@ -67,7 +67,7 @@ func serverEnvVars(turn harness.Turn, server harness.MCPServer) []string {
 	names := []string{}
 	for _, entry := range turn.Env {
 		name, _, _ := strings.Cut(entry, "=")
-		if _, fromBackend := turn.Own[name]; strings.HasPrefix(name, "HANDOFF_") || entry == turn.Mark || !server.Trusted && !fromBackend && name != "" {
+		if _, fromBackend := turn.BackendEnv[name]; strings.HasPrefix(name, "HANDOFF_") || entry == turn.EnvMarker || !server.Trusted && !fromBackend && name != "" {
 			names = append(names, name)
 		}
 	}

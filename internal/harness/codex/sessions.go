@@ -61,11 +61,11 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 	if _, err := os.ReadDir(filepath.Join(home, "sessions")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	within := harness.Within(dir)
+	within := harness.DirMatcher(dir)
 	// The oldest files name their folder only after their first record.
 	wanted := func(meta *payload) bool { return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir)) }
 	names := titles(home)
-	sessions := harness.List(listRollouts(home), func(path string) (harness.Session, bool) {
+	sessions := harness.ListSessions(listRollouts(home), func(path string) (harness.Session, bool) {
 		s, ok := describe(path, wanted)
 		s.Title = cmp.Or(names[s.ID], s.Title)
 		return s, ok && within(s.Dir)
@@ -111,7 +111,7 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 	})
 	// Ignore errors: the records before an error still describe the session.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sipping(io.LimitReader(r, headLimit)), func(r *record) bool {
+		_, err := scan(jsonl.SmallReads(io.LimitReader(r, headLimit)), func(r *record) bool {
 			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
 				return false
 			}

@@ -135,7 +135,7 @@ func TestRead(t *testing.T) {
 	}
 }
 
-func TestRealTranscripts(t *testing.T) { harnesstest.Corpus(t, Harness()) }
+func TestRealTranscripts(t *testing.T) { harnesstest.CheckCorpus(t, Harness()) }
 
 func TestDamagedLines(t *testing.T) {
 	count, long := uiEvent("token_count", `,"info":null`), strings.Repeat("x", 15<<20)
@@ -177,7 +177,7 @@ func TestRewindBeginsANewFile(t *testing.T) {
 func TestForkFollowsItsBase(t *testing.T) {
 	home := t.TempDir()
 	fork := writeFile(t, home, rolloutPath(ownID), metaLine(ownID, `,"history_base":{"thread_id":"`+parentID+`","end_ordinal_exclusive":3}`)+uiPrompt("own"))
-	if got := harnesstest.Read(t, transcripts{}, fork); got.Skipped != 1 || len(got.Of(event.Error)) != 1 || len(got.Of(event.Prompt)) != 1 {
+	if got := harnesstest.Read(t, transcripts{}, fork); got.Skipped != 1 || len(got.EventsOfKind(event.Error)) != 1 || len(got.EventsOfKind(event.Prompt)) != 1 {
 		t.Errorf("without its parent: %s", describeEvents(got.Events))
 	}
 	parent := withOrdinals(metaLine(parentID, ""), uiPrompt("before"), recordLine("compacted", `"message":""`), uiPrompt("after"))

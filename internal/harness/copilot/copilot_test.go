@@ -60,7 +60,7 @@ func TestRecordings(t *testing.T) {
 			"command sleep 1; echo late; exit 4 failed 4 | sub message ok",
 	} {
 		got := harnesstest.Read(t, Transcripts(), "testdata/"+name+".jsonl")
-		if prompts := got.Of(event.Prompt); name == "tools" && len(prompts) != 1 {
+		if prompts := got.EventsOfKind(event.Prompt); name == "tools" && len(prompts) != 1 {
 			t.Errorf("a subagent's prompt was taken for the person's: %+v", prompts)
 		}
 		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
@@ -73,9 +73,9 @@ func TestRecordings(t *testing.T) {
 func TestOtherFilesInTheSessionFolder(t *testing.T) {
 	home := t.TempDir()
 	dir := filepath.Join(home, ".copilot", "session-state", "s")
-	path := harnesstest.Save(t, dir, "events.jsonl", session(line("assistant.message", `"model":"m"`), line("session.error", `"message":"quota"`)))
-	harnesstest.Save(t, dir, "workspace.yaml", "id: s\nname: 'Named'\n")
-	harnesstest.Save(t, dir, "plan.md", "Go")
+	path := harnesstest.WriteFile(t, dir, "events.jsonl", session(line("assistant.message", `"model":"m"`), line("session.error", `"message":"quota"`)))
+	harnesstest.WriteFile(t, dir, "workspace.yaml", "id: s\nname: 'Named'\n")
+	harnesstest.WriteFile(t, dir, "plan.md", "Go")
 	db, err := sql.Open("sqlite", filepath.Join(dir, "session.db"))
 	if err != nil {
 		t.Fatal(err)

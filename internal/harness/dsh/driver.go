@@ -18,7 +18,7 @@ type driver struct{ startLimit time.Duration }
 // Drive implements harness.Driver.
 func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watcher) (string, error) {
 	if session, err := (transcripts{}).Find(turn.Getenv, turn.Session); err == nil {
-		if err := turn.SameFolder(session); err != nil {
+		if err := turn.CheckSameDir(session); err != nil {
 			return "", err
 		}
 	}
@@ -33,7 +33,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 
 // hasACP reports whether dsh supports ACP. It runs dsh to list the plugins of the acp profile.
 func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harness.Watcher) (bool, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	ctx, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrStartTimeout)
 	defer cancel()
 	var found atomic.Bool
 	process, err := harness.Start(ctx, launch, []string{"--profile", "acp", "--dump-config"}, logFilter{watcher, func(line []byte) bool {
@@ -45,11 +45,11 @@ func (d driver) hasACP(ctx context.Context, launch harness.Launch, watcher harne
 	if err != nil {
 		return false, err
 	}
-	process.EndInput()
+	process.CloseStdin()
 	for range process.Lines { //nolint:revive // wait for the process to exit
 	}
 	process.Close()
-	if err = context.Cause(ctx); errors.Is(err, harness.ErrSilent) {
+	if err = context.Cause(ctx); errors.Is(err, harness.ErrStartTimeout) {
 		err = startTimeoutError(process)
 	}
 	return found.Load(), err

@@ -31,7 +31,7 @@ func TestFailures(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := new(rig.Watcher)
 			_, err := driver{c.limit}.Drive(t.Context(), harnesstest.FakeTurn(t, c.script), w)
-			harnesstest.Fails(t, err, c.kind, c.message)
+			harnesstest.CheckFailure(t, err, c.kind, c.message)
 			for _, process := range w.Record().Processes {
 				if process.Alive() {
 					t.Error("it is still running")

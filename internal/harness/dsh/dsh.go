@@ -20,13 +20,13 @@ const title = "DeepSeek Harness"
 // Harness declares DSH.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:       "dsh",
-		Title:      title,
-		Command:    []string{"dsh"},
-		Install:    "npm install -g @deepseek-ai/dsh",
-		Login:      "Set DEEPSEEK_API_KEY, or enter a key in `dsh web`.",
-		Exported:   []string{"DSH_SESSION_ID", "DSH_SESSION_JSONL", "DSH_SHELL", "DSH_WEB_URL"},
-		SessionVar: "DSH_SESSION_ID",
+		Type:         "dsh",
+		Title:        title,
+		Command:      []string{"dsh"},
+		Install:      "npm install -g @deepseek-ai/dsh",
+		LoginHint:    "Set DEEPSEEK_API_KEY, or enter a key in `dsh web`.",
+		ExportedVars: []string{"DSH_SESSION_ID", "DSH_SESSION_JSONL", "DSH_SHELL", "DSH_WEB_URL"},
+		SessionVar:   "DSH_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Sandboxed: true, Summary: "Commands can write no file, and tools that edit, your MCP tools among them, are refused; the network stays open."},
 			access.Ask:       {Sandboxed: true, Summary: "Every edit and command waits for you, and then runs in the workspace sandbox unless you let it out."},
@@ -36,7 +36,7 @@ func Harness() *harness.Harness {
 		Forks:       true,
 		Effort:      true,
 		MCP:         true,
-		Driver:      driver{startLimit: harness.StartLimit},
+		Driver:      driver{startLimit: harness.StartTimeout},
 		Opener:      opener{},
 		Transcripts: transcripts{},
 		Models:      models,

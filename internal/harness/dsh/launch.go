@@ -25,7 +25,7 @@ var turnPlugin []byte
 // that start profile with them. If onlySession is set, the plugin affects only that
 // session and its subagents.
 func prepareArgs(turn harness.Turn, profile, onlySession string) ([]string, error) {
-	plugin, patch := filepath.Join(turn.Scratch, "turn.mjs"), filepath.Join(turn.Scratch, "turn.patch.yml")
+	plugin, patch := filepath.Join(turn.TempDir, "turn.mjs"), filepath.Join(turn.TempDir, "turn.patch.yml")
 	var rows []object
 	trusted := []string{}
 	for _, s := range turn.MCP {

@@ -11,7 +11,7 @@ import (
 // models lists the models through the web API, because every version has it and it
 // needs no session.
 func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error) {
-	process, ready, err := startWeb(ctx, harness.Turn{Launch: launch, Access: access.ReadOnly}, harness.Unwatched)
+	process, ready, err := startWeb(ctx, harness.Turn{Launch: launch, Access: access.ReadOnly}, harness.NopWatcher)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 			return fetchModels(ctx, newAPIClient(url))
 		case _, open := <-process.Lines:
 			if !open {
-				return nil, process.Exit()
+				return nil, process.ExitError()
 			}
 		}
 	}

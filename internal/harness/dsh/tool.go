@@ -29,9 +29,9 @@ func callEvent(id, tool, arguments, dir string) event.Event {
 	case tool == "bash", tool == "pwsh":
 		return event.Event{Kind: event.Command, ID: id, Text: in.Command}
 	case tool == "write", tool == "edit":
-		return event.Event{Kind: event.Edit, ID: id, Path: harness.Resolve(dir, in.FilePath)}
+		return event.Event{Kind: event.Edit, ID: id, Path: harness.ResolvePath(dir, in.FilePath)}
 	case tool == "str_replace_editor" && in.Command != "view":
-		return event.Event{Kind: event.Edit, ID: id, Path: harness.Resolve(dir, in.Path)}
+		return event.Event{Kind: event.Edit, ID: id, Path: harness.ResolvePath(dir, in.Path)}
 	case tool == "exit_plan_mode" && in.Plan != "":
 		return event.Event{Kind: event.Plan, ID: id, Text: in.Plan}
 	}

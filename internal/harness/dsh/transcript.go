@@ -29,8 +29,8 @@ func transcriptPaths(env harness.Env) []string {
 }
 
 func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
-	within := harness.Within(dir)
-	return harness.List(transcriptPaths(env), func(path string) (harness.Session, bool) {
+	within := harness.DirMatcher(dir)
+	return harness.ListSessions(transcriptPaths(env), func(path string) (harness.Session, bool) {
 		return readMetadata(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
 	}), nil
 }
@@ -56,7 +56,7 @@ func readMetadata(path string, wanted func(*decoder) bool) (harness.Session, boo
 	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
 	// Errors are ignored: the records read before an error still give usable metadata.
 	_ = jsonl.WithFile(path, func(r io.Reader) error {
-		_, err := scan(jsonl.Sipping(io.LimitReader(r, headSize)), func(r *record) bool {
+		_, err := scan(jsonl.SmallReads(io.LimitReader(r, headSize)), func(r *record) bool {
 			d.decode(r)
 			return d.session.ID != "" && wanted(d) && r.Type != "step/end"
 		})

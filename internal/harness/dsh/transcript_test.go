@@ -91,26 +91,26 @@ func TestTruncatedLastFrame(t *testing.T) {
 			t.Fatalf("cut at %d: %q, %d skipped", n, outline, got.Skipped)
 		}
 	}
-	if got := read(t, slices.Concat(whole, make([]byte, 64))); len(got.Of(event.Prompt)) != 1 || got.Skipped != 1 {
+	if got := read(t, slices.Concat(whole, make([]byte, 64))); len(got.EventsOfKind(event.Prompt)) != 1 || got.Skipped != 1 {
 		t.Errorf("a run of NULs: %+v", got)
 	}
 }
 
 func TestRecordings(t *testing.T) {
 	web := harnesstest.Read(t, transcripts{}, "testdata/transcript-web.jsonl")
-	got := harnesstest.Outline(slices.Concat(web.Of(event.Command), web.Of(event.Error), web.Of(event.Compaction)))
+	got := harnesstest.Outline(slices.Concat(web.EventsOfKind(event.Command), web.EventsOfKind(event.Error), web.EventsOfKind(event.Compaction)))
 	want := []string{
 		"command echo out; echo err >&2; exit 3 failed 3", "command touch made2.txt not_run", "error scripted failure",
 		"compaction Mock summary. auto", "compaction Mock summary. manual",
 	}
-	if !slices.Equal(got, want) || len(web.Of(event.Prompt)) != 10 || web.Model != "deepseek-v4-flash" || web.Title != "Mock summary." {
-		t.Errorf("%+v: %q, %d prompts", web.Session, got, len(web.Of(event.Prompt)))
+	if !slices.Equal(got, want) || len(web.EventsOfKind(event.Prompt)) != 10 || web.Model != "deepseek-v4-flash" || web.Title != "Mock summary." {
+		t.Errorf("%+v: %q, %d prompts", web.Session, got, len(web.EventsOfKind(event.Prompt)))
 	}
 	compressed := harnesstest.Read(t, transcripts{}, "testdata/transcript-headless.jsonl.zstd")
-	if got := harnesstest.Outline(compressed.Of(event.Plan)); !slices.Equal(got, []string{"plan [{Write tests pending}]"}) {
+	if got := harnesstest.Outline(compressed.EventsOfKind(event.Plan)); !slices.Equal(got, []string{"plan [{Write tests pending}]"}) {
 		t.Errorf("plan = %q", got)
 	}
-	if child := harnesstest.Read(t, transcripts{}, "testdata/transcript-subagent.jsonl"); len(child.Of(event.Prompt)) > 0 {
+	if child := harnesstest.Read(t, transcripts{}, "testdata/transcript-subagent.jsonl"); len(child.EventsOfKind(event.Prompt)) > 0 {
 		t.Error("a subagent's task was taken for the person's")
 	}
 	if _, ok := (transcripts{}).Recognize("../pi/testdata/transcript-1.10.jsonl"); ok {

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/harness"
 )
 
-// errDisconnected means that dsh exited or closed the connection. The process's Exit
+// errDisconnected means that dsh exited or closed the connection. The process's ExitError
 // method gives the reason.
 var errDisconnected = errors.New("DSH hung up")
 
@@ -79,22 +79,22 @@ func (d driver) driveWeb(ctx context.Context, turn harness.Turn, watcher harness
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(cause, errDisconnected):
-		err = process.Exit()
-	case errors.Is(err, harness.ErrSilent):
+		err = process.ExitError()
+	case errors.Is(err, harness.ErrStartTimeout):
 		err = startTimeoutError(process)
 	}
 	return s.answer, err
 }
 
 func startTimeoutError(process *harness.Process) error {
-	message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + process.Noise())
+	message := strings.TrimSpace(harness.ErrStartTimeout.Error() + "\n" + process.ExtraOutput())
 	return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `dsh web` starts."})
 }
 
 // runPrompt opens the turn's session, sends the prompt, and handles events until the
 // agent is done.
 func (d driver) runPrompt(ctx context.Context, ready <-chan string, s *stream) error {
-	start, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrSilent)
+	start, cancel := context.WithTimeoutCause(ctx, d.startLimit, harness.ErrStartTimeout)
 	defer cancel()
 	select {
 	case url := <-ready:

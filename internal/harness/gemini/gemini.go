@@ -28,8 +28,8 @@ import (
 // Transcripts returns the reader of Gemini CLI's sessions.
 func Transcripts() harness.TranscriptReader { return format(newDecoder) }
 
-// WithIDs is like Transcripts, but each call keeps the id that it had in the live protocol.
-func WithIDs() harness.TranscriptReader {
+// TranscriptsWithCallIDs is like Transcripts, but each call keeps the id that it had in the live protocol.
+func TranscriptsWithCallIDs() harness.TranscriptReader {
 	return format(func(em *transcript.Emitter) transcript.Decoder[record] {
 		em.KeepIDs = true
 		return newDecoder(em)

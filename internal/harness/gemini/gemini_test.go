@@ -39,7 +39,7 @@ func shellCall(id, status, output string) string {
 }
 
 func TestCorpus(t *testing.T) {
-	harnesstest.Corpus(t, &harness.Harness{Type: "gemini", Transcripts: Transcripts()})
+	harnesstest.CheckCorpus(t, &harness.Harness{Type: "gemini", Transcripts: Transcripts()})
 }
 
 func TestRead(t *testing.T) {
@@ -73,13 +73,13 @@ func TestRead(t *testing.T) {
 
 func TestRecordings(t *testing.T) {
 	got := harnesstest.Read(t, Transcripts(), "testdata/transcript.jsonl")
-	commands := got.Of(event.Command)
-	if outline := fmt.Sprint(harnesstest.Outline(append(commands, got.Of(event.Plan)...))); commands[0].Output != "out\nerr" || len(got.Of(event.Prompt)) != 8 ||
+	commands := got.EventsOfKind(event.Command)
+	if outline := fmt.Sprint(harnesstest.Outline(append(commands, got.EventsOfKind(event.Plan)...))); commands[0].Output != "out\nerr" || len(got.EventsOfKind(event.Prompt)) != 8 ||
 		outline != "[command touch made.txt; echo out; echo err >&2; exit 3 failed 3 command rm made.txt not_run plan [{Write tests pending}]]" {
-		t.Errorf("read %s and %d prompts; output %q", outline, len(got.Of(event.Prompt)), commands[0].Output)
+		t.Errorf("read %s and %d prompts; output %q", outline, len(got.EventsOfKind(event.Prompt)), commands[0].Output)
 	}
 	got = harnesstest.Read(t, Transcripts(), "testdata/transcript-compacted.jsonl")
-	if prompts, replies, compactions := got.Of(event.Prompt), got.Of(event.Message), got.Of(event.Compaction); len(prompts) != 5 || len(replies) != 5 || len(compactions) != 1 {
+	if prompts, replies, compactions := got.EventsOfKind(event.Prompt), got.EventsOfKind(event.Message), got.EventsOfKind(event.Compaction); len(prompts) != 5 || len(replies) != 5 || len(compactions) != 1 {
 		t.Errorf("read %q", harnesstest.Outline(got.Events))
 	}
 }
@@ -87,7 +87,7 @@ func TestRecordings(t *testing.T) {
 func TestSessions(t *testing.T) {
 	home, hash := t.TempDir(), fmt.Sprintf(`"%x"`, sha256.Sum256([]byte("/app")))
 	save := func(name, content string) string {
-		return harnesstest.Save(t, home, ".gemini/tmp/app/chats/"+name, strings.Replace(content, `"h"`, hash, 1))
+		return harnesstest.WriteFile(t, home, ".gemini/tmp/app/chats/"+name, strings.Replace(content, `"h"`, hash, 1))
 	}
 	path := save("session-1-12345678.jsonl", jsonLines(user("1", "a"), assistant("2", "b"), `{"$set":{"summary":"Named"}}`))
 	save("session-2-12345678.jsonl", jsonLines(user("1", "<session_context>x</session_context>")))
@@ -96,9 +96,9 @@ func TestSessions(t *testing.T) {
 		t.Errorf("by the hash alone: %+v", sessions)
 	}
 	want := harness.Session{Harness: "gemini", ID: "12345678-aaaa", Path: path, Dir: "/app", Title: "Named", Model: "pro"}
-	harnesstest.Save(t, home, ".gemini/projects.json", `{"projects":{"/other":"other","/app":"app"}}`)
+	harnesstest.WriteFile(t, home, ".gemini/projects.json", `{"projects":{"/other":"other","/app":"app"}}`)
 	harnesstest.CheckOnlySession(t, Transcripts(), home, want)
-	harnesstest.Save(t, home, ".gemini/projects.json", `{}`)
-	harnesstest.Save(t, home, ".gemini/tmp/app/.project_root", "/app\n")
+	harnesstest.WriteFile(t, home, ".gemini/projects.json", `{}`)
+	harnesstest.WriteFile(t, home, ".gemini/tmp/app/.project_root", "/app\n")
 	harnesstest.CheckOnlySession(t, Transcripts(), home, want)
 }

@@ -51,9 +51,9 @@ func TestRecordings(t *testing.T) {
 		"tools": "edit " + file + " ok | edit " + file + " ok | command env | grep -i session ok 0 | sub message ok | compaction manual | " +
 			"error API error (status 400 Bad Request): invalid_request_error: scripted failure",
 	} {
-		path := harnesstest.Save(t, t.TempDir(), "%2Fhome%2Fdev%2Fproject/s/updates.jsonl", harnesstest.Fixture(t, name+".jsonl"))
+		path := harnesstest.WriteFile(t, t.TempDir(), "%2Fhome%2Fdev%2Fproject/s/updates.jsonl", harnesstest.Fixture(t, name+".jsonl"))
 		got := harnesstest.Read(t, transcripts(), path)
-		if prompts := got.Of(event.Prompt); name == "tools" && len(prompts) != 2 {
+		if prompts := got.EventsOfKind(event.Prompt); name == "tools" && len(prompts) != 2 {
 			t.Errorf("/compact was taken for a prompt: %+v", prompts)
 		}
 		got.Events = slices.DeleteFunc(got.Events, func(e event.Event) bool {
@@ -66,7 +66,7 @@ func TestRecordings(t *testing.T) {
 func TestSessionsAndSubagents(t *testing.T) {
 	home := t.TempDir()
 	save := func(name, content string) string {
-		return harnesstest.Save(t, home, ".grok/sessions/cut/"+name, content)
+		return harnesstest.WriteFile(t, home, ".grok/sessions/cut/"+name, content)
 	}
 	finished := line("subagent_finished", `"child_session_id":"t","output":"Done."`)
 	path := save("s/updates.jsonl", userChunk(0, "a")+line("tool_call", `"toolCallId":"c"`)+finished)

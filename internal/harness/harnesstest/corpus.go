@@ -47,8 +47,8 @@ func Read(t testing.TB, reader harness.TranscriptReader, path string) Transcript
 	return got
 }
 
-// Of returns the main agent's events of a kind.
-func (t Transcript) Of(kind event.Kind) []event.Event {
+// EventsOfKind returns the main agent's events of a kind.
+func (t Transcript) EventsOfKind(kind event.Kind) []event.Event {
 	return slices.DeleteFunc(slices.Clone(t.Events), func(e event.Event) bool { return e.Kind != kind || e.Subagent })
 }
 
@@ -75,10 +75,10 @@ type expected struct {
 	InMidTurn      int `json:"compactions_mid_turn"`
 }
 
-// Corpus checks a harness's reader against real transcripts. They are not in the
+// CheckCorpus checks a harness's reader against real transcripts. They are not in the
 // repository, but in ../shared/transcripts, where expected.json describes them. If
 // that file is missing, the test is skipped.
-func Corpus(t *testing.T, h *harness.Harness) {
+func CheckCorpus(t *testing.T, h *harness.Harness) {
 	_, source, _, _ := runtime.Caller(0)
 	root := filepath.Join(filepath.Dir(source), "..", "..", "..", "..", "shared", "transcripts")
 	data, err := os.ReadFile(filepath.Join(root, "expected.json"))
@@ -114,12 +114,12 @@ func compare(t *testing.T, got Transcript, want expected) {
 	checkEqual(t, "first event with no time", slices.IndexFunc(got.Events, func(e event.Event) bool { return e.Time.IsZero() }), -1)
 
 	prompts, files, todos, plan := []string{}, []string{}, []event.Todo{}, ""
-	for _, e := range got.Of(event.Prompt) {
+	for _, e := range got.EventsOfKind(event.Prompt) {
 		if !e.Reply {
 			prompts = append(prompts, first80(e.Text))
 		}
 	}
-	for _, e := range got.Of(event.Edit) {
+	for _, e := range got.EventsOfKind(event.Edit) {
 		if e.Outcome != event.OK {
 			continue
 		}
@@ -128,7 +128,7 @@ func compare(t *testing.T, got Transcript, want expected) {
 		}
 		files = append(files, e.Path)
 	}
-	for _, e := range got.Of(event.Plan) {
+	for _, e := range got.EventsOfKind(event.Plan) {
 		if e.Text != "" {
 			plan = first80(e.Text)
 		} else {
@@ -142,8 +142,8 @@ func compare(t *testing.T, got Transcript, want expected) {
 	if want.Plan != "" {
 		checkEqual(t, "plan", plan, want.Plan)
 	}
-	compareCommands(t, got.Of(event.Command), want)
-	compareCompactions(t, got.Of(event.Compaction), want)
+	compareCommands(t, got.EventsOfKind(event.Command), want)
+	compareCompactions(t, got.EventsOfKind(event.Compaction), want)
 }
 
 func compareCommands(t *testing.T, commands []event.Event, want expected) {

@@ -23,7 +23,7 @@ type Sample struct {
 func CheckSamples(t *testing.T, reader harness.TranscriptReader, name string, samples map[string]Sample) {
 	for title, sample := range samples {
 		t.Run(title, func(t *testing.T) {
-			CheckTranscript(t, Read(t, reader, Save(t, t.TempDir(), name, sample.File)), sample)
+			CheckTranscript(t, Read(t, reader, WriteFile(t, t.TempDir(), name, sample.File)), sample)
 		})
 	}
 }
@@ -47,8 +47,8 @@ func CheckTranscript(t testing.TB, got Transcript, want Sample) {
 	}
 }
 
-// Save writes a file under dir and returns its path.
-func Save(t testing.TB, dir, name, content string) string {
+// WriteFile writes a file under dir and returns its path.
+func WriteFile(t testing.TB, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {

@@ -25,7 +25,7 @@ type testDB struct {
 // newTestDB loads the rows of a recording.
 func newTestDB(t *testing.T, recording string) testDB {
 	home := filepath.Join(t.TempDir(), "a home?#%")
-	path := harnesstest.Save(t, home, ".local/share/opencode/opencode.db", "")
+	path := harnesstest.WriteFile(t, home, ".local/share/opencode/opencode.db", "")
 	db, err := sql.Open("sqlite", "file:"+strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23").Replace(path))
 	if err != nil {
 		t.Fatal(err)

@@ -31,7 +31,7 @@ func tool(name, input, status, rest string) string {
 func bash(status, rest string) string { return tool("bash", `{"command":"make"}`, status, rest) }
 
 func TestCorpus(t *testing.T) {
-	harnesstest.Corpus(t, &harness.Harness{Type: name, Transcripts: Transcripts()})
+	harnesstest.CheckCorpus(t, &harness.Harness{Type: name, Transcripts: Transcripts()})
 }
 
 func TestExports(t *testing.T) {

@@ -44,11 +44,11 @@ func databases(env harness.Env) []string {
 	if chosen == "" {
 		return harness.Glob(data, "opencode.db", "opencode-*.db")
 	}
-	return slices.DeleteFunc([]string{harness.Resolve(data, chosen)}, func(path string) bool { return !isDatabase(path) })
+	return slices.DeleteFunc([]string{harness.ResolvePath(data, chosen)}, func(path string) bool { return !isDatabase(path) })
 }
 
 func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, err error) {
-	within := harness.Within(dir)
+	within := harness.DirMatcher(dir)
 	for _, path := range databases(env) {
 		found, listErr := listSessions(path, func(s harness.Session) bool { return within(s.Dir) })
 		sessions, err = append(sessions, found...), errors.Join(err, listErr)

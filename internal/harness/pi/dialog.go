@@ -63,7 +63,7 @@ func (s *stream) handleDialog(ctx context.Context, d dialog, detail string) {
 // allows only those that just read.
 func (s *stream) decide(ctx context.Context, request event.Request) (event.Answer, error) {
 	if s.turn.Access == access.ReadOnly && request.Kind == event.RunCommand {
-		return event.Answer{Allow: harness.OnlyReads(request.Text), Text: "this run is read-only, and runs only plain reading commands."}, nil
+		return event.Answer{Allow: harness.IsReadOnlyCommand(request.Text), Text: "this run is read-only, and runs only plain reading commands."}, nil
 	}
 	return s.watcher.Ask(ctx, request)
 }

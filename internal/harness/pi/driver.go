@@ -53,7 +53,7 @@ func (d driver) readUntilDone(ctx context.Context, s *stream) error {
 			}
 		case <-startTimeout:
 			go s.process.Stop()
-			message := strings.TrimSpace(harness.ErrSilent.Error() + "\n" + s.process.Noise())
+			message := strings.TrimSpace(harness.ErrStartTimeout.Error() + "\n" + s.process.ExtraOutput())
 			return harness.WrapStartTimeout(&event.Failure{Kind: event.Timeout, Message: message, Next: "Check that `pi --mode rpc` starts."})
 		}
 	}
@@ -62,8 +62,8 @@ func (d driver) readUntilDone(ctx context.Context, s *stream) error {
 
 // earlyExitError returns the error for a Pi process that exited before the turn was over.
 func earlyExitError(s *stream) error {
-	err := s.process.Exit()
-	switch output := s.process.Noise(); {
+	err := s.process.ExitError()
+	switch output := s.process.ExtraOutput(); {
 	case s.state.ID != "":
 	case strings.Contains(output, "No session found"):
 		return unknownSessionError(s.turn.Session)
@@ -84,5 +84,5 @@ func unknownSessionError(id string) error {
 func classifyError(message string) error {
 	status := 0
 	_, _ = fmt.Sscanf(message, "%3d", &status)
-	return &event.Failure{Kind: harness.Classify(status, message), Message: message}
+	return &event.Failure{Kind: harness.ClassifyError(status, message), Message: message}
 }

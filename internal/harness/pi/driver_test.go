@@ -37,7 +37,7 @@ func TestFailures(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := driver{time.Minute}.Drive(t.Context(), harnesstest.FakeTurn(t, c.script), new(rig.Watcher))
-			harnesstest.Fails(t, err, c.kind, c.message)
+			harnesstest.CheckFailure(t, err, c.kind, c.message)
 		})
 	}
 }
@@ -45,7 +45,7 @@ func TestFailures(t *testing.T) {
 func TestOtherOutputTimesOut(t *testing.T) {
 	w := new(rig.Watcher)
 	_, err := driver{100 * time.Millisecond}.Drive(t.Context(), harnesstest.FakeTurn(t, `echo '{"a":1}'; echo Welcome; sleep 600`), w)
-	harnesstest.Fails(t, err, event.Timeout, "did not answer")
+	harnesstest.CheckFailure(t, err, event.Timeout, "did not answer")
 	if w.Record().Processes[0].Alive() {
 		t.Error("it is still running")
 	}
@@ -66,7 +66,7 @@ func TestDialogsAreAnswered(t *testing.T) {
 			script := handshake + `echo '{"type":"extension_ui_request","id":"d","method":"` + method + `","title":"Which?"}'; read l; echo "got $l"`
 			w := &rig.Watcher{Decide: func(event.Request) event.Answer { return event.Answer{Allow: allow, Text: "blue"} }}
 			_, err := driver{time.Minute}.Drive(t.Context(), harnesstest.FakeTurn(t, script), w)
-			harnesstest.Fails(t, err, event.Other, want[i])
+			harnesstest.CheckFailure(t, err, event.Other, want[i])
 		}
 	}
 }

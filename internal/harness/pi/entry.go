@@ -24,7 +24,7 @@ func (e *entry) parse(line []byte) error {
 	*e = entry{}
 	c := jsonl.NewCursor(line)
 	if c.Peek() != '{' {
-		return jsonl.ErrDamaged
+		return jsonl.ErrMalformed
 	}
 	c.Fields(func(name []byte) {
 		switch string(name) {

@@ -36,8 +36,8 @@ func prepareArgs(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 		}
 	}
 	options, err := jsonl.Encode(object{"access": turn.Access, "systemPrompt": turn.SystemPrompt, "readers": readTools, "tools": readOnlyTools, "servers": servers})
-	path := filepath.Join(turn.Scratch, "turn.js")
-	if err := errors.Join(err, os.WriteFile(path, extension, 0o600), os.WriteFile(filepath.Join(turn.Scratch, "turn.json"), options, 0o600)); err != nil {
+	path := filepath.Join(turn.TempDir, "turn.js")
+	if err := errors.Join(err, os.WriteFile(path, extension, 0o600), os.WriteFile(filepath.Join(turn.TempDir, "turn.json"), options, 0o600)); err != nil {
 		return nil, err
 	}
 	args := append(slices.Clone(turn.Args), "--extension", path)
@@ -60,7 +60,7 @@ func prepareArgs(turn harness.Turn, readOnlyTools []string) ([]string, error) {
 	// If the session is not found, pass its id: Pi may use a session folder that we do not know.
 	session, _ := transcripts{}.Find(turn.Getenv, turn.Session)
 	if session.Path != "" && !turn.Fork {
-		err = turn.SameFolder(session)
+		err = turn.CheckSameDir(session)
 	}
 	return append(args, flag, cmp.Or(session.Path, turn.Session)), err
 }

@@ -21,7 +21,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 	var available []model
 	requests := []any{object{"type": "get_state"}, object{"type": "get_available_models"}}
 	unanswered := len(requests)
-	err := harness.Inquire(ctx, launch, append(slices.Clip(launch.Args), "--mode", "rpc", "--no-session"), requests, func(line []byte) (bool, error) {
+	err := harness.Query(ctx, launch, append(slices.Clip(launch.Args), "--mode", "rpc", "--no-session"), requests, func(line []byte) (bool, error) {
 		reply := jsonl.As[struct {
 			Command string `json:"command"`
 			Error   string `json:"error"`
@@ -56,5 +56,5 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 
 func loggedIn(ctx context.Context, launch harness.Launch) (harness.Login, error) {
 	list, err := models(ctx, launch)
-	return harness.Login{In: len(list) > 0}, err
+	return harness.Login{LoggedIn: len(list) > 0}, err
 }

@@ -20,13 +20,13 @@ const refusalPrefix = "Refused: "
 // Harness declares Pi.
 func Harness() *harness.Harness {
 	return &harness.Harness{
-		Type:       "pi",
-		Title:      "Pi",
-		Command:    []string{"pi"},
-		Install:    "npm install -g @earendil-works/pi-coding-agent",
-		Login:      "Run `pi` and type /login, or check the key that the backend uses.",
-		Exported:   []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
-		SessionVar: "PI_SESSION_ID",
+		Type:         "pi",
+		Title:        "Pi",
+		Command:      []string{"pi"},
+		Install:      "npm install -g @earendil-works/pi-coding-agent",
+		LoginHint:    "Run `pi` and type /login, or check the key that the backend uses.",
+		ExportedVars: []string{"PI_CODING_AGENT", "PI_SESSION_ID", "PI_SESSION_FILE", "PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL"},
+		SessionVar:   "PI_SESSION_ID",
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "It has no edit tools and none of your MCP tools, and its shell runs only plain reading commands; your extensions still run."},
 			access.Ask:       {Summary: "Every tool that does more than read files waits for you; what you approve is not confined."},
@@ -37,7 +37,7 @@ func Harness() *harness.Harness {
 		Effort:      true,
 		Efforts:     []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"},
 		MCP:         true,
-		Driver:      driver{startLimit: harness.StartLimit},
+		Driver:      driver{startLimit: harness.StartTimeout},
 		Opener:      opener{},
 		Transcripts: transcripts{},
 		Models:      models,

@@ -65,8 +65,8 @@ func (t transcripts) files(env harness.Env) (paths []string) {
 }
 
 func (t transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
-	within := harness.Within(dir)
-	return harness.List(t.files(env), func(path string) (harness.Session, bool) { return t.readMetadata(path, within) }), nil
+	within := harness.DirMatcher(dir)
+	return harness.ListSessions(t.files(env), func(path string) (harness.Session, bool) { return t.readMetadata(path, within) }), nil
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -81,7 +81,7 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (t transcripts) Recognize(path string) (harness.Session, bool) {
-	return t.readMetadata(path, harness.Within(""))
+	return t.readMetadata(path, harness.DirMatcher(""))
 }
 
 // readMetadata reads a session's metadata from the start and the end of its
@@ -97,7 +97,7 @@ func (t transcripts) readMetadata(path string, wanted func(dir string) bool) (ha
 	}
 	defer file.Close()
 	var meta metadata
-	scan(jsonl.Sipping(io.LimitReader(file, headSize)), func(e *entry) bool {
+	scan(jsonl.SmallReads(io.LimitReader(file, headSize)), func(e *entry) bool {
 		meta.update(e)
 		return e.Type == "title" || meta.id != "" && wanted(meta.dir) && meta.prompt == ""
 	})

@@ -25,7 +25,7 @@ func callEvent(call part, dir string) event.Event {
 	case "edit", "write":
 		// Oh My Pi calls other tools by writing to addresses such as xd://NAME.
 		if path := jsonl.As[input](call.Arguments).Path; path != "" && !strings.Contains(path, "://") {
-			return event.Event{Kind: event.Edit, ID: call.ID, Path: harness.Resolve(dir, strings.TrimPrefix(path, "@"))}
+			return event.Event{Kind: event.Edit, ID: call.ID, Path: harness.ResolvePath(dir, strings.TrimPrefix(path, "@"))}
 		}
 	}
 	return event.Event{Kind: event.ToolCall, ID: call.ID, Tool: call.Name, Text: text.CutMiddle(string(call.Arguments), maxInput)}
@@ -101,7 +101,7 @@ func (d details) edits(dir string) (events []event.Event) {
 		d.Files = []editedFile{d.editedFile}
 	}
 	for _, file := range d.Files {
-		e := event.Event{Kind: event.Edit, Path: harness.Resolve(dir, file.Path), Outcome: event.OK}
+		e := event.Event{Kind: event.Edit, Path: harness.ResolvePath(dir, file.Path), Outcome: event.OK}
 		if file.IsError {
 			e.Outcome = event.Failed
 		}

@@ -32,7 +32,7 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 			emit(e)
 		}
 	}}
-	skipped, err = jsonl.ParseAhead(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
+	skipped, err = jsonl.ParseParallel(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
 		at, live = e.Time, !rewound[e.ID]
 		if live || e.Type == "session_info" {
 			meta.update(e)

@@ -16,7 +16,7 @@ import (
 
 const header = `{"type":"session","version":3,"id":"s1","timestamp":"2026-01-02T03:04:05Z","cwd":"/app"}`
 
-func TestCorpus(t *testing.T) { harnesstest.Corpus(t, Harness()) }
+func TestCorpus(t *testing.T) { harnesstest.CheckCorpus(t, Harness()) }
 
 func write(t *testing.T, path string, lines ...string) string {
 	t.Helper()
@@ -106,8 +106,8 @@ func TestRecordings(t *testing.T) {
 		if got.Dir != "/home/dev/project" || got.Model != "mock/mock-b" || !strings.HasPrefix(got.Title, "The codeword") || got.Skipped != 0 {
 			t.Errorf("%s: %+v, %d skipped", name, got.Session, got.Skipped)
 		}
-		commands := got.Of(event.Command)
-		if *commands[0].ExitCode != 3 || ohMyPi && commands[1].Outcome != event.NotRun || len(got.Of(event.Edit)) > 0 {
+		commands := got.EventsOfKind(event.Command)
+		if *commands[0].ExitCode != 3 || ohMyPi && commands[1].Outcome != event.NotRun || len(got.EventsOfKind(event.Edit)) > 0 {
 			t.Errorf("%s: %q", name, harnesstest.Outline(got.Events))
 		}
 	}

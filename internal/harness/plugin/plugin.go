@@ -32,7 +32,7 @@ var hook string
 
 // File returns the file that installs a plugin at path, for the given harness type.
 func File(source Source, harnessType, path string) harness.File {
-	return harness.File{Path: path, What: "plugin", Text: func(program string) string {
+	return harness.File{Path: path, Label: "plugin", Text: func(program string) string {
 		installed, _ := jsonl.Encode(map[string]string{"program": program, "harness": harnessType}) // strings always encode
 		// Remove the exports of hook.js, because OpenCode treats every export as a plugin.
 		shared := strings.NewReplacer("\nexport ", "\n", "{ program: 'handoff', harness: '' }", strings.TrimSpace(string(installed))).Replace(hook)

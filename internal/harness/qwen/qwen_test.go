@@ -67,7 +67,7 @@ func TestRecordings(t *testing.T) {
 			return e.Kind == event.Prompt || e.Kind == event.Message || e.Kind == event.ToolCall
 		})
 		harnesstest.CheckTranscript(t, got, harnesstest.Sample{Want: want})
-		if edits := got.Of(event.Edit); len(edits) > 0 && edits[0].Diff != "@@ -0,0 +1,1 @@\n+one\n" {
+		if edits := got.EventsOfKind(event.Edit); len(edits) > 0 && edits[0].Diff != "@@ -0,0 +1,1 @@\n+one\n" {
 			t.Errorf("diff = %q", edits[0].Diff)
 		}
 	}
@@ -75,7 +75,7 @@ func TestRecordings(t *testing.T) {
 
 func TestSessions(t *testing.T) {
 	home, padding := t.TempDir(), user(strings.Repeat("long ", 40_000))
-	path := harnesstest.Save(t, home, ".qwen/projects/-app/chats/s.jsonl", chain(user("a"), call("ls", "{}"), padding, system("custom_title", `{"customTitle":"Named"}`)))
-	harnesstest.Save(t, home, ".qwen/projects/-app/chats/t.jsonl", chain(user("a")+`,"isSidechain":true,"sessionId":"t"`))
+	path := harnesstest.WriteFile(t, home, ".qwen/projects/-app/chats/s.jsonl", chain(user("a"), call("ls", "{}"), padding, system("custom_title", `{"customTitle":"Named"}`)))
+	harnesstest.WriteFile(t, home, ".qwen/projects/-app/chats/t.jsonl", chain(user("a")+`,"isSidechain":true,"sessionId":"t"`))
 	harnesstest.CheckOnlySession(t, Transcripts(), home, harness.Session{Harness: "qwen", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
 }

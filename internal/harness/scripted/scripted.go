@@ -58,7 +58,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 
 	parts := strings.Split(cmp.Or(turn.Getenv("SCRIPT"), turn.Prompt), "\n---\n")
 	p := interpreter{Turn: turn, watcher: watcher}
-	for line := range strings.Lines(parts[min(int(turn.Spent.Turns), len(parts)-1)]) {
+	for line := range strings.Lines(parts[min(int(turn.PriorUsage.Turns), len(parts)-1)]) {
 		step, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if err := p.runStep(ctx, step, rest); err != nil {
 			return "", err

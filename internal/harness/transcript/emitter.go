@@ -69,7 +69,7 @@ func (em *Emitter) Emit(e event.Event) {
 	}
 	// A user's reply is never marked as a subagent's event, even if a subagent asked for it.
 	e.Time, e.Subagent = cmp.Or(e.Time, em.now), (e.Subagent || em.Subagent) && !e.Reply
-	e.Path = harness.Resolve(em.Dir, e.Path)
+	e.Path = harness.ResolvePath(em.Dir, e.Path)
 	em.sink(e)
 }
 

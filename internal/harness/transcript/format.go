@@ -67,8 +67,8 @@ func (f Format[R]) Find(env harness.Env, id string) (harness.Session, error) {
 
 // list returns the main sessions of dir. If a session has several files, it uses the newest.
 func (f Format[R]) list(paths []string, dir string) []harness.Session {
-	within, seen := harness.Within(dir), map[string]bool{}
-	sessions := harness.List(paths, func(path string) (harness.Session, bool) {
+	within, seen := harness.DirMatcher(dir), map[string]bool{}
+	sessions := harness.ListSessions(paths, func(path string) (harness.Session, bool) {
 		em := f.readMetadata(path, dir)
 		return em.Session, em.ID != "" && !em.Hidden && within(em.Dir)
 	})
@@ -95,7 +95,7 @@ func (f Format[R]) readMetadata(path, dir string) *Emitter {
 	}
 	defer file.Close()
 	d, size := f.NewDecoder(em), 0
-	_, _ = f.records(jsonl.Sipping(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
+	_, _ = f.records(jsonl.SmallReads(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
 		err := decodeRecord(em, d, record)
 		size += len(record)
 		if em.Title != "" && em.Model != "" || em.ID != "" && size > headSize || em.ID == "" && em.position > maxRecordsBeforeID {
@@ -164,7 +164,7 @@ func decodeRecord[R any](em *Emitter, d Decoder[R], data []byte) error {
 	var record R
 	em.position++
 	if !bytes.HasPrefix(data, []byte("{")) || !jsonl.DecodeLoosely(data, &record) {
-		return jsonl.ErrDamaged
+		return jsonl.ErrMalformed
 	}
 	em.Rewound = em.position < len(em.rewoundAt) && em.rewoundAt[em.position]
 	d.Decode(&record)

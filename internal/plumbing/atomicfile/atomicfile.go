@@ -28,9 +28,9 @@ func Create(path string, data []byte) error {
 	return writeViaTemp(path, data, 0o600, os.Link)
 }
 
-// Sweep removes the temporary files that killed writers left in dir. No other process
+// RemoveTempFiles removes the temporary files that killed writers left in dir. No other process
 // may be writing to dir during the call.
-func Sweep(dir string) {
+func RemoveTempFiles(dir string) {
 	names, _ := fs.Glob(os.DirFS(dir), tempPattern)
 	for _, name := range names {
 		os.Remove(filepath.Join(dir, name))

@@ -9,9 +9,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Locked calls do while holding an exclusive lock on the folder dir, which must exist.
+// WithDirLock calls do while holding an exclusive lock on the folder dir, which must exist.
 // The lock creates no file in dir, and is released if the process exits.
-func Locked(dir string, do func() error) error {
+func WithDirLock(dir string, do func() error) error {
 	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	if runtime.GOOS == "windows" { // Windows cannot lock a folder
 		lock = flock.New(filepath.Join(os.TempDir(), "handoff-folders.lock"))

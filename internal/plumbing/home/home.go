@@ -69,8 +69,8 @@ func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 // messages to its supervisor, and files that its harness needs.
 func (d Dir) Live(run string) string { return d.Join("live", run) }
 
-// Tilde replaces the user's home folder at the start of path with ~.
-func Tilde(path string) string {
+// Abbreviate replaces the user's home folder at the start of path with ~.
+func Abbreviate(path string) string {
 	user, err := os.UserHomeDir()
 	if rest, ok := strings.CutPrefix(path, user); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		return "~" + rest
@@ -78,8 +78,8 @@ func Tilde(path string) string {
 	return path
 }
 
-// Untilde replaces a leading ~ in path with the user's home folder.
-func Untilde(path string) string {
+// Expand replaces a leading ~ in path with the user's home folder.
+func Expand(path string) string {
 	user, err := os.UserHomeDir()
 	if rest, ok := strings.CutPrefix(path, "~"); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		return user + rest

@@ -31,7 +31,7 @@ func (d Dir) migrateLegacy(old string) error {
 			return fmt.Errorf("move the old home: %w\nMove it yourself, or set HANDOFF_HOME.", err)
 		}
 		if err == nil && move[0] == old {
-			fmt.Fprintf(os.Stderr, "handoff: moved %s to %s\n", Tilde(old), Tilde(string(d)))
+			fmt.Fprintf(os.Stderr, "handoff: moved %s to %s\n", Abbreviate(old), Abbreviate(string(d)))
 		}
 	}
 	return nil

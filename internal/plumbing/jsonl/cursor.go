@@ -12,8 +12,8 @@ import (
 // maxNesting limits how deeply a record is nested, and so how deep the stack grows.
 const maxNesting = 1000
 
-// ErrDamaged reports JSON that is truncated, malformed or followed by extra data.
-var ErrDamaged = errors.New("a damaged record")
+// ErrMalformed reports JSON that is truncated, malformed or followed by extra data.
+var ErrMalformed = errors.New("a damaged record")
 
 // A Cursor reads the JSON of a transcript value by value. Transcripts are mostly long
 // strings, and a Cursor skips those several times faster than a validating decoder. It
@@ -28,11 +28,11 @@ type Cursor struct {
 // NewCursor returns a cursor at the start of data.
 func NewCursor(data []byte) *Cursor { return &Cursor{rest: data} }
 
-// Err returns ErrDamaged if the data was malformed or was not all consumed.
+// Err returns ErrMalformed if the data was malformed or was not all consumed.
 func (c *Cursor) Err() error {
 	c.Peek()
 	if c.failed || len(c.rest) > 0 {
-		return ErrDamaged
+		return ErrMalformed
 	}
 	return nil
 }

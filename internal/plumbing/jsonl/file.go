@@ -30,9 +30,9 @@ func WithFile(path string, use func(io.Reader) error) error {
 	return nil
 }
 
-// Sipping returns a reader that reads at most 32 KB of r per call. It avoids filling a
+// SmallReads returns a reader that reads at most 32 KB of r per call. It avoids filling a
 // large buffer when the caller needs only the start of a file.
-func Sipping(r io.Reader) io.Reader { return smallReader{r} }
+func SmallReads(r io.Reader) io.Reader { return smallReader{r} }
 
 type smallReader struct{ io.Reader }
 

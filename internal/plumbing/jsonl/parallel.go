@@ -22,13 +22,13 @@ type batch[T any] struct {
 	parsing sync.WaitGroup
 }
 
-// ParseAhead is like Records, but faster for reading a whole transcript. It parses
+// ParseParallel is like Records, but faster for reading a whole transcript. It parses
 // lines in parallel, and calls handle for each record, in order, on the caller's
 // goroutine.
 //
 // parse fills in a zero record. If it returns Stop, reading ends and that record is
 // not handled. A record may point into its line. Both are valid until handle returns.
-func ParseAhead[T any](r io.Reader, parse func(record *T, line []byte) error, handle func(*T)) (skipped int, err error) {
+func ParseParallel[T any](r io.Reader, parse func(record *T, line []byte) error, handle func(*T)) (skipped int, err error) {
 	free, full := make(chan *batch[T], batchCount), make(chan *batch[T], batchCount)
 	for range batchCount {
 		free <- new(batch[T])

@@ -32,7 +32,7 @@ func TestParseAheadKeepsOrderAndLines(t *testing.T) {
 		return c.Err()
 	}
 	handled := 0
-	skipped, err := jsonl.ParseAhead(strings.NewReader(file.String()), parse, func(record *[]byte) {
+	skipped, err := jsonl.ParseParallel(strings.NewReader(file.String()), parse, func(record *[]byte) {
 		if string(*record) != line(handled) {
 			t.Errorf("record %d is %.40s", handled, *record)
 		}
@@ -72,7 +72,7 @@ func TestParseAheadMatchesRecords(t *testing.T) {
 			}
 			return err
 		})
-		skipped, err := jsonl.ParseAhead(open(), func(record *string, line []byte) error {
+		skipped, err := jsonl.ParseParallel(open(), func(record *string, line []byte) error {
 			*record = string(line)
 			return validate(line)
 		}, func(record *string) { got = append(got, *record) })

@@ -47,17 +47,17 @@ var ErrClosed = errors.New("the connection ended")
 // happens when the connection ends. If it returns an *Error, that is sent unchanged.
 type Reply func(ctx context.Context) (result any, err error)
 
-// Followed is a result with a callback. Then is called after Result has been sent.
-type Followed struct {
-	Result any
-	Then   func()
+// ResultWithCallback is a result with a callback. Then is called after Result has been sent.
+type ResultWithCallback struct {
+	Result    any
+	AfterSend func()
 }
 
 // Options configures a Peer. The callbacks are called one at a time, in the order of
 // the messages, and must not wait for a Call. Any of them may be nil.
 type Options struct {
-	// Bare omits the "jsonrpc" field from outgoing messages. Incoming messages never need it.
-	Bare bool
+	// OmitVersion omits the "jsonrpc" field from outgoing messages. Incoming messages never need it.
+	OmitVersion bool
 	// Notification handles a message that needs no answer.
 	Notification func(method string, params Raw)
 	// Request returns the Reply to a request, or nil if the method is unknown.
@@ -168,7 +168,7 @@ func (p *Peer) Notify(method string, params any) error {
 }
 
 func (p *Peer) write(m outgoing) error {
-	if !p.options.Bare {
+	if !p.options.OmitVersion {
 		m.Version = "2.0"
 	}
 	return p.send(m)
@@ -203,9 +203,9 @@ func (p *Peer) handlerFor(m incoming) Reply {
 
 func (p *Peer) respond(ctx context.Context, id Raw, reply Reply) {
 	result, err := reply(ctx)
-	if followed, ok := result.(Followed); ok && err == nil {
+	if followed, ok := result.(ResultWithCallback); ok && err == nil {
 		result = followed.Result
-		defer followed.Then()
+		defer followed.AfterSend()
 	}
 	if result == nil {
 		result = Raw("null")

@@ -63,7 +63,7 @@ func TestNotificationsPrecedeALaterReply(t *testing.T) {
 
 func TestAPendingRequestBlocksNoOtherMessage(t *testing.T) {
 	answers := make(chan any)
-	w := connect(t, Options{Bare: true, Request: func(string, Raw) Reply {
+	w := connect(t, Options{OmitVersion: true, Request: func(string, Raw) Reply {
 		return func(context.Context) (any, error) { return <-answers, nil }
 	}})
 	defer close(w.in)

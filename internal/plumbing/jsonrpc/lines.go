@@ -10,8 +10,8 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// Writing returns a peer that writes each message to out as one line.
-func Writing(out io.Writer, options Options) *Peer {
+// NewLinePeer returns a peer that writes each message to out as one line.
+func NewLinePeer(out io.Writer, options Options) *Peer {
 	var mu sync.Mutex
 	return New(func(message any) error {
 		line, err := jsonl.Encode(message)

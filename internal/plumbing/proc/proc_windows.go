@@ -20,11 +20,11 @@ func KillGroup(int) {}
 // Shell returns the command that runs line in the system's shell.
 func Shell(line string) []string { return []string{"cmd.exe", "/c", line} }
 
-// Ring does nothing, because Windows has no suitable signal. Receivers also poll.
-func Ring(ID) {}
+// Wake does nothing, because Windows has no suitable signal. Receivers also poll.
+func Wake(ID) {}
 
-// Bell returns a channel that never receives.
-func Bell() <-chan os.Signal { return nil }
+// Wakeups returns a channel that never receives.
+func Wakeups() <-chan os.Signal { return nil }
 
 func terminate(pid int) { kill(pid) }
 
@@ -65,5 +65,5 @@ func listProcesses() []entry {
 	return entries
 }
 
-// Privately only calls create. On Windows a file inherits the permissions of its folder.
-func Privately(create func()) { create() }
+// WithPrivateUmask only calls create. On Windows a file inherits the permissions of its folder.
+func WithPrivateUmask(create func()) { create() }

@@ -19,15 +19,15 @@ func KillGroup(pid int) { kill(-pid) }
 // Shell returns the command that runs line in the system's shell.
 func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 
-// Ring sends a wake-up signal (SIGUSR1) to a process. Delivery is not guaranteed.
-func Ring(id ID) {
+// Wake sends a wake-up signal (SIGUSR1) to a process. Delivery is not guaranteed.
+func Wake(id ID) {
 	if id.Alive() {
 		_ = syscall.Kill(id.PID, syscall.SIGUSR1)
 	}
 }
 
-// Bell returns a channel that receives the wake-up signals sent to this process.
-func Bell() <-chan os.Signal {
+// Wakeups returns a channel that receives the wake-up signals sent to this process.
+func Wakeups() <-chan os.Signal {
 	wakeups := make(chan os.Signal, 1)
 	signal.Notify(wakeups, syscall.SIGUSR1)
 	return wakeups
@@ -37,9 +37,9 @@ func Bell() <-chan os.Signal {
 func terminate(pid int) { _ = syscall.Kill(pid, syscall.SIGTERM) }
 func kill(pid int)      { _ = syscall.Kill(pid, syscall.SIGKILL) }
 
-// Privately calls create with a umask that gives only the owner access to new files.
+// WithPrivateUmask calls create with a umask that gives only the owner access to new files.
 // The umask applies to the whole process until create returns.
-func Privately(create func()) {
+func WithPrivateUmask(create func()) {
 	defer syscall.Umask(syscall.Umask(0o177))
 	create()
 }

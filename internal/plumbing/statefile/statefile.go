@@ -35,9 +35,9 @@ func (l List[T]) Read() ([]T, error) {
 	var file fileContent[T]
 	switch err := json.Unmarshal([]byte(source), &file); {
 	case file.Version > version:
-		return nil, fmt.Errorf("%s was written by a newer handoff\nUpdate this one.", home.Tilde(string(l)))
+		return nil, fmt.Errorf("%s was written by a newer handoff\nUpdate this one.", home.Abbreviate(string(l)))
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged: %w\nCorrect it, or remove it.", home.Tilde(string(l)), err)
+		return nil, fmt.Errorf("%s is damaged: %w\nCorrect it, or remove it.", home.Abbreviate(string(l)), err)
 	}
 	return file.Items, nil
 }
@@ -49,7 +49,7 @@ func (l List[T]) Update(change func([]T) ([]T, error)) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Locked(dir, func() error {
+	return atomicfile.WithDirLock(dir, func() error {
 		items, err := l.Read()
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (l List[T]) Update(change func([]T) ([]T, error)) error {
 			return err
 		}
 		if len(data) >= text.MB {
-			return fmt.Errorf("%s would be over the limit of 1 MB\nRemove some of its entries.", home.Tilde(string(l)))
+			return fmt.Errorf("%s would be over the limit of 1 MB\nRemove some of its entries.", home.Abbreviate(string(l)))
 		}
 		return atomicfile.Write(string(l), append(data, '\n'))
 	})

@@ -24,8 +24,8 @@ func Width(line string) int {
 	return columns
 }
 
-// Count abbreviates a number: 950, 12.3k, 4.1M.
-func Count(n int64) string {
+// FormatCount abbreviates a number: 950, 12.3k, 4.1M.
+func FormatCount(n int64) string {
 	switch {
 	case n >= 999_950:
 		return fmt.Sprintf("%.1fM", float64(n)/1e6)
@@ -35,9 +35,9 @@ func Count(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// Cost formats an amount in dollars. It returns "-" for zero, which means that no cost
+// FormatCost formats an amount in dollars. It returns "-" for zero, which means that no cost
 // was reported.
-func Cost(dollars float64) string {
+func FormatCost(dollars float64) string {
 	switch {
 	case dollars == 0:
 		return "-"
@@ -47,9 +47,9 @@ func Cost(dollars float64) string {
 	return fmt.Sprintf("$%.2f", dollars)
 }
 
-// When formats t in local time: only the time if t is today, the month, day and time
+// FormatTime formats t in local time: only the time if t is today, the month, day and time
 // if it is in this year, and otherwise only the date.
-func When(t time.Time) string {
+func FormatTime(t time.Time) string {
 	switch t, now := t.Local(), time.Now(); {
 	case t.Year() != now.Year():
 		return t.Format(time.DateOnly)

@@ -2,13 +2,13 @@ package text
 
 import "strings"
 
-// A Fences tracks the fenced code blocks of a Markdown text, line by line.
-type Fences struct {
+// A FenceTracker tracks the fenced code blocks of a Markdown text, line by line.
+type FenceTracker struct {
 	Open string // the opening fence of the current block; empty outside a block
 }
 
-// Code consumes the next line, and reports whether it is a fence or is inside a code block.
-func (f *Fences) Code(line string) bool {
+// InCode consumes the next line, and reports whether it is a fence or is inside a code block.
+func (f *FenceTracker) InCode(line string) bool {
 	line = strings.TrimSpace(line)
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
 		return f.Open != ""

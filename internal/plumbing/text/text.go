@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 )
 
-// Plain escapes control characters other than newline and tab, so that s is safe to
+// EscapeControls escapes control characters other than newline and tab, so that s is safe to
 // print to a terminal.
-func Plain(s string) string {
+func EscapeControls(s string) string {
 	isControl := func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 	}
@@ -29,14 +29,14 @@ func Plain(s string) string {
 	return b.String()
 }
 
-// Line returns s as a single line of at most n characters, escaped as by Plain.
+// Line returns s as a single line of at most n characters, escaped as by EscapeControls.
 func Line(s string, n int) string {
 	var line []rune
 	for word := range strings.FieldsSeq(s) {
 		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		line = append(line, []rune(Plain(Head(word, utf8.UTFMax*(n+1))))...)
+		line = append(line, []rune(EscapeControls(Head(word, utf8.UTFMax*(n+1))))...)
 		if len(line) > n {
 			return string(line[:n-1]) + "…"
 		}

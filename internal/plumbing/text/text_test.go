@@ -8,7 +8,7 @@ import (
 
 func TestFormatting(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{Plain("a\x1b[2Jb\r\n\tc\u202e"), "a\\x1b[2Jb\n\tc\\u202e"},
+		{EscapeControls("a\x1b[2Jb\r\n\tc\u202e"), "a\\x1b[2Jb\n\tc\\u202e"},
 		{Line("  one\n two\tthree ", 20), "one two three"},
 		{Line("修复登录页面的错误", 5), "修复登录…"},
 		{CutMiddle("start "+strings.Repeat("x", 99)+" end", 19), "start  […] xx end"},

@@ -70,7 +70,7 @@ func (sel Selection) targets(folders []folder, name string) (targets []folder, e
 		own := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.serves(h) })
 		for _, f := range own {
 			if path := f.holder(name); path != "" {
-				return nil, fmt.Errorf("the name %q is taken by %s\nChange the name in the front matter, or remove that skill.", name, home.Tilde(path))
+				return nil, fmt.Errorf("the name %q is taken by %s\nChange the name in the front matter, or remove that skill.", name, home.Abbreviate(path))
 			}
 		}
 		if slices.ContainsFunc(targets, func(f folder) bool { return f.serves(h) }) {

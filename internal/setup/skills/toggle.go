@@ -40,9 +40,9 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 		case s.Enabled == enabled:
 			continue
 		case s.Linked || Resolve(dir) != dir:
-			return nil, fmt.Errorf("%s is reached through a link, and so is read-only\nChange it where the link leads, or choose another copy with --harness or --project.", home.Tilde(s.Path))
+			return nil, fmt.Errorf("%s is reached through a link, and so is read-only\nChange it where the link leads, or choose another copy with --harness or --project.", home.Abbreviate(s.Path))
 		case atomicfile.Exists(to):
-			return nil, fmt.Errorf("%s is taken by another skill\nRename or remove one of the two.", home.Tilde(to))
+			return nil, fmt.Errorf("%s is taken by another skill\nRename or remove one of the two.", home.Abbreviate(to))
 		}
 		moves = append(moves, move{s.Path, to})
 		copies[i].Path, copies[i].Enabled = to, enabled
