@@ -2,11 +2,8 @@ package tui
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"handoff/internal/plumbing/text"
 )
@@ -16,33 +13,6 @@ type dialog interface {
 	// press gets a key's name and the text that it types, or just pasted text.
 	press(m *model, key, typed string) tea.Cmd
 	view(m *model) (lines []string, keys string)
-}
-
-// An input is a text that is typed at its end.
-type input string
-
-func (in *input) press(key, typed string) {
-	s := string(*in)
-	switch key {
-	case "backspace":
-		_, size := utf8.DecodeLastRuneInString(s)
-		s = s[:len(s)-size]
-	case "ctrl+w":
-		s = s[:strings.LastIndexByte(strings.TrimRight(s, " "), ' ')+1]
-	case "ctrl+u":
-		s = ""
-	default:
-		s += strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(typed)
-	}
-	*in = input(s)
-}
-
-func (in *input) view(m *model, label string) string {
-	shown := strings.NewReplacer("\n", "⏎", "\t", " ").Replace(text.EscapeControls(string(*in)))
-	if over := ansi.StringWidth(label+shown) + 3 - m.width; over > 0 {
-		shown = ansi.TruncateLeft(shown, over+2, "…")
-	}
-	return m.theme.title().Render(label+": ") + shown + m.theme.accent().Reverse(true).Render(" ")
 }
 
 // A question asks to confirm something, with a text if it has a field.
@@ -58,13 +28,11 @@ func (q *question) press(m *model, key, typed string) tea.Cmd {
 	case key == "esc":
 		m.dialog = nil
 	case key == "enter":
-		return q.confirm(string(q.input))
-	case typed == "":
-		q.pager.scroll(key, m.bodyHeight()-2)
-		fallthrough
+		return q.confirm(q.input.value())
 	default:
-		if q.field != "" {
-			q.input.press(key, typed)
+		used := q.field != "" && q.input.press(key, typed)
+		if !used && typed == "" {
+			q.pager.scroll(key, m.bodyHeight()-2)
 		}
 	}
 	return nil
@@ -88,12 +56,12 @@ type search struct{ input input }
 func (s *search) press(m *model, key, typed string) tea.Cmd {
 	s.input.press(key, typed)
 	if key == "esc" {
-		s.input = ""
+		s.input = input{}
 	}
 	if key == "esc" || key == "enter" {
 		m.dialog = nil
 	}
-	return m.table.search(m, string(s.input))
+	return m.table.search(m, s.input.value())
 }
 
 func (s *search) view(m *model) ([]string, string) {

@@ -47,7 +47,7 @@ func (m *model) offerSwitch(r *store.Run) tea.Cmd {
 }
 
 func (s *switcher) request() task.Request {
-	return task.Request{Backend: s.backends[s.backend], From: &handover.Options{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: string(s.note)}}
+	return task.Request{Backend: s.backends[s.backend], From: &handover.Options{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: s.note.value()}}
 }
 
 func (s *switcher) load(m *model) tea.Cmd {
@@ -84,8 +84,7 @@ func (s *switcher) press(m *model, key, typed string) tea.Cmd {
 	case "tab":
 		s.mode = (s.mode + 1) % len(checkpoint.Modes())
 	default:
-		s.note.press(key, typed)
-		if typed == "" {
+		if !s.note.press(key, typed) {
 			s.pager.scroll(key, m.height-switcherHeading-1)
 		}
 		return nil

@@ -92,7 +92,7 @@ func (t *table) press(m *model, key string) tea.Cmd {
 			return m.detail.load(m)
 		}
 	case "/":
-		m.dialog = &search{input: input(strings.Join(t.filter.Words, " "))}
+		m.dialog = &search{input: input{before: strings.Join(t.filter.Words, " ")}}
 	case "esc":
 		return t.search(m, "")
 	default:

@@ -73,12 +73,16 @@ func (s screen) settle(cmd tea.Cmd) {
 func (s screen) hit(keys ...string) {
 	s.settle(s.refresh(true))
 	for _, key := range keys {
-		typed := ""
-		if len([]rune(key)) == 1 {
-			typed = key
-		}
-		s.settle(s.press(key, typed))
+		s.settle(s.press(key, typedBy(key)))
 	}
+}
+
+// typedBy returns the text that a key types. A named key, such as "left", types none.
+func typedBy(key string) string {
+	if len([]rune(key)) == 1 {
+		return key
+	}
+	return ""
 }
 
 func (s screen) text() string {
