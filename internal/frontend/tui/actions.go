@@ -16,10 +16,10 @@ import (
 	"handoff/internal/task"
 )
 
-// An action is something that can be done now, with the keys that do it.
+// An action is something that the user can do now, and the keys that trigger it.
 type action struct {
-	keys  string
-	label string
+	keys  string // separated by spaces
+	label string // empty to leave the action out of the key hints
 	do    func() tea.Cmd
 }
 
@@ -27,63 +27,64 @@ func (a action) matches(key string) bool { return slices.Contains(strings.Fields
 
 // actions returns only what the current run and its harness allow.
 func (m *model) actions() (actions []action) {
-	offer := func(possible bool, keys, label string, do func(*store.Run) tea.Cmd) {
-		if r := m.current(); possible {
+	r := m.current()
+	addIf := func(possible bool, keys, label string, do func(*store.Run) tea.Cmd) {
+		if possible {
 			actions = append(actions, action{keys, label, func() tea.Cmd { return do(r) }})
 		}
 	}
-	if r := m.current(); r != nil {
+	if r != nil {
 		h := all.Lookup(r.Harness)
-		_, noWorktree := os.Stat(r.Worktree)
-		offer(r.Pending != nil, "y", "approve", func(r *store.Run) tea.Cmd { return m.decide(r, true) })
-		offer(r.Pending != nil, "n", "deny", func(r *store.Run) tea.Cmd { return m.decide(r, false) })
-		offer(!r.Ended(), "x", "cancel", m.cancel)
-		offer(r.Ended() && noWorktree == nil, "a", "apply", m.apply)
-		offer(true, "f", "follow up", m.followUp)
-		offer(r.Ended(), "s", "switch", m.offerSwitch)
-		offer(r.Ended() && r.SessionID != "" && h != nil && h.Opener != nil, "o G", "open", m.open)
-		offer(r.SessionID != "", "c C", "copy", m.copySession)
+		_, worktreeErr := os.Stat(r.Worktree)
+		addIf(r.Pending != nil, "y", "approve", func(r *store.Run) tea.Cmd { return m.decide(r, true) })
+		addIf(r.Pending != nil, "n", "deny", func(r *store.Run) tea.Cmd { return m.decide(r, false) })
+		addIf(!r.Ended(), "x", "cancel", m.cancel)
+		addIf(r.Ended() && worktreeErr == nil, "a", "apply", m.apply)
+		addIf(true, "f", "follow up", m.followUp)
+		addIf(r.Ended(), "s", "switch", m.openSwitchDialog)
+		addIf(r.Ended() && r.SessionID != "" && h != nil && h.Opener != nil, "o G", "open", m.open)
+		addIf(r.SessionID != "", "c C", "copy", m.copySession)
 	}
-	offer(true, "d", "", func(*store.Run) tea.Cmd {
+	addIf(true, "d", "", func(*store.Run) tea.Cmd {
 		if err := m.theme.toggle(m.service.Home); err != nil {
 			m.notice = err.Error()
 		}
 		return nil
 	})
-	offer(true, "?", "help", func(*store.Run) tea.Cmd { m.dialog = new(help); return nil })
-	offer(true, "q", "quit", func(*store.Run) tea.Cmd { return tea.Quit })
+	addIf(true, "?", "help", func(*store.Run) tea.Cmd { m.dialog = new(helpDialog); return nil })
+	addIf(true, "q", "quit", func(*store.Run) tea.Cmd { return tea.Quit })
 	return actions
 }
 
-// keys returns the line that names the keys, with as many as there is room for.
-func (m *model) keys() string {
-	names := []string{"⏎ detail", "/ search"}
+// keyHints returns the bottom line, which lists as many keys as fit.
+func (m *model) keyHints() string {
+	hints := []string{"⏎ detail", "/ search"}
 	if m.detail != nil {
-		names = []string{"esc back"}
+		hints = []string{"esc back"}
 	}
-	var offered []string
+	var actionHints []string
 	for _, a := range m.actions() {
 		if a.label != "" {
-			offered = append(offered, strings.Fields(a.keys)[0]+" "+a.label)
+			actionHints = append(actionHints, strings.Fields(a.keys)[0]+" "+a.label)
 		}
 	}
-	names = append(names, offered...)
-	for len(names) > 2 && len([]rune(strings.Join(names, "  "))) > m.width {
-		names = slices.Delete(names, len(names)-3, len(names)-2)
+	hints = append(hints, actionHints...)
+	for len(hints) > 2 && len([]rune(strings.Join(hints, "  "))) > m.width {
+		hints = slices.Delete(hints, len(hints)-3, len(hints)-2)
 	}
-	return strings.Join(names, "  ")
+	return strings.Join(hints, "  ")
 }
 
 func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
-	q := &question{title: "Deny this request?", body: r.Pending.Whole(), field: "Reason, if any"}
+	q := &confirmDialog{title: "Deny this request?", body: r.Pending.Whole(), inputLabel: "Reason, if any"}
 	switch {
 	case allow && r.Pending.Kind == event.Question:
-		q.title, q.field = "Answer this question", "Answer"
+		q.title, q.inputLabel = "Answer this question", "Answer"
 	case allow:
-		q.title, q.field = "Approve this request?", ""
+		q.title, q.inputLabel = "Approve this request?", ""
 	}
 	q.confirm = func(typed string) tea.Cmd {
-		return m.act("Answering…", func(s *service.Service) (string, error) {
+		return m.runInBackground("Answering…", func(s *service.Service) (string, error) {
 			_, err := task.Decide(s, r.ID, r.Pending.ID, event.Answer{Allow: allow, Text: typed})
 			return "Answered.", err
 		})
@@ -93,8 +94,8 @@ func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
 }
 
 func (m *model) cancel(r *store.Run) tea.Cmd {
-	m.dialog = &question{title: "Stop " + r.ID + ", with its agent and commands?", body: r.Title, confirm: func(string) tea.Cmd {
-		return m.act("Stopping…", func(s *service.Service) (string, error) {
+	m.dialog = &confirmDialog{title: "Stop " + r.ID + ", with its agent and commands?", body: r.Title, confirm: func(string) tea.Cmd {
+		return m.runInBackground("Stopping…", func(s *service.Service) (string, error) {
 			last, err := task.Cancel(m.ctx, s, r.ID)
 			if err != nil {
 				return "", err
@@ -106,8 +107,8 @@ func (m *model) cancel(r *store.Run) tea.Cmd {
 }
 
 func (m *model) apply(r *store.Run) tea.Cmd {
-	m.dialog = &question{title: "Bring the changes in this task's worktree into your files?", body: r.Worktree, confirm: func(string) tea.Cmd {
-		return m.act("Applying…", func(s *service.Service) (string, error) {
+	m.dialog = &confirmDialog{title: "Bring the changes in this task's worktree into your files?", body: r.Worktree, confirm: func(string) tea.Cmd {
+		return m.runInBackground("Applying…", func(s *service.Service) (string, error) {
 			changes, err := task.Apply(m.ctx, s, r.ID)
 			return fmt.Sprintf("Applied %d file(s).", len(changes)), err
 		})
@@ -116,7 +117,7 @@ func (m *model) apply(r *store.Run) tea.Cmd {
 }
 
 func (m *model) followUp(r *store.Run) tea.Cmd {
-	q := &question{title: "Follow up " + r.ID, body: r.Title, field: "Prompt"}
+	q := &confirmDialog{title: "Follow up " + r.ID, body: r.Title, inputLabel: "Prompt"}
 	q.confirm = func(prompt string) tea.Cmd {
 		return m.dispatch(q, func(s *service.Service) (*store.Run, error) {
 			return task.Resume(m.ctx, s, r.ID, task.Request{Prompt: prompt})
@@ -126,11 +127,11 @@ func (m *model) followUp(r *store.Run) tea.Cmd {
 	return nil
 }
 
-// dispatch starts a run and shows it. If it is refused, the dialog comes back
-// with what was typed.
+// dispatch starts a run and shows it. If the run is refused, the dialog opens
+// again with the text that the user typed.
 func (m *model) dispatch(from dialog, start func(*service.Service) (*store.Run, error)) tea.Cmd {
 	var started *store.Run
-	do := m.act("Starting…", func(s *service.Service) (_ string, err error) {
+	do := m.runInBackground("Starting…", func(s *service.Service) (_ string, err error) {
 		started, err = start(s)
 		return "Started.", err
 	})
@@ -164,8 +165,9 @@ func (m *model) open(r *store.Run) tea.Cmd {
 	})
 }
 
-// copySession asks the terminal, which also works over SSH, and the desktop,
-// since some terminals do not honour the request.
+// copySession copies the session's id in two ways. It asks the terminal, which
+// also works over SSH. It also runs a clipboard program, because some terminals
+// ignore the request.
 func (m *model) copySession(r *store.Run) tea.Cmd {
 	m.notice = "Copied " + r.SessionID
 	return tea.Batch(tea.SetClipboard(r.SessionID), func() tea.Msg {

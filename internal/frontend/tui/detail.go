@@ -12,14 +12,14 @@ import (
 	"handoff/internal/store"
 )
 
-// A detail is one run, in tabs.
+// A detail is the screen that shows one run, in tabs.
 type detail struct {
-	run     *store.Run
-	tab     tab
-	chosen  bool // whether the person has picked a tab or scrolled
-	pager   pager
-	page    page // what the pager shows
-	loading bool
+	run       *store.Run
+	tab       tab
+	navigated bool // whether the user has picked a tab or scrolled
+	pager     pager
+	page      page // what the pager shows
+	loading   bool
 }
 
 func newDetail(r *store.Run) *detail {
@@ -32,7 +32,7 @@ func newDetail(r *store.Run) *detail {
 }
 
 func (d *detail) show(t tab) {
-	d.tab, d.page, d.pager = t, page{from: -1}, pager{follow: t.grows()}
+	d.tab, d.page, d.pager = t, page{from: -1}, pager{follow: t.isLog()}
 }
 
 func (d *detail) load(m *model) tea.Cmd {
@@ -43,9 +43,10 @@ func (d *detail) load(m *model) tea.Cmd {
 	id, old := d.run.ID, d.page
 	r := reader{ctx: m.ctx, service: m.service, theme: m.theme, width: m.width, tab: d.tab, follow: d.pager.follow}
 	return func() tea.Msg {
-		var err error
 		fresh := old
-		if _, r.run, err = r.service.Runs().Find(id); err == nil {
+		_, found, err := r.service.Runs().Find(id)
+		if err == nil {
+			r.run = found
 			fresh = r.read(old)
 		}
 		return update(func(m *model) tea.Cmd {
@@ -54,26 +55,28 @@ func (d *detail) load(m *model) tea.Cmd {
 				m.notice = event.Explain(err)
 				return nil
 			}
-			return d.take(m, r, old, fresh)
+			return d.applyPage(m, r, old, fresh)
 		})
 	}
 }
 
-func (d *detail) take(m *model, r reader, old, fresh page) tea.Cmd {
+// applyPage shows a page that was read in the background. If the run has just
+// ended, or the user has moved on since the read began, it reads again instead.
+func (d *detail) applyPage(m *model, r reader, old, fresh page) tea.Cmd {
 	justEnded := r.run.Ended() && !d.run.Ended()
 	d.run = r.run
 	switch {
-	case justEnded && !d.chosen && r.run.ContinuedBy != "":
-		// The next attempt carries on, so the stream does too.
+	case justEnded && !d.navigated && r.run.ContinuedBy != "":
+		// Another attempt continues the work, so show its stream.
 		d.run = &store.Run{ID: r.run.ContinuedBy}
 		d.show(streamTab)
-	case justEnded && !d.chosen:
+	case justEnded && !d.navigated:
 		d.show(resultTab)
 	case r.tab == d.tab && old.from == d.page.from && r.follow == d.pager.follow:
-		if fresh.earlier {
+		if fresh.loadEarlier {
 			d.pager.top += len(fresh.lines) - len(d.pager.lines)
 		}
-		fresh.earlier = false
+		fresh.loadEarlier = false
 		d.page, d.pager.lines = fresh, fresh.lines
 		return nil
 	}
@@ -82,20 +85,20 @@ func (d *detail) take(m *model, r reader, old, fresh page) tea.Cmd {
 
 func (d *detail) press(m *model, key string) tea.Cmd {
 	number, _ := strconv.Atoi(key)
-	d.chosen = true
+	d.navigated = true
 	switch {
 	case key == "esc" || key == "left":
 		m.detail, m.table.selected = nil, d.run.ID
 		return m.table.load(m)
 	case key == "tab":
-		d.show((d.tab + 1) % tabs)
+		d.show((d.tab + 1) % tabCount)
 	case key == "shift+tab":
-		d.show((d.tab + tabs - 1) % tabs)
-	case number >= 1 && number <= int(tabs):
+		d.show((d.tab + tabCount - 1) % tabCount)
+	case number >= 1 && number <= int(tabCount):
 		d.show(tab(number - 1))
 	default:
 		d.pager.scroll(key, m.bodyHeight())
-		d.page.earlier = d.pager.top == 0 && !d.pager.follow && d.page.from > 0
+		d.page.loadEarlier = d.pager.top == 0 && !d.pager.follow && d.page.from > 0
 	}
 	return d.load(m)
 }
@@ -103,9 +106,9 @@ func (d *detail) press(m *model, key string) tea.Cmd {
 func (d *detail) view(m *model) []string {
 	r := d.run
 	heading := fmt.Sprintf("%s  %s  %s  %s", m.theme.title().Render(r.ID), m.theme.status(r.Status).Render(string(r.Status)),
-		text.Line(r.Backend, 20), m.theme.faint().Render(spending(r)))
+		text.Line(r.Backend, 20), m.theme.faint().Render(usageSummary(r)))
 	bar := ""
-	for t := range tabs {
+	for t := range tabCount {
 		style := m.theme.faint()
 		if t == d.tab {
 			style = m.theme.title().Reverse(true)

@@ -8,29 +8,30 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A dialog takes the screen and the keys until it removes itself from the model.
+// A dialog fills the screen and receives every key, until it sets model.dialog to nil.
 type dialog interface {
-	// press gets a key's name and the text that it types, or just pasted text.
+	// press receives a key's name and the text that it types. For pasted text, key is empty.
 	press(m *model, key, typed string) tea.Cmd
 	view(m *model) (lines []string, keys string)
 }
 
-// A question asks to confirm something, with a text if it has a field.
-type question struct {
-	title, body, field string
-	confirm            func(typed string) tea.Cmd
-	input              input
-	pager              pager
+// A confirmDialog asks the user to confirm an action. If inputLabel is set, it
+// also asks for a text.
+type confirmDialog struct {
+	title, body, inputLabel string
+	confirm                 func(typed string) tea.Cmd
+	input                   input
+	pager                   pager
 }
 
-func (q *question) press(m *model, key, typed string) tea.Cmd {
+func (q *confirmDialog) press(m *model, key, typed string) tea.Cmd {
 	switch {
 	case key == "esc":
 		m.dialog = nil
 	case key == "enter":
 		return q.confirm(q.input.value())
 	default:
-		used := q.field != "" && q.input.press(key, typed)
+		used := q.inputLabel != "" && q.input.press(key, typed)
 		if !used && typed == "" {
 			q.pager.scroll(key, m.bodyHeight()-2)
 		}
@@ -38,22 +39,22 @@ func (q *question) press(m *model, key, typed string) tea.Cmd {
 	return nil
 }
 
-func (q *question) view(m *model) ([]string, string) {
+func (q *confirmDialog) view(m *model) ([]string, string) {
 	q.pager.lines = wrap(text.EscapeControls(q.body), m.width)
 	lines, keys := slices.Concat([]string{m.theme.title().Render(q.title), ""}, q.pager.view(m.bodyHeight()-2)), "⏎ confirm  esc back"
 	if len(q.pager.lines) > m.bodyHeight()-2 {
 		keys += "  ↓ there is more to read"
 	}
-	if q.field != "" {
-		lines = append(lines, "", q.input.view(m, q.field))
+	if q.inputLabel != "" {
+		lines = append(lines, "", q.input.view(m, q.inputLabel))
 	}
 	return lines, keys
 }
 
-// A search narrows the table as it is typed.
-type search struct{ input input }
+// A searchDialog filters the table while the user types.
+type searchDialog struct{ input input }
 
-func (s *search) press(m *model, key, typed string) tea.Cmd {
+func (s *searchDialog) press(m *model, key, typed string) tea.Cmd {
 	s.input.press(key, typed)
 	if key == "esc" {
 		s.input = input{}
@@ -64,20 +65,20 @@ func (s *search) press(m *model, key, typed string) tea.Cmd {
 	return m.table.search(m, s.input.value())
 }
 
-func (s *search) view(m *model) ([]string, string) {
+func (s *searchDialog) view(m *model) ([]string, string) {
 	lines := m.table.view(m)
 	lines[0] = s.input.view(m, "Search prompts and results")
 	return lines, "⏎ keep  esc clear"
 }
 
-type help struct{}
+type helpDialog struct{}
 
-func (help) press(m *model, _, _ string) tea.Cmd {
+func (helpDialog) press(m *model, _, _ string) tea.Cmd {
 	m.dialog = nil
 	return nil
 }
 
-func (help) view(m *model) ([]string, string) {
+func (helpDialog) view(m *model) ([]string, string) {
 	lines := []string{m.theme.title().Render("Keys"), ""}
 	for _, row := range [][2]string{
 		{"↑ ↓ j k", "Move or scroll; also PgUp, PgDn, Home and End"},
@@ -94,7 +95,7 @@ func (help) view(m *model) ([]string, string) {
 		{"d", "Use the colours for a dark or a light terminal"},
 		{"q", "Quit; the runs go on"},
 	} {
-		lines = append(lines, m.theme.accent().Render(fit(row[0], 14))+row[1])
+		lines = append(lines, m.theme.accent().Render(fitWidth(row[0], 14))+row[1])
 	}
 	return lines, "any key goes back"
 }

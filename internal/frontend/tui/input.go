@@ -110,7 +110,7 @@ func (in *input) view(m *model, label string) string {
 	if ansi.StringWidth(cursor) == 0 {
 		cursor = " " + cursor
 	}
-	label = clip(label+": ", m.width-minInputWidth)
+	label = truncate(label+": ", m.width-minInputWidth)
 	room := m.width - ansi.StringWidth(label+cursor)
 	// Up to a third of the room is kept for the text after the cursor.
 	leftRoom := room - min(ansi.StringWidth(right), room/3)
@@ -118,7 +118,7 @@ func (in *input) view(m *model, label string) string {
 		// One more column for the ellipsis, and one in case the cut is inside a wide character.
 		left = "…" + ansi.TruncateLeft(left, excess+2, "")
 	}
-	right = clip(right, room-ansi.StringWidth(left))
+	right = truncate(right, room-ansi.StringWidth(left))
 	return m.theme.title().Render(label) + left + m.theme.accent().Reverse(true).Render(cursor) + right
 }
 

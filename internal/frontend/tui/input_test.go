@@ -75,25 +75,25 @@ func TestDialogsShareKeysWithTheirInput(t *testing.T) {
 	s := newScreen(t)
 	s.add(store.Run{ID: "one", Task: "one", Backend: "codex", Status: store.Success, Title: "Go on"}, "")
 	var confirmed string
-	s.dialog = &question{body: "first" + strings.Repeat("\nmore", 50) + "\nlast", field: "Reason", confirm: func(typed string) tea.Cmd {
+	s.dialog = &confirmDialog{body: "first" + strings.Repeat("\nmore", 50) + "\nlast", inputLabel: "Reason", confirm: func(typed string) tea.Cmd {
 		confirmed, s.dialog = typed, nil
 		return nil
 	}}
 	s.shows("first")
-	s.hit("end") // scrolls, because the input is empty
+	s.pressKeys("end") // scrolls, because the input is empty
 	s.shows("last")
-	s.hit("b", "home", "a", "end", "c")
+	s.pressKeys("b", "home", "a", "end", "c")
 	s.shows("last")
-	s.hit("left", "enter")
+	s.pressKeys("left", "enter")
 	if confirmed != "abc" {
 		t.Errorf("confirmed %q, want abc", confirmed)
 	}
 
-	s.hit("s", "b", "ctrl+b", "a", "left", "c")
+	s.pressKeys("s", "b", "ctrl+b", "a", "left", "c")
 	s.shows("[codex]")
 	s.shows("Note: acb")
 
-	s.hit("esc", "/", "o", "enter", "/", "left", "G")
+	s.pressKeys("esc", "/", "o", "enter", "/", "left", "G")
 	s.shows("results: Go")
 	s.shows("› one")
 }

@@ -16,16 +16,16 @@ var markdownParser = sync.OnceValue(func() parser.Parser { return parser.New() }
 
 // markdown returns s as styled lines. HTML and links are shown, never followed.
 func markdown(s string, t theme, width int) []string {
-	p := printer{[]byte(s), t}
+	p := markdownRenderer{[]byte(s), t}
 	return p.blocks(markdownParser().Parse(p.source), width, false)
 }
 
-type printer struct {
+type markdownRenderer struct {
 	source []byte
 	theme  theme
 }
 
-func (p printer) blocks(parent ast.Node, width int, tight bool) (lines []string) {
+func (p markdownRenderer) blocks(parent ast.Node, width int, tight bool) (lines []string) {
 	for node := range parent.Children() {
 		if len(lines) > 0 && !tight {
 			lines = append(lines, "")
@@ -35,18 +35,18 @@ func (p printer) blocks(parent ast.Node, width int, tight bool) (lines []string)
 	return lines
 }
 
-func (p printer) block(node ast.Node, width int) []string {
+func (p markdownRenderer) block(node ast.Node, width int) []string {
 	switch node := node.(type) {
 	case *ast.Heading:
 		return p.paragraph(node, p.theme.title(), width)
 	case *ast.ThematicBreak:
 		return []string{p.theme.faint().Render(strings.Repeat("─", max(width, 1)))}
 	case *ast.CodeBlock:
-		return p.barred(wrap(text.EscapeControls(node.Value.Str(p.source)), width-2))
+		return p.withLeftBar(wrap(text.EscapeControls(node.Value.Str(p.source)), width-2))
 	case *ast.HTMLBlock:
 		return paint(p.theme.faint(), wrap(text.EscapeControls(node.Value.Str(p.source)), width))
 	case *ast.Blockquote:
-		return p.barred(p.blocks(node, width-2, false))
+		return p.withLeftBar(p.blocks(node, width-2, false))
 	case *ast.List:
 		var lines []string
 		number := node.Start
@@ -62,20 +62,21 @@ func (p printer) block(node ast.Node, width int) []string {
 	return p.paragraph(node, lipgloss.NewStyle(), width)
 }
 
-func (p printer) barred(lines []string) []string {
+// withLeftBar puts a vertical bar before each line.
+func (p markdownRenderer) withLeftBar(lines []string) []string {
 	for i, line := range lines {
 		lines[i] = p.theme.faint().Render("│ ") + line
 	}
 	return lines
 }
 
-func (p printer) paragraph(node ast.Node, style lipgloss.Style, width int) []string {
+func (p markdownRenderer) paragraph(node ast.Node, style lipgloss.Style, width int) []string {
 	return strings.Split(lipgloss.Wrap(p.inline(node, style), max(width, 2), ""), "\n")
 }
 
-func (p printer) inline(parent ast.Node, style lipgloss.Style) string {
+func (p markdownRenderer) inline(parent ast.Node, style lipgloss.Style) string {
 	var b strings.Builder
-	// An entity such as &#27; decodes to a control character, so text is made plain last.
+	// An entity such as &#27; decodes to a control character, so escape after decoding.
 	write := func(style lipgloss.Style, s string) {
 		b.WriteString(strings.Join(paint(style, strings.Split(text.EscapeControls(s), "\n")), "\n"))
 	}

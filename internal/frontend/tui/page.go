@@ -19,7 +19,7 @@ import (
 	"handoff/internal/task"
 )
 
-// A tab is one side of a run. The first four are numbered as in handoff-cli.
+// A tab is one view of a run. The first four have the same numbers as in handoff-cli.
 type tab int
 
 const (
@@ -29,31 +29,32 @@ const (
 	resultTab
 	diffTab
 	checkpointTab
-	tabs
+	tabCount
 )
 
 func (t tab) String() string {
-	return [tabs]string{"Stream", "Progress", "Prompt", "Result", "Diff", "Checkpoint"}[t]
+	return [tabCount]string{"Stream", "Progress", "Prompt", "Result", "Diff", "Checkpoint"}[t]
 }
 
-func (t tab) grows() bool { return t <= progressTab }
+// isLog reports whether the tab shows a file that grows while the run works.
+func (t tab) isLog() bool { return t <= progressTab }
 
 const (
-	// window is how much of a growing file is read at a time, from its end.
-	window = 64 << 10
-	// longest bounds what the other tabs show.
-	longest = 1 << 20
+	// chunkSize is how many bytes of a log are read at a time, starting from its end.
+	chunkSize = 64 << 10
+	// maxTextSize is the most bytes that the other tabs show.
+	maxTextSize = 1 << 20
 )
 
-// A page is a tab's lines, and what they were made from.
+// A page holds the rendered lines of a tab.
 type page struct {
-	lines   []string
-	stamp   string // differs when they must be made again
-	from    int64  // where in a growing file they start; negative before the first read
-	earlier bool   // whether more of that file's start is wanted
+	lines       []string
+	cacheKey    string // changes when the lines must be rendered again
+	from        int64  // the offset in a log where the lines start; negative before the first read
+	loadEarlier bool   // whether to read more of the log before that offset
 }
 
-// A reader makes pages, off the loop that draws.
+// A reader reads and renders pages. It runs outside the UI loop.
 type reader struct {
 	ctx     context.Context
 	service *service.Service
@@ -66,7 +67,7 @@ type reader struct {
 
 func (r reader) read(old page) page {
 	dir, id := r.service.Home, r.run.ID
-	path := [tabs]string{dir.Events(id), dir.Progress(id), r.run.PromptPath, r.run.ResultPath}[r.tab]
+	path := [tabCount]string{dir.Events(id), dir.Progress(id), r.run.PromptPath, r.run.ResultPath}[r.tab]
 	var version int64
 	if info, err := os.Stat(path); err == nil {
 		version = info.Size()
@@ -74,18 +75,19 @@ func (r reader) read(old page) page {
 		version = time.Now().Unix() / 2
 	}
 	p := old
-	p.stamp = fmt.Sprint(version, r.run.Status, r.run.Takeover, r.width, r.theme)
-	if p.stamp == old.stamp && !p.earlier {
+	p.cacheKey = fmt.Sprint(version, r.run.Status, r.run.Takeover, r.width, r.theme)
+	if p.cacheKey == old.cacheKey && !p.loadEarlier {
 		return old
 	}
 	switch {
 	case p.from < 0 || r.follow:
-		p.from = max(0, version-window)
-	case p.earlier:
-		p.from = max(0, p.from-max(window, version-p.from))
+		p.from = max(0, version-chunkSize)
+	case p.loadEarlier:
+		p.from = max(0, p.from-max(chunkSize, version-p.from))
 	}
 	var err error
-	switch p.lines, err = r.render(path, &p); {
+	p.lines, err = r.render(path, &p)
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && r.tab == resultTab:
 		p.lines = r.note("The result appears when the work has ended.")
 	case errors.Is(err, fs.ErrNotExist):
@@ -99,39 +101,39 @@ func (r reader) read(old page) page {
 func (r reader) note(s string) []string { return paint(r.theme.faint(), r.plain(s, 0)) }
 
 func (r reader) plain(s string, indent int) []string {
-	return wrap(text.EscapeControls(text.CutMiddle(s, longest)), r.width-indent)
+	return wrap(text.EscapeControls(text.CutMiddle(s, maxTextSize)), r.width-indent)
 }
 
 func (r reader) render(path string, p *page) ([]string, error) {
 	switch r.tab {
 	case streamTab:
-		data, err := linesFrom(path, &p.from)
+		data, err := readFromLineStart(path, &p.from)
 		return r.stream(data), err
 	case progressTab:
-		data, err := linesFrom(path, &p.from)
+		data, err := readFromLineStart(path, &p.from)
 		return r.plain(string(data), 0), err
 	case promptTab:
 		data, err := os.ReadFile(path)
 		return r.plain(string(data), 0), err
 	case resultTab:
 		data, err := os.ReadFile(path)
-		return markdown(text.CutMiddle(string(data), longest), r.theme, r.width), err
+		return markdown(text.CutMiddle(string(data), maxTextSize), r.theme, r.width), err
 	case diffTab:
 		return r.diff()
 	}
 	return r.checkpoint()
 }
 
-// linesFrom reads a file from the start of the line that holds an offset, and
-// moves the offset there.
-func linesFrom(path string, from *int64) ([]byte, error) {
+// readFromLineStart moves *from back to the start of its line, and reads the
+// file from there to the end.
+func readFromLineStart(path string, from *int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	for before := make([]byte, window); *from > 0; {
-		start := max(0, *from-window)
+	for before := make([]byte, chunkSize); *from > 0; {
+		start := max(0, *from-chunkSize)
 		n, _ := f.ReadAt(before[:*from-start], start)
 		end := bytes.LastIndexByte(before[:n], '\n')
 		*from = start + int64(end) + 1
@@ -155,8 +157,9 @@ func (r reader) diff() ([]string, error) {
 }
 
 func (r reader) patch(s string, indent int) (lines []string) {
-	for line := range strings.Lines(text.CutMiddle(s, longest)) {
-		switch wrapped := r.plain(line, indent); {
+	for line := range strings.Lines(text.CutMiddle(s, maxTextSize)) {
+		wrapped := r.plain(line, indent)
+		switch {
 		case strings.HasPrefix(line, "diff ") || strings.HasPrefix(line, "@@"):
 			lines = append(lines, paint(r.theme.accent(), wrapped)...)
 		case line[0] == '+':

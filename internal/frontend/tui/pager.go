@@ -1,14 +1,14 @@
 package tui
 
-// A pager shows some of its lines.
+// A pager shows the part of its lines that fits on the screen, and scrolls.
 type pager struct {
 	lines  []string
 	top    int
 	follow bool // stay at the end as lines arrive
 }
 
-// scrollBy returns how many lines a key moves by, of so many in all.
-func scrollBy(key string, page, all int) int {
+// scrollDistance returns how many lines a key scrolls by. It is negative for up.
+func scrollDistance(key string, page, total int) int {
 	switch key {
 	case "up", "k":
 		return -1
@@ -19,16 +19,16 @@ func scrollBy(key string, page, all int) int {
 	case "pgdown", "space":
 		return page
 	case "home":
-		return -all
+		return -total
 	case "end":
-		return all
+		return total
 	}
 	return 0
 }
 
-// scroll moves as a key says. Reaching the end resumes following.
+// scroll handles a scrolling key. Scrolling down to the end turns follow on again.
 func (p *pager) scroll(key string, height int) {
-	if by := scrollBy(key, height, len(p.lines)); by != 0 {
+	if by := scrollDistance(key, height, len(p.lines)); by != 0 {
 		end := max(0, len(p.lines)-height)
 		p.top = min(max(p.first(height)+by, 0), end)
 		p.follow = p.top == end && by > 0

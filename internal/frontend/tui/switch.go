@@ -16,8 +16,9 @@ import (
 	"handoff/internal/task"
 )
 
-// A switcher chooses a task's next backend and mode, and shows what it would be sent.
-type switcher struct {
+// A switchDialog lets the user choose a task's next backend and mode. It shows the
+// brief that the backend would receive.
+type switchDialog struct {
 	run           *store.Run
 	backends      []string
 	backend, mode int
@@ -26,9 +27,9 @@ type switcher struct {
 	pager         pager
 }
 
-func (m *model) offerSwitch(r *store.Run) tea.Cmd {
+func (m *model) openSwitchDialog(r *store.Run) tea.Cmd {
 	backends, err := backend.List(m.service.Fresh(m.service.Warn))
-	s := &switcher{run: r}
+	s := &switchDialog{run: r}
 	for _, b := range backends {
 		if b.Usable() == nil {
 			s.backends = append(s.backends, b.Name)
@@ -46,11 +47,11 @@ func (m *model) offerSwitch(r *store.Run) tea.Cmd {
 	return s.load(m)
 }
 
-func (s *switcher) request() task.Request {
+func (s *switchDialog) request() task.Request {
 	return task.Request{Backend: s.backends[s.backend], From: &handover.Options{Source: s.run.ID, Mode: checkpoint.Modes()[s.mode], Note: s.note.value()}}
 }
 
-func (s *switcher) load(m *model) tea.Cmd {
+func (s *switchDialog) load(m *model) tea.Cmd {
 	req, backend, mode := s.request(), s.backend, s.mode
 	return func() tea.Msg {
 		b, err := task.PreviewSwitch(m.ctx, m.service.Fresh(m.service.Warn), req)
@@ -66,10 +67,10 @@ func (s *switcher) load(m *model) tea.Cmd {
 	}
 }
 
-// switcherHeading is how many lines stand above the preview.
-const switcherHeading = 5
+// switchHeaderHeight is the number of lines above the preview.
+const switchHeaderHeight = 5
 
-func (s *switcher) press(m *model, key, typed string) tea.Cmd {
+func (s *switchDialog) press(m *model, key, typed string) tea.Cmd {
 	switch key {
 	case "esc":
 		m.dialog = nil
@@ -85,29 +86,31 @@ func (s *switcher) press(m *model, key, typed string) tea.Cmd {
 		s.mode = (s.mode + 1) % len(checkpoint.Modes())
 	default:
 		if !s.note.press(key, typed) {
-			s.pager.scroll(key, m.height-switcherHeading-1)
+			s.pager.scroll(key, m.height-switchHeaderHeight-1)
 		}
 		return nil
 	}
 	return s.load(m)
 }
 
-func (s *switcher) view(m *model) ([]string, string) {
+func (s *switchDialog) view(m *model) ([]string, string) {
 	s.pager.lines = wrap(text.EscapeControls(s.preview), m.width)
 	return append([]string{
 		m.theme.title().Render("Switch " + s.run.ID + " from " + text.Line(s.run.Backend, 30)),
-		choices(m, "To", s.backends, s.backend),
-		choices(m, "Mode", checkpoint.Modes(), s.mode),
+		renderChoices(m, "To", s.backends, s.backend),
+		renderChoices(m, "Mode", checkpoint.Modes(), s.mode),
 		s.note.view(m, "Note"),
 		m.theme.faint().Render(fmt.Sprintf("── what it is sent, besides the note: %s bytes", text.FormatCount(int64(len(s.preview))))),
-	}, s.pager.view(m.height-switcherHeading-1)...), "⏎ switch  ←→ backend  tab mode  ↑↓ scroll  esc back"
+	}, s.pager.view(m.height-switchHeaderHeight-1)...), "⏎ switch  ←→ backend  tab mode  ↑↓ scroll  esc back"
 }
 
-// choices shows the chosen option among its neighbours.
-func choices[T ~string](m *model, label string, options []T, chosen int) string {
+// renderChoices draws the options on one line and highlights the chosen one.
+// At most three options come before it.
+func renderChoices[T ~string](m *model, label string, options []T, chosen int) string {
 	line := m.theme.title().Render(label + ": ")
 	for i := max(0, chosen-3); i < len(options); i++ {
-		if name := text.Line(string(options[i]), 30); i == chosen {
+		name := text.Line(string(options[i]), 30)
+		if i == chosen {
 			line += m.theme.accent().Reverse(true).Render("[" + name + "]")
 		} else {
 			line += " " + name + " "

@@ -15,10 +15,11 @@ import (
 	"handoff/internal/store"
 )
 
-// pageRows is how many more runs are read as the cursor nears the last.
+// pageRows is how many runs are read at first. At least as many more are read
+// when the cursor gets close to the last row.
 const pageRows = 100
 
-// A table is the history, with each task's runs together under its newest.
+// A table is the screen that lists runs. The runs of a task are grouped together.
 type table struct {
 	filter   store.Filter
 	runs     []*store.Run // nil until first read
@@ -55,14 +56,15 @@ func (t *table) load(m *model) tea.Cmd {
 				m.notice = event.Explain(err)
 				return nil
 			}
-			t.runs = byTask(runs)
+			t.runs = groupByTask(runs)
 			return t.move(m, 0)
 		})
 	}
 }
 
-// byTask orders runs, given newest first, so that each task's follow its newest.
-func byTask(runs []*store.Run) []*store.Run {
+// groupByTask moves the older runs of each task directly below its newest run.
+// The runs must be sorted newest first.
+func groupByTask(runs []*store.Run) []*store.Run {
 	rank := map[string]int{}
 	for i, r := range slices.Backward(runs) {
 		rank[r.Task] = i
@@ -92,11 +94,11 @@ func (t *table) press(m *model, key string) tea.Cmd {
 			return m.detail.load(m)
 		}
 	case "/":
-		m.dialog = &search{input: input{before: strings.Join(t.filter.Words, " ")}}
+		m.dialog = &searchDialog{input: input{before: strings.Join(t.filter.Words, " ")}}
 	case "esc":
 		return t.search(m, "")
 	default:
-		return t.move(m, scrollBy(key, m.bodyHeight(), len(t.runs)))
+		return t.move(m, scrollDistance(key, m.bodyHeight(), len(t.runs)))
 	}
 	return nil
 }
@@ -106,11 +108,11 @@ func (t *table) search(m *model, words string) tea.Cmd {
 	return t.load(m)
 }
 
-// A column shows one fact of a run, if the screen is at least wide enough.
+// A column shows one field of a run. It is hidden on a screen narrower than minScreenWidth.
 type column struct {
-	title       string
-	most, needs int
-	show        func(*store.Run) string
+	title                    string
+	maxWidth, minScreenWidth int
+	value                    func(*store.Run) string
 }
 
 func columns() []column {
@@ -138,8 +140,8 @@ func (t *table) view(m *model) []string {
 	case len(t.runs) == 0:
 		return []string{heading, "", "No runs yet. Start one with `handoff run --text WORDS`."}
 	}
-	// A narrow screen has no columns for these, so the selected run's stand here.
-	heading += m.theme.faint().Render("  " + spending(t.current()))
+	// A narrow screen hides the usage and folder columns, so show the selected run's values here.
+	heading += m.theme.faint().Render("  " + usageSummary(t.current()))
 
 	at, height := t.cursor(), m.bodyHeight()
 	t.top = max(0, min(max(t.top, at-height+1), at, len(t.runs)-height))
@@ -152,16 +154,16 @@ func (t *table) view(m *model) []string {
 		}
 	}
 	for _, c := range columns() {
-		if m.width < c.needs {
+		if m.width < c.minScreenWidth {
 			continue
 		}
 		width := len(c.title)
 		for _, r := range shown {
-			width = min(max(width, ansi.StringWidth(text.Line(c.show(r), c.most))), c.most, m.width/4)
+			width = min(max(width, ansi.StringWidth(text.Line(c.value(r), c.maxWidth))), c.maxWidth, m.width/4)
 		}
-		head += fit(c.title, width) + "  "
+		head += fitWidth(c.title, width) + "  "
 		for i, r := range shown {
-			cell := fit(text.Line(c.show(r), 2*c.most), width)
+			cell := fitWidth(text.Line(c.value(r), 2*c.maxWidth), width)
 			if c.title == "STATUS" {
 				cell = m.theme.status(r.Status).Render(cell)
 			}
@@ -171,12 +173,12 @@ func (t *table) view(m *model) []string {
 	for i, r := range shown {
 		rows[i] += text.Line(r.Title, m.width)
 		if t.top+i == at {
-			rows[i] = m.theme.accent().Reverse(true).Render(fit("›"+ansi.TruncateLeft(ansi.Strip(rows[i]), 1, ""), m.width))
+			rows[i] = m.theme.accent().Reverse(true).Render(fitWidth("›"+ansi.TruncateLeft(ansi.Strip(rows[i]), 1, ""), m.width))
 		}
 	}
 	return append([]string{heading, m.theme.faint().Render(head + "PROMPT")}, rows...)
 }
 
-func spending(r *store.Run) string {
+func usageSummary(r *store.Run) string {
 	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, text.FormatCost(r.Usage.Cost), text.Line(home.Abbreviate(r.Cwd), 200))
 }

@@ -13,11 +13,11 @@ import (
 	"handoff/internal/store"
 )
 
-// A theme is the colours for a dark or a light terminal. It follows the terminal
-// until the person chooses.
+// A theme holds the colours for a dark or a light terminal. It follows the
+// terminal's background until the user chooses one.
 type theme struct{ dark, chosen bool }
 
-// The choice is stored as handoff-cli stored it.
+// The choice is stored in the same format as in handoff-cli.
 const (
 	stateFile  = "tui_state.json"
 	darkTheme  = "textual-dark"
@@ -65,7 +65,8 @@ func (t theme) status(s store.Status) lipgloss.Style {
 	return t.faint()
 }
 
-// paint styles each line by itself, so that any of them can start a screen.
+// paint styles each line separately, so that a line keeps its style when the
+// lines above it scroll off the screen.
 func paint(style lipgloss.Style, lines []string) []string {
 	for i, line := range lines {
 		lines[i] = style.Render(line)
@@ -78,15 +79,16 @@ func wrap(s string, width int) []string {
 	return strings.Split(ansi.Wrap(s, max(width, 2), ""), "\n")
 }
 
-func clip(line string, width int) string { return ansi.Truncate(line, width, "…") }
+func truncate(line string, width int) string { return ansi.Truncate(line, width, "…") }
 
-// fit clips or pads a line to a width.
-func fit(line string, width int) string {
-	line = clip(line, width)
+// fitWidth truncates or pads a line to a width.
+func fitWidth(line string, width int) string {
+	line = truncate(line, width)
 	return line + strings.Repeat(" ", max(0, width-ansi.StringWidth(line)))
 }
 
-// hang puts a mark before the first line, and indents the others as far.
+// hang makes a hanging indent: it puts mark before the first line, and indents
+// the other lines by the width of mark.
 func hang(mark string, lines []string) []string {
 	indent := strings.Repeat(" ", ansi.StringWidth(mark))
 	for i := range lines {

@@ -1,8 +1,8 @@
 // Package tui is the terminal interface: a live table of runs, and one run in detail.
 //
-// It holds no rule of its own. Whatever reads or acts does so in a command, off
-// the loop that draws, and comes back as an update to the model. Every text from
-// an agent or a user is made plain before it is styled.
+// It only shows state and calls the packages below it. Reads and actions run in a
+// tea.Cmd, outside the UI loop, and return an update to the model. Control
+// characters in text from an agent or a user are escaped before it is styled.
 package tui
 
 import (
@@ -18,10 +18,10 @@ import (
 	"handoff/internal/store"
 )
 
-// The detail is read again every beat, and the table every tableBeats of them.
+// The detail screen is reloaded on every tick, and the table once in ticksPerTableLoad ticks.
 const (
-	beat       = 100 * time.Millisecond
-	tableBeats = 10
+	tickInterval      = 100 * time.Millisecond
+	ticksPerTableLoad = 10
 )
 
 // Options say where the interface starts.
@@ -30,7 +30,7 @@ type Options struct {
 	Run    *store.Run // the run to show in detail, if any
 }
 
-// Run shows the interface until the person leaves it.
+// Run shows the interface until the user quits.
 func Run(ctx context.Context, svc *service.Service, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -39,18 +39,18 @@ func Run(ctx context.Context, svc *service.Service, o Options) error {
 }
 
 type model struct {
-	ctx           context.Context // ends when the interface does
+	ctx           context.Context // cancelled when the interface exits
 	service       *service.Service
 	width, height int
 	theme         theme
 	table         table
-	detail        *detail // nil while the table shows
-	dialog        dialog  // lies over either, unless nil
+	detail        *detail // nil while the table is shown
+	dialog        dialog  // if not nil, shown instead of the table or the detail
 	notice        string  // the outcome of the last action
-	beats         int
+	ticks         int
 }
 
-// An update is a message that applies itself.
+// An update is a message that changes the model. The UI loop calls it.
 type update func(*model) tea.Cmd
 
 type tick struct{}
@@ -75,8 +75,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case update:
 		cmd = msg(m)
 	case tick:
-		cmd = tea.Batch(m.refresh(m.beats%tableBeats == 0), tea.Tick(beat, func(time.Time) tea.Msg { return tick{} }))
-		m.beats++
+		cmd = tea.Batch(m.refresh(m.ticks%ticksPerTableLoad == 0), tea.Tick(tickInterval, func(time.Time) tea.Msg { return tick{} }))
+		m.ticks++
 	case tea.WindowSizeMsg:
 		m.width, m.height = max(msg.Width, 20), max(msg.Height, 6)
 		cmd = m.refresh(false)
@@ -131,8 +131,9 @@ func (m *model) current() *store.Run {
 	return m.table.current()
 }
 
-// act does something slow. Its warnings and its outcome become the notice.
-func (m *model) act(doing string, do func(*service.Service) (done string, err error)) tea.Cmd {
+// runInBackground closes the dialog and runs a slow action outside the UI loop.
+// The notice shows doing at first, and then the outcome and any warnings.
+func (m *model) runInBackground(doing string, do func(*service.Service) (done string, err error)) tea.Cmd {
 	m.notice, m.dialog = doing, nil
 	return func() tea.Msg {
 		var warnings []string
@@ -147,12 +148,12 @@ func (m *model) act(doing string, do func(*service.Service) (done string, err er
 	}
 }
 
-// bodyHeight is what is left between the two lines of a heading and the keys.
+// bodyHeight is the screen's height without the two heading lines and the key hints.
 func (m *model) bodyHeight() int { return m.height - 3 }
 
 func (m *model) View() tea.View {
 	var lines []string
-	keys := m.keys()
+	keys := m.keyHints()
 	switch {
 	case m.dialog != nil:
 		lines, keys = m.dialog.view(m)
@@ -161,16 +162,16 @@ func (m *model) View() tea.View {
 	default:
 		lines = m.table.view(m)
 	}
-	var foot []string
+	var footer []string
 	if m.notice != "" {
-		foot = paint(m.theme.warn(), wrap(text.EscapeControls(m.notice), m.width))
-		foot = foot[:min(len(foot), m.height/3)]
+		footer = paint(m.theme.warn(), wrap(text.EscapeControls(m.notice), m.width))
+		footer = footer[:min(len(footer), m.height/3)]
 	}
-	foot = append(foot, m.theme.faint().Render(keys))
+	footer = append(footer, m.theme.faint().Render(keys))
 	lines = append(lines, make([]string, m.height)...)
-	lines = append(lines[:m.height-len(foot)], foot...)
+	lines = append(lines[:m.height-len(footer)], footer...)
 	for i, line := range lines {
-		lines[i] = clip(line, m.width)
+		lines[i] = truncate(line, m.width)
 	}
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen, view.WindowTitle = true, "handoff"

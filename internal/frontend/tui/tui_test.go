@@ -21,7 +21,7 @@ import (
 
 var rewrite = flag.Bool("update", false, "rewrite the golden screens")
 
-// A screen drives a model as the loop would, but one message at a time.
+// A screen drives a model as the UI loop would, but one message at a time.
 type screen struct {
 	*testing.T
 	*model
@@ -64,16 +64,16 @@ func (s screen) append(id string, events ...event.Event) {
 	}
 }
 
-func (s screen) settle(cmd tea.Cmd) {
+func (s screen) runCmds(cmd tea.Cmd) {
 	for cmd != nil {
 		_, cmd = s.Update(cmd())
 	}
 }
 
-func (s screen) hit(keys ...string) {
-	s.settle(s.refresh(true))
+func (s screen) pressKeys(keys ...string) {
+	s.runCmds(s.refresh(true))
 	for _, key := range keys {
-		s.settle(s.press(key, typedBy(key)))
+		s.runCmds(s.press(key, typedBy(key)))
 	}
 }
 
@@ -117,7 +117,7 @@ func (s screen) shows(part string) {
 
 func TestGoldenScreens(t *testing.T) {
 	s := newScreen(t)
-	s.hit()
+	s.pressKeys()
 	s.golden("empty")
 
 	s.add(store.Run{ID: "hd-0304-01-login", Task: "login", Backend: "opus", Status: store.Error, Title: "修复登录页面的错误，然后补上测试 🎉"}, "")
@@ -132,23 +132,23 @@ func TestGoldenScreens(t *testing.T) {
 		event.Event{Kind: event.Message, Partial: true, Text: "Still "},
 		event.Event{Kind: event.Message, Partial: true, Text: "typing"},
 	)
-	s.hit()
+	s.pressKeys()
 	s.golden("table")
 	s.Update(tea.WindowSizeMsg{Width: 120, Height: 8})
 	s.golden("table-wide")
 	s.Update(tea.WindowSizeMsg{Width: 40, Height: 8})
 	s.golden("table-narrow")
 	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
-	s.hit("enter")
+	s.pressKeys("enter")
 	s.golden("result")
-	s.hit("1")
+	s.pressKeys("1")
 	s.golden("stream")
-	s.hit("s", "tab", "tab", "h", "i")
+	s.pressKeys("s", "tab", "tab", "h", "i")
 	s.shows("[opus]")
 	s.shows("[review]")
 	s.shows("Note: hi")
 	s.shows("Review the work")
-	s.hit("esc", "?")
+	s.pressKeys("esc", "?")
 	s.golden("help")
 }
 
@@ -161,13 +161,13 @@ func TestTheCursorStaysOnItsRunThroughTheWholeHistory(t *testing.T) {
 	for i := range 260 {
 		add(i)
 	}
-	s.hit("down", "down")
+	s.pressKeys("down", "down")
 	add(260)
-	s.hit()
+	s.pressKeys()
 	s.shows("› run-257")
-	s.hit("end", "end", "end", "end")
+	s.pressKeys("end", "end", "end", "end")
 	s.shows("› run-000")
-	s.hit("/", "1", "2", "3", "enter")
+	s.pressKeys("/", "1", "2", "3", "enter")
 	s.shows("› run-123")
 	s.shows("!run-124")
 }
@@ -179,20 +179,20 @@ func TestTheStreamIsFollowedUnlessScrolled(t *testing.T) {
 		events = append(events, event.Event{Kind: event.Message, Text: fmt.Sprintf("message %d.", i)})
 	}
 	s.add(store.Run{ID: "long", Task: "long", Status: store.Success}, "", events...)
-	s.hit("enter", "1")
+	s.pressKeys("enter", "1")
 	s.append("long", event.Event{Kind: event.Message, Text: "followed"})
-	s.hit()
+	s.pressKeys()
 	s.shows("followed")
-	s.hit("up", "up")
+	s.pressKeys("up", "up")
 	before := s.text()
 	s.append("long", event.Event{Kind: event.Message, Text: "unseen"})
-	s.hit()
+	s.pressKeys()
 	if s.text() != before {
 		t.Errorf("the screen moved:\n%s", s.text())
 	}
-	s.hit("home", "home", "home", "home")
+	s.pressKeys("home", "home", "home", "home")
 	s.shows("message 0.")
-	s.hit("end")
+	s.pressKeys("end")
 	s.shows("unseen")
 }
 
@@ -203,7 +203,7 @@ func TestTheThemeFollowsTheTerminalUntilChosen(t *testing.T) {
 	if s.View().Content == dark {
 		t.Error("a light terminal has the colours of a dark one")
 	}
-	s.hit("d")
+	s.pressKeys("d")
 	next := newModel(t.Context(), s.service, Options{})
 	next.Update(tea.BackgroundColorMsg{Color: ansi.BrightWhite})
 	if !next.theme.dark {
