@@ -1,6 +1,6 @@
-// Package demo shows handoff at work with no account and no agent.
+// Package demo demonstrates handoff with no account and no agent.
 //
-// It runs this very binary in a temporary home and sample repository, so every
+// It runs the current binary in a temporary home and sample repository, so every
 // line that it shows is real output. Only the agents are scripted.
 package demo
 
@@ -22,14 +22,14 @@ import (
 //go:embed config.yaml
 var config []byte
 
-// A scene is one command, and why it is run.
-type scene struct {
+// A step is one command of the demo, with a caption that explains it.
+type step struct {
 	caption string
 	args    []string
 }
 
-func story() []scene {
-	return []scene{
+func steps() []step {
+	return []step{
 		{"Delegate a task to another agent. Its answer comes back in one result file.",
 			[]string{"run", "--backend", "reader", "--access", "read-only", "--text", "What is wrong with prices.txt?"}},
 		{"Leave the fix unattended. The first backend hits its usage limit half-way, the fallback\ngoes on from a checkpoint, and handoff itself checks the work.",
@@ -43,7 +43,7 @@ func story() []scene {
 	}
 }
 
-// Run plays the demo to w, and removes all that it made.
+// Run runs the demo, writes its output to w, and removes the files that it made.
 func Run(ctx context.Context, w io.Writer) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -54,49 +54,54 @@ func Run(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(root)
-	s := stage{ctx, root}
-	if err := s.set(); err != nil {
+	home := tempHome{ctx, root}
+	if err := home.createRepository(); err != nil {
 		return fmt.Errorf("make the sample repository: %w\nThe demo needs git.", err)
 	}
 
 	fmt.Fprintln(w, "The agents in this demo are scripted: no model is called, and no account is used.\n"+
 		"Everything else is the real thing, in a temporary home that is removed afterwards.")
-	for _, scene := range story() {
-		fmt.Fprintf(w, "\n# %s\n$ handoff %s\n", strings.ReplaceAll(scene.caption, "\n", "\n# "), text.ShellLine(scene.args))
-		cmd := s.command(self, scene.args...)
+	for _, step := range steps() {
+		fmt.Fprintf(w, "\n# %s\n$ handoff %s\n", strings.ReplaceAll(step.caption, "\n", "\n# "), text.ShellLine(step.args))
+		cmd := home.command(self, step.args...)
 		cmd.Stdout, cmd.Stderr = w, w
 		if err := cmd.Run(); err != nil {
-			return cmp.Or(context.Cause(ctx), fmt.Errorf("handoff %s: %w", scene.args[0], err))
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("handoff %s: %w", step.args[0], err))
 		}
 	}
 	_, err = fmt.Fprintln(w, "\nTo do this with your own agents, run `handoff init`.")
 	return err
 }
 
-// A stage is the demo's home, which holds its repository.
-type stage struct {
+// A tempHome is the demo's home folder. It holds the sample repository.
+type tempHome struct {
 	ctx  context.Context
 	root string
 }
 
-func (s stage) set() error {
+func (h tempHome) createRepository() error {
 	for name, content := range map[string][]byte{
 		".handoff/config.yaml": config,
 		".gitconfig":           []byte("[user]\nname = demo\nemail = demo@example.invalid\n"),
 		"shop/README.md":       []byte("# Shop\n"),
 		"shop/prices.txt":      []byte("tea 3\ncoffee 4 EUR\n"),
 	} {
-		if err := atomicfile.Write(filepath.Join(s.root, name), content); err != nil {
+		if err := atomicfile.Write(filepath.Join(h.root, name), content); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(s.command("git", "init", "-q").Run(), s.command("git", "add", ".").Run(), s.command("git", "commit", "-qm", "Open the shop").Run())
+	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "Open the shop"}} {
+		if err := h.command("git", args...).Run(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// command returns a program that sees nothing of the user's but PATH.
-func (s stage) command(name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(s.ctx, name, args...)
-	cmd.Dir = filepath.Join(s.root, "shop")
-	cmd.Env = []string{"HOME=" + s.root, "USERPROFILE=" + s.root, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+// command returns a command that gets only PATH from the user's environment.
+func (h tempHome) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(h.ctx, name, args...)
+	cmd.Dir = filepath.Join(h.root, "shop")
+	cmd.Env = []string{"HOME=" + h.root, "USERPROFILE=" + h.root, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
 	return cmd
 }

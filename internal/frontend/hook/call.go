@@ -16,40 +16,41 @@ import (
 	"handoff/internal/ticket"
 )
 
-// A call is one fact, with what is needed to answer it.
+// A call is one report from a harness's hook, with what is needed to answer it.
 type call struct {
 	harness.HookReport
 	harness *harness.Harness
 	service *service.Service
 	config  *config.Config
-	// dispatched says that handoff started the agent. Nobody is there to be asked
-	// about a ticket, and its last reply is a run's result, which a steer would replace.
+	// dispatched is true if handoff started the agent. Then there is no user to ask
+	// about a ticket. The agent must not be steered either: its last reply is the
+	// run's result, and a further reply would replace it.
 	dispatched bool
 }
 
-// answer may return an error together with what could be answered all the same.
+// answer returns the hook's answer. It may return a partial answer together with an error.
 func (c call) answer() (answer harness.HookAnswer, err error) {
 	if c.Session != "" {
-		answer, err = stateFolder(c.service, c.config).update(c.harness.Type, c.Session, c.apply)
+		answer, err = findStateDir(c.service, c.config).update(c.harness.Type, c.Session, c.apply)
 	}
 	if c.Event == harness.Started && c.AcceptsContext && c.Origin == harness.MainSession && !c.dispatched {
-		answer.Context = strings.TrimSpace(answer.Context + "\n\n" + c.announcement())
+		answer.Context = strings.TrimSpace(answer.Context + "\n\n" + c.ticketAnnouncement())
 	}
 	return answer, err
 }
 
-// apply changes a session's state, and says what follows from that. The way out
-// of a limit is given again at the next prompt, since a harness may show nothing
-// that a hook says about a failed turn.
+// apply updates a session's state and returns the answer. The hint about a usage
+// limit is repeated at the next prompt, because a harness may hide a hook's output
+// for a failed turn.
 func (c call) apply(s *state) harness.HookAnswer {
 	answer := c.remind(&s.State)
 	if !c.dispatched && (c.Event == harness.UsageLimited || c.Event == harness.Prompted && s.Limited) {
-		answer.Notice, s.Limited = c.wayOut(), c.Event == harness.UsageLimited
+		answer.Notice, s.Limited = c.switchHint(), c.Event == harness.UsageLimited
 	}
 	return answer
 }
 
-// remind feeds the fact to the reminder's rules.
+// remind passes the report to the reminder's rules.
 func (c call) remind(s *reminder.State) (answer harness.HookAnswer) {
 	s.Fork = s.Fork || c.Origin == harness.ForkedSession
 	switch c.Event {
@@ -68,14 +69,15 @@ func (c call) remind(s *reminder.State) (answer harness.HookAnswer) {
 	return answer
 }
 
-func (c call) announcement() string {
+func (c call) ticketAnnouncement() string {
 	dir := cmp.Or(c.Dir, ".")
 	tickets, _ := ticket.Find(dir, false) // `ticket list` reports what cannot be read
 	return ticket.Announce(tickets, dir, c.config.Language, redact.New(c.config.Secrets()).String, time.Now())
 }
 
-// wayOut gives the command that continues the session on another login.
-func (c call) wayOut() string {
+// switchHint returns a notice with the command that continues the session on
+// another login, or "" if there is no other.
+func (c call) switchHint() string {
 	other, ok := backend.Alternative(c.service, c.harness)
 	if !ok {
 		return ""

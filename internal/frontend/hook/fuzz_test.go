@@ -19,7 +19,7 @@ func FuzzInput(f *testing.F) {
 		{"event":"prompt","origin":"main","session_id":"s"}
 		{"event":"reply","origin":"main","session_id":"s","reply":null}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		sealed(t)
+		useTempHome(t)
 		for line := range strings.Lines(input) {
 			for _, h := range all.Harnesses() {
 				out, err := Answer(h.Type, strings.NewReader(line), time.Minute)

@@ -1,10 +1,10 @@
 // Package hook answers the hooks of a harness: it announces pending tickets,
-// reminds a model of automatic compactions, and says where a session that hit
-// its usage limit can go on.
+// reminds a model of automatic compactions, and says how to continue a session
+// that hit its usage limit.
 //
-// A hook runs inside every prompt of the user's, and must never get in its way.
-// It reads no transcript, opens no database and starts no process; it writes only
-// its own state; and whatever goes wrong, it says nothing and ends in time.
+// A hook runs on every prompt, and must never delay or block it. It reads no
+// transcript, opens no database and starts no process. It writes only its own
+// state. If anything goes wrong, it adds nothing to the session and ends in time.
 package hook
 
 import (
@@ -27,8 +27,8 @@ import (
 const Deadline = 3 * time.Second
 
 // Answer reads one hook's input and returns its output, which is usually empty.
-// An error or a panic, or the deadline, is an error, and the caller must then
-// exit: the work may still be blocked.
+// A panic or a missed deadline is returned as an error. After any error the caller
+// must exit, because the goroutine that does the work may still be blocked.
 func Answer(harnessType string, in io.Reader, deadline time.Duration) ([]byte, error) {
 	type result struct {
 		out []byte
@@ -62,20 +62,20 @@ func answer(harnessType string, in io.Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	fact, err := h.Hooks.Decode(input)
-	if err != nil || fact.Event == "" || fact.Origin != harness.MainSession && fact.Origin != harness.ForkedSession {
+	report, err := h.Hooks.Decode(input)
+	if err != nil || report.Event == "" || report.Origin != harness.MainSession && report.Origin != harness.ForkedSession {
 		return nil, err
 	}
 	dir, err := home.Find()
 	if err != nil {
 		return nil, err
 	}
-	c := call{HookReport: fact, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
+	c := call{HookReport: report, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
 	c.config = c.service.Settings()
 	reply, err := c.answer()
 	if reply == (harness.HookAnswer{}) {
 		return nil, err
 	}
-	out, encodeErr := h.Hooks.Encode(fact, reply)
+	out, encodeErr := h.Hooks.Encode(report, reply)
 	return out, cmp.Or(encodeErr, err)
 }

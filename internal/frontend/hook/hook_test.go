@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// sealed gives a test a home of its own, and returns the folder of its state.
-func sealed(t *testing.T) string {
+// useTempHome gives a test its own home, and returns the folder of the state files.
+func useTempHome(t *testing.T) string {
 	home := t.TempDir()
 	for name, value := range map[string]string{"HOME": home, "HANDOFF_HOME": home, "HANDOFF_RUN": "", "LC_ALL": "C"} {
 		t.Setenv(name, value)
@@ -36,7 +36,7 @@ func compact(t *testing.T, fields string) string {
 }
 
 func TestOnlyAMainSessionIsReminded(t *testing.T) {
-	sealed(t)
+	useTempHome(t)
 	send(t, "claude", `{"hook_event_name":"SessionStart","source":"fork","session_id":"forked"}`)
 	for _, fields := range []string{`"session_id":"forked"`, `"session_id":"main","agent_id":"a"`, `"cwd":"."`} {
 		if out := compact(t, fields); out != "" {
@@ -48,8 +48,8 @@ func TestOnlyAMainSessionIsReminded(t *testing.T) {
 	}
 }
 
-func TestPluginFacts(t *testing.T) {
-	sealed(t)
+func TestPluginReports(t *testing.T) {
+	useTempHome(t)
 	for _, step := range [][2]string{
 		{`"event":"compacted","trigger":"auto","compaction_id":"a"`, ""}, // with no origin
 		{`"event":"compacted","origin":"main","trigger":"auto"`, ""},     // with no name
@@ -67,7 +67,7 @@ func TestPluginFacts(t *testing.T) {
 }
 
 func TestSimultaneousHooksRemindOnce(t *testing.T) {
-	sealed(t)
+	useTempHome(t)
 	send(t, "codex", `{"hook_event_name":"PreCompact","trigger":"auto","session_id":"s"}`)
 	var told atomic.Int32
 	var all sync.WaitGroup
@@ -85,7 +85,7 @@ func TestSimultaneousHooksRemindOnce(t *testing.T) {
 }
 
 func TestStateFiles(t *testing.T) {
-	dir := sealed(t)
+	dir := useTempHome(t)
 	compact(t, `"session_id":"../../a/b"`)
 	files, _ := filepath.Glob(filepath.Join(dir, "*"))
 	if len(files) != 1 {
@@ -112,7 +112,7 @@ type panicking struct{}
 
 func (panicking) Read([]byte) (int, error) { panic("a fault of ours") }
 
-func TestAFaultOrAStallIsOnlyAnError(t *testing.T) {
+func TestAPanicOrATimeoutIsOnlyAnError(t *testing.T) {
 	stalled, open := io.Pipe()
 	defer open.Close()
 	for want, in := range map[string]io.Reader{"panic": panicking{}, "gave up": stalled} {

@@ -23,50 +23,51 @@ import (
 
 const (
 	stateVersion = 1
-	// stateSuffix tells our files from others in a folder that the user chose.
+	// stateSuffix marks our files. The user can choose the folder, so it may hold others.
 	stateSuffix = ".reminder.json"
 )
 
-// A folder holds one small file for each session that has had something to remember.
-type folder string
+// A stateDir holds one small file for each session that has state to keep.
+type stateDir string
 
-// A state is what is remembered of a session between its hooks.
+// A state is what is stored about a session between its hooks.
 type state struct {
 	Version int `json:"version"`
 	reminder.State
-	// Limited says that its last turn hit a usage limit.
+	// Limited is true if the session's last turn hit a usage limit.
 	Limited bool `json:"limited,omitzero"`
 }
 
-func stateFolder(s *service.Service, c *config.Config) folder {
-	return folder(cmp.Or(c.Reminder.Dir, s.Home.Join("reminders")))
+func findStateDir(s *service.Service, c *config.Config) stateDir {
+	return stateDir(cmp.Or(c.Reminder.Dir, s.Home.Join("reminders")))
 }
 
-// path keeps a session's id in the name unless it could be more than a name.
-func (f folder) path(harnessType, session string) string {
+// path returns a session's state file. An id that is long, or not safe as a file
+// name, is replaced by its hash.
+func (d stateDir) path(harnessType, session string) string {
 	if len(session) > 100 || strings.Trim(session, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 		session = fmt.Sprintf("%.16x", sha256.Sum256([]byte(session)))
 	}
-	return filepath.Join(string(f), harnessType+"-"+session+stateSuffix)
+	return filepath.Join(string(d), harnessType+"-"+session+stateSuffix)
 }
 
-// update applies a rule to a session's state, and returns its answer once the
-// state is saved, so that nothing is said twice. Most facts change nothing, and
-// cost one read.
-func (f folder) update(harnessType, session string, rule func(*state) harness.HookAnswer) (harness.HookAnswer, error) {
-	path := f.path(harnessType, session)
-	before, err := load(path)
+// update applies a rule to a session's state. It returns the rule's answer only
+// after the state is saved, so that no answer is given twice. Most reports change
+// nothing, and cost one read.
+func (d stateDir) update(harnessType, session string, rule func(*state) harness.HookAnswer) (harness.HookAnswer, error) {
+	path := d.path(harnessType, session)
+	before, err := loadState(path)
 	after := before
 	rule(&after)
 	if err != nil || reflect.DeepEqual(before, after) {
 		return harness.HookAnswer{}, err
 	}
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return harness.HookAnswer{}, err
 	}
 	var answer harness.HookAnswer
-	err = atomicfile.WithDirLock(string(f), func() error {
-		s, err := load(path)
+	err = atomicfile.WithDirLock(string(d), func() error {
+		s, err := loadState(path)
 		if err != nil {
 			return err
 		}
@@ -83,23 +84,24 @@ func (f folder) update(harnessType, session string, rule func(*state) harness.Ho
 	return answer, nil
 }
 
-// load starts afresh where a file is missing or damaged.
-func load(path string) (state, error) {
+// loadState returns an empty state if the file is missing or damaged.
+func loadState(path string) (state, error) {
 	var file state
 	data, err := text.ReadBytes(path, text.MB)
-	switch sound := err == nil && jsonl.Decode(data, &file) == nil && file.Valid(); {
+	valid := err == nil && jsonl.Decode(data, &file) == nil && file.Valid()
+	switch {
 	case file.Version > stateVersion:
 		return state{}, fmt.Errorf("%s was written by a newer handoff", path)
-	case sound:
+	case valid:
 		return file, nil
 	}
 	return state{}, nil
 }
 
-// Prune removes the reminder's state of sessions that have not changed it since
-// a time, and returns how many there were. A dry run only counts them.
+// Prune removes the state files that were last changed before the given time, and
+// returns their number. A dry run only counts them.
 func Prune(s *service.Service, before time.Time, dry bool) (n int, err error) {
-	dir := string(stateFolder(s, s.Settings()))
+	dir := string(findStateDir(s, s.Settings()))
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil

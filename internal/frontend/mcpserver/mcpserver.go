@@ -1,9 +1,9 @@
 // Package mcpserver lets the target of a switch read what its brief left out.
 //
 // The server speaks MCP over standard input and output, with read-only tools. It
-// is bound to one checkpoint, and a tool sees only the part of a checkpoint that
-// the bound one's mode and omitted parts allow. Each tool produces text, which
-// is paged and fenced in one place.
+// is started for one checkpoint. That checkpoint's mode and omitted parts limit
+// what a tool sees, also in the task's other checkpoints. Each tool returns text,
+// and one function splits it into pages and puts it in a code fence.
 package mcpserver
 
 import (
@@ -35,20 +35,20 @@ const instructions = "Read-only history of the task that you were handed. Use th
 
 // Serve answers a client until in ends or ctx does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
-	return jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: o.request, Malformed: func([]byte, error) bool { return true }}).ServeLines(ctx, in)
+	return jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: o.handleRequest, Malformed: func([]byte, error) bool { return true }}).ServeLines(ctx, in)
 }
 
 type object = map[string]any
 
-// request returns nil for a method that it does not know, such as the
-// server/discover that clients try first, and they then go on to initialize.
-func (o Options) request(method string, params jsonrpc.Raw) jsonrpc.Reply {
+// handleRequest returns nil for an unknown method. Clients first try one such
+// method, server/discover, and send initialize when it fails.
+func (o Options) handleRequest(method string, params jsonrpc.Raw) jsonrpc.Reply {
 	var p struct {
 		ProtocolVersion string      `json:"protocolVersion"`
 		Name            string      `json:"name"`
 		Arguments       jsonrpc.Raw `json:"arguments"`
 	}
-	_ = jsonl.Decode(params, &p) // what is missing has a default, or is refused below
+	_ = jsonl.Decode(params, &p) // a missing field has a default, or is refused below
 	switch method {
 	case "initialize":
 		versions := []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
@@ -72,7 +72,7 @@ func (o Options) request(method string, params jsonrpc.Raw) jsonrpc.Reply {
 			if i < 0 {
 				return nil, &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: fmt.Sprintf("unknown tool %q", text.Line(p.Name, 80))}
 			}
-			result, err := o.call(tools()[i], p.Arguments)
+			result, err := o.callTool(tools()[i], p.Arguments)
 			if err != nil {
 				result = text.CutMiddle(err.Error(), 1000)
 			}
@@ -86,12 +86,12 @@ func reply(result object) jsonrpc.Reply {
 	return func(context.Context) (any, error) { return result, nil }
 }
 
-func (o Options) call(t tool, raw jsonrpc.Raw) (string, error) {
+func (o Options) callTool(t tool, raw jsonrpc.Raw) (string, error) {
 	var a arguments
 	if err := jsonl.Decode(raw, &a); len(raw) > 0 && err != nil {
 		return "", fmt.Errorf("bad arguments: %w", err)
 	}
-	c, err := o.open(a.Checkpoint)
+	c, err := o.loadCheckpoint(a.Checkpoint)
 	if err != nil {
 		return "", err
 	}
@@ -102,21 +102,21 @@ func (o Options) call(t tool, raw jsonrpc.Raw) (string, error) {
 	return page(cmp.Or(text.EscapeControls(result), "There is none, or it is withheld."), cmp.Or(a.Page, 1))
 }
 
-// open returns what the target may see of a checkpoint of this task.
-func (o Options) open(id string) (*checkpoint.Checkpoint, error) {
-	bound := o.Checkpoint
-	if strings.HasPrefix(bound.ID, id) {
-		return bound.ForTarget(), nil
+// loadCheckpoint returns the part of one of this task's checkpoints that the target may see.
+func (o Options) loadCheckpoint(id string) (*checkpoint.Checkpoint, error) {
+	current := o.Checkpoint
+	if strings.HasPrefix(current.ID, id) {
+		return current.ForTarget(), nil
 	}
 	c, err := o.Store.Load(id)
-	if err != nil || !bound.Related(c) {
+	if err != nil || !current.Related(c) {
 		return nil, fmt.Errorf("this task has no checkpoint %q\nLeave the argument out to read the current one.", id)
 	}
-	c.Mode, c.Omit = bound.Mode, bound.Omit
+	c.Mode, c.Omit = current.Mode, current.Omit
 	return c.ForTarget(), nil
 }
 
-// page returns the nth page of s, fenced.
+// page returns the nth page of s, in a code fence.
 func page(s string, n int) (string, error) {
 	var pages []string
 	for s != "" {
@@ -133,19 +133,19 @@ func page(s string, n int) (string, error) {
 	return result, nil
 }
 
-// pageEnd returns how much of s fits in a result, once it is fenced and escaped.
+// pageEnd returns how many bytes of s fit in a result, after fencing and JSON escaping.
 func pageEnd(s string) int {
-	size, ticks, fence := 0, 0, 0
+	escapes, backticks, fence := 0, 0, 0
 	for i, r := range s {
-		ticks++
+		backticks++
 		if r != '`' {
-			ticks = 0
+			backticks = 0
 		}
-		fence = max(fence, ticks)
+		fence = max(fence, backticks)
 		if strings.ContainsRune("\"\\\n\t", r) {
-			size++
+			escapes++
 		}
-		if i+size+2*fence > MaxResult-500 {
+		if i+escapes+2*fence > MaxResult-500 {
 			if line := strings.LastIndexByte(s[:i], '\n'); line > i/2 {
 				return line + 1
 			}

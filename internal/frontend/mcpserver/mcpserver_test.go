@@ -20,10 +20,10 @@ func saved(t *testing.T, store checkpoint.Store, header checkpoint.Header, words
 		b.Add(e)
 	}
 	c, err := b.Checkpoint(header, nil)
-	if err == nil {
-		err = store.Save(c)
-	}
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := store.Save(c); err != nil {
 		t.Fatal(err)
 	}
 	return c

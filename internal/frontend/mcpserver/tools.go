@@ -12,7 +12,7 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// arguments are those of all the tools.
+// arguments has a field for every argument of every tool.
 type arguments struct {
 	Checkpoint string `json:"checkpoint"`
 	Page       int    `json:"page"`
@@ -75,11 +75,11 @@ func getCheckpoint(c *checkpoint.Checkpoint, _ arguments) (string, error) {
 	if d := c.Dropped; d != (checkpoint.Dropped{}) {
 		fmt.Fprintf(&b, "too old to be kept: %d prompts, %d messages, %d pieces of evidence\n", d.Prompts, d.Messages, d.Evidence)
 	}
-	for _, leg := range c.Segments {
-		if leg.Worked {
-			fmt.Fprintf(&b, "worked on by: %s", cmp.Or(leg.Backend, leg.Harness))
-			if leg.After != "" {
-				b.WriteString(", from checkpoint " + leg.After)
+	for _, segment := range c.Segments {
+		if segment.Worked {
+			fmt.Fprintf(&b, "worked on by: %s", cmp.Or(segment.Backend, segment.Harness))
+			if segment.After != "" {
+				b.WriteString(", from checkpoint " + segment.After)
 			}
 			b.WriteString("\n")
 		}
@@ -96,14 +96,14 @@ func listConversation(c *checkpoint.Checkpoint, a arguments) (string, error) {
 	}
 	for i, e := range c.Conversation {
 		if i+1 >= a.From && (role == "" || role == e.Role) {
-			// Indented, so that no message can pass itself off as the next one.
+			// Indented, so that a message's text cannot look like the start of another message.
 			fmt.Fprintf(&b, "message %d, %s:\n  %s\n", i+1, e.Role, strings.ReplaceAll(e.Text, "\n", "\n  "))
 		}
 	}
 	return b.String(), nil
 }
 
-func summary(e checkpoint.Evidence) string {
+func evidenceHeading(e checkpoint.Evidence) string {
 	s := fmt.Sprintf("%s %s, %s", e.ID, e.Kind, e.Outcome)
 	if e.ExitCode != nil {
 		s += fmt.Sprintf(", exit %d", *e.ExitCode)
@@ -122,7 +122,7 @@ func listEvidence(c *checkpoint.Checkpoint, a arguments) (string, error) {
 	}
 	for _, e := range slices.Backward(c.Evidence) {
 		if (kind == "" || kind == e.Kind) && (e.Unresolved || !a.Unresolved) {
-			b.WriteString(summary(e) + text.Line(e.Command, 160) + "\n")
+			b.WriteString(evidenceHeading(e) + text.Line(e.Command, 160) + "\n")
 			if len(e.Lines) > 0 {
 				b.WriteString("  " + e.Lines[0] + "\n")
 			}
@@ -137,7 +137,7 @@ func readEvidence(c *checkpoint.Checkpoint, a arguments) (string, error) {
 		return "", fmt.Errorf("there is no evidence %q\nCall list_evidence for the ids.", a.ID)
 	}
 	e := c.Evidence[i]
-	s := summary(e) + e.Command + "\ndigest: " + e.Digest + "\n"
+	s := evidenceHeading(e) + e.Command + "\ndigest: " + e.Digest + "\n"
 	if len(e.Lines) > 0 {
 		s += "the lines that matter:\n  " + strings.Join(e.Lines, "\n  ") + "\n"
 	}
@@ -171,10 +171,10 @@ func search(c *checkpoint.Checkpoint, a arguments) (string, error) {
 	if len(terms) == 0 || len(a.Query) > 1000 {
 		return "", errors.New("the query is empty, or over 1,000 bytes\nGive a few words to look for.")
 	}
-	// Lower case can change a text's length, so the place is found in the original.
+	// Lower case can change a text's length, so find the position in the original text.
 	first := regexp.MustCompile("(?i)" + regexp.QuoteMeta(terms[0]))
 	var b strings.Builder
-	look := func(where, s string) {
+	searchIn := func(where, s string) {
 		lower := strings.ToLower(s)
 		if slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(lower, term) }) {
 			return
@@ -183,17 +183,17 @@ func search(c *checkpoint.Checkpoint, a arguments) (string, error) {
 		b.WriteString(where + text.Line(text.Tail(s[:at], 150)+text.Head(s[at:], 350), 500) + "\n")
 	}
 	for i, e := range c.Conversation {
-		look(fmt.Sprintf("message %d, %s: ", i+1, e.Role), e.Text)
+		searchIn(fmt.Sprintf("message %d, %s: ", i+1, e.Role), e.Text)
 	}
-	look("plan: ", c.Plan)
+	searchIn("plan: ", c.Plan)
 	for _, todo := range c.Todos {
-		look("todo, "+string(todo.Status)+": ", todo.Text)
+		searchIn("todo, "+string(todo.Status)+": ", todo.Text)
 	}
 	for _, e := range slices.Backward(c.Evidence) {
-		look(summary(e), e.Command+"\n"+strings.Join(e.Lines, "\n")+"\n"+e.Output)
+		searchIn(evidenceHeading(e), e.Command+"\n"+strings.Join(e.Lines, "\n")+"\n"+e.Output)
 	}
 	for _, f := range c.Files {
-		look("edited: ", f.Path)
+		searchIn("edited: ", f.Path)
 	}
 	return cmp.Or(b.String(), "Nothing matches."), nil
 }
