@@ -19,7 +19,7 @@ type accountsOptions struct {
 
 func (a *app) accountsCommand() *cobra.Command {
 	var o accountsOptions
-	cmd := listing("accounts", "Keep several logins of a harness apart", func(cmd *cobra.Command) {
+	cmd := commandWithList("accounts", "Keep several logins of a harness apart", func(cmd *cobra.Command) {
 		cmd.RunE = func(*cobra.Command, []string) error { return a.accounts(o) }
 		jsonFlag(cmd, &o.asJSON)
 	})
@@ -51,10 +51,10 @@ func (a *app) accounts(o accountsOptions) error {
 		return printText("(no harness that keeps accounts is installed)")
 	}
 	rows := [][]string{{"", "HARNESS", "ACCOUNT", "NAME", "LOGGED IN", "5 HOURS", "7 DAYS"}}
-	for _, one := range accounts {
-		rows = append(rows, []string{star(one.InUse), one.Harness, one.ID, one.Name, describeLogin(one.Login), describeWindow(one.FiveHour), describeWindow(one.SevenDay)})
-		if one.Problem != "" {
-			warn(fmt.Sprintf("%s's account %s: %s", one.Harness, one.ID, one.Problem))
+	for _, account := range accounts {
+		rows = append(rows, []string{defaultMark(account.InUse), account.Harness, account.ID, account.Name, describeLogin(account.Login), describeWindow(account.FiveHour), describeWindow(account.SevenDay)})
+		if account.Problem != "" {
+			warn(fmt.Sprintf("%s's account %s: %s", account.Harness, account.ID, account.Problem))
 		}
 	}
 	return printTable(rows)
@@ -72,33 +72,33 @@ func describeWindow(w *harness.UsageWindow) string {
 
 func (a *app) addAccount(name string, o accountsOptions) error {
 	added, err := a.manager().AddAccount(o.harness, name)
-	return done(err, "Added account %s to %s.\nLog it in with `handoff accounts login %[1]s --harness %[2]s`.", added.ID, added.Harness)
+	return printIfOK(err, "Added account %s to %s.\nLog it in with `handoff accounts login %[1]s --harness %[2]s`.", added.ID, added.Harness)
 }
 
 func (a *app) useAccount(name string, o accountsOptions) error {
 	used, err := a.manager().UseAccount(o.harness, name)
-	for _, one := range used {
-		err = done(err, "New tasks on %s use account %s.", one.Harness, one.ID)
+	for _, account := range used {
+		err = printIfOK(err, "New tasks on %s use account %s.", account.Harness, account.ID)
 	}
 	return err
 }
 
-func ownStreams() harness.Streams {
+func standardStreams() harness.Streams {
 	return harness.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 }
 
 func (a *app) logIn(name string, o accountsOptions) error {
-	return a.manager().LogIn(run.Interruptible(), o.harness, name, o.withKey, ownStreams())
+	return a.manager().LogIn(run.Interruptible(), o.harness, name, o.withKey, standardStreams())
 }
 
 func (a *app) logOut(name string, o accountsOptions) error {
-	return a.manager().LogOut(run.Interruptible(), o.harness, name, ownStreams())
+	return a.manager().LogOut(run.Interruptible(), o.harness, name, standardStreams())
 }
 
 func (a *app) removeAccount(name string, o accountsOptions) error {
 	folder, err := a.manager().RemoveAccount(o.harness, name, o.purge)
 	if o.purge {
-		return done(err, "Removed account %s and %s.", name, home.Abbreviate(folder))
+		return printIfOK(err, "Removed account %s and %s.", name, home.Abbreviate(folder))
 	}
-	return done(err, "Removed account %s. Its login and sessions stay in %s; --purge deletes them.", name, home.Abbreviate(folder))
+	return printIfOK(err, "Removed account %s. Its login and sessions stay in %s; --purge deletes them.", name, home.Abbreviate(folder))
 }

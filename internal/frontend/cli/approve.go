@@ -43,8 +43,9 @@ func (a *app) decideCommand(use, short, done string, allow bool) *cobra.Command 
 	}
 }
 
-// askOnTerminal puts the requests of r's dispatch to the person at the terminal,
-// if there is one, until stop is called. Another terminal may answer first.
+// askOnTerminal shows the requests of r and its later attempts on the terminal,
+// and reads the user's answers, until stop is called. It does nothing without a
+// terminal. Someone may answer from another terminal first.
 func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	if r.Access != access.Ask || !isTerminal(os.Stdin) {
@@ -63,16 +64,18 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 			case <-ctx.Done():
 				return
 			case <-tick:
-				if now, err := run.Latest(st, r); err == nil {
-					if now.Pending != nil && (shown == nil || shown.ID != now.Pending.ID) {
-						fmt.Fprint(os.Stderr, "\n", text.EscapeControls(now.Pending.Whole()), "\n", howToAnswer(now.Pending.Request))
-					}
-					shown = now.Pending
+				latest, err := run.Latest(st, r)
+				if err != nil {
+					continue
 				}
+				if latest.Pending != nil && (shown == nil || shown.ID != latest.Pending.ID) {
+					fmt.Fprint(os.Stderr, "\n", text.EscapeControls(latest.Pending.Whole()), "\n", answerPrompt(latest.Pending.Request))
+				}
+				shown = latest.Pending
 			case line := <-typed:
-				// What is typed before a request is shown answers nothing.
+				// Ignore a line that was typed before a request was shown.
 				if shown != nil {
-					if _, err := task.Decide(a.Service, r.ID, shown.ID, readAnswer(shown.Request, line)); err != nil {
+					if _, err := task.Decide(a.Service, r.ID, shown.ID, parseAnswer(shown.Request, line)); err != nil {
 						warn(err.Error())
 					}
 				}
@@ -82,14 +85,14 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 	return stop
 }
 
-func howToAnswer(request event.Request) string {
+func answerPrompt(request event.Request) string {
 	if request.Kind == event.Question {
 		return "Your answer (nothing declines): "
 	}
 	return "Allow? [y/N, or a reason to refuse] "
 }
 
-func readAnswer(request event.Request, line string) event.Answer {
+func parseAnswer(request event.Request, line string) event.Answer {
 	if request.Kind == event.Question {
 		if n, err := strconv.Atoi(line); err == nil && n >= 1 && n <= len(request.Options) {
 			line = request.Options[n-1]

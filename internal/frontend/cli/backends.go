@@ -18,8 +18,8 @@ import (
 
 func (a *app) manager() manage.Manager { return manage.New(a.Service) }
 
-// listing returns a command that lists things, both by itself and as its subcommand `list`.
-func listing(use, short string, configure func(*cobra.Command)) *cobra.Command {
+// commandWithList returns a command with a `list` subcommand. Both do the same thing.
+func commandWithList(use, short string, configure func(*cobra.Command)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	list := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List them (the default)", Args: cobra.NoArgs}
 	configure(cmd)
@@ -30,7 +30,7 @@ func listing(use, short string, configure func(*cobra.Command)) *cobra.Command {
 
 func (a *app) backendsCommand() *cobra.Command {
 	var asJSON bool
-	cmd := listing("backends", "Show, add and remove backends", func(cmd *cobra.Command) {
+	cmd := commandWithList("backends", "Show, add and remove backends", func(cmd *cobra.Command) {
 		cmd.RunE = func(*cobra.Command, []string) error { return a.backends(asJSON) }
 		jsonFlag(cmd, &asJSON)
 	})
@@ -40,14 +40,14 @@ func (a *app) backendsCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeBackends,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return done(a.manager().RemoveBackend(args[0]), "Removed backend %s.", args[0])
+			return printIfOK(a.manager().RemoveBackend(args[0]), "Removed backend %s.", args[0])
 		},
 	})
 	return cmd
 }
 
-// done says what a change did, unless it failed.
-func done(err error, format string, args ...any) error {
+// printIfOK returns err if it is not nil. Otherwise it prints the message.
+func printIfOK(err error, format string, args ...any) error {
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (a *app) backends(asJSON bool) error {
 			harnesses += describeHarness(b)
 		}
 	}
-	return done(printTable(rows), "%s", problems+harnesses)
+	return printIfOK(printTable(rows), "%s", problems+harnesses)
 }
 
 func describeLogin(login manage.Login) string {
@@ -132,7 +132,7 @@ func (a *app) backendsAddCommand() *cobra.Command {
 					return refusal.Errorf("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
 				}
 			}
-			return done(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Abbreviate(a.Home.Config()))
+			return printIfOK(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Abbreviate(a.Home.Config()))
 		},
 	}
 	flags := cmd.Flags()
@@ -144,7 +144,7 @@ func (a *app) backendsAddCommand() *cobra.Command {
 	flags.StringVar(&b.KeyVariable, "key-env", "", "the `VARIABLE` of yours that holds its key")
 	flags.StringArrayVar(&env, "env", nil, "a variable for the harness, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&b.Account, "account", "", "the `ACCOUNT` of its new tasks")
-	flags.Var(parsed[access.Level]{&b.Access, "LEVEL", access.Parse}, "access", "its access, unless a run gives another")
+	flags.Var(parsedFlag[access.Level]{&b.Access, "LEVEL", access.Parse}, "access", "its access, unless a run gives another")
 	flags.StringVar(&b.Description, "description", "", "a `TEXT` that says what it is for")
 	return cmd
 }

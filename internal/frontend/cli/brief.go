@@ -24,7 +24,7 @@ func (a *app) briefCommand() *cobra.Command {
 			"all that was read, redacted and not abridged.\n\n" + sourceHelp,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h.Source = optional(args)
+			h.Source = firstArg(args)
 			return a.brief(cmd.Context(), h, asJSON)
 		},
 	}
@@ -48,10 +48,10 @@ func (a *app) brief(ctx context.Context, h handover.Options, asJSON bool) error 
 	return printText(b.Text)
 }
 
-// briefFlags adds the flags that shape a brief.
+// briefFlags adds the flags that control a brief's content and size.
 func briefFlags(cmd *cobra.Command, h *handover.Options) {
 	checkpointFlags(cmd, h)
-	cmd.Flags().Var(parsed[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 16KB)")
+	cmd.Flags().Var(parsedFlag[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 16KB)")
 }
 
 func checkpointFlags(cmd *cobra.Command, h *handover.Options) {
@@ -59,8 +59,8 @@ func checkpointFlags(cmd *cobra.Command, h *handover.Options) {
 		parts, err := checkpoint.ParseParts(list)
 		return append(h.Omit, parts...), err
 	}
-	cmd.Flags().Var(parsed[checkpoint.Mode]{&h.Mode, "MODE", checkpoint.ParseMode}, "mode", "continue (the default), execute-plan, review or reanalyze")
-	cmd.Flags().Var(parsed[[]checkpoint.Part]{&h.Omit, "PARTS", addParts}, "omit", "leave out any of latest-answer, conversation, plan, evidence, files, errors")
+	cmd.Flags().Var(parsedFlag[checkpoint.Mode]{&h.Mode, "MODE", checkpoint.ParseMode}, "mode", "continue (the default), execute-plan, review or reanalyze")
+	cmd.Flags().Var(parsedFlag[[]checkpoint.Part]{&h.Omit, "PARTS", addParts}, "omit", "leave out any of latest-answer, conversation, plan, evidence, files, errors")
 	completeFlag(cmd, "mode", checkpoint.Modes())
 	completeFlag(cmd, "omit", checkpoint.Parts())
 }

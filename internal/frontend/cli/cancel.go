@@ -20,10 +20,11 @@ func (a *app) cancelCommand() *cobra.Command {
 			ctx := run.Interruptible()
 			for _, selector := range selectors {
 				r, err := task.Cancel(ctx, a.Service, selector)
-				failures = errors.Join(failures, err)
-				if err == nil {
-					fmt.Println(r.ID, r.Status)
+				if err != nil {
+					failures = errors.Join(failures, err)
+					continue
 				}
+				fmt.Println(r.ID, r.Status)
 			}
 			return failures
 		},

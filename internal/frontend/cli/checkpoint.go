@@ -23,7 +23,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 		Long:  "Save a checkpoint, and print its id.\n\n" + sourceHelp,
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h.Source = cmp.Or(optional(args), h.Source)
+			h.Source = cmp.Or(firstArg(args), h.Source)
 			return a.createCheckpoint(cmd.Context(), h, asJSON)
 		},
 	}
@@ -56,13 +56,13 @@ func (a *app) checkpointCommand() *cobra.Command {
 
 func (a *app) createCheckpoint(ctx context.Context, h handover.Options, asJSON bool) error {
 	c, err := handover.Checkpoint(ctx, a.Service, h)
-	if err == nil {
-		err = a.Checkpoints().Save(c)
-	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case asJSON:
+	}
+	if err := a.Checkpoints().Save(c); err != nil {
+		return err
+	}
+	if asJSON {
 		return printJSON(c.Header)
 	}
 	return printText(c.ID)

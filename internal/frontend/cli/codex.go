@@ -29,7 +29,7 @@ func (a *app) codexCommand() *cobra.Command {
 Picking another, or sending @switch ` + chat.SwitchArguments + `, moves the task to it.`,
 		Example: `  handoff codex --backend opus
   handoff codex -- resume --last`,
-		Args: afterDashes,
+		Args: argsAfterDashes,
 		RunE: func(_ *cobra.Command, args []string) error {
 			switch {
 			case desktop && backend != "":
@@ -49,7 +49,7 @@ Picking another, or sending @switch ` + chat.SwitchArguments + `, moves the task
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "Starting Codex Desktop. If it is open already, quit it and run this again.")
-			return foreground(app)
+			return runInForeground(app)
 		},
 	}
 	a.backendFlag(cmd, &backend, "the `BACKEND` to begin with (default: Codex's own model)")
@@ -58,14 +58,14 @@ Picking another, or sending @switch ` + chat.SwitchArguments + `, moves the task
 	return cmd
 }
 
-// attachCodex runs Codex's terminal interface, and serves it for as long as it lasts.
+// attachCodex runs Codex's terminal interface, and serves it until it exits.
 func (a *app) attachCodex(server *codexui.Server, backendName string, args []string) error {
 	if backendName != "" {
 		b, err := backend.Find(a.Service, backendName)
-		if err == nil {
-			err = b.Usable()
-		}
 		if err != nil {
+			return err
+		}
+		if err := b.Usable(); err != nil {
 			return err
 		}
 		args = append([]string{"--model", codexui.Model(b.Name)}, args...)
@@ -80,20 +80,21 @@ func (a *app) attachCodex(server *codexui.Server, backendName string, args []str
 	if err != nil {
 		return err
 	}
-	// The screen is the interface's until it ends.
+	// Codex's interface uses the screen, so keep warnings until it exits.
 	var warnings sync.Map
 	server.Log, server.Service = io.Discard, service.New(a.Home, func(message string) { warnings.Store(message, nil) })
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(ctx, listener) }()
-	err = foreground(exec.Command(server.Program, append([]string{"--remote", "unix://" + socket}, args...)...))
+	err = runInForeground(exec.Command(server.Program, append([]string{"--remote", "unix://" + socket}, args...)...))
 	stop()
 	err = cmp.Or(<-served, err)
 	for message := range warnings.Range {
 		warn(fmt.Sprint(message))
 	}
-	if err == nil {
-		fmt.Fprintln(os.Stderr, "That server has ended too. To come back, run `handoff codex -- resume`.")
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintln(os.Stderr, "That server has ended too. To come back, run `handoff codex -- resume`.")
+	return nil
 }

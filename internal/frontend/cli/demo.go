@@ -14,7 +14,7 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "See handoff work, with scripted agents and no account",
 		Args:  cobra.NoArgs,
-		// The user's own home is not even looked for.
+		// This replaces the root's PersistentPreRunE, so the user's home is never looked up.
 		PersistentPreRun: func(*cobra.Command, []string) {},
 		RunE:             func(*cobra.Command, []string) error { return demo.Run(run.Interruptible(), os.Stdout) },
 	}

@@ -19,7 +19,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Short:             "Show what a run changed, as a patch",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.diff(cmd.Context(), optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.diff(cmd.Context(), firstArg(args), o) },
 	}
 	cmd.Flags().BoolVar(&o.wholeTask, "task", false, "what its whole task changed")
 	jsonFlag(cmd, &o.asJSON)

@@ -19,8 +19,8 @@ import (
 // dispatchOptions are the options of every command that starts a run.
 type dispatchOptions struct {
 	task.Request
-	detach  bool
-	context string // the file for Reference
+	detach      bool
+	contextFile string // the file that Request.Reference is read from
 }
 
 // sessionFlags adds the flags that choose how an agent is started.
@@ -32,7 +32,7 @@ func sessionFlags(cmd *cobra.Command, req *task.Request) {
 	flags.StringVar(&req.Model, "model", "", "use this `MODEL` instead of the backend's")
 	flags.StringVar(&req.Effort, "effort", "", "the reasoning `LEVEL`, where the harness has one")
 	flags.StringVar(&req.Account, "account", "", "the `ACCOUNT` for a new task, instead of the one in use")
-	flags.Var(parsed[access.Level]{&req.Access, "LEVEL", access.Parse}, "access", "read-only, workspace (the default), ask or full")
+	flags.Var(parsedFlag[access.Level]{&req.Access, "LEVEL", access.Parse}, "access", "read-only, workspace (the default), ask or full")
 	completeFlag(cmd, "access", access.Levels)
 }
 
@@ -43,7 +43,7 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
 	flags.BoolVar(&o.detach, "detach", false, "return once the run has its id")
 	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
-	flags.StringVar(&o.context, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
+	flags.StringVar(&o.contextFile, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
 	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree of the task's own, apart from your files")
 	flags.StringSliceVar(&o.Fallback, "fallback", nil, "the `BACKENDS` that go on, in order, if one is spent or out of reach")
 	flags.BoolVar(&o.WaitForReset, "wait-for-reset", false, "when every backend is spent, wait until one is not")
@@ -53,9 +53,11 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.StringVar(&o.Escalate, "escalate", "", "then let this `BACKEND` try")
 }
 
-// dispatch starts a run and speaks the protocol that skills and scripts read:
-// RESULT= and RUN_ID= at once on both streams, progress on standard error, the
-// answer at the end of standard output, and RESULT= at the end of standard error.
+// dispatch starts a run and prints what skills and scripts expect, in this order:
+//   - RESULT= and RUN_ID=, at once, on standard output and standard error
+//   - progress, on standard error
+//   - the answer, at the end of standard output
+//   - RESULT= again, at the end of standard error
 func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.Run, error)) error {
 	if err := setup.CheckSandbox(a.Home); err != nil {
 		return err
@@ -63,8 +65,8 @@ func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.R
 	if err := a.readContext(o); err != nil {
 		return err
 	}
-	interrupted := run.Interruptible()
-	r, err := start(interrupted)
+	ctx := run.Interruptible()
+	r, err := start(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,13 +78,13 @@ func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.R
 	if o.detach {
 		return nil
 	}
-	a.lastWords = "RESULT=" + r.ResultPath + "\n"
+	a.stderrFooter = "RESULT=" + r.ResultPath + "\n"
 
 	st, err := a.Store()
 	if err != nil {
 		return err
 	}
-	defer context.AfterFunc(interrupted, func() {
+	defer context.AfterFunc(ctx, func() {
 		if _, err := task.Cancel(context.Background(), a.Service, r.ID); err != nil {
 			warn(err.Error())
 		}

@@ -13,14 +13,18 @@ import (
 	"handoff/internal/run"
 )
 
-// An exitStatus ends a command that has already said why.
+// An exitStatus is an error that sets the exit code and prints nothing. A command
+// returns it when it has already printed the reason.
 type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// exitCode reports err and returns the code that it calls for.
+// exitCode prints err and returns the exit code for it.
 func exitCode(err error) int {
-	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	fmt.Fprintln(os.Stderr, "handoff:", text.EscapeControls(event.Explain(err)))
@@ -35,7 +39,8 @@ func exitCode(err error) int {
 
 func warn(message string) { fmt.Fprintln(os.Stderr, "handoff: warning:", text.EscapeControls(message)) }
 
-// refuseBadUsage makes wrong arguments a refusal throughout a tree of commands.
+// refuseBadUsage makes cmd and all its subcommands return a refusal (exit code 2)
+// for wrong arguments.
 func refuseBadUsage(cmd *cobra.Command) {
 	if check := cmd.Args; check != nil {
 		cmd.Args = func(cmd *cobra.Command, args []string) error { return badUsage(cmd, check(cmd, args)) }

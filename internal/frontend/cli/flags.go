@@ -13,26 +13,26 @@ import (
 	"handoff/internal/store"
 )
 
-// A parsed is a flag whose value a function reads.
-type parsed[T any] struct {
+// A parsedFlag is a flag value that is set by a parse function.
+type parsedFlag[T any] struct {
 	to    *T
 	name  string
 	parse func(string) (T, error)
 }
 
-func (p parsed[T]) String() string { return "" }
-func (p parsed[T]) Type() string   { return p.name }
+func (p parsedFlag[T]) String() string { return "" }
+func (p parsedFlag[T]) Type() string   { return p.name }
 
-func (p parsed[T]) Set(s string) (err error) {
+func (p parsedFlag[T]) Set(s string) (err error) {
 	*p.to, err = p.parse(s)
 	return err
 }
 
 func durationFlag(cmd *cobra.Command, to *time.Duration, name, usage string) {
-	cmd.Flags().Var(parsed[time.Duration]{to, "TIME", parseDuration}, name, usage)
+	cmd.Flags().Var(parsedFlag[time.Duration]{to, "TIME", parseDuration}, name, usage)
 }
 
-// parseDuration reads Go's durations, and also days and bare seconds.
+// parseDuration reads Go's durations, and also days ("30d") and seconds without a unit ("90").
 func parseDuration(s string) (time.Duration, error) {
 	s, unit := strings.ToLower(s), time.Duration(1)
 	if days, ok := strings.CutSuffix(s, "d"); ok {

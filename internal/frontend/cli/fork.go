@@ -14,7 +14,7 @@ func (a *app) forkCommand() *cobra.Command {
 		ValidArgsFunction: a.completeRuns,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.followUp(cmd, args, &o, task.Fork) },
 	}
-	a.backendFlag(cmd, &o.Backend, usedBackend)
+	a.backendFlag(cmd, &o.Backend, usedBackendHelp)
 	dispatchFlags(cmd, &o)
 	return cmd
 }

@@ -15,7 +15,7 @@ import (
 
 const hookName = "hook"
 
-// hookCommand is for help and completion. Main runs a hook without it.
+// hookCommand exists for help and completion. Main calls runHook directly.
 func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   hookName + " HARNESS",
@@ -31,9 +31,9 @@ func asksForHelp(args []string) bool {
 	return slices.Contains(args, "--help") || slices.Contains(args, "-h")
 }
 
-// runHook always returns 0: a harness may take any other code for an order to block the prompt.
+// runHook always returns 0: a harness may block the prompt on any other exit code.
 func runHook(args []string) int {
-	out, err := hook.Answer(optional(args), os.Stdin, hook.Deadline)
+	out, err := hook.Answer(firstArg(args), os.Stdin, hook.Deadline)
 	if len(out) > 0 || err != nil {
 		signal.Ignore(syscall.SIGPIPE) // the harness may have stopped listening
 		_, _ = os.Stdout.Write(out)

@@ -50,8 +50,9 @@ func yesFlag(cmd *cobra.Command, yes *bool) {
 	cmd.Flags().BoolVarP(yes, "yes", "y", false, "carry out the plan without asking")
 }
 
-// welcome is handoff without a command: init on a first visit, and otherwise help.
-func (a *app) welcome(cmd *cobra.Command, args []string) error {
+// runWithoutCommand runs init if there is no config yet and the user is at a
+// terminal. Otherwise it prints help, or refuses an unknown command.
+func (a *app) runWithoutCommand(cmd *cobra.Command, args []string) error {
 	if _, err := os.Lstat(a.Home.Config()); err == nil || len(args) > 0 || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return needsSubcommand(cmd, args)
 	}
@@ -61,13 +62,15 @@ func (a *app) welcome(cmd *cobra.Command, args []string) error {
 
 func (a *app) install(cmd *cobra.Command, o setup.Options, yes bool) error {
 	plan, err := setup.PlanInit(a.Service, o)
-	if err == nil && len(plan.Grants) > 0 {
-		err = access.PersonOnly("give permissions")
-	}
 	if err != nil {
 		return err
 	}
-	if err := carryOut(cmd, plan, yes, "handoff is set up. Restart any open agent; `handoff doctor` checks the rest.", "Everything is up to date."); err != nil {
+	if len(plan.Grants) > 0 {
+		if err := access.PersonOnly("give permissions"); err != nil {
+			return err
+		}
+	}
+	if err := confirmAndApply(cmd, plan, yes, "handoff is set up. Restart any open agent; `handoff doctor` checks the rest.", "Everything is up to date."); err != nil {
 		return err
 	}
 	for _, hint := range plan.Hints {
@@ -76,8 +79,9 @@ func (a *app) install(cmd *cobra.Command, o setup.Options, yes bool) error {
 	return nil
 }
 
-// carryOut shows a plan, applies it once the user agrees, and says how it ended.
-func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string) error {
+// confirmAndApply shows a plan and applies it if the user agrees. It then prints
+// message, or unchangedMessage if the plan changes nothing.
+func confirmAndApply(cmd *cobra.Command, plan *setup.Plan, yes bool, message, unchangedMessage string) error {
 	var rows [][]string
 	for _, step := range plan.Steps {
 		if step.Action != setup.Unchanged {
@@ -95,7 +99,7 @@ func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string)
 	}
 	switch {
 	case !slices.ContainsFunc(plan.Steps, setup.Step.Changes):
-		done = idle
+		message = unchangedMessage
 	case yes:
 	case !isTerminal(os.Stdin):
 		return errors.New("nothing was changed, since there is no terminal to ask on\nAdd -y to carry out this plan.")
@@ -110,5 +114,5 @@ func carryOut(cmd *cobra.Command, plan *setup.Plan, yes bool, done, idle string)
 	if err := plan.Apply(cmd.Context()); err != nil {
 		return err
 	}
-	return printText(done)
+	return printText(message)
 }

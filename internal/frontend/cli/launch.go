@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,7 @@ import (
 )
 
 // launchCommand is the one command that a sandboxed agent may be allowed to run
-// outside its sandbox. A flag added here is added to that permission.
+// outside its sandbox. That permission also covers any flag that is added here.
 func (a *app) launchCommand() *cobra.Command {
 	var resume string
 	o := dispatchOptions{Request: task.Request{MaxAccess: access.Workspace}}
@@ -28,7 +27,10 @@ to name a command. It is the one command that init can let out of a sandbox.`,
 			if args[0] == "-" || a.verbose {
 				return refusal.Errorf("launch takes only a prompt file, --backend, --pro, --slug and --resume\nFor anything else, use `handoff run`.")
 			}
-			if err := cmp.Or(readPrompt(cmd, args, &o.Request), setup.ExtendPath(a.Home)); err != nil {
+			if err := readPrompt(cmd, args, &o.Request); err != nil {
+				return err
+			}
+			if err := setup.ExtendPath(a.Home); err != nil {
 				return err
 			}
 			return a.dispatch(&o, func(ctx context.Context) (*store.Run, error) {

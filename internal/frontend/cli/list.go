@@ -17,8 +17,8 @@ import (
 	"handoff/internal/store"
 )
 
-// tableRows is how many runs the table shows unless it is told otherwise.
-const tableRows = 100
+// defaultListLimit is how many runs the table shows without --limit or --all.
+const defaultListLimit = 100
 
 type listOptions struct {
 	store.Filter
@@ -35,15 +35,15 @@ func (a *app) listCommand() *cobra.Command {
 		Short:             "List runs, newest first; on a terminal, watch and steer them",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.list(cmd.Context(), optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.list(cmd.Context(), firstArg(args), o) },
 	}
 	flags := cmd.Flags()
-	flags.Var(parsed[store.Status]{&o.Status, "STATUS", parseStatus}, "status", "only runs that are queued, running, waiting, success, error or interrupted")
+	flags.Var(parsedFlag[store.Status]{&o.Status, "STATUS", parseStatus}, "status", "only runs that are queued, running, waiting, success, error or interrupted")
 	completeFlag(cmd, "status", store.Statuses)
 	a.backendFlag(cmd, &o.Backend, "only runs on this `BACKEND`")
-	flags.Var(parsed[string]{&o.Dir, "DIR", filepath.Abs}, "folder", "only runs in this folder or below it")
+	flags.Var(parsedFlag[string]{&o.Dir, "DIR", filepath.Abs}, "folder", "only runs in this folder or below it")
 	flags.StringVar(&o.search, "search", "", "only runs with all these `WORDS` in the prompt or the result")
-	flags.IntVarP(&o.Limit, "limit", "n", 0, fmt.Sprintf("at most `N` runs (default: %d in a table, all in JSON)", tableRows))
+	flags.IntVarP(&o.Limit, "limit", "n", 0, fmt.Sprintf("at most `N` runs (default: %d in a table, all in JSON)", defaultListLimit))
 	flags.BoolVar(&o.all, "all", false, "every run, in a table too")
 	flags.BoolVar(&o.uuid, "uuid", false, "show each run's session id")
 	flags.BoolVar(&o.fullDir, "cwd", false, "show each folder's whole path")
@@ -66,13 +66,13 @@ func (a *app) list(ctx context.Context, selector string, o listOptions) error {
 	case o.follow:
 		return a.tail(ctx, selector, o.viewOptions)
 	case o.fullScreen() && o.Limit == 0 && !o.all && !o.uuid && !o.fullDir:
-		return a.browse(ctx, selector, tui.Options{Filter: o.Filter})
+		return a.runTUI(ctx, selector, tui.Options{Filter: o.Filter})
 	}
-	abridged := o.Limit == 0 && !o.all && !o.asJSON
-	if abridged {
-		o.Limit = tableRows + 1
+	useDefaultLimit := o.Limit == 0 && !o.all && !o.asJSON
+	if useDefaultLimit {
+		o.Limit = defaultListLimit + 1
 	}
-	runs, err := a.listed(selector, o.Filter)
+	runs, err := a.findRuns(selector, o.Filter)
 	switch {
 	case err != nil:
 		return err
@@ -80,14 +80,14 @@ func (a *app) list(ctx context.Context, selector string, o listOptions) error {
 		return printJSONList(runs)
 	case len(runs) == 0:
 		return printText("(no runs)")
-	case abridged && len(runs) > tableRows:
-		runs = runs[:tableRows]
+	case useDefaultLimit && len(runs) > defaultListLimit:
+		runs = runs[:defaultListLimit]
 		defer fmt.Fprintln(os.Stderr, "There are older runs: add --all, or narrow the list.")
 	}
 	return printRuns(runs, o)
 }
 
-func (a *app) listed(selector string, f store.Filter) ([]*store.Run, error) {
+func (a *app) findRuns(selector string, f store.Filter) ([]*store.Run, error) {
 	if selector == "" {
 		return a.Runs().List(f)
 	}

@@ -22,7 +22,7 @@ func (a *app) serverCommands() []*cobra.Command {
 			if sel.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
-			return do(optional(args), args[min(len(args), 1):])
+			return do(firstArg(args), args[min(len(args), 1):])
 		}}
 		cmd.Flags().StringVar(&sel.Harness, "harness", "", "only for this `HARNESS`")
 		cmd.Flags().BoolVar(&sel.Project, "project", false, "only for this project")
@@ -31,22 +31,22 @@ func (a *app) serverCommands() []*cobra.Command {
 	enable := func(enabled bool, verb string) func(string, []string) error {
 		return func(name string, _ []string) error {
 			scope, err := a.manager().EnableServer(name, enabled, sel)
-			return done(err, "%s %s for %s.", verb, name, scope)
+			return printIfOK(err, "%s %s for %s.", verb, name, scope)
 		}
 	}
 	add := sub("add NAME -- COMMAND [ARGS...]", "Give a stdio server to the sessions that handoff starts", nameThenCommand, func(name string, command []string) error {
 		scope, err := a.manager().AddServer(name, command, sel)
-		return done(err, "Added %s for %s.", name, scope)
+		return printIfOK(err, "Added %s for %s.", name, scope)
 	})
 	add.Example = "  handoff mcp add browser -- npx -y @playwright/mcp\n  handoff mcp add schema --project -- ./tools/schema-server"
 	list := sub("list", "List the servers of this folder's sessions", cobra.NoArgs, func(string, []string) error {
 		servers, err := a.manager().Servers(sel)
-		return printServers(servers, err, asJSON, listServers)
+		return printServers(servers, err, asJSON, printServerList)
 	})
 	list.Aliases = []string{"ls"}
 	show := sub("show NAME", "Show a server, and what each harness made of it", cobra.ExactArgs(1), func(name string, _ []string) error {
 		servers, err := a.manager().Server(name, sel)
-		return printServers(servers, err, asJSON, showServers)
+		return printServers(servers, err, asJSON, printServerDetails)
 	})
 	jsonFlag(list, &asJSON)
 	jsonFlag(show, &asJSON)
@@ -55,7 +55,7 @@ func (a *app) serverCommands() []*cobra.Command {
 		sub("disable NAME", "Keep a server from sessions", cobra.ExactArgs(1), enable(false, "Disabled")),
 		sub("remove NAME", "Forget a server", cobra.ExactArgs(1), func(name string, _ []string) error {
 			scope, err := a.manager().RemoveServer(name, sel)
-			return done(err, "Removed the entry %s for %s.", name, scope)
+			return printIfOK(err, "Removed the entry %s for %s.", name, scope)
 		}),
 	}
 }
@@ -72,15 +72,15 @@ func printServers(servers []manage.Server, err error, asJSON bool, asText func([
 	return asText(servers)
 }
 
-func listServers(servers []manage.Server) error {
+func printServerList(servers []manage.Server) error {
 	rows := [][]string{{"SERVER", "HARNESS", "PROJECT", "COMMAND", "STATUS"}}
 	for _, s := range servers {
-		rows = append(rows, []string{s.Name, cmp.Or(s.Harness, "all"), cmp.Or(home.Abbreviate(s.Project), "all"), text.Line(serverLine(s), 50), summarizeServer(s)})
+		rows = append(rows, []string{s.Name, cmp.Or(s.Harness, "all"), cmp.Or(home.Abbreviate(s.Project), "all"), text.Line(serverCommandLine(s), 50), summarizeServer(s)})
 	}
 	return printTable(rows)
 }
 
-func serverLine(s manage.Server) string {
+func serverCommandLine(s manage.Server) string {
 	return text.ShellLine(slices.Concat([]string{s.Command}, s.Args))
 }
 
@@ -93,36 +93,36 @@ func summarizeServer(s manage.Server) string {
 		return "overridden"
 	}
 	var groups []string
-	for _, one := range s.Statuses {
-		label := string(one.Status) + ": "
+	for _, entry := range s.Statuses {
+		label := string(entry.Status) + ": "
 		if i := slices.IndexFunc(groups, func(group string) bool { return strings.HasPrefix(group, label) }); i >= 0 {
-			groups[i] += ", " + one.Harness
+			groups[i] += ", " + entry.Harness
 		} else {
-			groups = append(groups, label+one.Harness)
+			groups = append(groups, label+entry.Harness)
 		}
 	}
 	return cmp.Or(strings.Join(groups, "; "), "configured")
 }
 
-func showServers(servers []manage.Server) error {
+func printServerDetails(servers []manage.Server) error {
 	var rows [][]string
 	for i, s := range servers {
 		if i > 0 {
 			rows = append(rows, []string{"", ""})
 		}
-		rows = append(rows, []string{"Server", s.Name}, []string{"For", s.Scope.String()}, []string{"Command", serverLine(s)})
+		rows = append(rows, []string{"Server", s.Name}, []string{"For", s.Scope.String()}, []string{"Command", serverCommandLine(s)})
 		if len(s.Statuses) == 0 {
 			rows = append(rows, []string{"Status", summarizeServer(s)})
 		}
-		for _, one := range s.Statuses {
-			status := string(one.Status)
-			if one.Run != "" {
-				status += " in " + one.Run
+		for _, entry := range s.Statuses {
+			status := string(entry.Status)
+			if entry.Run != "" {
+				status += " in " + entry.Run
 			}
-			if detail := cmp.Or(one.Problem, strings.Join(one.Tools, ", ")); detail != "" {
+			if detail := cmp.Or(entry.Problem, strings.Join(entry.Tools, ", ")); detail != "" {
 				status = fmt.Sprintf("%s: %s", status, detail)
 			}
-			rows = append(rows, []string{"On " + one.Harness, status})
+			rows = append(rows, []string{"On " + entry.Harness, status})
 		}
 	}
 	return printTable(rows)

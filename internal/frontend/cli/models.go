@@ -20,7 +20,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		ValidArgsFunction: a.completeBackends,
 		RunE: func(_ *cobra.Command, args []string) error {
 			words := slices.Concat(args[min(len(args), 1):], []string{filter})
-			return a.models(optional(args), strings.TrimSpace(strings.Join(words, " ")), asJSON)
+			return a.models(firstArg(args), strings.TrimSpace(strings.Join(words, " ")), asJSON)
 		},
 	}
 	cmd.Flags().StringVar(&filter, "filter", "", "only models whose id or name holds these `WORDS`")
@@ -41,13 +41,13 @@ func (a *app) models(backend, filter string, asJSON bool) error {
 	}
 	rows := [][]string{{"", "MODEL", "NAME", "EFFORT"}}
 	for _, m := range models {
-		rows = append(rows, []string{star(m.Default), m.ID, m.Name, strings.Join(m.Efforts, ", ")})
+		rows = append(rows, []string{defaultMark(m.Default), m.ID, m.Name, strings.Join(m.Efforts, ", ")})
 	}
 	return printTable(rows)
 }
 
-// star marks the row that new tasks get.
-func star(chosen bool) string {
+// defaultMark returns the "*" that marks the model or account that new tasks use.
+func defaultMark(chosen bool) string {
 	if chosen {
 		return "*"
 	}
@@ -62,14 +62,14 @@ func (a *app) modelsUseCommand() *cobra.Command {
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: a.completeBackends,
 		RunE: func(_ *cobra.Command, args []string) error {
-			backend, model := args[0], strings.TrimSpace(optional(args[1:]))
+			backend, model := args[0], strings.TrimSpace(firstArg(args[1:]))
 			switch {
 			case reset != (model == ""):
 				return refusal.Errorf("give either a model or --reset\nSee `handoff models %s`.", backend)
 			case reset:
-				return done(a.manager().UseModel(backend, ""), "New tasks on %s use the harness's own model.", backend)
+				return printIfOK(a.manager().UseModel(backend, ""), "New tasks on %s use the harness's own model.", backend)
 			}
-			return done(a.manager().UseModel(backend, model), "New tasks on %s use %s.", backend, model)
+			return printIfOK(a.manager().UseModel(backend, model), "New tasks on %s use %s.", backend, model)
 		},
 	}
 	cmd.Flags().BoolVar(&reset, "reset", false, "leave the choice to the harness again")

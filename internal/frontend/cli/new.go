@@ -38,7 +38,8 @@ func (a *app) reserve(o newOptions) (err error) {
 		if isTerminal(os.Stdin) {
 			return refusal.Errorf("--write reads the prompt from standard input\nPipe it in.")
 		}
-		if prompt, err = text.ReadAll(os.Stdin, task.MaxPrompt); err != nil {
+		prompt, err = text.ReadAll(os.Stdin, task.MaxPrompt)
+		if err != nil {
 			return refusal.Errorf("read the prompt: %w", err)
 		}
 	}

@@ -22,17 +22,18 @@ func (a *app) openCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.interact(task.Open(a.Service, optional(args), req))
+			return a.runInteractive(task.Open(a.Service, firstArg(args), req))
 		},
 	}
-	a.backendFlag(cmd, &req.Backend, usedBackend)
+	a.backendFlag(cmd, &req.Backend, usedBackendHelp)
 	sessionFlags(cmd, &req)
 	return cmd
 }
 
-// interact hands the terminal to a harness, and ends as it does. This process
-// stays only to remove the files that hold the backend's token afterwards.
-func (a *app) interact(ui *task.Interactive, err error) error {
+// runInteractive runs a harness's own interface on the terminal, and returns its
+// exit status. This process keeps running only so that it can then remove the
+// files that hold the backend's token.
+func (a *app) runInteractive(ui *task.Interactive, err error) error {
 	if err != nil {
 		return err
 	}
@@ -40,21 +41,21 @@ func (a *app) interact(ui *task.Interactive, err error) error {
 	if a.verbose {
 		fmt.Fprintln(os.Stderr, "CMD:", text.Line(ui.Cmd.String(), 4000))
 	}
-	return foreground(ui.Cmd)
+	return runInForeground(ui.Cmd)
 }
 
-// foreground runs cmd on this process's streams, and returns its exit status.
-func foreground(cmd *exec.Cmd) error {
+// runInForeground runs cmd on this process's streams, and returns its exit status.
+func runInForeground(cmd *exec.Cmd) error {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	// The terminal sends Ctrl-C to the child by itself; the rest must be passed on.
+	// The terminal sends Ctrl-C to the child directly. Other signals must be forwarded.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	passed := make(chan os.Signal, 1)
-	signal.Notify(passed, syscall.SIGTERM, syscall.SIGHUP)
+	forwarded := make(chan os.Signal, 1)
+	signal.Notify(forwarded, syscall.SIGTERM, syscall.SIGHUP)
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	go func() {
-		for sig := range passed {
+		for sig := range forwarded {
 			_ = cmd.Process.Signal(sig) // it may have ended
 		}
 	}()

@@ -36,7 +36,8 @@ func printJSON(v any) error {
 // printJSONList prints items as a list, even if there are none.
 func printJSONList[T any](items []T) error { return printJSON(append([]T{}, items...)) }
 
-// printText prints an agent's or a user's text as it is, but never lets it steer a terminal.
+// printText prints an agent's or a user's text. On a terminal it escapes control
+// characters, so that the text cannot send commands to the terminal.
 func printText(s string) error {
 	if isTerminal(os.Stdout) {
 		s = text.EscapeControls(s)
@@ -48,7 +49,7 @@ func printText(s string) error {
 	return err
 }
 
-// printTable prints rows in aligned columns. A cell is one plain line.
+// printTable prints rows in aligned columns. Each cell is cut to one line, and escaped.
 func printTable(rows [][]string) error {
 	var widths []int
 	for _, row := range rows {
@@ -72,8 +73,8 @@ func printTable(rows [][]string) error {
 	return err
 }
 
-// optional returns the first argument, or "" if there is none.
-func optional(args []string) string {
+// firstArg returns the first argument, or "" if there is none.
+func firstArg(args []string) string {
 	if len(args) == 0 {
 		return ""
 	}

@@ -14,23 +14,23 @@ import (
 	"handoff/internal/task"
 )
 
-// gatherText joins every word after a prompt's --text into that flag's value,
+// joinTextArgs joins all the words after --text into that flag's value,
 // even words that look like flags. As in handoff-cli, --verbose stays a flag.
-func gatherText(args []string) []string {
+func joinTextArgs(args []string) []string {
 	at := slices.IndexFunc(args, func(arg string) bool { return arg == "--" || arg == "--text" || strings.HasPrefix(arg, "--text=") })
 	if at < 0 || args[at] == "--" {
 		return args
 	}
-	gathered, words := slices.Clone(args[:at]), slices.Clone(args[at+1:])
+	joined, words := slices.Clone(args[:at]), slices.Clone(args[at+1:])
 	if slices.Contains(words, "--verbose") {
-		gathered, words = append(gathered, "--verbose"), slices.DeleteFunc(words, func(word string) bool { return word == "--verbose" })
+		joined, words = append(joined, "--verbose"), slices.DeleteFunc(words, func(word string) bool { return word == "--verbose" })
 	}
 	if first, ok := strings.CutPrefix(args[at], "--text="); ok {
 		words = slices.Insert(words, 0, first)
-	} else if optional(words) == "--" {
+	} else if firstArg(words) == "--" {
 		words = words[1:]
 	}
-	return append(gathered, "--text="+strings.Join(words, " "))
+	return append(joined, "--text="+strings.Join(words, " "))
 }
 
 // hasPrompt reports whether a command was given a prompt, or can read one.
@@ -38,7 +38,7 @@ func hasPrompt(cmd *cobra.Command, sources []string) bool {
 	return cmd.Flags().Changed("text") || len(sources) > 0 || !isTerminal(os.Stdin)
 }
 
-// readPrompt completes req from --text, the last of sources, or standard input.
+// readPrompt sets req's prompt from --text, the last of sources, or standard input.
 func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err error) {
 	switch {
 	case cmd.Flags().Changed("text") && len(sources) > 0:
@@ -63,10 +63,10 @@ func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err er
 
 // readContext reads the chat that --context names.
 func (a *app) readContext(o *dispatchOptions) error {
-	if o.context == "" {
+	if o.contextFile == "" {
 		return nil
 	}
-	chat, err := text.ReadFile(o.context, brief.MaxReferenceFile)
+	chat, err := text.ReadFile(o.contextFile, brief.MaxReferenceFile)
 	if err != nil {
 		return refusal.Errorf("read the context: %w", err)
 	}

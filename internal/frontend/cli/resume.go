@@ -10,7 +10,7 @@ import (
 	"handoff/internal/task"
 )
 
-const usedBackend = "a `BACKEND` that the task has used (default: the latest)"
+const usedBackendHelp = "a `BACKEND` that the task has used (default: the latest)"
 
 func (a *app) resumeCommand() *cobra.Command {
 	var o dispatchOptions
@@ -23,12 +23,12 @@ On a terminal and without a prompt, this is the same as open.`,
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if selector, sources := splitSelector(args); !hasPrompt(cmd, sources) {
-				return a.interact(task.Open(a.Service, selector, o.Request))
+				return a.runInteractive(task.Open(a.Service, selector, o.Request))
 			}
 			return a.followUp(cmd, args, &o, task.Resume)
 		},
 	}
-	a.backendFlag(cmd, &o.Backend, usedBackend)
+	a.backendFlag(cmd, &o.Backend, usedBackendHelp)
 	dispatchFlags(cmd, &o)
 	return cmd
 }
@@ -41,7 +41,7 @@ func (a *app) followUp(cmd *cobra.Command, args []string, o *dispatchOptions, st
 	return a.dispatch(o, func(ctx context.Context) (*store.Run, error) { return start(ctx, a.Service, selector, o.Request) })
 }
 
-// splitSelector parts a run's selector from the sources of a prompt.
+// splitSelector separates a run's selector from the sources of a prompt.
 func splitSelector(args []string) (selector string, sources []string) {
 	if len(args) == 0 || args[0] == "-" {
 		return "", args

@@ -13,28 +13,28 @@ import (
 	"handoff/internal/supervisor"
 )
 
-// An app is what the commands share.
+// An app holds the state that all commands share.
 type app struct {
 	*service.Service
 	verbose bool
-	// lastWords ends standard error, after any error message.
-	lastWords string
+	// stderrFooter is printed last on standard error, after any error message.
+	stderrFooter string
 }
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	if optional(args) == hookName && !asksForHelp(args) {
-		return runHook(args[1:]) // without the time that building the commands takes
+	if firstArg(args) == hookName && !asksForHelp(args) {
+		return runHook(args[1:]) // skip building the commands, to save time
 	}
 	a := new(app)
 	root := a.root()
-	root.SetArgs(gatherText(args))
+	root.SetArgs(joinTextArgs(args))
 	code := exitCode(root.Execute())
-	fmt.Fprint(os.Stderr, a.lastWords)
+	fmt.Fprint(os.Stderr, a.stderrFooter)
 	return code
 }
 
-// Commands returns the tree of commands, for describing it.
+// Commands returns the tree of commands, for generating documentation.
 func Commands() *cobra.Command {
 	root := new(app).root()
 	root.InitDefaultCompletionCmd()
@@ -52,7 +52,7 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
-		PersistentPreRunE:          func(*cobra.Command, []string) error { return a.connect() },
+		PersistentPreRunE:          func(*cobra.Command, []string) error { return a.initService() },
 	}
 	root.SetVersionTemplate("handoff {{.Version}}\n")
 	root.SetFlagErrorFunc(badUsage)
@@ -116,11 +116,11 @@ func (a *app) root() *cobra.Command {
 	root.SetCompletionCommandGroupID("Set up")
 	root.AddCommand(a.superviseCommand())
 	refuseBadUsage(root)
-	root.RunE = a.welcome
+	root.RunE = a.runWithoutCommand
 	return root
 }
 
-func (a *app) connect() error {
+func (a *app) initService() error {
 	dir, err := home.Find()
 	a.Service = service.New(dir, warn)
 	return err

@@ -29,7 +29,7 @@ func (a *app) serveACPCommand() *cobra.Command {
 Protocol. The backends are its models, and /switch moves a task between them.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return acpserver.Serve(serving(), a.Service, version(), os.Stdin, os.Stdout)
+			return acpserver.Serve(serverContext(), a.Service, version(), os.Stdin, os.Stdout)
 		},
 	}
 }
@@ -45,16 +45,16 @@ one. Every usable backend is added to its models, and the rest is relayed.
 CODEX-ARGS replace app-server as the arguments of the real codex.`,
 		Example: `  handoff serve codex --socket ~/.handoff/codex.sock
   codex --remote unix://$HOME/.handoff/codex.sock`,
-		Args: afterDashes,
+		Args: argsAfterDashes,
 		RunE: func(_ *cobra.Command, args []string) error {
 			server, err := a.codexServer(program, args)
 			if err != nil {
 				return err
 			}
 			if socket == "" {
-				return server.ServeStdio(serving(), os.Stdin, os.Stdout)
+				return server.ServeStdio(serverContext(), os.Stdin, os.Stdout)
 			}
-			ctx := serving()
+			ctx := serverContext()
 			listener, err := codexui.Listen(socket)
 			if err != nil {
 				return err
@@ -77,17 +77,18 @@ func (a *app) codexServer(program string, args []string) (*codexui.Server, error
 	return &codexui.Server{Service: a.Service, Program: program, Args: args, Log: os.Stderr}, err
 }
 
-// afterDashes takes arguments only after --.
-func afterDashes(cmd *cobra.Command, args []string) error {
+// argsAfterDashes accepts arguments only after --.
+func argsAfterDashes(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 		return fmt.Errorf("%q must come after --, if it is meant for codex", args[0])
 	}
 	return nil
 }
 
-// serving returns the context of a server, which must outlive its client and its
-// terminal for long enough to stop its runs.
-func serving() context.Context {
+// serverContext returns a context that SIGINT, SIGTERM and SIGHUP cancel. It also
+// catches SIGPIPE. A server then has time to stop its runs when its client or its
+// terminal goes away.
+func serverContext() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, _ := signal.NotifyContext(run.Interruptible(), syscall.SIGHUP)
 	return ctx

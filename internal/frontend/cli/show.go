@@ -20,7 +20,7 @@ func (a *app) showCommand() *cobra.Command {
 		Short:             "Show a run and its result",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.show(optional(args), asJSON) },
+		RunE:              func(_ *cobra.Command, args []string) error { return a.show(firstArg(args), asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -34,7 +34,7 @@ func (a *app) show(selector string, asJSON bool) error {
 	if asJSON {
 		return printJSON(r)
 	}
-	if err := printTable(facts(r)); err != nil {
+	if err := printTable(runDetails(r)); err != nil {
 		return err
 	}
 	if r.Pending != nil {
@@ -46,7 +46,7 @@ func (a *app) show(selector string, asJSON bool) error {
 	return nil
 }
 
-func facts(r *store.Run) [][]string {
+func runDetails(r *store.Run) [][]string {
 	status, took, until := string(r.Status), "", ""
 	if r.ErrorKind != "" {
 		status += " (" + string(r.ErrorKind) + ")"

@@ -41,7 +41,7 @@ func skillsSubcommand(use, short string, arguments int, act func(string, skills.
 			if sel.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
-			found, err := act(optional(args), sel)
+			found, err := act(firstArg(args), sel)
 			switch {
 			case err != nil:
 				return err

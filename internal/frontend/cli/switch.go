@@ -51,7 +51,8 @@ a backend resumes its own session, and tells it only what has happened since.
 	return cmd
 }
 
-// readOptionalPrompt takes words as the prompt, unless they are one file or -.
+// readOptionalPrompt uses words as the prompt. If the only word is a file's path
+// or -, it reads the prompt from that file or from standard input.
 func readOptionalPrompt(cmd *cobra.Command, words []string, req *task.Request) error {
 	if len(words) == 0 {
 		return nil
@@ -81,5 +82,5 @@ func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
 	if o.detach || o.Worktree || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
 		return refusal.Errorf("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
 	}
-	return a.interact(task.OpenSwitch(ctx, a.Service, o.Request))
+	return a.runInteractive(task.OpenSwitch(ctx, a.Service, o.Request))
 }

@@ -22,7 +22,7 @@ func (a *app) tailCommand() *cobra.Command {
 		Long:              "Follow a run's progress until it ends. With --json, print its events, one on each line.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.tail(cmd.Context(), optional(args), o) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.tail(cmd.Context(), firstArg(args), o) },
 	}
 	viewFlags(cmd, &o)
 	return cmd
@@ -30,15 +30,16 @@ func (a *app) tailCommand() *cobra.Command {
 
 func (a *app) tail(ctx context.Context, selector string, o viewOptions) error {
 	st, r, err := a.Runs().Find(selector)
-	switch none := selector == "" && errors.Is(err, store.ErrNoRun); {
-	case none && o.asJSON:
+	noRuns := selector == "" && errors.Is(err, store.ErrNoRun)
+	switch {
+	case noRuns && o.asJSON:
 		return nil
-	case none:
+	case noRuns:
 		return printText("(no runs)")
 	case err != nil:
 		return err
 	case o.fullScreen():
-		return a.browse(ctx, r.ID, tui.Options{})
+		return a.runTUI(ctx, r.ID, tui.Options{})
 	case o.asJSON:
 		lines := json.NewEncoder(os.Stdout)
 		_, err := run.FollowEvents(run.Interruptible(), st, r, func(_ *store.Run, e event.Event) error { return lines.Encode(e) })

@@ -25,21 +25,21 @@ func (a *app) ticketCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.ticketCreateCommand(),
 		a.ticketListCommand(),
-		onTicket("show [TICKET]", "Print a ticket, by default the newest pending one", a.showTicket),
-		onTicket("check [TICKET]", "Name what a ticket lacks, by default the newest pending one", checkTicket),
-		onTicket("consume [TICKET]", "Archive a ticket, and say how the workspace has moved since", a.consumeTicket),
-		onTicket("reopen TICKET", "Make a consumed ticket pending again", reopenTicket),
+		ticketSubcommand("show [TICKET]", "Print a ticket, by default the newest pending one", a.showTicket),
+		ticketSubcommand("check [TICKET]", "Name what a ticket lacks, by default the newest pending one", checkTicket),
+		ticketSubcommand("consume [TICKET]", "Archive a ticket, and say how the workspace has moved since", a.consumeTicket),
+		ticketSubcommand("reopen TICKET", "Make a consumed ticket pending again", reopenTicket),
 	)
 	return cmd
 }
 
-func onTicket(use, short string, run func(ctx context.Context, path string, asJSON bool) error) *cobra.Command {
+func ticketSubcommand(use, short string, run func(ctx context.Context, path string, asJSON bool) error) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), optional(args), asJSON) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), firstArg(args), asJSON) },
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -66,7 +66,8 @@ func findTickets(all bool) []*ticket.Ticket {
 	return tickets
 }
 
-// ticketRedactor is for what is printed too: tickets from elsewhere may hold logins.
+// ticketRedactor redacts a ticket before it is printed, because a ticket that
+// another program wrote may hold credentials.
 func (a *app) ticketRedactor() *redact.Redactor { return redact.New(a.Settings().Secrets()) }
 
 func (a *app) showTicket(_ context.Context, path string, asJSON bool) error {
@@ -153,8 +154,8 @@ func reopenTicket(_ context.Context, path string, asJSON bool) error {
 	return printText("reopened " + ticket.ShellPath(t.Path))
 }
 
-// nearby returns a path inside the working folder as a relative one.
-func nearby(path string) string {
+// relativePath returns path relative to the working folder, if that is possible.
+func relativePath(path string) string {
 	dir, _ := os.Getwd()
 	if relative, err := filepath.Rel(dir, path); err == nil {
 		return relative

@@ -36,7 +36,7 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 			"  handoff ticket create --from SESSION --section 'rules=Never edit vendor/'",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.file = optional(args)
+			o.file = firstArg(args)
 			return a.createTicket(cmd.Context(), o)
 		},
 	}
@@ -45,7 +45,7 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 	flags.StringArrayVar(&o.next, "next", nil, "the `TEXT` of a next step")
 	flags.StringArrayVar(&o.read, "read", nil, "the `PATH` of a file that the next session should read first")
 	flags.StringArrayVar(&o.sections, "section", nil, "add to a section, as `NAME=TEXT`: "+ticket.KindNames())
-	flags.Var(parsed[*string]{&o.from, "SOURCE", func(s string) (*string, error) { return &s, nil }}, "from", "draft from a run, checkpoint, session or transcript; '' for the current session")
+	flags.Var(parsedFlag[*string]{&o.from, "SOURCE", func(s string) (*string, error) { return &s, nil }}, "from", "draft from a run, checkpoint, session or transcript; '' for the current session")
 	flags.BoolVar(&o.newFile, "new-file", false, "do not merge into a recent ticket")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
@@ -54,7 +54,7 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 	settings := a.Settings()
 	d := &ticket.Draft{Language: settings.Language, Read: o.read}
-	if err := o.fill(d); err != nil {
+	if err := o.fillDraft(d); err != nil {
 		return err
 	}
 	if o.from != nil {
@@ -67,12 +67,13 @@ func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 		}
 	}
 	t, merged, err := ticket.CreateHere(ctx, d, o.newFile, redact.New(settings.Secrets()).String, warn)
-	if _, gated := errors.AsType[ticket.Problems](err); gated {
+	if _, incomplete := errors.AsType[ticket.Problems](err); incomplete {
 		return fmt.Errorf("%w\nGive real --summary and --next items, or --from SOURCE; see `handoff ticket create --help`.", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	path, prompt := nearby(t.Path), ticket.ParseBody(t.Body).Prompt()
+	path, prompt := relativePath(t.Path), ticket.ParseBody(t.Body).Prompt()
 	if merged {
 		fmt.Fprintf(os.Stderr, "merged into %s, which is under two hours old; --new-file writes another\n", text.EscapeControls(path))
 	} else {
@@ -82,15 +83,15 @@ func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 		fmt.Fprintln(os.Stderr, "A ticket is read once: move the standing rules that are reusable to long-term memory, such as AGENTS.md.")
 	}
 	tickets, _ := ticket.Find(".", false) // `ticket list` reports what cannot be read
-	warnOfPending(slices.DeleteFunc(tickets, func(t *ticket.Ticket) bool { return t.Project != "." }))
+	warnIfSeveralPending(slices.DeleteFunc(tickets, func(t *ticket.Ticket) bool { return t.Project != "." }))
 	if o.asJSON {
 		return printJSON(map[string]any{"path": path, "merged": merged, "start_prompt": prompt})
 	}
 	return printText(prompt)
 }
 
-// fill gives a draft what the file and the flags say.
-func (o ticketOptions) fill(d *ticket.Draft) error {
+// fillDraft adds the content of the file and of the flags to d.
+func (o ticketOptions) fillDraft(d *ticket.Draft) error {
 	if o.file != "" {
 		source, err := readDraft(o.file)
 		if err != nil {

@@ -25,7 +25,7 @@ type ticketRow struct {
 }
 
 func newTicketRow(t *ticket.Ticket, r *redact.Redactor) ticketRow {
-	known := func(at time.Time) *time.Time {
+	nilIfZero := func(at time.Time) *time.Time {
 		if at.IsZero() {
 			return nil
 		}
@@ -33,7 +33,7 @@ func newTicketRow(t *ticket.Ticket, r *redact.Redactor) ticketRow {
 	}
 	return ticketRow{
 		Path: t.Path, Project: t.Project, Description: r.String(t.Description()), Status: t.Status(),
-		CreatedAt: known(t.CreatedAt()), UpdatedAt: t.UpdatedAt(), ConsumedAt: known(t.ConsumedAt()),
+		CreatedAt: nilIfZero(t.CreatedAt()), UpdatedAt: t.UpdatedAt(), ConsumedAt: nilIfZero(t.ConsumedAt()),
 		Days: t.Days(time.Now()), Stale: t.Stale(time.Now()),
 	}
 }
@@ -54,7 +54,7 @@ func (a *app) ticketListCommand() *cobra.Command {
 
 func (a *app) listTickets(all, asJSON bool) error {
 	tickets, r := findTickets(all), a.ticketRedactor()
-	warnOfPending(tickets)
+	warnIfSeveralPending(tickets)
 	var rows []ticketRow
 	table := [][]string{{"TICKET", "STATUS", "UPDATED", "DESCRIPTION"}}
 	for _, t := range tickets {
@@ -76,8 +76,8 @@ func (a *app) listTickets(all, asJSON bool) error {
 	return printText("(no pending tickets)")
 }
 
-// warnOfPending warns of each project that has more than one pending ticket.
-func warnOfPending(tickets []*ticket.Ticket) {
+// warnIfSeveralPending warns about each project that has more than one pending ticket.
+func warnIfSeveralPending(tickets []*ticket.Ticket) {
 	for _, group := range ticket.ByProject(tickets) {
 		pending, project := 0, group[0].Project
 		for _, t := range group {

@@ -21,14 +21,17 @@ func (o viewOptions) fullScreen() bool {
 	return !o.plain && !o.asJSON && isTerminal(os.Stdin) && isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 }
 
-// browse shows the terminal interface, with the run that a selector names in detail.
-func (a *app) browse(ctx context.Context, selector string, o tui.Options) error {
-	_, err := a.Store()
-	if err == nil && selector != "" {
-		_, o.Run, err = a.Runs().Find(selector)
-	}
-	if err != nil {
+// runTUI shows the terminal interface. If selector is not empty, it opens that run.
+func (a *app) runTUI(ctx context.Context, selector string, o tui.Options) error {
+	if _, err := a.Store(); err != nil {
 		return err
+	}
+	if selector != "" {
+		_, r, err := a.Runs().Find(selector)
+		if err != nil {
+			return err
+		}
+		o.Run = r
 	}
 	return tui.Run(ctx, a.Service, o)
 }

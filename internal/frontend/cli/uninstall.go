@@ -19,7 +19,7 @@ func (a *app) uninstallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return carryOut(cmd, plan, yes, "Removed. Your config and runs are still in "+home.Abbreviate(string(a.Home))+".", "There is nothing to remove.")
+			return confirmAndApply(cmd, plan, yes, "Removed. Your config and runs are still in "+home.Abbreviate(string(a.Home))+".", "There is nothing to remove.")
 		},
 	}
 	yesFlag(cmd, &yes)

@@ -44,11 +44,11 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 	if len(selectors) == 0 {
 		selectors = []string{""}
 	}
-	type ending struct {
+	type result struct {
 		last *store.Run
 		err  error
 	}
-	endings := make(chan ending, len(selectors))
+	results := make(chan result, len(selectors))
 	for _, selector := range selectors {
 		st, r, err := a.Runs().Find(selector)
 		if err != nil {
@@ -56,15 +56,16 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 		}
 		go func() {
 			last, err := run.Wait(ctx, st, r)
-			endings <- ending{last, err}
+			results <- result{last, err}
 		}()
 	}
 
 	var ended []*store.Run
 	var err error
 	for range selectors {
-		e := <-endings
-		if err = e.err; err != nil {
+		e := <-results
+		if e.err != nil {
+			err = e.err
 			break
 		}
 		ended = append(ended, e.last)
