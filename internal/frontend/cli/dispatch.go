@@ -84,13 +84,18 @@ func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.R
 	if err != nil {
 		return err
 	}
+	// Ctrl-C cancels the run, and the command follows it until it has stopped. If
+	// the run cannot be cancelled, the command stops following and exits.
+	followCtx, stopFollowing := context.WithCancelCause(context.Background())
+	defer stopFollowing(nil)
 	defer context.AfterFunc(ctx, func() {
 		if _, err := task.Cancel(context.Background(), a.Service, r.ID); err != nil {
 			warn(err.Error())
+			stopFollowing(fmt.Errorf("%w, but %s may still be running\nStop it with `handoff cancel %[2]s`.", run.ErrInterrupted, r.ID))
 		}
 	})()
 	stopAsking := a.askOnTerminal(st, r)
-	last, err := run.Follow(context.Background(), st, r, os.Stderr, a.verbose)
+	last, err := run.Follow(followCtx, st, r, os.Stderr, a.verbose)
 	stopAsking()
 	switch {
 	case err != nil:
