@@ -33,7 +33,7 @@ func checkpointOf(tb testing.TB, path string) *checkpoint.Checkpoint {
 		}
 		b := checkpoint.NewBuilder(redact.New(nil))
 		b.Begin(checkpoint.Source{Harness: h.Type, SessionID: session.ID, Dir: session.Dir})
-		_, readErr := h.Transcripts.Read(&session, b.Add)
+		_, readErr := h.Transcripts.Read(tb.Context(), &session, b.Add)
 		c, err := b.Checkpoint(checkpoint.Header{}, nil)
 		if err := errors.Join(readErr, err); err != nil {
 			tb.Fatal(err)

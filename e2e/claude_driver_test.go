@@ -55,7 +55,7 @@ func claudeTranscript(t *testing.T, r *rig.Rig, id string, kind event.Kind) (eve
 	if err != nil {
 		t.Fatal(err)
 	}
-	skipped, err := reader.Read(&session, func(e event.Event) {
+	skipped, err := reader.Read(t.Context(), &session, func(e event.Event) {
 		if e.Kind == kind {
 			events = append(events, e)
 		}
@@ -101,7 +101,7 @@ func TestClaudeEditsResumesAndForks(t *testing.T) {
 	if len(original) != 2 || len(fork) != 3 || !strings.Contains(r.Model.Last().Text, "plums") {
 		t.Errorf("the session has %d prompts and its fork %d", len(original), len(fork))
 	}
-	if sessions, err := claude.Harness().Transcripts.Sessions(r.Getenv, r.Dir); len(sessions) != 2 || sessions[0].Model != turn.Model {
+	if sessions, err := claude.Harness().Transcripts.Sessions(t.Context(), r.Getenv, r.Dir); len(sessions) != 2 || sessions[0].Model != turn.Model {
 		t.Errorf("sessions = %+v, %v", sessions, err)
 	}
 }

@@ -75,7 +75,7 @@ func readCodex(t *testing.T, r *rig.Rig, id string) (events []event.Event) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if skipped, err := reader.Read(&session, func(e event.Event) { events = append(events, e) }); err != nil || skipped > 0 {
+	if skipped, err := reader.Read(t.Context(), &session, func(e event.Event) { events = append(events, e) }); err != nil || skipped > 0 {
 		t.Fatalf("skipped %d records: %v", skipped, err)
 	}
 	return events
@@ -154,7 +154,7 @@ func TestCodexResumesAndForks(t *testing.T) {
 			t.Errorf("%s turn spent %+v, want %+v", prompt, spent, want)
 		}
 	}
-	if sessions, err := codex.Harness().Transcripts.Sessions(r.Getenv, r.Dir); err != nil || len(sessions) != 2 {
+	if sessions, err := codex.Harness().Transcripts.Sessions(t.Context(), r.Getenv, r.Dir); err != nil || len(sessions) != 2 {
 		t.Errorf("sessions = %v, %v", sessions, err)
 	}
 	for _, unknown := range []string{"nonsense", "01a2ae39-f875-72f1-9bde-57a1ee9973c1"} {

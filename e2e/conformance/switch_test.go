@@ -65,7 +65,7 @@ func (x *harnessTest) transcript(t *testing.T) {
 		t.Fatal(err)
 	}
 	var events []event.Event
-	if skipped, err := x.h.Transcripts.Read(&session, func(e event.Event) { events = append(events, e) }); err != nil || skipped > 0 {
+	if skipped, err := x.h.Transcripts.Read(t.Context(), &session, func(e event.Event) { events = append(events, e) }); err != nil || skipped > 0 {
 		t.Fatalf("skipped %d records: %v", skipped, err)
 	}
 	for what, match := range map[string]func(event.Event) bool{

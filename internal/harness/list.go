@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,15 +23,21 @@ func Glob(root string, patterns ...string) (paths []string) {
 }
 
 // ListSessions calls describe for each path, in parallel, and returns the sessions for which it
-// returns true, newest first.
-func ListSessions(paths []string, describe func(path string) (Session, bool)) []Session {
+// returns true, newest first. If ctx ends, it skips the remaining paths and returns the cause.
+func ListSessions(ctx context.Context, paths []string, describe func(path string) (Session, bool)) ([]Session, error) {
 	sessions := make([]Session, len(paths))
 	parallel.Each(len(paths), func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
 		if s, ok := describe(paths[i]); ok {
 			sessions[i] = s
 		}
 	})
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	sessions = slices.DeleteFunc(sessions, func(s Session) bool { return s.Path == "" })
 	slices.SortStableFunc(sessions, func(a, b Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return sessions
+	return sessions, nil
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"time"
 
 	"handoff/internal/event"
@@ -28,10 +29,13 @@ type Env func(name string) string
 
 // A TranscriptReader finds and decodes a harness's stored sessions. It never
 // writes to them.
+//
+// When ctx ends, Sessions and Read stop promptly, even in the middle of a transcript, and
+// return context.Cause(ctx). Find and Recognize read a bounded part of a transcript.
 type TranscriptReader interface {
 	// Sessions lists the main sessions of the folder dir, or of every folder if dir is
 	// empty. It reads only part of each transcript.
-	Sessions(env Env, dir string) ([]Session, error)
+	Sessions(ctx context.Context, env Env, dir string) ([]Session, error)
 	// Find returns the session with an id, or fs.ErrNotExist.
 	Find(env Env, id string) (Session, error)
 	// Recognize describes the file at path if its content is a transcript of this
@@ -41,5 +45,5 @@ type TranscriptReader interface {
 	// events. It leaves out rewound prompts and replies, but keeps their edits and
 	// commands, because those did happen. It fills in the fields of s that need the whole
 	// transcript, and returns how many records it could not read.
-	Read(s *Session, emit func(event.Event)) (skipped int, err error)
+	Read(ctx context.Context, s *Session, emit func(event.Event)) (skipped int, err error)
 }

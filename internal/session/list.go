@@ -18,7 +18,10 @@ func List(ctx context.Context, s *service.Service, folder string, words []string
 	var sessions []harness.Session
 	seen := map[[2]string]bool{}
 	for _, dir := range sessionDirs(s) {
-		found, err := dir.harness.Transcripts.Sessions(dir.env, folder)
+		found, err := dir.harness.Transcripts.Sessions(ctx, dir.env, folder)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		if err != nil {
 			s.Warnf("some sessions of %s cannot be listed: %v", dir.harness.Title, err)
 		}

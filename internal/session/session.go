@@ -99,7 +99,7 @@ func Read(ctx context.Context, session *harness.Session, emit func(event.Event))
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
-	return all.Lookup(session.Harness).Transcripts.Read(session, emit)
+	return all.Lookup(session.Harness).Transcripts.Read(ctx, session, emit)
 }
 
 // firstWrite is how long an agent may take to write a new session's transcript.
@@ -133,7 +133,10 @@ func Calling(ctx context.Context, s *service.Service) (harness.Session, bool) {
 			s.Warnf("the session that runs this command, %s, has no transcript, so it is not the source", missing)
 			return harness.Session{}, false
 		}
-		time.Sleep(firstWrite / 20)
+		select {
+		case <-ctx.Done():
+		case <-time.After(firstWrite / 20):
+		}
 	}
 	return harness.Session{}, false
 }

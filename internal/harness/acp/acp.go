@@ -14,6 +14,7 @@
 package acp
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,10 +41,10 @@ type agent struct {
 	// the model's text.
 	inlineNotices bool
 	// resolveOutcome fills in the outcome of a command that ended without an exit code.
-	resolveOutcome func(env harness.Env, session string, command *event.Event)
+	resolveOutcome func(ctx context.Context, env harness.Env, session string, command *event.Event)
 	// detectFailure returns the model's error, if any, for a turn that the agent reported
 	// as successful.
-	detectFailure func(end turnEnd) error
+	detectFailure func(ctx context.Context, end turnEnd) error
 
 	title        string
 	startTimeout time.Duration

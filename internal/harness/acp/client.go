@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ type client struct {
 	turn    harness.Turn
 	watcher harness.Watcher
 	peer    *jsonrpc.Peer
+	// processCtx ends when the agent's process is killed.
+	processCtx context.Context
 
 	mu             sync.Mutex
 	session, model string
@@ -87,7 +90,7 @@ func (c *client) emit(e event.Event) {
 		return
 	}
 	if e.Kind == event.Command && !e.Partial && e.Outcome == event.Unknown && c.resolveOutcome != nil {
-		c.resolveOutcome(c.turn.Getenv, c.session, &e)
+		c.resolveOutcome(c.processCtx, c.turn.Getenv, c.session, &e)
 	}
 	c.reportSession()
 	if !e.Subagent && e.Kind != event.Usage {

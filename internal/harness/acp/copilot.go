@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"maps"
 	"path/filepath"
@@ -88,7 +89,7 @@ func writeMCPConfig(p *turnConfig, extra object) string {
 
 // copilotFailure checks a last message that starts with "Error: ". It may be an error or a
 // normal answer, and only the session's log shows which.
-func copilotFailure(end turnEnd) error {
+func copilotFailure(ctx context.Context, end turnEnd) error {
 	message, hasErrorPrefix := strings.CutPrefix(end.lastChunk, "Error: ")
 	if !hasErrorPrefix {
 		return nil
@@ -100,7 +101,7 @@ func copilotFailure(end turnEnd) error {
 		} `json:"data"`
 	}
 	path := filepath.Join(copilotHome(end.Getenv), "session-state", end.session, "events.jsonl")
-	_ = jsonl.WithFile(path, func(r io.Reader) error { // without the log, the message is treated as an error
+	_ = jsonl.WithFile(ctx, path, func(r io.Reader) error { // without the log, the message is treated as an error
 		_, err := jsonl.Records(r, func(record []byte) error {
 			if bytes.Contains(record, []byte(`"type":"session.error"`)) || bytes.Contains(record, []byte(`"type":"assistant.message"`)) {
 				last.Data.Status = 0

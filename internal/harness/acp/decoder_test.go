@@ -85,7 +85,7 @@ func TestCopilotAnswerMayBeginWithError(t *testing.T) {
 	home := t.TempDir()
 	log := filepath.Join(home, "session-state", "s", "events.jsonl")
 	end := turnEnd{Turn: harness.Turn{Launch: harness.Launch{Env: []string{"COPILOT_HOME=" + home}}}, session: "s", lastChunk: "Error: handling is fine"}
-	if copilotFailure(end) == nil {
+	if copilotFailure(t.Context(), end) == nil {
 		t.Error("without a log, it must be taken for an error")
 	}
 	if err := os.MkdirAll(filepath.Dir(log), 0o700); err != nil {
@@ -94,7 +94,7 @@ func TestCopilotAnswerMayBeginWithError(t *testing.T) {
 	if err := os.WriteFile(log, []byte(`{"type":"session.error"}`+"\n"+`{"type":"assistant.message"}`+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := copilotFailure(end); err != nil {
+	if err := copilotFailure(t.Context(), end); err != nil {
 		t.Errorf("got %v", err)
 	}
 }

@@ -46,7 +46,7 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 		return "", err
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, kill) })()
-	c := &client{agent: a, turn: turn, watcher: watcher, decoders: map[string]*Decoder{}}
+	c := &client{agent: a, turn: turn, watcher: watcher, processCtx: processCtx, decoders: map[string]*Decoder{}}
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{Notification: c.handleNotification, Request: c.handleRequest})
 	served := make(chan struct{})
 	go func() {
@@ -67,7 +67,8 @@ func (a agent) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wat
 	case err != nil:
 		err = c.explainError(err, process)
 	case a.detectFailure != nil:
-		if err = a.detectFailure(end); err != nil {
+		if err = a.detectFailure(ctx, end); err != nil {
+			err = cmp.Or(context.Cause(ctx), err)
 			end.answer = ""
 		}
 	}

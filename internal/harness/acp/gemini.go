@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -78,18 +79,23 @@ const geminiTranscriptWait = 2 * time.Second
 
 // resolveGeminiOutcome reads a command's outcome from the transcript, the only place where
 // Gemini records an exit code.
-func resolveGeminiOutcome(env harness.Env, id string, command *event.Event) {
+func resolveGeminiOutcome(ctx context.Context, env harness.Env, id string, command *event.Event) {
 	reader, found := gemini.TranscriptsWithCallIDs(), false
-	for deadline := time.Now().Add(geminiTranscriptWait); !found && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(geminiTranscriptWait); time.Now().Before(deadline); {
 		if session, err := reader.Find(env, id); err == nil {
-			_, _ = reader.Read(&session, func(e event.Event) { // after a read error, the outcome stays unknown
+			_, _ = reader.Read(ctx, &session, func(e event.Event) { // after a read error, the outcome stays unknown
 				if e.ID == command.ID && (e.Outcome != event.Unknown || e.Output != "") {
 					command.Outcome, command.ExitCode, command.Output, found = e.Outcome, e.ExitCode, e.Output, true
 				}
 			})
 		}
-		if !found {
-			time.Sleep(20 * time.Millisecond)
+		if found {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

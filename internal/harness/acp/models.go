@@ -23,7 +23,7 @@ func (a agent) listModels(ctx context.Context, launch harness.Launch) ([]harness
 		return nil, err
 	}
 	defer process.Close()
-	c := &client{agent: a, turn: p.Turn, watcher: harness.NopWatcher, decoders: map[string]*Decoder{}}
+	c := &client{agent: a, turn: p.Turn, watcher: harness.NopWatcher, processCtx: ctx, decoders: map[string]*Decoder{}}
 	c.peer = jsonrpc.New(process.Send, jsonrpc.Options{})
 	go c.peer.Serve(ctx, process.Lines)
 

@@ -106,7 +106,7 @@ func (c *client) ompApproval(message string) jsonrpc.Reply {
 // ompDenial begins the result of a call that ompApproval refused.
 const ompDenial = "Tool call denied by user"
 
-func ompFailure(end turnEnd) error {
+func ompFailure(_ context.Context, end turnEnd) error {
 	record, _ := os.ReadFile(filepath.Join(end.TempDir, "ending.json"))
 	last := jsonl.As[struct {
 		Reason  string `json:"stopReason"`

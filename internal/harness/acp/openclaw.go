@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"context"
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -34,7 +35,7 @@ func OpenClaw() *harness.Harness {
 				p.mustLoad, p.meta = true, object{"sessionKey": gatewayKey(p.Session), "requireExisting": true}
 			}
 		},
-		detectFailure: func(end turnEnd) error {
+		detectFailure: func(_ context.Context, end turnEnd) error {
 			if end.lastChunk != "" {
 				return nil
 			}

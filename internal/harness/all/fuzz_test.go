@@ -26,7 +26,7 @@ func FuzzTranscript(f *testing.F) {
 				continue
 			}
 			if session, ok := h.Transcripts.Recognize(path); ok {
-				_, _ = h.Transcripts.Read(&session, func(e event.Event) { // a damaged file may be refused
+				_, _ = h.Transcripts.Read(t.Context(), &session, func(e event.Event) { // a damaged file may be refused
 					if e.Partial || e.Kind == "" || e.Kind == event.Prompt && e.Text == "" {
 						t.Errorf("%s gave %+v", h.Type, e)
 					}

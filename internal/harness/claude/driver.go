@@ -44,7 +44,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 		"--input-format", "stream-json", "--output-format", "stream-json", "--verbose",
 		"--include-partial-messages", "--permission-prompt-tool", "stdio",
 	})
-	turn.PriorUsage.Cost = costBefore(turn)
+	turn.PriorUsage.Cost = costBefore(ctx, turn)
 	if turn.Session == "" || turn.Fork {
 		turn.Session = uuid.NewString()
 		args = append(args, "--session-id", turn.Session)

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -34,10 +35,10 @@ func configDir(env harness.Env) string {
 
 // Sessions implements harness.TranscriptReader. Different folders can have the same
 // project name, so the folder recorded in each transcript is checked too.
-func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
-	projects, err := listDir(filepath.Join(configDir(env), "projects"))
+	projects, listErr := listDir(filepath.Join(configDir(env), "projects"))
 	var paths []string
 	for _, project := range projects {
 		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return matchesProjectName(filepath.Base(project), d) }) {
@@ -45,10 +46,11 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 		}
 	}
 	within := harness.DirMatcher(dir)
-	return harness.ListSessions(paths, func(path string) (harness.Session, bool) {
-		s, a := describe(path)
+	sessions, err := harness.ListSessions(ctx, paths, func(path string) (harness.Session, bool) {
+		s, a := describe(ctx, path)
 		return s, a.isMain && within(s.Dir)
-	}), err
+	})
+	return sessions, cmp.Or(err, listErr)
 }
 
 // Find implements harness.TranscriptReader.
@@ -59,7 +61,7 @@ func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	projects, err := listDir(filepath.Join(configDir(env), "projects"))
 	var newest harness.Session
 	for _, project := range projects {
-		if s, a := describe(filepath.Join(project, id+".jsonl")); a.isMain && !s.UpdatedAt.Before(newest.UpdatedAt) {
+		if s, a := describe(context.Background(), filepath.Join(project, id+".jsonl")); a.isMain && !s.UpdatedAt.Before(newest.UpdatedAt) {
 			newest = s
 		}
 	}
@@ -71,7 +73,7 @@ func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 
 // Recognize implements harness.TranscriptReader.
 func (transcripts) Recognize(path string) (harness.Session, bool) {
-	s, a := describe(path)
+	s, a := describe(context.Background(), path)
 	return s, a.recognized
 }
 
@@ -139,7 +141,7 @@ func (a *sessionInfo) fill(s *harness.Session) {
 
 // describe reads the start and the end of a transcript. A file that cannot be read is
 // reported as not recognized.
-func describe(path string) (harness.Session, sessionInfo) {
+func describe(ctx context.Context, path string) (harness.Session, sessionInfo) {
 	var a sessionInfo
 	f, err := jsonl.Open(path)
 	if err != nil {
@@ -159,7 +161,7 @@ func describe(path string) (harness.Session, sessionInfo) {
 		return nil
 	}
 	read := 0
-	_, _ = jsonl.Records(jsonl.SmallReads(io.LimitReader(f, 2*jsonl.MaxLine)), func(line []byte) error {
+	_, _ = jsonl.Records(jsonl.SmallReads(io.LimitReader(jsonl.WithContext(ctx, f), 2*jsonl.MaxLine)), func(line []byte) error {
 		// Snapshots of files can fill megabytes before the first message.
 		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
 			return jsonl.Stop

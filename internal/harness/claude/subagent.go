@@ -53,10 +53,10 @@ func (s subagentFiles) take(id string) string {
 // order with the session's own.
 func (r *reader) readSubagent(id string) (last event.Event) {
 	path := r.subagents.take(id)
-	if path == "" {
+	if path == "" || r.ctx.Err() != nil {
 		return last
 	}
-	sub := newReader(func(e event.Event) {
+	sub := newReader(r.ctx, func(e event.Event) {
 		e.Subagent = e.Kind != event.Prompt
 		switch {
 		case e.Kind == event.Message:

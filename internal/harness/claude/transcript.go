@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strings"
 
@@ -13,20 +14,21 @@ import (
 type transcripts struct{}
 
 // Read implements harness.TranscriptReader.
-func (transcripts) Read(s *harness.Session, emit func(event.Event)) (int, error) {
-	r := newReader(emit)
+func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (int, error) {
+	r := newReader(ctx, emit)
 	r.subagents = findSubagents(s.Path)
 	if err := r.read(s.Path); err != nil {
 		return r.skipped, err
 	}
 	r.readOtherSubagents()
 	r.info.fill(s)
-	return r.skipped, nil
+	return r.skipped, context.Cause(ctx) // an interrupted subagent file only counts as skipped
 }
 
 // A reader decodes one transcript file.
 type reader struct {
 	*decoder
+	ctx       context.Context
 	out       func(event.Event)
 	branches  *branchTracker
 	info      sessionInfo
@@ -37,8 +39,8 @@ type reader struct {
 	compaction *event.Event // a compaction whose summary has not been read yet
 }
 
-func newReader(emit func(event.Event)) *reader {
-	r := &reader{out: emit, branches: newBranchTracker()}
+func newReader(ctx context.Context, emit func(event.Event)) *reader {
+	r := &reader{ctx: ctx, out: emit, branches: newBranchTracker()}
 	r.decoder = newDecoder(r.filterAndEmit)
 	return r
 }
@@ -59,7 +61,7 @@ func (r *reader) read(path string) error {
 		return err
 	}
 	defer f.Close()
-	if err := r.branches.scan(f); err != nil {
+	if err := r.branches.scan(jsonl.WithContext(r.ctx, f)); err != nil {
 		return err
 	}
 	// The file may be growing: both passes read the same bytes.
@@ -67,7 +69,7 @@ func (r *reader) read(path string) error {
 	if err != nil {
 		return err
 	}
-	skipped, err := jsonl.ParseParallel(io.NewSectionReader(f, 0, size), (*entry).parse, r.handleEntry)
+	skipped, err := jsonl.ParseParallel(jsonl.WithContext(r.ctx, io.NewSectionReader(f, 0, size)), (*entry).parse, r.handleEntry)
 	r.skipped += skipped
 	r.flushCompaction("")
 	r.flush(true)

@@ -194,11 +194,11 @@ func TestSessions(t *testing.T) {
 	add("-"+long[1:200]+"-hash", "long", long)
 	writeLines(t, filepath.Join(config, "projects", "---", "agent-a.jsonl"), userEntry("a", "task", `"isSidechain":true`))
 	for dir, want := range map[string]string{"/你好": "cjk Named", "/再见/": "twin Hello there", "/a😀": "emoji Hello there", long: "long Hello there"} {
-		if got, err := (transcripts{}).Sessions(env, dir); len(got) != 1 || got[0].ID+" "+got[0].Title != want || got[0].Model != "m" {
+		if got, err := (transcripts{}).Sessions(t.Context(), env, dir); len(got) != 1 || got[0].ID+" "+got[0].Title != want || got[0].Model != "m" {
 			t.Errorf("%s: %+v, %v", dir, got, err)
 		}
 	}
-	if all, err := (transcripts{}).Sessions(env, ""); len(all) != 4 {
+	if all, err := (transcripts{}).Sessions(t.Context(), env, ""); len(all) != 4 {
 		t.Errorf("all: %+v, %v", all, err)
 	}
 	for _, id := range []string{"none", "*", "../---/cjk", "agent-a"} {
@@ -220,7 +220,7 @@ func FuzzTranscript(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "s.jsonl")
 	f.Fuzz(func(t *testing.T, data string) {
 		transcripts{}.Recognize(writeLines(t, path, data))
-		_, err := transcripts{}.Read(&harness.Session{Path: path}, func(e event.Event) {
+		_, err := transcripts{}.Read(t.Context(), &harness.Session{Path: path}, func(e event.Event) {
 			if e.Partial || e.Kind == "" || e.Kind == event.Prompt && e.Text == "" {
 				t.Errorf("event %+v", e)
 			}
@@ -245,7 +245,7 @@ func BenchmarkRead100MB(b *testing.B) {
 	b.SetBytes(int64(size))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := (transcripts{}).Read(&session, func(event.Event) {}); err != nil {
+		if _, err := (transcripts{}).Read(b.Context(), &session, func(event.Event) {}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -3,6 +3,7 @@ package codex
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,8 +27,11 @@ type historyFile struct {
 	inherited bool // it belongs to the session that this one was forked from
 }
 
-func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
-	files, missing := historyFiles(s.Path)
+func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (skipped int, err error) {
+	files, missing := historyFiles(ctx, s.Path)
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
 	if missing != "" {
 		skipped++
 		emit(event.Event{Kind: event.Error, Text: fmt.Sprintf("the history before this fork is missing: no transcript of session %s", missing)})
@@ -35,10 +39,10 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 	// A rewind is recorded after the turns that it undoes, so a session that has
 	// any is first read just to find them.
 	var undone map[int]bool
-	if slices.ContainsFunc(files, historyFile.hasRewind) {
+	if slices.ContainsFunc(files, func(f historyFile) bool { return f.hasRewind(ctx) }) {
 		firstPass := newDecoder(new(harness.Session), func(event.Event) {})
 		firstPass.findingRewinds = true
-		if _, err := firstPass.read(files); err != nil {
+		if _, err := firstPass.read(ctx, files); err != nil {
 			return skipped, err
 		}
 		undone = firstPass.undonePrompts
@@ -48,16 +52,16 @@ func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int
 	if undone != nil {
 		d.undonePrompts = undone
 	}
-	damaged, err := d.read(files)
+	damaged, err := d.read(ctx, files)
 	s.ID, s.Dir, s.Model = cmp.Or(found.ID, s.ID), cmp.Or(found.Dir, s.Dir), cmp.Or(found.Model, s.Model)
 	return skipped + damaged, err
 }
 
 // historyFiles returns the files that hold a transcript's history, oldest first. If an
 // older file cannot be found, it also returns that file's session id.
-func historyFiles(path string) (files []historyFile, missing string) {
+func historyFiles(ctx context.Context, path string) (files []historyFile, missing string) {
 	files = []historyFile{{path: path, end: math.MaxInt64}}
-	meta := firstRecord(path)
+	meta := firstRecord(ctx, path)
 	if meta.Base == nil {
 		return files, ""
 	}
@@ -71,7 +75,7 @@ func historyFiles(path string) (files []historyFile, missing string) {
 		if slices.ContainsFunc(files, func(p historyFile) bool { return uncompressedName(p.path) == uncompressedName(older.path) }) {
 			break
 		}
-		meta = firstRecord(older.path)
+		meta = firstRecord(ctx, older.path)
 		older.inherited = meta.ID != id
 		files = slices.Insert(files, 0, older)
 	}
@@ -80,8 +84,8 @@ func historyFiles(path string) (files []historyFile, missing string) {
 
 // firstRecord returns a transcript's session_meta. It ignores errors, which are reported
 // when the whole file is read.
-func firstRecord(path string) (meta payload) {
-	_ = jsonl.WithFile(path, func(r io.Reader) error {
+func firstRecord(ctx context.Context, path string) (meta payload) {
+	_ = jsonl.WithFile(ctx, path, func(r io.Reader) error {
 		_, err := scan(jsonl.SmallReads(r), func(r *record) bool {
 			meta = r.Payload
 			return false
@@ -91,8 +95,8 @@ func firstRecord(path string) (meta payload) {
 	return meta
 }
 
-func (p historyFile) hasRewind() (found bool) {
-	_ = jsonl.WithFile(p.path, func(r io.Reader) error {
+func (p historyFile) hasRewind(ctx context.Context) (found bool) {
+	_ = jsonl.WithFile(ctx, p.path, func(r io.Reader) error {
 		for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
 			// The search is fast because the pattern is short and starts with rare bytes.
 			found = bytes.Contains(line, []byte(`_rolled_back"`))
@@ -105,11 +109,11 @@ func (p historyFile) hasRewind() (found bool) {
 	return found
 }
 
-func (d *decoder) read(files []historyFile) (skipped int, err error) {
+func (d *decoder) read(ctx context.Context, files []historyFile) (skipped int, err error) {
 	for _, p := range files {
 		d.endTurn(event.UnknownTrigger)
 		d.meta, d.inherited, d.rewound = nil, p.inherited, false
-		err := jsonl.WithFile(p.path, func(r io.Reader) error {
+		err := jsonl.WithFile(ctx, p.path, func(r io.Reader) error {
 			parse := func(r *record, line []byte) error {
 				if d.findingRewinds && isToolResult(line) {
 					return nil

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func latestFirst(a, b string) int {
 
 func uncompressedName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".zst") }
 
-func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
 	home := codexHome(env)
 	if _, err := os.ReadDir(filepath.Join(home, "sessions")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -64,12 +65,15 @@ func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, err
 	within := harness.DirMatcher(dir)
 	// The oldest files name their folder only after their first record.
 	wanted := func(meta *payload) bool { return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir)) }
-	names := titles(home)
-	sessions := harness.ListSessions(listRollouts(home), func(path string) (harness.Session, bool) {
-		s, ok := describe(path, wanted)
+	names := titles(ctx, home)
+	sessions, err := harness.ListSessions(ctx, listRollouts(home), func(path string) (harness.Session, bool) {
+		s, ok := describe(ctx, path, wanted)
 		s.Title = cmp.Or(names[s.ID], s.Title)
 		return s, ok && within(s.Dir)
 	})
+	if err != nil {
+		return nil, err
+	}
 	// If a session has several files, keep the one that Find would choose.
 	chosen := map[string]string{}
 	for _, s := range sessions {
@@ -93,16 +97,16 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (transcripts) Recognize(path string) (harness.Session, bool) {
-	s, ok := describe(path, func(*payload) bool { return true })
+	s, ok := describe(context.Background(), path, func(*payload) bool { return true })
 	if ok {
-		s.Title = cmp.Or(titles(homeOfTranscript(path))[s.ID], s.Title)
+		s.Title = cmp.Or(titles(context.Background(), homeOfTranscript(path))[s.ID], s.Title)
 	}
 	return s, ok
 }
 
 // describe reads a transcript up to its first prompt. It stops at once if wanted rejects
 // the first record.
-func describe(path string, wanted func(meta *payload) bool) (harness.Session, bool) {
+func describe(ctx context.Context, path string, wanted func(meta *payload) bool) (harness.Session, bool) {
 	s := harness.Session{Harness: "codex", Path: path}
 	d := newDecoder(&s, func(e event.Event) {
 		if e.Kind == event.Prompt && s.Title == "" {
@@ -110,7 +114,7 @@ func describe(path string, wanted func(meta *payload) bool) (harness.Session, bo
 		}
 	})
 	// Ignore errors: the records before an error still describe the session.
-	_ = jsonl.WithFile(path, func(r io.Reader) error {
+	_ = jsonl.WithFile(ctx, path, func(r io.Reader) error {
 		_, err := scan(jsonl.SmallReads(io.LimitReader(r, headLimit)), func(r *record) bool {
 			if s.ID == "" && (r.Type != "session_meta" || !wanted(&r.Payload)) {
 				return false
@@ -132,14 +136,14 @@ func (p *payload) isSubagent() bool {
 }
 
 // titles returns the latest name given to each session in a home.
-func titles(home string) map[string]string {
+func titles(ctx context.Context, home string) map[string]string {
 	names := map[string]string{}
 	index, err := jsonl.Open(filepath.Join(home, "session_index.jsonl"))
 	if err != nil {
 		return names
 	}
 	defer index.Close()
-	_, _ = jsonl.Records(index, func(line []byte) error {
+	_, _ = jsonl.Records(jsonl.WithContext(ctx, index), func(line []byte) error {
 		var entry struct {
 			ID   string `json:"id"`
 			Name string `json:"thread_name"`

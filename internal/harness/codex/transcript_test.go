@@ -165,7 +165,7 @@ func TestRewindBeginsANewFile(t *testing.T) {
 	home := t.TempDir()
 	writeFile(t, home, rolloutPath(ownID), withOrdinals(metaLine(ownID, ""), uiPrompt("kept"), uiPrompt("undone"), commandItem("1", "rm x", 0), modelMessage("assistant", "no")))
 	writeFile(t, home, rolloutPath(ownID+"_"+newTurn), metaLine(ownID, `,"history_base":{"thread_id":"`+ownID+`","end_ordinal_exclusive":2}`)+uiPrompt("instead"))
-	sessions, err := transcripts{}.Sessions(func(string) string { return home }, "")
+	sessions, err := transcripts{}.Sessions(t.Context(), func(string) string { return home }, "")
 	if err != nil || len(sessions) != 1 {
 		t.Fatalf("sessions = %v, %v", sessions, err)
 	}
@@ -199,7 +199,7 @@ func TestSessions(t *testing.T) {
 	writeFile(t, home, rolloutPath("away"), recordLine("session_meta", `"id":"away","cwd":"/q"`)+uiPrompt("away"))
 	writeFile(t, home, rolloutPath("empty"), "")
 	for dir, want := range map[string][]string{"/p/": {"My title", "first prompt", "packed"}, "": {"My title", "away", "first prompt", "packed"}} {
-		sessions, err := transcripts{}.Sessions(env, dir)
+		sessions, err := transcripts{}.Sessions(t.Context(), env, dir)
 		var got []string
 		for _, s := range sessions {
 			got = append(got, s.Title)
@@ -253,7 +253,7 @@ func BenchmarkRead(b *testing.B) {
 	b.SetBytes(int64(file.Len()))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := (transcripts{}).Read(&session, func(event.Event) {}); err != nil {
+		if _, err := (transcripts{}).Read(b.Context(), &session, func(event.Event) {}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -7,6 +7,7 @@ package copilot
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"io/fs"
@@ -64,7 +65,7 @@ func (d *decoder) Finish() {
 	}
 	plan, _ := text.ReadFile(siblingPath("plan.md"), text.MB)
 	d.EmitText(event.Plan, plan)
-	if todos, err := readTodos(siblingPath("session.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if todos, err := readTodos(d.Context(), siblingPath("session.db")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		d.Skipped++
 	} else if todos != nil {
 		d.Emit(event.Event{Kind: event.Plan, Todos: todos})
@@ -73,11 +74,11 @@ func (d *decoder) Finish() {
 }
 
 // readTodos returns the list that the agent keeps with its sql tool.
-func readTodos(database string) (todos []event.Todo, _ error) {
+func readTodos(ctx context.Context, database string) (todos []event.Todo, _ error) {
 	const query = `SELECT title, CASE status WHEN 'done' THEN 'completed' WHEN 'in_progress' THEN status ELSE 'pending' END FROM todos ORDER BY rowid`
-	err := transcript.WithDatabase(database, func(tx *sql.Tx) error {
+	err := transcript.WithDatabase(ctx, database, func(tx *sql.Tx) error {
 		var todo event.Todo
-		return transcript.EachRow(tx, query, nil, []any{&todo.Text, &todo.Status}, func() error {
+		return transcript.EachRow(ctx, tx, query, nil, []any{&todo.Text, &todo.Status}, func() error {
 			todos = append(todos, todo)
 			return nil
 		})

@@ -3,6 +3,7 @@ package dsh
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,11 +29,11 @@ func transcriptPaths(env harness.Env) []string {
 	return harness.Glob(filepath.Join(homeDir(env), "sessions"), "*/*/session.jsonl.zstd", "*/*/session.jsonl")
 }
 
-func (transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.DirMatcher(dir)
-	return harness.ListSessions(transcriptPaths(env), func(path string) (harness.Session, bool) {
-		return readMetadata(path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
-	}), nil
+	return harness.ListSessions(ctx, transcriptPaths(env), func(path string) (harness.Session, bool) {
+		return readMetadata(ctx, path, func(d *decoder) bool { return !d.subagent && within(d.session.Dir) })
+	})
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -47,15 +48,15 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (transcripts) Recognize(path string) (harness.Session, bool) {
-	return readMetadata(path, func(*decoder) bool { return true })
+	return readMetadata(context.Background(), path, func(*decoder) bool { return true })
 }
 
 // readMetadata reads a session's metadata from the start of its transcript. It stops
 // after the header if wanted returns false.
-func readMetadata(path string, wanted func(*decoder) bool) (harness.Session, bool) {
+func readMetadata(ctx context.Context, path string, wanted func(*decoder) bool) (harness.Session, bool) {
 	d := &decoder{session: harness.Session{Harness: "dsh", Path: path}, sink: func(event.Event) {}}
 	// Errors are ignored: the records read before an error still give usable metadata.
-	_ = jsonl.WithFile(path, func(r io.Reader) error {
+	_ = jsonl.WithFile(ctx, path, func(r io.Reader) error {
 		_, err := scan(jsonl.SmallReads(io.LimitReader(r, headSize)), func(r *record) bool {
 			d.decode(r)
 			return d.session.ID != "" && wanted(d) && r.Type != "step/end"
@@ -68,15 +69,15 @@ func readMetadata(path string, wanted func(*decoder) bool) (harness.Session, boo
 	return d.session, d.session.ID != "" && wanted(d)
 }
 
-func (transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
+func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (skipped int, err error) {
 	d := &decoder{sink: emit}
-	err = jsonl.WithFile(s.Path, func(r io.Reader) (err error) {
+	err = jsonl.WithFile(ctx, s.Path, func(r io.Reader) (err error) {
 		reader := &tolerantReader{r: r}
 		skipped, err = scan(reader, func(r *record) bool {
 			d.decode(r)
 			return true
 		})
-		if reader.decompressErr != nil {
+		if reader.decompressErr != nil && ctx.Err() == nil {
 			skipped++
 			emit(event.Event{Kind: event.Error, Text: "the rest of the transcript cannot be unpacked: " + reader.decompressErr.Error()})
 		}

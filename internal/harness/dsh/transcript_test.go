@@ -125,10 +125,10 @@ func TestSessions(t *testing.T) {
 	write(t, filepath.Join(home, "sessions/--app--/s2/session.jsonl.zstd"), compress(t, strings.Replace(header, `"s1"`, `"s2","origin":"subagent"`, 1)))
 	write(t, filepath.Join(home, "sessions/--lib--/s3/session.jsonl"), []byte(strings.NewReplacer("s1", "s3", "/app", "/lib").Replace(header)))
 
-	if all, err := (transcripts{}).Sessions(env, ""); err != nil || len(all) != 2 {
+	if all, err := (transcripts{}).Sessions(t.Context(), env, ""); err != nil || len(all) != 2 {
 		t.Errorf("all sessions = %+v, %v", all, err)
 	}
-	here, err := transcripts{}.Sessions(env, "/app")
+	here, err := transcripts{}.Sessions(t.Context(), env, "/app")
 	if err != nil || len(here) != 1 || here[0].Title != "Fix it" {
 		t.Fatalf("sessions = %+v, %v", here, err)
 	}

@@ -92,7 +92,7 @@ func TestSessions(t *testing.T) {
 	path := save("session-1-12345678.jsonl", jsonLines(user("1", "a"), assistant("2", "b"), `{"$set":{"summary":"Named"}}`))
 	save("session-2-12345678.jsonl", jsonLines(user("1", "<session_context>x</session_context>")))
 	env := func(name string) string { return map[string]string{"GEMINI_CLI_HOME": home}[name] }
-	if sessions, _ := Transcripts().Sessions(env, "/app"); len(sessions) != 1 || sessions[0].Dir != "/app" {
+	if sessions, _ := Transcripts().Sessions(t.Context(), env, "/app"); len(sessions) != 1 || sessions[0].Dir != "/app" {
 		t.Errorf("by the hash alone: %+v", sessions)
 	}
 	want := harness.Session{Harness: "gemini", ID: "12345678-aaaa", Path: path, Dir: "/app", Title: "Named", Model: "pro"}

@@ -177,7 +177,7 @@ func (d *decoder) readSubagent(id string) {
 	}
 	format := transcripts()
 	format.NewDecoder = func(em *transcript.Emitter) transcript.Decoder[record] { return newDecoder(em, true) }
-	skipped, err := format.Read(&child, d.EmitSubagentEvent)
+	skipped, err := format.Read(d.Context(), &child, d.EmitSubagentEvent)
 	d.Skipped += skipped
 	if err != nil {
 		d.Skipped++

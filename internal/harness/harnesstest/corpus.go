@@ -35,7 +35,7 @@ func Read(t testing.TB, reader harness.TranscriptReader, path string) Transcript
 	}
 	got := Transcript{Session: session}
 	var err error
-	got.Skipped, err = reader.Read(&got.Session, func(e event.Event) {
+	got.Skipped, err = reader.Read(t.Context(), &got.Session, func(e event.Event) {
 		if e.Partial {
 			t.Errorf("partial event %+v", e)
 		}

@@ -78,7 +78,7 @@ func CheckOnlySession(t *testing.T, reader harness.TranscriptReader, home string
 		t.Errorf("found %+v (%v)\nwant  %+v", found, err, want)
 	}
 	for dir, count := range map[string]int{"": 1, want.Dir: 1, "/elsewhere": 0} {
-		if sessions, err := reader.Sessions(env, dir); err != nil || len(sessions) != count || count == 1 && sessions[0] != want {
+		if sessions, err := reader.Sessions(t.Context(), env, dir); err != nil || len(sessions) != count || count == 1 && sessions[0] != want {
 			t.Errorf("in %q: listed %+v: %v", dir, sessions, err)
 		}
 	}
@@ -87,7 +87,7 @@ func CheckOnlySession(t *testing.T, reader harness.TranscriptReader, home string
 			t.Errorf("finding %q: %v", id, err)
 		}
 	}
-	if sessions, err := reader.Sessions(func(string) string { return filepath.Join(home, "missing") }, ""); len(sessions) > 0 || err != nil {
+	if sessions, err := reader.Sessions(t.Context(), func(string) string { return filepath.Join(home, "missing") }, ""); len(sessions) > 0 || err != nil {
 		t.Errorf("with no home: listed %+v: %v", sessions, err)
 	}
 }

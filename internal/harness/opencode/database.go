@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -37,17 +38,17 @@ const mainSessions = `
 
 // listSessions returns the main sessions of a database for which wanted returns true,
 // newest first.
-func listSessions(path string, wanted func(harness.Session) bool) (sessions []harness.Session, _ error) {
-	err := transcript.WithDatabase(path, func(tx *sql.Tx) error {
+func listSessions(ctx context.Context, path string, wanted func(harness.Session) bool) (sessions []harness.Session, _ error) {
+	err := transcript.WithDatabase(ctx, path, func(tx *sql.Tx) error {
 		var updated int64
 		s := harness.Session{Harness: name, Path: path}
-		return transcript.EachRow(tx, mainSessions, nil, []any{&s.ID, &s.Dir, &s.Title, &updated, &s.Model}, func() (err error) {
+		return transcript.EachRow(ctx, tx, mainSessions, nil, []any{&s.ID, &s.Dir, &s.Title, &updated, &s.Model}, func() (err error) {
 			s.UpdatedAt, s.Title = time.UnixMilli(updated), harness.Title(s.Title)
 			if !wanted(s) {
 				return nil
 			}
 			if isDefaultTitle(s.Title) {
-				s.Title, err = firstPrompt(tx, s.ID)
+				s.Title, err = firstPrompt(ctx, tx, s.ID)
 			}
 			sessions = append(sessions, s)
 			return err
@@ -56,15 +57,15 @@ func listSessions(path string, wanted func(harness.Session) bool) (sessions []ha
 	return sessions, err
 }
 
-func firstPrompt(tx *sql.Tx, id string) (string, error) {
-	d := newDecoder(transcript.NewEmitter(harness.Session{}, func(event.Event) {}))
+func firstPrompt(ctx context.Context, tx *sql.Tx, id string) (string, error) {
+	d := newDecoder(transcript.NewEmitter(ctx, harness.Session{}, func(event.Event) {}))
 	err := d.readMessages(tx, id, 1)
 	return d.Title, err
 }
 
-func readDatabase(s *harness.Session, emit func(event.Event)) (int, error) {
-	em := transcript.NewEmitter(harness.Session{}, emit)
-	err := transcript.WithDatabase(s.Path, func(tx *sql.Tx) error { return decodeSession(tx, s.ID, em, map[string]bool{}) })
+func readDatabase(ctx context.Context, s *harness.Session, emit func(event.Event)) (int, error) {
+	em := transcript.NewEmitter(ctx, harness.Session{}, emit)
+	err := transcript.WithDatabase(ctx, s.Path, func(tx *sql.Tx) error { return decodeSession(tx, s.ID, em, map[string]bool{}) })
 	em.FillSession(s)
 	return em.Skipped, err
 }
@@ -77,7 +78,7 @@ func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[strin
 		if child == "" || seen[child] {
 			return
 		}
-		inner := transcript.NewEmitter(harness.Session{}, em.EmitSubagentEvent)
+		inner := transcript.NewEmitter(em.Context(), harness.Session{}, em.EmitSubagentEvent)
 		if err := decodeSession(tx, child, inner, seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			em.Skipped++
 		}
@@ -86,7 +87,7 @@ func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[strin
 	var reverted []byte
 	header := record{Info: info{ID: id}}
 	const query = `SELECT directory, title, coalesce(parent_id, ''), revert FROM session WHERE id = ?`
-	err := transcript.EachRow(tx, query, []any{id}, []any{&header.Info.Dir, &header.Info.Title, &header.Info.Parent, &reverted}, func() error {
+	err := transcript.EachRow(em.Context(), tx, query, []any{id}, []any{&header.Info.Dir, &header.Info.Title, &header.Info.Parent, &reverted}, func() error {
 		header.Info.Revert = jsonl.As[revert](reverted)
 		d.Decode(&header)
 		return d.readMessages(tx, id, -1)
@@ -106,10 +107,12 @@ func (d *decoder) readMessages(tx *sql.Tx, session string, limit int) error {
 	var id string
 	var data []byte
 	row := []any{&id, &data}
-	return transcript.EachRow(tx, `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT ?`, []any{session, limit}, row, func() error {
+	// A message has few parts, and the driver starts a goroutine for each query that can be cancelled.
+	partsCtx := context.WithoutCancel(d.Context())
+	return transcript.EachRow(d.Context(), tx, `SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT ?`, []any{session, limit}, row, func() error {
 		r := record{Info: info{ID: id}}
 		d.unmarshal(data, &r.Info)
-		err := transcript.EachRow(tx, `SELECT id, data FROM part WHERE message_id = ? ORDER BY id`, []any{id}, row, func() error {
+		err := transcript.EachRow(partsCtx, tx, `SELECT id, data FROM part WHERE message_id = ? ORDER BY id`, []any{id}, row, func() error {
 			p := part{ID: id}
 			d.unmarshal(data, &p)
 			r.Parts = append(r.Parts, p)

@@ -70,7 +70,7 @@ func TestADatabaseInUse(t *testing.T) {
 	s.exec(`BEGIN IMMEDIATE; DELETE FROM part`)
 	harnesstest.CheckTranscript(t, s.readActions(), harnesstest.Sample{Want: recordedActions})
 	s.exec(`ROLLBACK`)
-	_, err := Transcripts().Read(&harness.Session{ID: recordedID, Path: s.path}, func(event.Event) { s.exec(`DELETE FROM part`) })
+	_, err := Transcripts().Read(t.Context(), &harness.Session{ID: recordedID, Path: s.path}, func(event.Event) { s.exec(`DELETE FROM part`) })
 	if err != nil {
 		t.Errorf("with a writer at work: %v", err)
 	}
@@ -110,7 +110,7 @@ func TestUnrelatedDatabase(t *testing.T) {
 	if _, ok := Transcripts().Recognize(s.path); ok {
 		t.Error("it was recognized")
 	}
-	if _, err := Transcripts().Sessions(func(name string) string { return map[string]string{"OPENCODE_DB": s.path}[name] }, ""); err == nil {
+	if _, err := Transcripts().Sessions(t.Context(), func(name string) string { return map[string]string{"OPENCODE_DB": s.path}[name] }, ""); err == nil {
 		t.Error("listing it gave no error")
 	}
 }

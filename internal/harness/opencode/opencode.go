@@ -7,6 +7,7 @@ package opencode
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -47,10 +48,13 @@ func databases(env harness.Env) []string {
 	return slices.DeleteFunc([]string{harness.ResolvePath(data, chosen)}, func(path string) bool { return !isDatabase(path) })
 }
 
-func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Session, err error) {
+func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) (sessions []harness.Session, err error) {
 	within := harness.DirMatcher(dir)
 	for _, path := range databases(env) {
-		found, listErr := listSessions(path, func(s harness.Session) bool { return within(s.Dir) })
+		found, listErr := listSessions(ctx, path, func(s harness.Session) bool { return within(s.Dir) })
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		sessions, err = append(sessions, found...), errors.Join(err, listErr)
 	}
 	slices.SortStableFunc(sessions, func(a, b harness.Session) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
@@ -60,7 +64,7 @@ func (transcripts) Sessions(env harness.Env, dir string) (sessions []harness.Ses
 func (transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 	var err error
 	for _, path := range databases(env) {
-		found, listErr := listSessions(path, func(s harness.Session) bool { return s.ID == id })
+		found, listErr := listSessions(context.Background(), path, func(s harness.Session) bool { return s.ID == id })
 		err = errors.Join(err, listErr)
 		if found != nil {
 			return found[0], nil
@@ -75,15 +79,15 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 		return exports().Recognize(path)
 	}
 	seen := 0
-	if found, _ := listSessions(path, func(harness.Session) bool { seen++; return seen == 1 }); found != nil {
+	if found, _ := listSessions(context.Background(), path, func(harness.Session) bool { seen++; return seen == 1 }); found != nil {
 		return found[0], true
 	}
 	return harness.Session{}, false
 }
 
-func (transcripts) Read(s *harness.Session, emit func(event.Event)) (int, error) {
+func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (int, error) {
 	if isDatabase(s.Path) {
-		return readDatabase(s, emit)
+		return readDatabase(ctx, s, emit)
 	}
-	return exports().Read(s, emit)
+	return exports().Read(ctx, s, emit)
 }

@@ -2,6 +2,7 @@ package pi
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -64,9 +65,9 @@ func (t transcripts) files(env harness.Env) (paths []string) {
 	return slices.Compact(paths)
 }
 
-func (t transcripts) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
+func (t transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
 	within := harness.DirMatcher(dir)
-	return harness.ListSessions(t.files(env), func(path string) (harness.Session, bool) { return t.readMetadata(path, within) }), nil
+	return harness.ListSessions(ctx, t.files(env), func(path string) (harness.Session, bool) { return t.readMetadata(ctx, path, within) })
 }
 
 func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
@@ -81,12 +82,12 @@ func (t transcripts) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 func (t transcripts) Recognize(path string) (harness.Session, bool) {
-	return t.readMetadata(path, harness.DirMatcher(""))
+	return t.readMetadata(context.Background(), path, harness.DirMatcher(""))
 }
 
 // readMetadata reads a session's metadata from the start and the end of its
 // transcript. It returns false if wanted rejects the session's working folder.
-func (t transcripts) readMetadata(path string, wanted func(dir string) bool) (harness.Session, bool) {
+func (t transcripts) readMetadata(ctx context.Context, path string, wanted func(dir string) bool) (harness.Session, bool) {
 	s := harness.Session{Harness: "pi", Path: path}
 	if t.ohMyPi {
 		s.Harness = "omp"
@@ -97,7 +98,7 @@ func (t transcripts) readMetadata(path string, wanted func(dir string) bool) (ha
 	}
 	defer file.Close()
 	var meta metadata
-	scan(jsonl.SmallReads(io.LimitReader(file, headSize)), func(e *entry) bool {
+	scan(jsonl.SmallReads(io.LimitReader(jsonl.WithContext(ctx, file), headSize)), func(e *entry) bool {
 		meta.update(e)
 		return e.Type == "title" || meta.id != "" && wanted(meta.dir) && meta.prompt == ""
 	})

@@ -3,6 +3,7 @@ package pi
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"strings"
 	"time"
@@ -13,13 +14,13 @@ import (
 )
 
 // Read implements harness.TranscriptReader.
-func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped int, err error) {
+func (t transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (skipped int, err error) {
 	file, err := jsonl.Open(s.Path)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	rewound, err := rewoundEntries(file)
+	rewound, err := rewoundEntries(jsonl.WithContext(ctx, file))
 	if err != nil {
 		return 0, err
 	}
@@ -32,7 +33,7 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 			emit(e)
 		}
 	}}
-	skipped, err = jsonl.ParseParallel(io.NewSectionReader(file, 0, jsonl.MaxFile), (*entry).parse, func(e *entry) {
+	skipped, err = jsonl.ParseParallel(jsonl.WithContext(ctx, io.NewSectionReader(file, 0, jsonl.MaxFile)), (*entry).parse, func(e *entry) {
 		at, live = e.Time, !rewound[e.ID]
 		if live || e.Type == "session_info" {
 			meta.update(e)
@@ -46,7 +47,7 @@ func (t transcripts) Read(s *harness.Session, emit func(event.Event)) (skipped i
 	})
 	d.flushCalls()
 	meta.fillSession(s)
-	return skipped, err
+	return skipped, cmp.Or(context.Cause(ctx), err)
 }
 
 // rewoundEntries returns the ids of the entries that are not on the path from the last

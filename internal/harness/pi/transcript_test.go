@@ -126,7 +126,7 @@ func TestSessions(t *testing.T) {
 		reader     transcripts
 		dir, title string
 	}{{transcripts{}, "/app", "Fix it"}, {transcripts{}, "/lib", "Named"}, {transcripts{true}, "", "Titled"}} {
-		sessions, err := c.reader.Sessions(env, c.dir)
+		sessions, err := c.reader.Sessions(t.Context(), env, c.dir)
 		if err != nil || len(sessions) != 1 || sessions[0].Title != c.title {
 			t.Fatalf("sessions of %q = %+v, %v", c.dir, sessions, err)
 		}

@@ -12,8 +12,9 @@ import (
 )
 
 // WithDatabase calls use with a read-only transaction on a harness's SQLite database.
-// It modifies no file, and does not block writers if the database is in WAL mode.
-func WithDatabase(path string, use func(*sql.Tx) error) error {
+// It modifies no file, and does not block writers if the database is in WAL mode. If ctx
+// ends, it returns the cause.
+func WithDatabase(ctx context.Context, path string, use func(*sql.Tx) error) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}
@@ -33,25 +34,34 @@ func WithDatabase(path string, use func(*sql.Tx) error) error {
 		return err
 	}
 	defer db.Close()
-	tx, err := db.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
+	// With ctx itself, database/sql would roll back on another goroutine, which could keep
+	// the file open after this function returns.
+	tx, err := db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // nothing was written
-	if err := use(tx); err != nil {
+	err = use(tx)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return nil
 }
 
 // EachRow runs a query. For each row, it scans the columns into fields and calls handle.
-func EachRow(tx *sql.Tx, query string, args, fields []any, handle func() error) error {
-	rows, err := tx.QueryContext(context.Background(), query, args...)
+func EachRow(ctx context.Context, tx *sql.Tx, query string, args, fields []any, handle func() error) error {
+	rows, err := tx.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if err := rows.Scan(fields...); err != nil {
 			return err
 		}

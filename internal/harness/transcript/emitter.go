@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,7 @@ type Emitter struct {
 	Rewound, Subagent bool
 	now               time.Time
 
+	ctx          context.Context
 	sink         func(event.Event)
 	pendingCalls []*Call // calls that have no result yet
 	position     int
@@ -35,9 +37,12 @@ type Emitter struct {
 }
 
 // NewEmitter returns an Emitter for s that passes events to emit.
-func NewEmitter(s harness.Session, emit func(event.Event)) *Emitter {
-	return &Emitter{Session: s, sink: emit}
+func NewEmitter(ctx context.Context, s harness.Session, emit func(event.Event)) *Emitter {
+	return &Emitter{Session: s, ctx: ctx, sink: emit}
 }
+
+// Context returns the context of the read. A Decoder uses it to read the session's other files.
+func (em *Emitter) Context() context.Context { return em.ctx }
 
 // SetTime sets the time of the events that follow, unless t is zero.
 func (em *Emitter) SetTime(t time.Time) { em.now = cmp.Or(t, em.now) }

@@ -9,6 +9,7 @@ package transcript
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -51,13 +52,17 @@ type Format[R any] struct {
 }
 
 // Sessions implements harness.TranscriptReader.
-func (f Format[R]) Sessions(env harness.Env, dir string) ([]harness.Session, error) {
-	return f.list(f.Paths(env, ""), dir), nil
+func (f Format[R]) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
+	return f.list(ctx, f.Paths(env, ""), dir)
 }
 
 // Find implements harness.TranscriptReader.
 func (f Format[R]) Find(env harness.Env, id string) (harness.Session, error) {
-	for _, s := range f.list(f.Paths(env, id), "") {
+	sessions, err := f.list(context.Background(), f.Paths(env, id), "")
+	if err != nil {
+		return harness.Session{}, err
+	}
+	for _, s := range sessions {
 		if s.ID == id {
 			return s, nil
 		}
@@ -66,28 +71,28 @@ func (f Format[R]) Find(env harness.Env, id string) (harness.Session, error) {
 }
 
 // list returns the main sessions of dir. If a session has several files, it uses the newest.
-func (f Format[R]) list(paths []string, dir string) []harness.Session {
+func (f Format[R]) list(ctx context.Context, paths []string, dir string) ([]harness.Session, error) {
 	within, seen := harness.DirMatcher(dir), map[string]bool{}
-	sessions := harness.ListSessions(paths, func(path string) (harness.Session, bool) {
-		em := f.readMetadata(path, dir)
+	sessions, err := harness.ListSessions(ctx, paths, func(path string) (harness.Session, bool) {
+		em := f.readMetadata(ctx, path, dir)
 		return em.Session, em.ID != "" && !em.Hidden && within(em.Dir)
 	})
 	return slices.DeleteFunc(sessions, func(s harness.Session) bool {
 		duplicate := seen[s.ID]
 		seen[s.ID] = true
 		return duplicate
-	})
+	}), err
 }
 
 // Recognize implements harness.TranscriptReader.
 func (f Format[R]) Recognize(path string) (harness.Session, bool) {
-	em := f.readMetadata(path, "")
+	em := f.readMetadata(context.Background(), path, "")
 	return em.Session, em.ID != ""
 }
 
 // readMetadata decodes the start and the end of a file, and ignores read errors.
-func (f Format[R]) readMetadata(path, dir string) *Emitter {
-	em := NewEmitter(harness.Session{Harness: f.Harness, Path: path}, func(event.Event) {})
+func (f Format[R]) readMetadata(ctx context.Context, path, dir string) *Emitter {
+	em := NewEmitter(ctx, harness.Session{Harness: f.Harness, Path: path}, func(event.Event) {})
 	em.MetadataOnly, em.ListDir = true, dir
 	file, err := jsonl.Open(path)
 	if err != nil {
@@ -95,7 +100,7 @@ func (f Format[R]) readMetadata(path, dir string) *Emitter {
 	}
 	defer file.Close()
 	d, size := f.NewDecoder(em), 0
-	_, _ = f.records(jsonl.SmallReads(io.LimitReader(file, jsonl.MaxLine)), func(record []byte) error {
+	_, _ = f.records(jsonl.SmallReads(io.LimitReader(jsonl.WithContext(ctx, file), jsonl.MaxLine)), func(record []byte) error {
 		err := decodeRecord(em, d, record)
 		size += len(record)
 		if em.Title != "" && em.Model != "" || em.ID != "" && size > headSize || em.ID == "" && em.position > maxRecordsBeforeID {
@@ -112,10 +117,10 @@ func (f Format[R]) readMetadata(path, dir string) *Emitter {
 }
 
 // Read implements harness.TranscriptReader.
-func (f Format[R]) Read(s *harness.Session, emit func(event.Event)) (int, error) {
-	em := NewEmitter(harness.Session{Path: s.Path, Dir: s.Dir}, emit)
-	if f.mayRewind(s.Path) {
-		firstPass := NewEmitter(em.Session, func(event.Event) {})
+func (f Format[R]) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (int, error) {
+	em := NewEmitter(ctx, harness.Session{Path: s.Path, Dir: s.Dir}, emit)
+	if f.mayRewind(ctx, s.Path) {
+		firstPass := NewEmitter(ctx, em.Session, func(event.Event) {})
 		firstPass.MetadataOnly = true
 		if err := f.decode(firstPass); err != nil {
 			return 0, err
@@ -128,7 +133,7 @@ func (f Format[R]) Read(s *harness.Session, emit func(event.Event)) (int, error)
 }
 
 func (f Format[R]) decode(em *Emitter) error {
-	return jsonl.WithFile(em.Path, func(r io.Reader) error {
+	return jsonl.WithFile(em.ctx, em.Path, func(r io.Reader) error {
 		d := f.NewDecoder(em)
 		skipped, err := f.records(r, func(record []byte) error { return decodeRecord(em, d, record) })
 		em.Skipped, em.Rewound = em.Skipped+skipped, false
@@ -138,9 +143,9 @@ func (f Format[R]) decode(em *Emitter) error {
 	})
 }
 
-func (f Format[R]) mayRewind(path string) (found bool) {
+func (f Format[R]) mayRewind(ctx context.Context, path string) (found bool) {
 	if marker := []byte(f.RewindMarker); len(marker) > 0 {
-		_ = jsonl.WithFile(path, func(r io.Reader) error { // decode reports any error later
+		_ = jsonl.WithFile(ctx, path, func(r io.Reader) error { // decode reports any error later
 			for line := range jsonl.Lines(io.LimitReader(r, jsonl.MaxFile)) {
 				found = bytes.Contains(line, marker)
 				if found {

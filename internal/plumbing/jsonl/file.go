@@ -1,6 +1,7 @@
 package jsonl
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -8,7 +9,8 @@ import (
 )
 
 // WithFile calls use with the content of a transcript, decompressed if the file is zstd.
-func WithFile(path string, use func(io.Reader) error) error {
+// If ctx ends, reading fails and WithFile returns the cause, whatever use returns.
+func WithFile(ctx context.Context, path string, use func(io.Reader) error) error {
 	file, err := Open(path)
 	if err != nil {
 		return err
@@ -24,10 +26,30 @@ func WithFile(path string, use func(io.Reader) error) error {
 		defer decompressor.Close()
 		r = decompressor
 	}
-	if err := use(r); err != nil {
+	err = use(WithContext(ctx, r))
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
 	return nil
+}
+
+// WithContext returns a reader of r that fails with the cause of ctx once ctx has ended.
+// It checks ctx once for each buffer that is filled, so it adds no cost to a record.
+func WithContext(ctx context.Context, r io.Reader) io.Reader { return contextReader{ctx, r} }
+
+type contextReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c contextReader) Read(p []byte) (int, error) {
+	if c.ctx.Err() != nil {
+		return 0, context.Cause(c.ctx)
+	}
+	return c.r.Read(p)
 }
 
 // SmallReads returns a reader that reads at most 32 KB of r per call. It avoids filling a
