@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,10 +19,10 @@ import (
 	"handoff/internal/service"
 )
 
-// A Status grades a finding.
+// A Status says how serious a finding is.
 type Status string
 
-// A Warning is something that works less than it could; an Error stops handoff from working.
+// A Warning means that handoff works, but not fully. An Error means that it cannot work.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -38,8 +37,9 @@ type Finding struct {
 	Next   string `json:"next"`
 }
 
-// failed makes a finding of an error, whose last line is its next step if it has several.
-func failed(check string, status Status, err error, next string) Finding {
+// errorFinding turns an error into a finding. If the error has several lines, the last
+// line replaces next.
+func errorFinding(check string, status Status, err error, next string) Finding {
 	detail := event.Explain(err)
 	if at := strings.LastIndexByte(detail, '\n'); at >= 0 {
 		detail, next = detail[:at], detail[at+1:]
@@ -49,9 +49,9 @@ func failed(check string, status Status, err error, next string) Finding {
 
 // Diagnose checks the home, the backends and the installation. It calls no model.
 func Diagnose(ctx context.Context, s *service.Service) []Finding {
-	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkModes(s.Home)})
+	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkFileModes(s.Home)})
 	if err := CheckSandbox(s.Home); err != nil {
-		findings = append(findings, failed("sandbox", Error, err, ""))
+		findings = append(findings, errorFinding("sandbox", Error, err, ""))
 	}
 	if backends, err := backend.List(s); err == nil {
 		findings = slices.Concat(findings, checkBackends(ctx, s, backends), checkInstallation(ctx, s))
@@ -64,7 +64,7 @@ func checkConfig(s *service.Service) []Finding {
 	c, err := s.Config()
 	switch {
 	case err != nil:
-		return []Finding{failed("config", Error, err, "Edit "+path+".")}
+		return []Finding{errorFinding("config", Error, err, "Edit "+path+".")}
 	case !atomicfile.Exists(c.Path):
 		return []Finding{{"config", Warning, "there is none, so the built-in backends are used", "Run `handoff init`."}}
 	}
@@ -79,30 +79,35 @@ func checkDatabase(s *service.Service) Finding {
 	if !atomicfile.Exists(s.Home.Database()) {
 		return Finding{"database", OK, "no runs yet", ""}
 	}
-	st, err := s.Store()
-	if err == nil {
-		err = st.Verify()
-	}
-	if err != nil {
-		return failed("database", Error, err, "Check the disk, and the owner of "+home.Abbreviate(s.Home.Runs())+".")
+	if err := verifyDatabase(s); err != nil {
+		return errorFinding("database", Error, err, "Check the disk, and the owner of "+home.Abbreviate(s.Home.Runs())+".")
 	}
 	return Finding{"database", OK, home.Abbreviate(s.Home.Database()), ""}
 }
 
-func checkModes(dir home.Dir) Finding {
-	var open []string
+func verifyDatabase(s *service.Service) error {
+	st, err := s.Store()
+	if err != nil {
+		return err
+	}
+	return st.Verify()
+}
+
+func checkFileModes(dir home.Dir) Finding {
+	var exposed []string
 	for _, path := range []string{string(dir), dir.Config(), dir.Tasks(), dir.Runs(), dir.Database()} {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-			open = append(open, text.ShellQuote(path))
+			exposed = append(exposed, text.ShellQuote(path))
 		}
 	}
-	if len(open) > 0 {
-		return Finding{"modes", Warning, "other users may be able to read your prompts or tokens", "Run `chmod go-rwx " + strings.Join(open, " ") + "`."}
+	if len(exposed) > 0 {
+		return Finding{"modes", Warning, "other users may be able to read your prompts or tokens", "Run `chmod go-rwx " + strings.Join(exposed, " ") + "`."}
 	}
 	return Finding{"modes", OK, "private to you", ""}
 }
 
-// checkBackends warns of each backend that cannot work, which is an error if none can.
+// checkBackends gives a warning for each backend that cannot work. If no backend can
+// start, the warnings become errors.
 func checkBackends(ctx context.Context, s *service.Service, backends []backend.Backend) []Finding {
 	findings := make([]Finding, len(backends))
 	var group sync.WaitGroup
@@ -130,9 +135,13 @@ func checkBackends(ctx context.Context, s *service.Service, backends []backend.B
 
 func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Finding {
 	check, detail := "backend "+b.Name, b.Harness.Title
+	editConfig := "Edit the backend in " + home.Abbreviate(s.Home.Config()) + "."
 	launch, err := backend.Launch(s, b, ".")
-	if err = cmp.Or(err, b.CheckToken()); err != nil {
-		return failed(check, Warning, err, "Edit the backend in "+home.Abbreviate(s.Home.Config())+".")
+	if err != nil {
+		return errorFinding(check, Warning, err, editConfig)
+	}
+	if err := b.CheckToken(); err != nil {
+		return errorFinding(check, Warning, err, editConfig)
 	}
 	if !b.Harness.Internal {
 		version, err := launch.Version(ctx)

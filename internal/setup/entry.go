@@ -16,33 +16,35 @@ import (
 	"handoff/internal/plumbing/atomicfile"
 )
 
-// An entryRecord says how to take our item out of a YAML list of the user's.
+// An entryRecord holds what is needed to remove our item from one of the user's YAML
+// lists.
 type entryRecord struct {
-	Path    string `json:"path"`
-	Added   string `json:"added"`         // the exact text
-	Was     string `json:"was,omitempty"` // the empty list that it replaced
-	Created bool   `json:"created,omitempty"`
+	Path     string `json:"path"`
+	Added    string `json:"added"`         // the exact text that was added
+	Replaced string `json:"was,omitempty"` // the empty list that it replaced
+	Created  bool   `json:"created,omitempty"`
 }
 
-// foundEntry describes an entry whose record was lost.
-func foundEntry(entry *harness.Entry) *entryRecord {
+// inferEntryRecord returns a record for an entry whose original record was lost.
+func inferEntryRecord(entry *harness.Entry) *entryRecord {
 	if entry == nil {
 		return nil
 	}
-	return &entryRecord{Path: entry.Path, Added: "- " + entry.Item, Was: "[]"}
+	return &entryRecord{Path: entry.Path, Added: "- " + entry.Item, Replaced: "[]"}
 }
 
-// planEntry returns the user's list with f's entry, or "" if it has one already.
+// planEntry returns the user's list with f's entry added, or "" if the list already has
+// the entry.
 func planEntry(f file, known *entryRecord) (string, *entryRecord, error) {
-	content, found, err := readForeign(f.entry.Path)
+	content, found, err := readUserFile(f.entry.Path)
 	switch {
 	case err != nil:
 		return "", nil, err
 	case known != nil && strings.Contains(content, known.Added) && !strings.Contains(known.Added, f.entry.Item):
-		content, found = withoutEntry(content, *known), !known.Created // an earlier version's
+		content, found = withoutEntry(content, *known), !known.Created // an earlier version of handoff added it
 	case strings.Contains(content, f.entry.Item) || mentions(content, f.path):
 		if known == nil {
-			known = foundEntry(f.entry)
+			known = inferEntryRecord(f.entry)
 		}
 		return "", known, nil
 	}
@@ -64,9 +66,10 @@ func withEntry(content, item string) (string, entryRecord, error) {
 		line = strings.Repeat(" ", list.Start.Position.Column-1) + line
 	}
 	var added entryRecord
-	switch at := strings.LastIndex(content, "[]"); {
+	at := strings.LastIndex(content, "[]")
+	switch {
 	case list != nil && items == 0 && at >= 0:
-		added = entryRecord{Added: line, Was: "[]"}
+		added = entryRecord{Added: line, Replaced: "[]"}
 		content = content[:at] + line + content[at+len("[]"):]
 	case strings.TrimPrefix(content, bom) == "" || strings.HasSuffix(content, "\n"):
 		added.Added = line + eol
@@ -84,12 +87,12 @@ func withEntry(content, item string) (string, entryRecord, error) {
 func withoutEntry(content string, e entryRecord) string {
 	rest := strings.Replace(content, e.Added, "", 1)
 	if list, err := parseList(rest); err == nil && list == nil {
-		return strings.Replace(content, e.Added, e.Was, 1)
+		return strings.Replace(content, e.Added, e.Replaced, 1)
 	}
 	return rest
 }
 
-// parseList returns the list that content is, or nil if it holds nothing.
+// parseList parses content as a YAML list. It returns nil if content has no value.
 func parseList(content string) (*ast.SequenceNode, error) {
 	parsed, err := parser.ParseBytes([]byte(strings.TrimPrefix(content, bom)), 0)
 	switch {
@@ -106,13 +109,15 @@ func parseList(content string) (*ast.SequenceNode, error) {
 	return list, nil
 }
 
-// planUnlisting returns what takes out the entry for the file at path, or nil if there is none.
-func planUnlisting(path string, e entryRecord) (func(context.Context) error, error) {
-	content, _, err := readForeign(e.Path)
+// planEntryRemoval returns a function that removes the entry for the file at path, or
+// nil if there is no such entry.
+func planEntryRemoval(path string, e entryRecord) (func(context.Context) error, error) {
+	content, _, err := readUserFile(e.Path)
+	if err != nil {
+		return nil, err
+	}
 	rest := withoutEntry(content, e)
 	switch {
-	case err != nil:
-		return nil, err
 	case mentions(rest, path):
 		return nil, fmt.Errorf("its entry for %s is not the one that handoff wrote, so take it out yourself", path)
 	case rest == content:
@@ -124,11 +129,11 @@ func planUnlisting(path string, e entryRecord) (func(context.Context) error, err
 }
 
 func isListed(path, list string) bool {
-	content, _, _ := readForeign(list)
+	content, _, _ := readUserFile(list)
 	return mentions(content, path)
 }
 
-// mentions reports whether YAML names a path, outside its comment lines.
+// mentions reports whether the YAML in content contains path, ignoring comment lines.
 func mentions(content, path string) bool {
 	for line := range strings.Lines(content) {
 		if decoded, err := url.PathUnescape(line); err == nil {

@@ -17,23 +17,24 @@ import (
 	"handoff/internal/setup/skills"
 )
 
-// A file is wholly ours, until the user edits it.
+// A file is a file whose whole content handoff writes. Once the user edits it, handoff
+// no longer changes it.
 type file struct {
 	path, what, content string
-	backend             string // the one that it serves, if any
+	backend             string // the backend that the file is for, if any
 	entry               *harness.Entry
 }
 
-func hostFile(h Host, f harness.File, program string) file {
+func targetFile(h Target, f harness.File, program string) file {
 	return file{path: f.Path, what: f.Label + " for " + h.Title, content: f.Text(program), backend: f.Backend, entry: f.Entry}
 }
 
-// wantedFiles returns the files that belong in hosts, and a sentence for each
-// backend that can have no skill.
-func wantedFiles(hosts []Host, backends []config.Backend, program string) (files []file, clashes []string) {
-	ours, clashes := ownSkills(backends, program)
+// wantedFiles returns the files to install into targets, and a message for each backend
+// that cannot have a skill.
+func wantedFiles(targets []Target, backends []config.Backend, program string) (files []file, conflicts []string) {
+	ours, conflicts := builtInSkills(backends, program)
 	var folders []string
-	for _, h := range hosts {
+	for _, h := range targets {
 		if len(h.Skills) > 0 && !slices.Contains(folders, skills.Resolve(h.Skills[0])) {
 			folders = append(folders, skills.Resolve(h.Skills[0]))
 			for _, skill := range ours {
@@ -44,17 +45,18 @@ func wantedFiles(hosts []Host, backends []config.Backend, program string) (files
 		for _, f := range h.Files {
 			_, configured := (&config.Config{Backends: backends}).Backend(f.Backend)
 			if (f.Backend == "" || configured) && !slices.ContainsFunc(files, func(other file) bool { return other.path == f.Path }) {
-				files = append(files, hostFile(h, f, program))
+				files = append(files, targetFile(h, f, program))
 			}
 		}
 	}
-	return files, clashes
+	return files, conflicts
 }
 
-// digestOf returns the digest of a file's text, which an editor's BOM or line
-// endings do not change, or "" if it has none.
-func digestOf(path string) string {
-	content, err := text.ReadFile(path, maxSettings)
+// fileDigest returns the digest of a file's text, or "" if the file cannot be read as
+// text. The digest ignores a BOM and the style of line endings, which an editor may
+// change.
+func fileDigest(path string) string {
+	content, err := text.ReadFile(path, maxFileSize)
 	if err != nil {
 		return ""
 	}
@@ -63,27 +65,27 @@ func digestOf(path string) string {
 
 func (p *Plan) installFile(f file) Step {
 	step := Step{Path: f.path, What: f.what}
-	known, recorded := p.record.Files[f.path]
+	known, recorded := p.manifest.Files[f.path]
 	info, err := os.Lstat(f.path)
-	now, want := digestOf(f.path), digest(f.content)
+	current, want := fileDigest(f.path), digest(f.content)
 	switch {
-	case err != nil && atomicfile.Exists(skills.Held(f.path)):
+	case err != nil && atomicfile.Exists(skills.DisabledPath(f.path)):
 		return step.keep("you disabled it")
 	case err != nil:
 		step.Action = Create
-	case now == want:
+	case current == want:
 		step.Action = Unchanged
-	case info.Mode().IsRegular() && slices.Contains(known.Digests, now):
+	case info.Mode().IsRegular() && slices.Contains(known.Digests, current):
 		step.Action = Update
 	case recorded:
 		return step.keep("you edited it")
-	case f.backend != "" && isOldLink(f.path, info):
+	case f.backend != "" && isLegacyLink(f.path, info):
 		step.Action, step.Note = Replace, "a link of handoff-cli's, whose target stays"
 	default:
 		return step.keep("it is not handoff's")
 	}
 	if step.Action != Unchanged {
-		known.Digests = slices.DeleteFunc(known.Digests, func(d string) bool { return d != now })
+		known.Digests = slices.DeleteFunc(known.Digests, func(d string) bool { return d != current })
 	}
 	if !slices.Contains(known.Digests, want) {
 		known.Digests = append(known.Digests, want)
@@ -91,62 +93,65 @@ func (p *Plan) installFile(f file) Step {
 	known.Backend = f.backend
 	write, unlink := step.Action != Unchanged, step.Action == Replace
 
-	var pointing string // the user's list with our entry, if that has to change
+	var newList string // the user's list with our entry added; empty if the list needs no change
 	if f.entry != nil {
 		step.What += ", listed in " + home.Abbreviate(f.entry.Path)
-		if pointing, known.Entry, err = planEntry(f, known.Entry); err != nil {
+		newList, known.Entry, err = planEntry(f, known.Entry)
+		if err != nil {
 			return Step{Path: f.entry.Path, What: f.what}.skip(err)
 		}
-		if pointing != "" && !write {
+		if newList != "" && !write {
 			step.Action = Update
 		}
 	}
-	step.do = func(context.Context) (err error) {
+	step.do = func(context.Context) error {
 		if unlink {
-			err = os.Remove(f.path)
+			if err := os.Remove(f.path); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		p.record.Files[f.path] = known
+		p.manifest.Files[f.path] = known
 		if write {
-			err = p.record.write(f.path, f.content)
+			if err := p.manifest.write(f.path, f.content); err != nil {
+				return err
+			}
 		}
-		if err == nil && pointing != "" {
-			err = p.record.write(f.entry.Path, pointing)
+		if newList == "" {
+			return nil
 		}
-		return err
+		return p.manifest.write(f.entry.Path, newList)
 	}
 	return step
 }
 
-// isOldLink reports whether a file is linked to one elsewhere, as handoff-cli
-// installed them. A link to a copy of our own file is the user's doing.
-func isOldLink(path string, info fs.FileInfo) bool {
-	content, _ := text.ReadFile(path, maxSettings)
-	return (info.Mode()&fs.ModeSymlink != 0 || info.Mode().IsRegular() && hardLinked(info)) && !strings.Contains(content, harness.InstallNotice)
+// isLegacyLink reports whether path is a symbolic or hard link, which is how handoff-cli
+// installed its files. A link to a copy of our own file does not count, because the user
+// made it.
+func isLegacyLink(path string, info fs.FileInfo) bool {
+	content, _ := text.ReadFile(path, maxFileSize)
+	return (info.Mode()&fs.ModeSymlink != 0 || info.Mode().IsRegular() && isHardLinked(info)) && !strings.Contains(content, harness.InstallNotice)
 }
 
 func (p *Plan) uninstallFile(path, why string) {
-	known, at := p.record.Files[path], path
-	if !atomicfile.Exists(path) && atomicfile.Exists(skills.Held(path)) {
-		at = skills.Held(path)
+	known, location := p.manifest.Files[path], path
+	if !atomicfile.Exists(path) && atomicfile.Exists(skills.DisabledPath(path)) {
+		location = skills.DisabledPath(path)
 	}
-	step := Step{Action: Remove, Path: at, What: why}
-	switch info, err := os.Lstat(at); {
+	step := Step{Action: Remove, Path: location, What: why}
+	switch info, err := os.Lstat(location); {
 	case err != nil:
 		step.Action = Unchanged
-	case !info.Mode().IsRegular() || !slices.Contains(known.Digests, digestOf(at)):
+	case !info.Mode().IsRegular() || !slices.Contains(known.Digests, fileDigest(location)):
 		step = step.keep("you edited it")
 	}
 	if known.Entry != nil {
-		unlist, err := planUnlisting(path, *known.Entry)
+		removeEntry, err := planEntryRemoval(path, *known.Entry)
 		if err != nil {
 			p.add(Step{Path: known.Entry.Path}.skip(err))
 			return
 		}
-		if unlist != nil {
-			p.add(Step{Action: Edit, Path: known.Entry.Path, What: "take out the entry for " + filepath.Base(path), do: unlist})
+		if removeEntry != nil {
+			p.add(Step{Action: Edit, Path: known.Entry.Path, What: "take out the entry for " + filepath.Base(path), do: removeEntry})
 		}
 	}
 	step.do = func(context.Context) error {
@@ -154,14 +159,14 @@ func (p *Plan) uninstallFile(path, why string) {
 			return fmt.Errorf("%s still names it", home.Abbreviate(known.Entry.Path))
 		}
 		if step.Action == Remove {
-			if err := removeFile(at); err != nil {
+			if err := removeFile(location); err != nil {
 				return err
 			}
-			if filepath.Base(at) == skills.Main {
-				p.record.Folders = append(p.record.Folders, filepath.Dir(at))
+			if filepath.Base(location) == skills.MainFile {
+				p.manifest.Folders = append(p.manifest.Folders, filepath.Dir(location))
 			}
 		}
-		delete(p.record.Files, path)
+		delete(p.manifest.Files, path)
 		return nil
 	}
 	p.add(step)

@@ -12,12 +12,12 @@ import (
 	"handoff/internal/plumbing/atomicfile"
 )
 
-// hookTimeout is how many seconds a harness waits for our hook, which keeps a
-// much shorter deadline of its own.
+// hookTimeout is how many seconds a harness waits for our hook. The hook has its own,
+// much shorter deadline.
 const hookTimeout = 10
 
-// owns reports whether init wrote a command: the one on record, or the same for
-// a program named handoff in another place.
+// owns reports whether init wrote a command. That is true for the recorded command, and
+// for the same command with another path to a program named handoff.
 func (r *hooksRecord) owns(command string) bool {
 	word, ok := strings.CutSuffix(command, strings.TrimPrefix(harness.HookCommand("x", r.Harness), "x"))
 	path, quoted := strings.CutPrefix(strings.TrimSuffix(word, "'"), "'")
@@ -25,8 +25,8 @@ func (r *hooksRecord) owns(command string) bool {
 	return ok && (named || command == r.Command)
 }
 
-// withHooks returns a settings file in which exactly the given events have our
-// hook, as command. It updates r, which holds what is needed to undo that.
+// withHooks returns the settings in content with our hook on exactly the given events.
+// The hook runs command. withHooks stores in r what is needed to undo the change.
 func withHooks(content string, r *hooksRecord, command string, events []string) (string, error) {
 	s, err := parseSettings(content)
 	if err != nil {
@@ -35,14 +35,14 @@ func withHooks(content string, r *hooksRecord, command string, events []string) 
 	hooked := map[string]bool{}
 	for event, commands := range s.commands() {
 		for _, c := range commands {
-			switch now := stringOf(c); {
-			case now == command && command != "" || r.owns(now):
-				hooked[event], s.before = true, r.Before
-				if now != command && slices.Contains(events, event) {
+			switch current := stringOf(c); {
+			case current == command && command != "" || r.owns(current):
+				hooked[event], s.original = true, r.Original
+				if current != command && slices.Contains(events, event) {
 					c.Value = hujson.String(command)
 				}
-			case strings.Contains(now, "handoff hook "+r.Harness):
-				hooked[event] = true // in the user's own words
+			case strings.Contains(current, "handoff hook "+r.Harness):
+				hooked[event] = true // the user wrote their own command for our hook
 			}
 		}
 	}
@@ -54,36 +54,37 @@ func withHooks(content string, r *hooksRecord, command string, events []string) 
 		}
 	}
 	s.remove(func(event, command string) bool { return r.owns(command) && !slices.Contains(events, event) })
-	r.Command, r.Before = command, s.before
+	r.Command, r.Original = command, s.original
 	return s.String(), nil
 }
 
-func (p *Plan) installHooks(h Host, trust bool) {
+func (p *Plan) installHooks(h Target, trust bool) {
 	path, known := h.Hooks.Path, hooksRecord{Harness: h.Type}
-	if r := p.record.Hooks[path]; r != nil {
+	if r := p.manifest.Hooks[path]; r != nil {
 		known = *r
 	}
 	step := Step{Action: Edit, Path: path, What: "hooks for " + h.Title}
-	old, found, err := readForeign(path)
-	content := ""
-	if err == nil {
-		content, err = withHooks(old, &known, harness.HookCommand(p.record.Program, h.Type), h.Hooks.Events)
+	old, found, err := readUserFile(path)
+	if err != nil {
+		p.add(step.skip(err))
+		return
 	}
+	content, err := withHooks(old, &known, harness.HookCommand(p.manifest.Program, h.Type), h.Hooks.Events)
 	switch {
 	case err != nil:
 		p.add(step.skip(err))
 		return
 	case !found:
-		step.Action, known.Before.Missing = Create, true
+		step.Action, known.Original.Missing = Create, true
 	case content == old:
 		step.Action = Unchanged
 	}
 	step.do = func(context.Context) error {
-		p.record.Hooks[path] = &known
+		p.manifest.Hooks[path] = &known
 		if content == old {
 			return nil
 		}
-		return p.record.write(path, content)
+		return p.manifest.write(path, content)
 	}
 	p.add(step)
 
@@ -92,7 +93,7 @@ func (p *Plan) installHooks(h Host, trust bool) {
 		p.Grants = append(p.Grants, fmt.Sprintf("This has %s trust, and so run unasked, the hooks whose command is\n    %s\nand no others.", h.Title, known.Command))
 		p.add(Step{Action: Edit, Path: h.Hooks.TrustPath, What: "trust in those hooks", do: func(ctx context.Context) error {
 			known.Trusted = true
-			if err := p.record.save(); err != nil {
+			if err := p.manifest.save(); err != nil {
 				return err
 			}
 			return p.setTrust(ctx, h, known.Command, true)
@@ -102,7 +103,7 @@ func (p *Plan) installHooks(h Host, trust bool) {
 	}
 }
 
-func (p *Plan) setTrust(ctx context.Context, h Host, command string, trusted bool) error {
+func (p *Plan) setTrust(ctx context.Context, h Target, command string, trusted bool) error {
 	launch, err := h.launch(p.service)
 	if err != nil {
 		return err
@@ -110,13 +111,20 @@ func (p *Plan) setTrust(ctx context.Context, h Host, command string, trusted boo
 	return h.Hooks.Trust.Set(ctx, launch, command, trusted)
 }
 
+// readWithoutHooks returns the content of a settings file as it is, and with our hooks
+// removed. It updates r as withHooks does.
+func readWithoutHooks(path string, r *hooksRecord) (old, content string, err error) {
+	old, found, err := readUserFile(path)
+	if err != nil || !found {
+		return old, old, err
+	}
+	content, err = withHooks(old, r, "", nil)
+	return old, content, err
+}
+
 func (p *Plan) uninstallHooks(path string, r *hooksRecord) {
 	step, after := Step{Action: Edit, Path: path, What: "take out handoff's hooks"}, *r
-	old, found, err := readForeign(path)
-	content := old
-	if err == nil && found {
-		content, err = withHooks(old, &after, "", nil)
-	}
+	old, content, err := readWithoutHooks(path, &after)
 	switch {
 	case r.Command == "" && (content == old || !strings.Contains(old, "handoff")):
 		return
@@ -125,30 +133,33 @@ func (p *Plan) uninstallHooks(path string, r *hooksRecord) {
 		return
 	case content == old:
 		step.Action = Unchanged
-	case content == "" && after.Before.Missing:
+	case content == "" && after.Original.Missing:
 		step.Action, step.What = Remove, ""
 	}
 	for _, h := range Hosts() {
-		// The harness can name the hooks only while they are in its file.
+		// Remove the trust first: the harness can identify the hooks only while they are in its
+		// file.
 		if r.Trusted && content != old && h.NeedsTrust() && h.Hooks.Path == path && h.OnPath() {
 			p.add(Step{Action: Edit, Path: h.Hooks.TrustPath, What: "take back the trust in handoff's hooks", do: func(ctx context.Context) error {
 				return p.setTrust(ctx, h, r.Command, false)
 			}})
 		}
 	}
-	step.do = func(context.Context) (err error) {
+	step.do = func(context.Context) error {
+		var err error
 		switch {
 		case step.Action == Remove && !isLink(path):
 			err = removeFile(path)
 		case step.Action == Remove:
-			err = atomicfile.Write(path, []byte("{}\n")) // the user has since linked it elsewhere
+			err = atomicfile.Write(path, []byte("{}\n")) // the user replaced the file with a link after init
 		case step.Action == Edit:
 			err = atomicfile.Write(path, []byte(content))
 		}
-		if err == nil {
-			delete(p.record.Hooks, path)
+		if err != nil {
+			return err
 		}
-		return err
+		delete(p.manifest.Hooks, path)
+		return nil
 	}
 	p.add(step)
 }

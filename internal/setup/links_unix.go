@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func hardLinked(info fs.FileInfo) bool {
+func isHardLinked(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && stat.Nlink > 1
 }

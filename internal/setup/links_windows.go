@@ -2,5 +2,5 @@ package setup
 
 import "io/fs"
 
-// hardLinked is false here, since handoff-cli did not run on Windows.
-func hardLinked(fs.FileInfo) bool { return false }
+// isHardLinked always returns false, because handoff-cli did not run on Windows.
+func isHardLinked(fs.FileInfo) bool { return false }

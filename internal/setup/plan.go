@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -18,6 +19,9 @@ import (
 	"handoff/internal/service"
 )
 
+// lockRetryDelay is how often Apply tries to take the lock while another process holds it.
+const lockRetryDelay = 20 * time.Millisecond
+
 // An Action is what a step does to its file.
 type Action string
 
@@ -25,11 +29,11 @@ type Action string
 const (
 	Create    Action = "create"
 	Update    Action = "update"
-	Replace   Action = "replace" // a link of handoff-cli's, whose target is untouched
-	Edit      Action = "edit"    // a file of the user's, in which only our entries change
+	Replace   Action = "replace" // replaces a link that handoff-cli made, and keeps the link's target
+	Edit      Action = "edit"    // changes only our entries in a file of the user's
 	Remove    Action = "remove"
-	Keep      Action = "keep" // it is the user's
-	Skip      Action = "skip" // it cannot be changed safely, which fails the plan
+	Keep      Action = "keep" // the file belongs to the user
+	Skip      Action = "skip" // the file cannot be changed safely, so the plan fails
 	Unchanged Action = "unchanged"
 )
 
@@ -51,17 +55,17 @@ func (s Step) skip(err error) Step {
 	return Step{Action: Skip, Path: s.Path, What: s.What, Note: err.Error()}
 }
 
-// A Plan is what init or uninstall would do. Making one changes nothing.
+// A Plan lists what init or uninstall would do. Creating a plan changes nothing.
 type Plan struct {
 	Steps []Step
-	// Grants says what each permission that the plan gives permits.
+	// Grants explains each permission that the plan gives.
 	Grants []string
 	// Hints are what the user may want to do next.
 	Hints []string
 
-	service *service.Service
-	record  *record
-	draft   func(*Plan) error
+	service  *service.Service
+	manifest *manifest
+	build    func(*Plan) error
 }
 
 // Options are the permissions that init gives only on request, by harness type.
@@ -78,37 +82,41 @@ func PlanInit(s *service.Service, o Options) (*Plan, error) {
 // PlanUninstall plans to remove what init installed. The config and the history stay.
 func PlanUninstall(s *service.Service) (*Plan, error) { return newPlan(s, (*Plan).uninstall) }
 
-func newPlan(s *service.Service, draft func(*Plan) error) (*Plan, error) {
-	r, err := loadRecord(s.Home)
+func newPlan(s *service.Service, build func(*Plan) error) (*Plan, error) {
+	r, err := loadManifest(s.Home)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{service: s, record: r, draft: draft}
-	return p, draft(p)
+	p := &Plan{service: s, manifest: r, build: build}
+	return p, build(p)
 }
 
 func (p *Plan) add(step Step) { p.Steps = append(p.Steps, step) }
 
-// Apply carries the plan out, as far as it can. It plans again under a lock, so
-// that an edit made while the user was reading is not lost.
+// Apply runs the plan, and continues after a step fails. It first takes a lock and
+// builds the plan again, so that it keeps any edit made while the user was reading the
+// plan. If ctx ends, Apply stops before the next step and returns the cause.
 func (p *Plan) Apply(ctx context.Context) error {
-	if !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != Keep }) && p.record.saved == nil {
+	if !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Action != Keep }) && p.manifest.saved == nil {
 		return nil
 	}
 	if err := os.MkdirAll(string(p.service.Home), 0o700); err != nil {
 		return err
 	}
 	lock := flock.New(p.service.Home.Join("setup.lock"))
-	if err := lock.Lock(); err != nil {
-		return err
+	if _, err := lock.TryLockContext(ctx, lockRetryDelay); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer lock.Close()
-	p, err := newPlan(p.service, p.draft)
+	p, err := newPlan(p.service, p.build)
 	if err != nil {
 		return err
 	}
 	var failures []error
 	for _, step := range p.Steps {
+		if ctx.Err() != nil {
+			break
+		}
 		if step.Action == Skip {
 			failures = append(failures, fmt.Errorf("%s was left alone: %s", home.Abbreviate(step.Path), step.Note))
 		} else if step.do != nil {
@@ -117,8 +125,12 @@ func (p *Plan) Apply(ctx context.Context) error {
 			}
 		}
 	}
-	p.record.tidy()
-	if err := errors.Join(append(failures, p.record.save())...); err != nil {
+	p.manifest.removeEmptyFolders()
+	err = errors.Join(append(failures, p.manifest.save())...)
+	if ctx.Err() != nil {
+		return errors.Join(context.Cause(ctx), err)
+	}
+	if err != nil {
 		return fmt.Errorf("%w\nThe rest is done. Put that right, and run this command again.", err)
 	}
 	return nil
@@ -129,100 +141,104 @@ func (p *Plan) install(o Options) error {
 	if err != nil {
 		return err
 	}
-	path, err := program()
-	if err != nil && !atomicfile.Exists(p.record.Program) {
+	path, err := executablePath()
+	if err != nil && !atomicfile.Exists(p.manifest.Program) {
 		return err
 	}
-	p.record.Program = cmp.Or(path, p.record.Program)
+	p.manifest.Program = cmp.Or(path, p.manifest.Program)
 	if !atomicfile.Exists(c.Path) {
 		p.add(Step{Action: Create, Path: c.Path, What: "config", do: func(context.Context) error { return atomicfile.Create(c.Path, all.Defaults().YAML) }})
 	}
 
-	var hosts []Host
+	var targets []Target
 	for _, h := range Hosts() {
 		if path, err := h.Harness.Find(h.Harness.Command); err == nil {
-			hosts, p.record.Found[h.Type] = append(hosts, h), filepath.Dir(path)
+			targets, p.manifest.Found[h.Type] = append(targets, h), filepath.Dir(path)
 		} else if o.Allow[h.Type] || o.Trust[h.Type] {
 			return fmt.Errorf("%s is not on PATH\nInstall it with `%s`.", h.Title, h.Harness.Install)
 		}
 	}
-	if len(hosts) == 0 {
+	if len(targets) == 0 {
 		p.Hints = append(p.Hints, "No agent is on PATH. Install one and run `handoff init` again, or look around with `handoff demo`.")
 	}
-	wanted, clashes := wantedFiles(hosts, c.Backends, p.record.Program)
-	p.Hints = append(p.Hints, clashes...)
+	wanted, conflicts := wantedFiles(targets, c.Backends, p.manifest.Program)
+	p.Hints = append(p.Hints, conflicts...)
 	for _, f := range wanted {
 		p.add(p.installFile(f))
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.record.Files)) {
-		backend := p.record.Files[path].Backend
+	for _, path := range slices.Sorted(maps.Keys(p.manifest.Files)) {
+		backend := p.manifest.Files[path].Backend
 		if _, configured := c.Backend(backend); backend != "" && !configured && !slices.ContainsFunc(wanted, func(f file) bool { return f.path == path }) {
 			p.uninstallFile(path, "backend "+backend+" is gone")
 		}
 	}
-	for _, h := range hosts {
+	for _, h := range targets {
 		if h.Hooks != nil {
 			p.installHooks(h, o.Trust[h.Type])
 		}
 		if h.Sandbox != nil {
-			p.installPermit(h, o.Allow[h.Type])
+			p.installAllowRule(h, o.Allow[h.Type])
 		}
 	}
 	return nil
 }
 
-// installPermit gives the permit on request, and keeps one that was given up to date.
-func (p *Plan) installPermit(h Host, asked bool) {
-	permit := hostFile(h, h.Sandbox.AllowRule, p.record.Program)
-	if _, given := p.record.Files[permit.path]; asked || given && atomicfile.Exists(permit.path) {
-		p.add(p.installFile(permit))
-	} else if !atomicfile.Exists(permit.path) {
+// installAllowRule installs the rule that lets a harness launch runs from its sandbox,
+// if that was requested. It also updates a rule that was installed earlier.
+func (p *Plan) installAllowRule(h Target, requested bool) {
+	rule := targetFile(h, h.Sandbox.AllowRule, p.manifest.Program)
+	if _, installed := p.manifest.Files[rule.path]; requested || installed && atomicfile.Exists(rule.path) {
+		p.add(p.installFile(rule))
+	} else if !atomicfile.Exists(rule.path) {
 		p.Hints = append(p.Hints, fmt.Sprintf("%s cannot delegate from its sandbox until you run `handoff init --%s`.", h.Title, h.AllowFlag()))
 	}
-	if asked {
-		p.Grants = append(p.Grants, fmt.Sprintf(permitted, h.Title, p.record.Program))
+	if requested {
+		p.Grants = append(p.Grants, fmt.Sprintf(allowRuleExplanation, h.Title, p.manifest.Program))
 	}
 }
 
-const permitted = `This lets %[1]s run one command outside its sandbox without asking you:
+const allowRuleExplanation = `This lets %[1]s run one command outside its sandbox without asking you:
     %[2]s launch [--backend NAME] [--pro] [--slug WORDS] [--resume RUN] FILE
 It gives the prompt in FILE to one of your backends, in a folder that %[1]s chooses, with
 at most workspace access. It takes no command and no access level. That backend has the
 network and your keys, and its shell is unconfined unless its own harness has a sandbox.`
 
 func (p *Plan) uninstall() error {
-	p.recognize()
+	p.recordMatchingFiles()
 	for _, h := range Hosts() {
-		if h.Hooks != nil && p.record.Hooks[h.Hooks.Path] == nil {
+		if h.Hooks != nil && p.manifest.Hooks[h.Hooks.Path] == nil {
 			p.uninstallHooks(h.Hooks.Path, &hooksRecord{Harness: h.Type})
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.record.Hooks)) {
-		p.uninstallHooks(path, p.record.Hooks[path])
+	for _, path := range slices.Sorted(maps.Keys(p.manifest.Hooks)) {
+		p.uninstallHooks(path, p.manifest.Hooks[path])
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.record.Files)) {
+	for _, path := range slices.Sorted(maps.Keys(p.manifest.Files)) {
 		p.uninstallFile(path, "")
 	}
 	return nil
 }
 
-// recognize enters the files that are exactly what init would write now, so
-// that they can be removed even if the record was lost.
-func (p *Plan) recognize() {
-	c, configErr := p.service.Config()
-	path, err := program()
-	if configErr != nil || err != nil {
+// recordMatchingFiles adds to the manifest each file whose content is exactly what init
+// would write now. This lets uninstall remove those files even if the manifest was lost.
+func (p *Plan) recordMatchingFiles() {
+	c, err := p.service.Config()
+	if err != nil {
+		return
+	}
+	path, err := executablePath()
+	if err != nil {
 		return
 	}
 	wanted, _ := wantedFiles(Hosts(), c.Backends, path)
 	for _, h := range Hosts() {
 		if h.Sandbox != nil {
-			wanted = append(wanted, hostFile(h, h.Sandbox.AllowRule, path))
+			wanted = append(wanted, targetFile(h, h.Sandbox.AllowRule, path))
 		}
 	}
 	for _, f := range wanted {
-		if _, known := p.record.Files[f.path]; !known && digestOf(f.path) == digest(f.content) {
-			p.record.Files[f.path] = fileRecord{Digests: []string{digest(f.content)}, Entry: foundEntry(f.entry)}
+		if _, known := p.manifest.Files[f.path]; !known && fileDigest(f.path) == digest(f.content) {
+			p.manifest.Files[f.path] = fileRecord{Digests: []string{digest(f.content)}, Entry: inferEntryRecord(f.entry)}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package setup
 
 import (
+	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,13 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/service"
 )
 
-// everyHarness returns a service and an empty user's home, with stand-ins for
-// all the harnesses on PATH and none of their variables set.
+// everyHarness returns a service and an empty home for the user. It puts a fake program
+// for each harness on PATH, and clears the harnesses' variables.
 func everyHarness(t *testing.T) (*service.Service, string) {
 	user, bin := filepath.Join(t.TempDir(), "a b"), t.TempDir()
 	for _, entry := range os.Environ() {
@@ -109,6 +113,21 @@ func TestAnEditMadeWhileThePlanIsShownIsKept(t *testing.T) {
 	}
 }
 
+func TestApplyStopsWaitingForTheLockWhenTheContextEnds(t *testing.T) {
+	s, user := everyHarness(t)
+	p, err := PlanInit(s, Options{})
+	must(t, err)
+	lock := flock.New(s.Home.Join("setup.lock"))
+	must(t, lock.Lock())
+	defer lock.Close()
+	cause := errors.New("stopped by the test")
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 2*lockRetryDelay, cause)
+	defer cancel()
+	if err := p.Apply(ctx); !errors.Is(err, cause) || len(treeOf(t, user)) > 0 {
+		t.Errorf("got %v, and the home holds %q", err, treeOf(t, user))
+	}
+}
+
 func TestTheProgramIsNamedByItsLinkOnPath(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
@@ -116,7 +135,7 @@ func TestTheProgramIsNamedByItsLinkOnPath(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(other, "handoff"), nil, 0o700))
 	must(t, os.Symlink(self, filepath.Join(ours, "handoff")))
 	t.Setenv("PATH", other+string(os.PathListSeparator)+ours)
-	if path, err := program(); path != filepath.Join(ours, "handoff") {
+	if path, err := executablePath(); path != filepath.Join(ours, "handoff") {
 		t.Error(path, err)
 	}
 }

@@ -17,34 +17,38 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// CheckSandbox fails, naming the fix, if this process is inside a harness's
-// sandbox, where no agent can work. The harness's variables do not prove that,
-// since they stay set for a command that it lets out, so this tries what a run needs.
+// CheckSandbox returns an error if this process is inside a harness's sandbox, where no
+// agent can work. The error says how to fix that.
+//
+// The harness's variables are not proof of a sandbox, because they are also set for a
+// command that it runs outside the sandbox. So CheckSandbox also tests the network and
+// file access that a run needs.
 func CheckSandbox(dir home.Dir) error {
 	for _, h := range Hosts() {
 		if h.Sandbox == nil || !slices.ContainsFunc(h.Sandbox.MarkerVars, func(name string) bool { return os.Getenv(name) != "" }) {
 			continue
 		}
-		lack := confinement(dir)
-		if lack == "" {
+		restriction := sandboxRestriction(dir)
+		if restriction == "" {
 			return nil
 		}
-		path, _ := program()
+		path, _ := executablePath()
 		next := fmt.Sprintf("save the prompt in a file and run exactly `%s launch --backend NAME FILE`, with no pipe, redirect or other command.", text.ShellQuote(path))
 		if atomicfile.Exists(h.Sandbox.AllowRule.Path) {
 			next = "To get out, " + next
 		} else {
 			next = fmt.Sprintf("Have the user run `handoff init --%s` in a terminal and restart %s; then %s", h.AllowFlag(), h.Title, next)
 		}
-		return fmt.Errorf("a run cannot work inside %s's sandbox: %s\n%s", h.Title, lack, next)
+		return fmt.Errorf("a run cannot work inside %s's sandbox: %s\n%s", h.Title, restriction, next)
 	}
 	return nil
 }
 
-// ExtendPath ends PATH with the folders in which init found the harnesses. A
-// sandboxed agent's commands may run in a login shell, which resets it.
+// ExtendPath appends to PATH the folders in which init found the harnesses. This is
+// needed because a sandboxed agent may run its commands in a login shell, which resets
+// PATH.
 func ExtendPath(dir home.Dir) error {
-	r, err := loadRecord(dir)
+	r, err := loadManifest(dir)
 	if err != nil {
 		return err
 	}
@@ -52,21 +56,30 @@ func ExtendPath(dir home.Dir) error {
 	return os.Setenv("PATH", strings.Join(folders, string(os.PathListSeparator)))
 }
 
-// confinement says what a run needs and this process is denied, if anything.
-func confinement(dir home.Dir) string {
+// sandboxRestriction describes what a run needs but this process may not do. It returns
+// "" if there is no such restriction.
+func sandboxRestriction(dir home.Dir) string {
 	denied := func(err error) bool { return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) }
 	if socket, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}); err == nil {
 		socket.Close()
 	} else if denied(err) {
 		return "it has no network"
 	}
-	probe, err := "", os.MkdirAll(string(dir), 0o700)
-	if err == nil {
-		probe, err = os.MkdirTemp(string(dir), ".probe")
-		os.Remove(probe)
-	}
-	if denied(err) {
+	if denied(checkWritable(string(dir))) {
 		return "it cannot write to " + home.Abbreviate(string(dir))
 	}
 	return ""
+}
+
+// checkWritable creates dir if it is missing, and tries to write in it.
+func checkWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	probe, err := os.MkdirTemp(dir, ".probe")
+	if err != nil {
+		return err
+	}
+	os.Remove(probe)
+	return nil
 }

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,13 +13,13 @@ import (
 
 const bom = "\uFEFF"
 
-// before is what the syntax of a settings file cannot tell of how it was without
-// our hooks.
-type before struct {
+// An originalState holds the facts that are needed to restore a settings file exactly,
+// and that cannot be seen in the file once our hooks are added.
+type originalState struct {
 	Missing bool    `json:"missing,omitempty"`
 	Blank   *string `json:"blank,omitempty"` // the whole file, if it held no value
-	// Empty holds the space inside each object or array that was empty, by its
-	// path. Any other that taking our hooks out leaves empty was ours.
+	// Empty maps the path of each object or array that was empty to the white space inside
+	// it. If removing our hooks empties any other object or array, handoff added it.
 	Empty map[string]string `json:"empty,omitempty"`
 }
 
@@ -29,8 +28,8 @@ type settings struct {
 	bom         string
 	root        hujson.Value
 	eol, indent string // both empty in a file of one line
-	before      before
-	made        map[string]bool // the paths of the objects and arrays that are ours
+	original    originalState
+	added       map[string]bool // the paths of the objects and arrays that handoff added
 }
 
 func lineEnding(content string) string {
@@ -42,21 +41,22 @@ func lineEnding(content string) string {
 
 // parseSettings accepts only strict JSON, as the harnesses do.
 func parseSettings(content string) (*settings, error) {
-	s := &settings{eol: lineEnding(content), indent: "  ", made: map[string]bool{}}
-	body, marked := strings.CutPrefix(content, bom)
-	if marked {
+	s := &settings{eol: lineEnding(content), indent: "  ", added: map[string]bool{}}
+	body, hasBOM := strings.CutPrefix(content, bom)
+	if hasBOM {
 		s.bom = bom
 	}
 	if strings.Trim(body, " \t\r\n") == "" {
-		s.before.Blank, s.made[""], body = &content, true, "{}"+s.eol
+		s.original.Blank, s.added[""], body = &content, true, "{}"+s.eol
 	}
 	err := json.Unmarshal([]byte(body), new(json.RawMessage))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		err = fmt.Errorf("line %d: %w", strings.Count(body[:max(syntax.Offset-1, 0)], "\n")+1, err)
 	}
-	if err == nil {
-		s.root, err = hujson.Parse([]byte(body))
+	if err != nil {
+		return nil, fmt.Errorf("it is not valid JSON: %w", err)
 	}
+	s.root, err = hujson.Parse([]byte(body))
 	if err != nil {
 		return nil, fmt.Errorf("it is not valid JSON: %w", err)
 	}
@@ -76,13 +76,13 @@ func parseSettings(content string) (*settings, error) {
 }
 
 func (s *settings) String() string {
-	if root := s.root.Value.(*hujson.Object); len(root.Members) == 0 && s.before.Blank != nil {
-		return *s.before.Blank
+	if root := s.root.Value.(*hujson.Object); len(root.Members) == 0 && s.original.Blank != nil {
+		return *s.original.Blank
 	}
 	return s.bom + string(s.root.Pack())
 }
 
-// member returns the value of a key. Of two with one name the last counts.
+// member returns the value of a key. If the key appears twice, the last one is used.
 func member(v *hujson.Value, name string) *hujson.Value {
 	members := membersOf(v)
 	for i := range slices.Backward(members) {
@@ -114,7 +114,7 @@ func stringOf(v *hujson.Value) string {
 	return v.Value.(hujson.Literal).String()
 }
 
-// commands returns the command of each hook, by its event.
+// commands returns the commands of all hooks, grouped by event.
 func (s *settings) commands() map[string][]*hujson.Value {
 	commands := map[string][]*hujson.Value{}
 	hooks := member(&s.root, "hooks")
@@ -134,55 +134,62 @@ func (s *settings) commands() map[string][]*hujson.Value {
 
 // add appends a hook to an event, so that no other hook changes its position.
 func (s *settings) add(event, command string) error {
-	hooks := s.ensure(&s.root, "", "hooks", &hujson.Object{})
+	hooks := s.ensureMember(&s.root, "", "hooks", &hujson.Object{})
 	if hooks.Value.Kind() != '{' {
 		return errors.New(`its "hooks" is not an object`)
 	}
-	groups, ok := s.ensure(hooks, "/hooks", event, &hujson.Array{}).Value.(*hujson.Array)
+	groups, ok := s.ensureMember(hooks, "/hooks", event, &hujson.Array{}).Value.(*hujson.Array)
 	if !ok {
 		return fmt.Errorf("its %q is not a list", event)
 	}
 	compact := fmt.Sprintf(`{"hooks":[{"type":"command","command":%s,"timeout":%d}]}`, []byte(hujson.String(command)), hookTimeout)
 	var indented bytes.Buffer
-	err := json.Indent(&indented, []byte(compact), strings.Repeat(s.indent, 3), s.indent)
-	value, parseErr := hujson.Parse([]byte(s.line(3) + strings.ReplaceAll(indented.String(), "\n", s.eol)))
+	if err := json.Indent(&indented, []byte(compact), strings.Repeat(s.indent, 3), s.indent); err != nil {
+		return err
+	}
+	value, err := hujson.Parse([]byte(s.newline(3) + strings.ReplaceAll(indented.String(), "\n", s.eol)))
+	if err != nil {
+		return err
+	}
 	if len(groups.Elements) == 0 {
-		s.open("/hooks/"+event, &groups.AfterExtra)
+		s.expandEmpty("/hooks/"+event, &groups.AfterExtra)
 	}
 	groups.Elements = append(groups.Elements, value)
-	return cmp.Or(err, parseErr)
+	return nil
 }
 
-// ensure returns a member of the object at path, and adds it as empty if need be.
-func (s *settings) ensure(parent *hujson.Value, path, name string, empty hujson.ValueTrimmed) *hujson.Value {
+// ensureMember returns the member called name of the object at path. If it is missing,
+// it is added with the value empty.
+func (s *settings) ensureMember(parent *hujson.Value, path, name string, empty hujson.ValueTrimmed) *hujson.Value {
 	if member(parent, name) == nil {
 		object := parent.Value.(*hujson.Object)
 		if len(object.Members) == 0 {
-			s.open(path, &object.AfterExtra)
+			s.expandEmpty(path, &object.AfterExtra)
 		}
 		object.Members = append(object.Members, hujson.ObjectMember{
-			Name:  hujson.Value{BeforeExtra: hujson.Extra(s.line(strings.Count(path, "/") + 1)), Value: hujson.String(name)},
+			Name:  hujson.Value{BeforeExtra: hujson.Extra(s.newline(strings.Count(path, "/") + 1)), Value: hujson.String(name)},
 			Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: empty},
 		})
-		s.made[path+"/"+name] = true
+		s.added[path+"/"+name] = true
 	}
 	return member(parent, name)
 }
 
-// open moves the closing bracket of something empty to a line of its own.
-func (s *settings) open(path string, inside *hujson.Extra) {
-	if !s.made[path] {
-		if s.before.Empty == nil {
-			s.before.Empty = map[string]string{}
+// expandEmpty moves the closing bracket of an empty object or array to its own line.
+func (s *settings) expandEmpty(path string, inside *hujson.Extra) {
+	if !s.added[path] {
+		if s.original.Empty == nil {
+			s.original.Empty = map[string]string{}
 		}
-		s.before.Empty[path] = string(*inside)
+		s.original.Empty[path] = string(*inside)
 	}
-	*inside = hujson.Extra(s.line(strings.Count(path, "/")))
+	*inside = hujson.Extra(s.newline(strings.Count(path, "/")))
 }
 
-func (s *settings) line(depth int) string { return s.eol + strings.Repeat(s.indent, depth) }
+func (s *settings) newline(depth int) string { return s.eol + strings.Repeat(s.indent, depth) }
 
-// remove takes out the hooks that match, and what was only there to hold them.
+// remove removes the hooks that match, and the objects and arrays that were added only
+// to hold them.
 func (s *settings) remove(matches func(event, command string) bool) {
 	s.prune(&s.root, "", func(name string, hooks *hujson.Value) bool {
 		return name == "hooks" && s.prune(hooks, "/hooks", func(event string, groups *hujson.Value) bool {
@@ -195,8 +202,8 @@ func (s *settings) remove(matches func(event, command string) bool) {
 	})
 }
 
-// prune removes the children of v for which drop is true. It reports whether
-// that emptied a v which was not there before our hooks.
+// prune removes the children of v for which drop returns true. It reports whether v
+// should be removed too: it is now empty, and did not exist before our hooks were added.
 func (s *settings) prune(v *hujson.Value, path string, drop func(name string, child *hujson.Value) bool) bool {
 	var inside *hujson.Extra
 	var last *hujson.Value
@@ -219,10 +226,10 @@ func (s *settings) prune(v *hujson.Value, path string, drop func(name string, ch
 		return false
 	}
 	if last != nil {
-		last.AfterExtra = nil // or a comma would follow it
+		last.AfterExtra = nil // otherwise hujson writes a trailing comma
 		return false
 	}
-	space, wasThere := s.before.Empty[path]
+	space, wasThere := s.original.Empty[path]
 	*inside = hujson.Extra(space)
 	return !wasThere
 }

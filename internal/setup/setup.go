@@ -1,11 +1,11 @@
-// Package setup installs handoff into the user's harnesses, checks that
-// installation, and takes it out again.
+// Package setup installs handoff into the user's harnesses, checks the installation, and
+// uninstalls it.
 //
-// What to install comes from each harness's Folders. A plan compares that with
-// the disk and with a record of what was installed before, which is how a file
-// of ours is told from one that the user wrote or edited. Each change is entered
-// in the record before it is made and is then made atomically, so after a kill
-// at any point the next init or uninstall picks up where that one stopped.
+// Each harness's Folders say what to install. A plan compares that with the files on
+// disk and with a manifest of what was installed before. The manifest shows whether a
+// file is handoff's, or one that the user wrote or edited. Each change is first saved in
+// the manifest and then made atomically. So if the process is killed at any point, the
+// next init or uninstall continues the work.
 package setup
 
 import (
@@ -21,48 +21,49 @@ import (
 	"handoff/internal/service"
 )
 
-// A Host is a harness that handoff can be installed into.
-type Host struct {
+// A Target is a harness that handoff can be installed into.
+type Target struct {
 	Type, Title     string
 	Harness         *harness.Harness
-	harness.Folders // as they are for this user
+	harness.Folders // the paths for the current user
 }
 
-// Hosts returns every harness that names its folders, installed or not.
-func Hosts() []Host {
-	var hosts []Host
+// Hosts returns every harness that declares its folders, whether or not it is installed.
+func Hosts() []Target {
+	var targets []Target
 	for _, h := range all.Harnesses() {
 		if h.Folders != nil {
-			hosts = append(hosts, Host{h.Type, h.Title, h, h.Folders(os.Getenv)})
+			targets = append(targets, Target{h.Type, h.Title, h, h.Folders(os.Getenv)})
 		}
 	}
-	return hosts
+	return targets
 }
 
 // OnPath reports whether the harness is installed.
-func (h Host) OnPath() bool {
+func (h Target) OnPath() bool {
 	_, err := h.Harness.Find(h.Harness.Command)
 	return err == nil
 }
 
-// AllowFlag names init's flag that lets the harness launch runs from its sandbox.
-func (h Host) AllowFlag() string { return "allow-from-" + h.Type }
+// AllowFlag returns the name of the init flag that lets the harness launch runs from its
+// sandbox.
+func (h Target) AllowFlag() string { return "allow-from-" + h.Type }
 
-// TrustFlag names init's flag that has the harness trust our hooks.
-func (h Host) TrustFlag() string { return "trust-" + h.Type + "-hooks" }
+// TrustFlag returns the name of the init flag that makes the harness trust our hooks.
+func (h Target) TrustFlag() string { return "trust-" + h.Type + "-hooks" }
 
 // NeedsTrust reports whether the harness skips hooks until they are trusted.
-func (h Host) NeedsTrust() bool { return h.Hooks != nil && h.Hooks.Trust != nil }
+func (h Target) NeedsTrust() bool { return h.Hooks != nil && h.Hooks.Trust != nil }
 
 // launch returns how to start the harness with the user's own settings.
-func (h Host) launch(s *service.Service) (harness.Launch, error) {
+func (h Target) launch(s *service.Service) (harness.Launch, error) {
 	return backend.Launch(s, backend.Plain(h.Harness), h.Home)
 }
 
-// program returns the path by which harnesses call handoff. It prefers the name
-// that the user calls it by, since a package manager moves that link's target
-// with each version. A build that `go run` will discard has no such path.
-func program() (string, error) {
+// executablePath returns the path that harnesses use to call handoff. It prefers the
+// path that the user runs, even if that is a link, because a package manager changes the
+// link's target with each version. It fails for a temporary build of `go run`.
+func executablePath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -73,14 +74,16 @@ func program() (string, error) {
 			names = append(names, filepath.Join(dir, "handoff"))
 		}
 	}
-	if path := firstThatIs(self, append(names, os.Args[0], self)); !isTemporary(path) {
-		return path, nil
+	path := findCommandFor(self, append(names, os.Args[0], self))
+	if isTemporary(path) {
+		return "", errors.New("this handoff is a temporary build, which agents could not call later\nInstall it with `go install ./cmd/handoff`, and run that one.")
 	}
-	return "", errors.New("this handoff is a temporary build, which agents could not call later\nInstall it with `go install ./cmd/handoff`, and run that one.")
+	return path, nil
 }
 
-// firstThatIs returns the absolute path of the first command that starts self.
-func firstThatIs(self string, commands []string) string {
+// findCommandFor returns the absolute path of the first command that runs the file self,
+// or self if there is none.
+func findCommandFor(self string, commands []string) string {
 	want, _ := os.Stat(self)
 	for _, command := range commands {
 		path, _ := exec.LookPath(command)
@@ -92,8 +95,8 @@ func firstThatIs(self string, commands []string) string {
 	return self
 }
 
-// isTemporary knows the two places that `go run` runs from: its work folder, and
-// an entry of the build cache.
+// isTemporary reports whether path is in one of the two places that `go run` uses: its
+// work folder, or an entry of the build cache.
 func isTemporary(path string) bool {
 	dir := filepath.Dir(path)
 	return filepath.Base(dir) == "exe" && strings.Contains(dir, "go-build") ||

@@ -15,11 +15,13 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// Add installs a skill for the selected harness, or else for every installed one,
-// and returns the new copies. A failure leaves nothing behind. The files are one
-// Markdown file, or a folder's files with or without the folder's own name.
+// Add installs a skill for the selected harness, or for every installed harness if none
+// is selected. It returns the new copies. If it fails, it leaves no files behind.
+//
+// files is either one Markdown file or the files of a folder. Their paths may start with
+// the name of that folder.
 func Add(files []File, sel Selection) ([]Skill, error) {
-	files, head, err := prepare(files)
+	files, meta, err := prepare(files)
 	if err != nil {
 		return nil, err
 	}
@@ -27,21 +29,21 @@ func Add(files []File, sel Selection) ([]Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, err := sel.targets(folders, head.Name)
+	targets, err := sel.targets(folders, meta.Name)
 	if err != nil {
 		return nil, err
 	}
-	var c change
+	var c transaction
 	var added []Skill
 	var moves []move
 	for _, f := range targets {
-		path := filepath.Join(f.path, head.Name)
-		staged, err := c.stage(files, filepath.Dir(f.path))
+		path := filepath.Join(f.path, meta.Name)
+		tempDir, err := c.writeTemp(files, filepath.Dir(f.path))
 		if err != nil {
 			return nil, errors.Join(err, c.undo())
 		}
-		moves = append(moves, move{staged, path})
-		added = append(added, Skill{Name: head.Name, Description: head.Description, Path: path, Folder: f.path, Scope: f.scope, Harnesses: f.harnesses, Enabled: true})
+		moves = append(moves, move{tempDir, path})
+		added = append(added, Skill{Name: meta.Name, Description: meta.Description, Path: path, Folder: f.path, Scope: f.scope, Harnesses: f.harnesses, Enabled: true})
 	}
 	if err := c.moveAll(moves); err != nil {
 		return nil, errors.Join(err, c.undo())
@@ -57,23 +59,23 @@ func (sel Selection) targets(folders []folder, name string) (targets []folder, e
 		harnesses = slices.DeleteFunc(Harnesses(), func(harnessType string) bool {
 			h := all.Lookup(harnessType)
 			_, err := h.Find(h.Command)
-			return err != nil || !slices.ContainsFunc(folders, func(f folder) bool { return f.serves(harnessType) })
+			return err != nil || !slices.ContainsFunc(folders, func(f folder) bool { return f.usedBy(harnessType) })
 		})
 	} else {
-		// What is meant for one harness goes where the fewest others see it.
+		// For a single harness, prefer the folder that the fewest other harnesses read.
 		slices.SortStableFunc(folders, func(a, b folder) int { return cmp.Compare(len(a.harnesses), len(b.harnesses)) })
 	}
 	if len(harnesses) == 0 {
 		return nil, errors.New("no harness is installed\nInstall one, or name one with --harness.")
 	}
 	for _, h := range harnesses {
-		own := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.serves(h) })
+		own := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.usedBy(h) })
 		for _, f := range own {
-			if path := f.holder(name); path != "" {
+			if path := f.pathUsingName(name); path != "" {
 				return nil, fmt.Errorf("the name %q is taken by %s\nChange the name in the front matter, or remove that skill.", name, home.Abbreviate(path))
 			}
 		}
-		if slices.ContainsFunc(targets, func(f folder) bool { return f.serves(h) }) {
+		if slices.ContainsFunc(targets, func(f folder) bool { return f.usedBy(h) }) {
 			continue
 		}
 		i := slices.IndexFunc(own, func(f folder) bool { return !f.linked && !f.nested })
@@ -85,10 +87,11 @@ func (sel Selection) targets(folders []folder, name string) (targets []folder, e
 	return targets, nil
 }
 
-// holder returns the path of what has a name in f, even while it is disabled.
-func (f folder) holder(name string) string {
-	for _, s := range slices.Concat(f.skills(f.path), f.skills(f.path+heldSuffix)) {
-		if s.named(name) {
+// pathUsingName returns the path of the skill or file in f that already uses name, or
+// "". Disabled skills count too.
+func (f folder) pathUsingName(name string) string {
+	for _, s := range slices.Concat(f.skills(f.path), f.skills(f.path+disabledSuffix)) {
+		if s.hasName(name) {
 			return s.Path
 		}
 	}
@@ -98,26 +101,31 @@ func (f folder) holder(name string) string {
 	return ""
 }
 
-// stage writes files to a new folder in dir, where no harness looks for skills.
-func (c *change) stage(files []File, dir string) (string, error) {
+// writeTemp writes files to a new temporary folder in dir, and returns its path. No
+// harness looks for skills there.
+func (c *transaction) writeTemp(files []File, dir string) (string, error) {
 	if err := c.mkdirAll(dir); err != nil {
 		return "", err
 	}
-	staged, err := os.MkdirTemp(dir, ".handoff-skill-")
-	if err := c.did(err, func() error { return os.RemoveAll(staged) }); err != nil {
+	tempDir, err := os.MkdirTemp(dir, ".handoff-skill-")
+	if err != nil {
 		return "", err
 	}
+	c.onUndo(func() error { return os.RemoveAll(tempDir) })
 	for _, f := range files {
-		path, mode := filepath.Join(staged, f.Path), fs.FileMode(0o600)
+		path, mode := filepath.Join(tempDir, f.Path), fs.FileMode(0o600)
 		if f.Executable {
 			mode = 0o700
 		}
 		if atomicfile.Exists(path) {
 			return "", fmt.Errorf("the skill has %q twice\nRename one of the two.", f.Path)
 		}
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, f.Data, mode)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return "", err
+		}
+		if err := os.WriteFile(path, f.Data, mode); err != nil {
 			return "", err
 		}
 	}
-	return staged, nil
+	return tempDir, nil
 }

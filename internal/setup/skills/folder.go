@@ -1,10 +1,10 @@
 // Package skills lists, adds, disables and enables the skills in every harness's
 // folders.
 //
-// The folders are all the state. A skill is disabled by renaming it into a
-// holding folder beside its own, which no harness scans and which is on the same
-// file system, so the move is atomic and changes no byte. A change that touches
-// several folders is undone if any part of it fails.
+// The folders are the only state. To disable a skill, the package moves it to a folder
+// for disabled skills, next to its skill folder. No harness reads that folder. It is on
+// the same file system, so the move is atomic and does not change the files. If a change
+// to several folders fails at any point, all of it is undone.
 package skills
 
 import (
@@ -20,13 +20,14 @@ import (
 	"handoff/internal/plumbing/atomicfile"
 )
 
-// Main is the file that makes a folder a skill.
-const Main = "SKILL.md"
+// MainFile is the file that makes a folder a skill.
+const MainFile = "SKILL.md"
 
-// heldSuffix turns a skill folder's path into that of its holding folder.
-const heldSuffix = "-disabled"
+// disabledSuffix is appended to a skill folder's path to get the folder for its disabled
+// skills.
+const disabledSuffix = "-disabled"
 
-// A Scope says whether a skill serves every project or one.
+// A Scope says whether a skill is available in every project or in one.
 type Scope string
 
 // The scopes.
@@ -35,7 +36,7 @@ const (
 	Project Scope = "project"
 )
 
-// A Selection narrows what a call concerns.
+// A Selection limits which skill folders a call uses.
 type Selection struct {
 	Dir     string // an absolute path inside the project; empty for no project
 	Harness string // one harness's type; empty for all
@@ -44,15 +45,15 @@ type Selection struct {
 
 // A folder is one place where harnesses look for skills.
 type folder struct {
-	path      string // resolved, unless it is linked
+	path      string // has no links in it, unless linked is true
 	scope     Scope
 	harnesses []string
 	linked    bool
 	nested    bool // in a project, but below its root
 }
 
-// folders returns the selected folders: the user's and then the project's, each
-// in the order in which the harnesses declare them.
+// folders returns the selected folders, first the user's and then the project's. Each
+// group is in the order in which the harnesses declare them.
 func (sel Selection) folders() ([]folder, error) {
 	if h := all.Lookup(strings.ToLower(sel.Harness)); sel.Harness != "" && (h == nil || h.Folders == nil) {
 		return nil, fmt.Errorf("%q is no harness with skill folders\nUse one of %s.", sel.Harness, strings.Join(Harnesses(), ", "))
@@ -69,7 +70,7 @@ func (sel Selection) folders() ([]folder, error) {
 			i, folders = len(folders), append(folders, folder{path: path, scope: scope, linked: true, nested: nested})
 		}
 		f := &folders[i]
-		if f.scope == scope && path == resolved { // a link to another harness's folder shares that one
+		if f.scope == scope && path == resolved { // if harnesses share a folder through a link, use the real path
 			f.path, f.linked = path, false
 		}
 		if !slices.Contains(f.harnesses, harnessType) {
@@ -89,15 +90,15 @@ func (sel Selection) folders() ([]folder, error) {
 		}
 	}
 	return slices.DeleteFunc(folders, func(f folder) bool {
-		return sel.Project && f.scope != Project || sel.Harness != "" && !f.serves(sel.Harness)
+		return sel.Project && f.scope != Project || sel.Harness != "" && !f.usedBy(sel.Harness)
 	}), nil
 }
 
-func (f folder) serves(harnessType string) bool {
+func (f folder) usedBy(harnessType string) bool {
 	return slices.Contains(f.harnesses, strings.ToLower(harnessType))
 }
 
-// Harnesses returns the type of each harness that names its folders.
+// Harnesses returns the type of each harness that declares its folders.
 func Harnesses() []string {
 	var types []string
 	for _, h := range all.Harnesses() {
@@ -108,30 +109,31 @@ func Harnesses() []string {
 	return types
 }
 
-// projectFolders returns the folders from the root of dir's repository down to
-// dir, or dir alone outside one. The user's home is no project.
+// projectFolders returns the folders from the root of dir's repository down to dir.
+// Outside a repository it returns only dir. The user's home does not count as a project.
 func projectFolders(dir string) []string {
 	if dir == "" {
 		return nil
 	}
-	var chain []string
+	var dirs []string
 	user := Resolve(harness.Env(os.Getenv).UserHome())
 	for at := Resolve(dir); at != user && at != filepath.Dir(at); at = filepath.Dir(at) {
-		chain = slices.Insert(chain, 0, at)
+		dirs = slices.Insert(dirs, 0, at)
 		if atomicfile.Exists(filepath.Join(at, ".git")) {
-			return chain
+			return dirs
 		}
 	}
-	return chain[max(len(chain)-1, 0):]
+	return dirs[max(len(dirs)-1, 0):]
 }
 
-// Held returns where the main file of a skill lies while the skill is disabled.
-func Held(main string) string {
+// DisabledPath returns the path that a skill's main file has while the skill is
+// disabled.
+func DisabledPath(main string) string {
 	skill := filepath.Dir(main)
-	return filepath.Join(Resolve(filepath.Dir(skill))+heldSuffix, filepath.Base(skill), filepath.Base(main))
+	return filepath.Join(Resolve(filepath.Dir(skill))+disabledSuffix, filepath.Base(skill), filepath.Base(main))
 }
 
-// Resolve follows the links in as much of a path as exists.
+// Resolve resolves the links in the part of path that exists.
 func Resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

@@ -19,46 +19,48 @@ const maxFrontMatter = 64 << 10
 type Skill struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
-	Path        string   `json:"path"`   // where it lies now
+	Path        string   `json:"path"`   // its current location
 	Folder      string   `json:"folder"` // the skill folder that it belongs to
 	Scope       Scope    `json:"scope"`
-	Harnesses   []string `json:"harnesses"` // all that share the folder
+	Harnesses   []string `json:"harnesses"` // the harnesses that read the folder
 	Enabled     bool     `json:"enabled"`
-	Linked      bool     `json:"linked"` // and therefore read-only
+	Linked      bool     `json:"linked"` // reached through a link, which makes it read-only
 }
 
-// List returns the selected skills, enabled or not, by name.
+// List returns the selected skills, both enabled and disabled, sorted by name.
 func List(sel Selection) ([]Skill, error) {
 	folders, err := sel.folders()
 	var skills []Skill
 	for _, f := range folders {
-		skills = slices.Concat(skills, f.skills(f.path), f.skills(f.path+heldSuffix))
+		skills = slices.Concat(skills, f.skills(f.path), f.skills(f.path+disabledSuffix))
 	}
 	slices.SortStableFunc(skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 	return skills, err
 }
 
-// skills returns those in dir, which is f or its holding folder.
+// skills returns the skills in dir, which is either f's path or its folder for disabled
+// skills.
 func (f folder) skills(dir string) (skills []Skill) {
 	entries, _ := os.ReadDir(dir) // most folders do not exist
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		main := filepath.Join(path, Main)
+		main := filepath.Join(path, MainFile)
 		if info, err := os.Stat(main); err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		content, _ := text.ReadFile(main, MaxSize) // one that cannot be read goes by its folder's name
-		head := readFrontMatter(content)
+		content, _ := text.ReadFile(main, MaxSize) // if it cannot be read, the folder's name is used
+		meta := readFrontMatter(content)
 		skills = append(skills, Skill{
-			Name: cmp.Or(head.Name, entry.Name()), Description: head.Description, Path: path, Folder: f.path,
+			Name: cmp.Or(meta.Name, entry.Name()), Description: meta.Description, Path: path, Folder: f.path,
 			Scope: f.scope, Harnesses: f.harnesses, Enabled: dir == f.path, Linked: Resolve(path) != path,
 		})
 	}
 	return skills
 }
 
-// named reports whether a skill goes by a name, its own or its folder's.
-func (s Skill) named(name string) bool {
+// hasName reports whether name is the name of the skill or of its folder, ignoring
+// letter case.
+func (s Skill) hasName(name string) bool {
 	return strings.EqualFold(s.Name, name) || strings.EqualFold(filepath.Base(s.Path), name)
 }
 
@@ -67,14 +69,14 @@ type frontMatter struct {
 	Description string `yaml:"description"`
 }
 
-// readFrontMatter reads each field by itself, since real skills often have one
-// that is not valid YAML, such as a description with a colon.
-func readFrontMatter(content string) (head frontMatter) {
+// readFrontMatter parses each field separately. Real skills often have a field that is
+// not valid YAML, such as a description with a colon.
+func readFrontMatter(content string) (meta frontMatter) {
 	lines := strings.Split(strings.TrimLeft(text.Head(content, maxFrontMatter), " \t\n"), "\n")
-	isRule := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	end := slices.IndexFunc(lines[1:], isRule)
-	if !isRule(lines[0]) || end < 0 {
-		return head
+	isDelimiter := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
+	end := slices.IndexFunc(lines[1:], isDelimiter)
+	if !isDelimiter(lines[0]) || end < 0 {
+		return meta
 	}
 	lines = lines[1 : end+1]
 	field := func(key string) string {
@@ -82,16 +84,16 @@ func readFrontMatter(content string) (head frontMatter) {
 		if at < 0 {
 			return ""
 		}
-		written := lines[at]
+		source := lines[at]
 		for _, line := range lines[at+1:] {
 			if line != "" && line[0] != ' ' {
 				break
 			}
-			written += "\n" + line
+			source += "\n" + line
 		}
 		var parsed map[string]string
-		if yaml.Unmarshal([]byte(written), &parsed) != nil {
-			return strings.TrimSpace(written[len(key+":"):])
+		if yaml.Unmarshal([]byte(source), &parsed) != nil {
+			return strings.TrimSpace(source[len(key+":"):])
 		}
 		return strings.TrimSpace(parsed[key])
 	}

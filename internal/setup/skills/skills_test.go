@@ -28,7 +28,7 @@ func TestAnUploadedFolderIsInstalledByItsFrontMatter(t *testing.T) {
 	if err != nil || len(added) != 1 || added[0].Description != "Use when: asked" {
 		t.Fatal(added, err)
 	}
-	for path, want := range map[string]string{Main: clean, "bin/go.sh": "x\r\n"} {
+	for path, want := range map[string]string{MainFile: clean, "bin/go.sh": "x\r\n"} {
 		if got, _ := os.ReadFile(filepath.Join(dir, ".claude/skills/notes", path)); string(got) != want {
 			t.Errorf("%s holds %q", path, got)
 		}
@@ -36,7 +36,7 @@ func TestAnUploadedFolderIsInstalledByItsFrontMatter(t *testing.T) {
 }
 
 func TestARefusedUploadLeavesNothing(t *testing.T) {
-	dir, good := emptyHome(t), mainFile(Main, "good")
+	dir, good := emptyHome(t), mainFile(MainFile, "good")
 	many := []File{good}
 	for i := range MaxFiles {
 		many = append(many, File{Path: fmt.Sprint(i)})

@@ -34,15 +34,12 @@ type File struct {
 	Executable bool
 }
 
-// Read returns the Markdown file, or the files of the folder, at source. A link
-// inside the folder is read as what it leads to, and .git is left out.
+// Read returns the Markdown file at source, or the files of the folder at source. It
+// follows links inside the folder, and skips .git.
 func Read(source string) ([]File, error) {
-	root, err := filepath.EvalSymlinks(source)
-	if err == nil {
-		root, err = filepath.Abs(root)
-	}
+	root, err := realPath(source)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nGive a Markdown file, or a folder that has a %s.", err, Main)
+		return nil, fmt.Errorf("%w\nGive a Markdown file, or a folder that has a %s.", err, MainFile)
 	}
 	r, name := reader{root: root}, ""
 	switch info, err := os.Stat(root); {
@@ -50,11 +47,20 @@ func Read(source string) ([]File, error) {
 		return nil, err
 	case !info.IsDir():
 		name = filepath.Base(source)
-	case !atomicfile.Exists(filepath.Join(root, Main)) && !atomicfile.Exists(filepath.Join(root, strings.ToLower(Main))):
-		return nil, fmt.Errorf("%s has no %s\nGive a Markdown file, or a folder that has one.", source, Main)
+	case !atomicfile.Exists(filepath.Join(root, MainFile)) && !atomicfile.Exists(filepath.Join(root, strings.ToLower(MainFile))):
+		return nil, fmt.Errorf("%s has no %s\nGive a Markdown file, or a folder that has one.", source, MainFile)
 	}
 	err = r.read(root, name, nil)
 	return r.files, err
+}
+
+// realPath returns the absolute form of path, with its links resolved.
+func realPath(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(resolved)
 }
 
 type reader struct {
@@ -64,18 +70,20 @@ type reader struct {
 	folders int
 }
 
-// read takes what lies at a path as name. It is inside the folders above.
-func (r *reader) read(at, name string, above []string) error {
-	at, err := filepath.EvalSymlinks(at)
-	if inside, _ := filepath.Rel(r.root, at); err != nil || !filepath.IsLocal(inside) || slices.Contains(above, at) {
+// read adds the file or folder at source to the skill, under name. parents lists the
+// folders that contain it, to detect link cycles.
+func (r *reader) read(source, name string, parents []string) error {
+	source, err := filepath.EvalSymlinks(source)
+	inside, _ := filepath.Rel(r.root, source)
+	if err != nil || !filepath.IsLocal(inside) || slices.Contains(parents, source) {
 		return fmt.Errorf("%s is a link that leads outside the skill, nowhere or in a circle\nReplace it with a copy.", name)
 	}
-	info, err := os.Stat(at)
+	info, err := os.Stat(source)
 	switch {
 	case err != nil:
 		return err
 	case info.IsDir():
-		return r.readFolder(at, name, append(above, at))
+		return r.readFolder(source, name, append(parents, source))
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is neither a file nor a folder\nLeave it out.", name)
 	case len(r.files) == MaxFiles:
@@ -83,27 +91,34 @@ func (r *reader) read(at, name string, above []string) error {
 	case r.size+info.Size() > MaxSize:
 		return errTooLarge
 	}
-	data, err := text.ReadBytes(at, MaxSize)
+	data, err := text.ReadBytes(source, MaxSize)
 	r.files, r.size = append(r.files, File{name, data, info.Mode()&0o100 != 0}), r.size+int64(len(data))
 	return err
 }
 
-func (r *reader) readFolder(dir, name string, above []string) error {
+func (r *reader) readFolder(dir, name string, parents []string) error {
 	r.folders++
-	if r.folders > 10*MaxFiles { // links can multiply folders that hold no file
+	if r.folders > 10*MaxFiles { // links can create very many folders without any file
 		return errTooMany
 	}
 	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
-		if err == nil && entry.Name() != ".git" {
-			err = r.read(filepath.Join(dir, entry.Name()), path.Join(name, entry.Name()), above)
+		if entry.Name() == ".git" {
+			continue
+		}
+		if err := r.read(filepath.Join(dir, entry.Name()), path.Join(name, entry.Name()), parents); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// prepare checks a skill's files, and returns them as they are installed: at the
-// top of their folder, with a main file in plain UTF-8, which every harness reads.
+// prepare validates a skill's files, and returns them in the form in which they are
+// installed. Their paths are relative to the skill's folder, and the main file is plain
+// UTF-8, which every harness can read.
 func prepare(files []File) ([]File, frontMatter, error) {
 	files, size := slices.Clone(files), 0
 	for _, f := range files {
@@ -120,21 +135,22 @@ func prepare(files []File) ([]File, frontMatter, error) {
 	}
 	dropTopFolder(files)
 	main := slices.IndexFunc(files, func(f File) bool {
-		return strings.EqualFold(f.Path, Main) || len(files) == 1 && slices.Contains([]string{".md", ".markdown"}, strings.ToLower(path.Ext(f.Path)))
+		return strings.EqualFold(f.Path, MainFile) || len(files) == 1 && slices.Contains([]string{".md", ".markdown"}, strings.ToLower(path.Ext(f.Path)))
 	})
 	if main < 0 {
-		return nil, frontMatter{}, fmt.Errorf("the skill has no %s\nGive a Markdown file, or a folder that has one.", Main)
+		return nil, frontMatter{}, fmt.Errorf("the skill has no %s\nGive a Markdown file, or a folder that has one.", MainFile)
 	}
 	content, err := text.Decode(files[main].Data)
 	if err != nil {
 		return nil, frontMatter{}, fmt.Errorf("%s: %w", files[main].Path, err)
 	}
-	files[main] = File{Path: Main, Data: []byte(strings.TrimLeft(content, " \t\n"))}
-	head := readFrontMatter(content)
-	return files, head, checkName(head.Name)
+	files[main] = File{Path: MainFile, Data: []byte(strings.TrimLeft(content, " \t\n"))}
+	meta := readFrontMatter(content)
+	return files, meta, checkName(meta.Name)
 }
 
-// dropTopFolder removes the folder's name with which a browser starts every path of an upload.
+// dropTopFolder removes the first path element if all files share it. A browser starts
+// every path of an upload with the folder's name.
 func dropTopFolder(files []File) {
 	if len(files) == 0 {
 		return
@@ -148,13 +164,13 @@ func dropTopFolder(files []File) {
 }
 
 func checkName(name string) error {
-	odd := func(r rune) bool {
+	invalid := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
 	}
 	switch {
 	case name == "":
 		return errors.New("the skill has no name\nStart it with front matter: `---`, `name: NAME`, `description: WHEN TO USE IT`, `---`.")
-	case strings.ContainsFunc(name, odd) || name[0] == '.' || name[0] == '-' || !filepath.IsLocal(name) || len([]rune(name)) > maxName:
+	case strings.ContainsFunc(name, invalid) || name[0] == '.' || name[0] == '-' || !filepath.IsLocal(name) || len([]rune(name)) > maxName:
 		return fmt.Errorf("%q cannot name a skill\nUse up to %d letters, digits and hyphens.", text.Line(name, 80), maxName)
 	}
 	return nil

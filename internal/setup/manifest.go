@@ -17,42 +17,42 @@ import (
 )
 
 const (
-	recordVersion = 1
-	// maxSettings is the size of the largest file that setup reads.
-	maxSettings = text.MB
+	manifestVersion = 1
+	// maxFileSize is the size of the largest file that setup reads.
+	maxFileSize = text.MB
 )
 
-// A record is what init has installed, or was about to when it was killed.
-type record struct {
+// A manifest lists what init has installed, or was about to install when it was killed.
+type manifest struct {
 	Version int                     `json:"version"`
-	Program string                  `json:"program,omitempty"` // the path that it all calls
+	Program string                  `json:"program,omitempty"` // the path of handoff in the installed files and hooks
 	Found   map[string]string       `json:"found"`             // the folder of each harness's program
 	Files   map[string]fileRecord   `json:"files"`
 	Hooks   map[string]*hooksRecord `json:"hooks"`
-	Folders []string                `json:"folders,omitempty"` // those that init created
+	Folders []string                `json:"folders,omitempty"` // the folders that init created
 
 	path  string
 	saved []byte
 }
 
 type fileRecord struct {
-	// Digests are of the content that was written last and of the one before,
-	// since a kill may leave either.
+	// Digests holds the digests of the latest content and of the previous content. If init
+	// is killed, the file may have either one.
 	Digests []string     `json:"digests"`
 	Backend string       `json:"backend,omitempty"`
 	Entry   *entryRecord `json:"entry,omitempty"`
 }
 
 type hooksRecord struct {
-	Harness string `json:"harness"`
-	Command string `json:"command"`
-	Trusted bool   `json:"trusted,omitempty"`
-	Before  before `json:"before"`
+	Harness  string        `json:"harness"`
+	Command  string        `json:"command"`
+	Trusted  bool          `json:"trusted,omitempty"`
+	Original originalState `json:"before"`
 }
 
-func loadRecord(dir home.Dir) (*record, error) {
-	r := &record{Version: recordVersion, Found: map[string]string{}, Files: map[string]fileRecord{}, Hooks: map[string]*hooksRecord{}, path: dir.Join("installed.json")}
-	data, err := text.ReadBytes(r.path, maxSettings)
+func loadManifest(dir home.Dir) (*manifest, error) {
+	r := &manifest{Version: manifestVersion, Found: map[string]string{}, Files: map[string]fileRecord{}, Hooks: map[string]*hooksRecord{}, path: dir.Join("installed.json")}
+	data, err := text.ReadBytes(r.path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
 		return r, nil
 	}
@@ -61,7 +61,7 @@ func loadRecord(dir home.Dir) (*record, error) {
 	}
 	err = json.Unmarshal(data, r)
 	switch {
-	case r.Version > recordVersion:
+	case r.Version > manifestVersion:
 		return nil, fmt.Errorf("%s is from a newer handoff\nUpgrade this one.", home.Abbreviate(r.path))
 	case err != nil || r.Found == nil || r.Files == nil || r.Hooks == nil:
 		return nil, fmt.Errorf("%s is damaged\nDelete it, and run `handoff init` again.", home.Abbreviate(r.path))
@@ -70,8 +70,9 @@ func loadRecord(dir home.Dir) (*record, error) {
 	return r, nil
 }
 
-// save stores the record if it has changed, and removes one that holds nothing.
-func (r *record) save() error {
+// save writes the manifest if it has changed. It removes the file if the manifest is
+// empty.
+func (r *manifest) save() error {
 	if len(r.Files)+len(r.Hooks)+len(r.Folders) == 0 {
 		return removeFile(r.path)
 	}
@@ -79,14 +80,16 @@ func (r *record) save() error {
 	if err != nil || bytes.Equal(data, r.saved) {
 		return err
 	}
-	if err = atomicfile.Write(r.path, data); err == nil {
-		r.saved = data
+	if err := atomicfile.Write(r.path, data); err != nil {
+		return err
 	}
-	return err
+	r.saved = data
+	return nil
 }
 
-// write saves the record, with the folders that path lacks, and then the file.
-func (r *record) write(path, content string) error {
+// write adds the missing parent folders of path to the manifest, saves the manifest, and
+// then writes the file.
+func (r *manifest) write(path, content string) error {
 	for dir := filepath.Dir(path); !atomicfile.Exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if !slices.Contains(r.Folders, dir) {
 			r.Folders = append(r.Folders, dir)
@@ -98,8 +101,8 @@ func (r *record) write(path, content string) error {
 	return atomicfile.Write(path, []byte(content))
 }
 
-// tidy removes the folders that init created and that are empty by now.
-func (r *record) tidy() {
+// removeEmptyFolders removes the folders that init created and that are now empty.
+func (r *manifest) removeEmptyFolders() {
 	slices.Sort(r.Folders)
 	for _, dir := range slices.Backward(r.Folders) {
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
@@ -119,9 +122,10 @@ func removeFile(path string) error {
 	return nil
 }
 
-// readForeign returns a file of the user's byte for byte, and whether it exists.
-func readForeign(path string) (content string, found bool, err error) {
-	data, err := text.ReadBytes(path, maxSettings)
+// readUserFile returns the exact content of a file of the user's, and whether the file
+// exists.
+func readUserFile(path string) (content string, found bool, err error) {
+	data, err := text.ReadBytes(path, maxFileSize)
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		return string(data), true, err

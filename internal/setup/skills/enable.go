@@ -11,18 +11,19 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// SetEnabled enables or disables every selected copy of a skill, or else none,
-// and returns them as they now are. One that is so already is no error.
+// SetEnabled enables or disables every selected copy of a skill, and returns the copies
+// in their new state. If any copy cannot be changed, none is changed. A copy that is
+// already in that state is not an error.
 func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 	copies, err := List(sel)
 	if err != nil {
 		return nil, err
 	}
-	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.named(name) })
+	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.hasName(name) })
 	if len(copies) == 0 {
 		return nil, fmt.Errorf("no skill is named %q\nSee `handoff skills list`.", name)
 	}
-	// A link to another of the copies follows that one without being touched.
+	// Skip a link to another of the copies: it changes together with that copy.
 	paths := map[string]bool{}
 	for _, s := range copies {
 		paths[s.Path] = true
@@ -33,7 +34,7 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 	for i, s := range copies {
 		dir := s.Folder
 		if !enabled {
-			dir += heldSuffix
+			dir += disabledSuffix
 		}
 		to := filepath.Join(dir, filepath.Base(s.Path))
 		switch {
@@ -47,13 +48,13 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 		moves = append(moves, move{s.Path, to})
 		copies[i].Path, copies[i].Enabled = to, enabled
 	}
-	var c change
+	var c transaction
 	if err := c.moveAll(moves); err != nil {
 		return nil, errors.Join(err, c.undo())
 	}
 	for _, m := range moves {
 		if enabled {
-			os.Remove(filepath.Dir(m.from)) // the holding folder, if that was its last skill
+			os.Remove(filepath.Dir(m.from)) // removes the folder for disabled skills if it is now empty
 		}
 	}
 	return copies, nil
@@ -61,43 +62,42 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 
 type move struct{ from, to string }
 
-// A change is steps on the disk that can be taken back.
-type change struct{ reverse []func() error }
+// A transaction is a series of file operations that can be undone.
+type transaction struct{ undoSteps []func() error }
 
-func (c *change) mkdirAll(dir string) error {
+func (c *transaction) mkdirAll(dir string) error {
 	if atomicfile.Exists(dir) || dir == filepath.Dir(dir) {
 		return nil
 	}
 	if err := c.mkdirAll(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	return c.did(os.Mkdir(dir, 0o700), func() error { return os.Remove(dir) })
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	c.onUndo(func() error { return os.Remove(dir) })
+	return nil
 }
 
-func (c *change) moveAll(moves []move) error {
+func (c *transaction) moveAll(moves []move) error {
 	for _, m := range moves {
-		err := c.mkdirAll(filepath.Dir(m.to))
-		if err == nil {
-			err = c.did(os.Rename(m.from, m.to), func() error { return os.Rename(m.to, m.from) })
-		}
-		if err != nil {
+		if err := c.mkdirAll(filepath.Dir(m.to)); err != nil {
 			return err
 		}
+		if err := os.Rename(m.from, m.to); err != nil {
+			return err
+		}
+		c.onUndo(func() error { return os.Rename(m.to, m.from) })
 	}
 	return nil
 }
 
-// did notes how to reverse a step, unless the step failed with err.
-func (c *change) did(err error, reverse func() error) error {
-	if err == nil {
-		c.reverse = append(c.reverse, reverse)
-	}
-	return err
-}
+// onUndo records how to undo a step that has succeeded.
+func (c *transaction) onUndo(step func() error) { c.undoSteps = append(c.undoSteps, step) }
 
-func (c *change) undo() (err error) {
-	for _, reverse := range slices.Backward(c.reverse) {
-		err = errors.Join(err, reverse())
+func (c *transaction) undo() (err error) {
+	for _, step := range slices.Backward(c.undoSteps) {
+		err = errors.Join(err, step())
 	}
 	return err
 }

@@ -14,11 +14,12 @@ import (
 	"handoff/internal/setup/skills"
 )
 
-// checkInstallation reads each harness's state off the plan that init would follow.
+// checkInstallation builds the plan for init, and uses it to report the state of each
+// harness.
 func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 	p, err := PlanInit(s, Options{})
 	if err != nil {
-		return []Finding{failed("installation", Warning, err, "Run `handoff init`.")}
+		return []Finding{errorFinding("installation", Warning, err, "Run `handoff init`.")}
 	}
 	var findings []Finding
 	for _, h := range Hosts() {
@@ -27,34 +28,35 @@ func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 		}
 		if len(h.Skills) > 0 {
 			folder := skills.Resolve(h.Skills[0])
-			findings = append(findings, p.judge(h.Type+" skills", func(path string) bool { return skills.Resolve(filepath.Dir(filepath.Dir(path))) == folder }))
+			findings = append(findings, p.checkFiles(h.Type+" skills", func(path string) bool { return skills.Resolve(filepath.Dir(filepath.Dir(path))) == folder }))
 		}
 		for _, f := range h.Files {
-			findings = append(findings, p.judge(h.Type+" "+f.Label, func(path string) bool { return path == f.Path || f.Entry != nil && path == f.Entry.Path }))
+			findings = append(findings, p.checkFiles(h.Type+" "+f.Label, func(path string) bool { return path == f.Path || f.Entry != nil && path == f.Entry.Path }))
 		}
 		if h.Hooks != nil {
-			hooks := p.judge(h.Type+" hooks", func(path string) bool { return path == h.Hooks.Path })
+			hooks := p.checkFiles(h.Type+" hooks", func(path string) bool { return path == h.Hooks.Path })
 			findings = append(findings, hooks)
 			if hooks.Status == OK && h.NeedsTrust() {
 				findings = append(findings, p.checkTrust(ctx, h))
 			}
 		}
 		if h.Sandbox != nil {
-			findings = append(findings, p.checkPermit(h))
+			findings = append(findings, p.checkAllowRule(h))
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Detail == "" })
 }
 
-// judge sums up the steps for some files. Its finding has no detail if there are none.
-func (p *Plan) judge(check string, concerns func(path string) bool) Finding {
-	var fine, pending []string
+// checkFiles summarizes the steps whose paths match. If no step matches, the finding's
+// Detail is empty.
+func (p *Plan) checkFiles(check string, matches func(path string) bool) Finding {
+	var done, pending []string
 	for _, step := range p.Steps {
-		if !concerns(step.Path) {
+		if !matches(step.Path) {
 			continue
 		}
 		name := home.Abbreviate(step.Path)
-		if filepath.Base(name) == skills.Main {
+		if filepath.Base(name) == skills.MainFile {
 			name = "/" + filepath.Base(filepath.Dir(name))
 		}
 		switch {
@@ -63,23 +65,20 @@ func (p *Plan) judge(check string, concerns func(path string) bool) Finding {
 		case step.Changes():
 			pending = append(pending, name)
 		case step.Action == Keep:
-			fine = append(fine, fmt.Sprintf("%s (%s)", name, step.Note))
+			done = append(done, fmt.Sprintf("%s (%s)", name, step.Note))
 		default:
-			fine = append(fine, name)
+			done = append(done, name)
 		}
 	}
 	if len(pending) > 0 {
 		return Finding{check, Warning, "missing or out of date: " + strings.Join(pending, ", "), "Run `handoff init`."}
 	}
-	return Finding{check, OK, strings.Join(fine, ", "), ""}
+	return Finding{check, OK, strings.Join(done, ", "), ""}
 }
 
-func (p *Plan) checkTrust(ctx context.Context, h Host) Finding {
-	check, trusted := h.Type+" trust", false
-	launch, err := h.launch(p.service)
-	if err == nil {
-		trusted, err = h.Hooks.Trust.Trusted(ctx, launch, harness.HookCommand(p.record.Program, h.Type))
-	}
+func (p *Plan) checkTrust(ctx context.Context, h Target) Finding {
+	check := h.Type + " trust"
+	trusted, err := p.hooksTrusted(ctx, h)
 	switch {
 	case err != nil:
 		return Finding{check, Warning, "unknown: " + err.Error(), fmt.Sprintf("Check that %s starts, and is up to date.", h.Title)}
@@ -89,10 +88,18 @@ func (p *Plan) checkTrust(ctx context.Context, h Host) Finding {
 	return Finding{check, OK, "handoff's hooks are trusted", ""}
 }
 
-func (p *Plan) checkPermit(h Host) Finding {
+func (p *Plan) hooksTrusted(ctx context.Context, h Target) (bool, error) {
+	launch, err := h.launch(p.service)
+	if err != nil {
+		return false, err
+	}
+	return h.Hooks.Trust.Trusted(ctx, launch, harness.HookCommand(p.manifest.Program, h.Type))
+}
+
+func (p *Plan) checkAllowRule(h Target) Finding {
 	check := h.Type + " sandbox"
 	if !atomicfile.Exists(h.Sandbox.AllowRule.Path) {
 		return Finding{check, Warning, h.Title + " cannot delegate from its sandbox", fmt.Sprintf("To let it, run `handoff init --%s`.", h.AllowFlag())}
 	}
-	return p.judge(check, func(path string) bool { return path == h.Sandbox.AllowRule.Path })
+	return p.checkFiles(check, func(path string) bool { return path == h.Sandbox.AllowRule.Path })
 }
