@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,19 +16,20 @@ import (
 	"handoff/internal/plumbing/refusal"
 )
 
-// An Account is what is known of an account. Its JSON is printed by --json.
+// An Account describes an account and its current state. Its JSON is printed by --json.
 type Account struct {
 	account.Account
 	Home string `json:"home"` // the harness's folder
 	Login
 	harness.Limits
-	Problem string `json:"problem"` // why its harness could not be asked
+	Problem string `json:"problem"` // why its harness could not be queried
 }
 
-// Accounts describes the accounts of a harness, or of all for "". A harness that
-// is not installed and has only its default account is left out.
+// Accounts describes the accounts of a harness, or of all harnesses if harnessType is
+// empty. In that case it skips a harness that is not installed and has only its default
+// account.
 func (m Manager) Accounts(ctx context.Context, harnessType string) ([]Account, error) {
-	harnesses, err := withAccounts(harnessType)
+	harnesses, err := harnessesWithAccounts(harnessType)
 	if err != nil {
 		return nil, err
 	}
@@ -39,44 +39,54 @@ func (m Manager) Accounts(ctx context.Context, harnessType string) ([]Account, e
 		if err != nil {
 			return nil, err
 		}
-		if len(accounts) == 1 && harnessType == "" && m.program(h).Usable() != nil {
+		if len(accounts) == 1 && harnessType == "" && m.plainBackend(h).Usable() != nil {
 			continue
 		}
 		for _, a := range accounts {
 			list = append(list, Account{Account: a})
 		}
 	}
-	each(list, func(a *Account) {
-		b := m.program(all.Lookup(a.Harness))
-		launch, _ := backend.LaunchOn(m.service, b, a.ID, ".") // login meets the same error
-		a.Home = b.Harness.Folders(launch.Getenv).Home
-		var err error
-		if a.Login, err = m.login(ctx, b, a.ID); err == nil && *a.LoggedIn {
-			a.Limits, err = ask(ctx, m, b, a.ID, askLimit, b.Harness.Accounts.Usage)
-		}
-		if err != nil {
+	forEachParallel(ctx, list, func(a *Account) {
+		if err := m.describeAccount(ctx, a); err != nil {
 			a.Problem = event.Explain(err)
 		}
 	})
 	return list, context.Cause(ctx)
 }
 
-// withAccounts returns the harness of a type, or for "" all that keep accounts.
-func withAccounts(harnessType string) ([]*harness.Harness, error) {
-	keeps := func(h *harness.Harness) bool { return h.Accounts != nil }
-	if harnessType == "" {
-		return slices.DeleteFunc(slices.Clone(all.Harnesses()), func(h *harness.Harness) bool { return !keeps(h) }), nil
+// describeAccount fills in the account's folder, login and limits.
+func (m Manager) describeAccount(ctx context.Context, a *Account) (err error) {
+	b := m.plainBackend(all.Lookup(a.Harness))
+	launch, _ := backend.LaunchOn(m.service, b, a.ID, ".") // the login query reports the same error
+	a.Home = b.Harness.Folders(launch.Getenv).Home
+	a.Login, err = m.queryLogin(ctx, b, a.ID)
+	if err != nil || !*a.LoggedIn {
+		return err
 	}
-	h, err := lookUp(harnessType)
-	if err == nil && !keeps(h) {
-		err = refusal.Errorf("handoff keeps no accounts for %s\nUse one of %s.", h.Title, types(keeps))
-	}
-	return []*harness.Harness{h}, err
+	a.Limits, err = query(ctx, m, b, a.ID, queryTimeout, b.Harness.Accounts.Usage)
+	return err
 }
 
-// program returns a backend that only starts h: by its usual command or, if that
-// is not installed, by the command of a backend.
-func (m Manager) program(h *harness.Harness) backend.Backend {
+// harnessesWithAccounts returns the harness of a type. If harnessType is empty, it
+// returns all harnesses that support accounts.
+func harnessesWithAccounts(harnessType string) ([]*harness.Harness, error) {
+	hasAccounts := func(h *harness.Harness) bool { return h.Accounts != nil }
+	if harnessType == "" {
+		return slices.DeleteFunc(slices.Clone(all.Harnesses()), func(h *harness.Harness) bool { return !hasAccounts(h) }), nil
+	}
+	h, err := findHarness(harnessType)
+	if err != nil {
+		return nil, err
+	}
+	if !hasAccounts(h) {
+		return nil, refusal.Errorf("handoff keeps no accounts for %s\nUse one of %s.", h.Title, harnessTypes(hasAccounts))
+	}
+	return []*harness.Harness{h}, nil
+}
+
+// plainBackend returns a backend that starts h with no other settings. It uses h's usual
+// command. If that is not installed, it uses the command of a configured backend.
+func (m Manager) plainBackend(h *harness.Harness) backend.Backend {
 	b := backend.Plain(h)
 	backends, _ := backend.List(m.service) // launching reports a broken config
 	for _, other := range backends {
@@ -87,27 +97,34 @@ func (m Manager) program(h *harness.Harness) backend.Backend {
 	return b
 }
 
-// AddAccount makes an account, which is not yet logged in. The harness may be
-// left out if only one that keeps accounts is installed.
+// AddAccount creates an account, which is not logged in yet. harnessType may be empty if
+// only one installed harness supports accounts.
 func (m Manager) AddAccount(harnessType, name string) (account.Account, error) {
-	harnesses, err := withAccounts(harnessType)
-	if err = cmp.Or(access.PersonOnly("change accounts"), err); err != nil {
+	if err := access.PersonOnly("change accounts"); err != nil {
+		return account.Account{}, err
+	}
+	harnesses, err := harnessesWithAccounts(harnessType)
+	if err != nil {
 		return account.Account{}, err
 	}
 	if harnessType == "" {
-		harnesses = slices.DeleteFunc(harnesses, func(h *harness.Harness) bool { return m.program(h).Usable() != nil })
+		harnesses = slices.DeleteFunc(harnesses, func(h *harness.Harness) bool { return m.plainBackend(h).Usable() != nil })
 	}
 	if len(harnesses) != 1 {
-		return account.Account{}, refusal.Errorf("an account belongs to one harness\nName it with --harness: %s.", types(func(h *harness.Harness) bool { return h.Accounts != nil }))
+		return account.Account{}, refusal.Errorf("an account belongs to one harness\nName it with --harness: %s.", harnessTypes(func(h *harness.Harness) bool { return h.Accounts != nil }))
 	}
 	return m.service.Accounts().Add(harnesses[0].Type, name)
 }
 
-// findAccounts returns the accounts that go by a name, on one harness or on any,
-// for a change. With kept, the folder of a removed one counts too.
-func (m Manager) findAccounts(harnessType, name string, kept bool) (found []account.Account, err error) {
-	harnesses, err := withAccounts(harnessType)
-	if err = cmp.Or(access.PersonOnly("change accounts"), err); err != nil {
+// findAccounts returns the accounts with a name, of one harness or of all. It is called
+// before a change, so it refuses a dispatched agent. If includeRemoved is set, it also
+// finds a removed account whose folder still exists.
+func (m Manager) findAccounts(harnessType, name string, includeRemoved bool) (found []account.Account, err error) {
+	if err := access.PersonOnly("change accounts"); err != nil {
+		return nil, err
+	}
+	harnesses, err := harnessesWithAccounts(harnessType)
+	if err != nil {
 		return nil, err
 	}
 	id := account.ID(name)
@@ -118,7 +135,7 @@ func (m Manager) findAccounts(harnessType, name string, kept bool) (found []acco
 		}
 		if i := slices.IndexFunc(accounts, func(a account.Account) bool { return a.ID == id }); i >= 0 {
 			found = append(found, accounts[i])
-		} else if kept && slices.Contains(m.service.Accounts().HomeIDs(h.Type), id) {
+		} else if includeRemoved && slices.Contains(m.service.Accounts().HomeIDs(h.Type), id) {
 			found = append(found, account.Account{Harness: h.Type, ID: id})
 		}
 	}
@@ -128,17 +145,17 @@ func (m Manager) findAccounts(harnessType, name string, kept bool) (found []acco
 	return found, nil
 }
 
-func (m Manager) findAccount(harnessType, name string, kept bool) (account.Account, error) {
-	found, err := m.findAccounts(harnessType, name, kept)
+func (m Manager) findAccount(harnessType, name string, includeRemoved bool) (account.Account, error) {
+	found, err := m.findAccounts(harnessType, name, includeRemoved)
 	if err != nil {
 		return account.Account{}, err
 	}
-	// Every harness has a default account, but one that is not installed is not meant.
-	meant := slices.DeleteFunc(slices.Clone(found), func(a account.Account) bool {
-		return a.ID == account.Default && m.program(all.Lookup(a.Harness)).Usable() != nil
+	// Every harness has a default account. Ignore those of harnesses that are not installed.
+	candidates := slices.DeleteFunc(slices.Clone(found), func(a account.Account) bool {
+		return a.ID == account.Default && m.plainBackend(all.Lookup(a.Harness)).Usable() != nil
 	})
-	if len(meant) == 1 {
-		return meant[0], nil
+	if len(candidates) == 1 {
+		return candidates[0], nil
 	}
 	if len(found) > 1 {
 		return account.Account{}, refusal.Errorf("%s and %s both have an account %s\nChoose with --harness.", found[0].Harness, found[1].Harness, found[0].ID)
@@ -146,18 +163,22 @@ func (m Manager) findAccount(harnessType, name string, kept bool) (account.Accou
 	return found[0], nil
 }
 
-// UseAccount gives new tasks the account with a name, on one harness or on each
-// that has one, and returns those accounts.
+// UseAccount makes new tasks use the account with a name, and returns the accounts that
+// it selected. If harnessType is empty, it does so for each harness that has such an
+// account.
 func (m Manager) UseAccount(harnessType, name string) ([]account.Account, error) {
 	found, err := m.findAccounts(harnessType, name, false)
+	if err != nil {
+		return nil, err
+	}
 	for _, a := range found {
 		err = errors.Join(err, m.service.Accounts().Use(a))
 	}
 	return found, err
 }
 
-// RemoveAccount takes an account off the list, and returns its folder. That is
-// kept, with its login and sessions, unless purge is set.
+// RemoveAccount removes an account from the list, and returns its folder. The folder,
+// with its login and sessions, is kept unless purge is set.
 func (m Manager) RemoveAccount(harnessType, name string, purge bool) (home string, err error) {
 	if account.ID(name) == account.Default {
 		return "", refusal.Errorf("the default account is your own login, and cannot be removed\nTo log it out, run `handoff accounts logout default`.")

@@ -12,7 +12,7 @@ import (
 	"handoff/internal/harness/all"
 )
 
-// A Backend is what is known of a backend. Its JSON is printed by --json.
+// A Backend describes a backend and its current state. Its JSON is printed by --json.
 type Backend struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -20,15 +20,15 @@ type Backend struct {
 	Title       string `json:"title"`
 	Model       string `json:"model"`
 	ProModel    string `json:"pro_model"`
-	Account     string `json:"account"` // of its new tasks
+	Account     string `json:"account"` // the account that new tasks use
 	Default     bool   `json:"default"`
-	Configured  bool   `json:"configured"` // false for an installed harness that the config leaves out
+	Configured  bool   `json:"configured"` // false for an installed harness that is not in the config
 	Untested    bool   `json:"untested"`
 
 	Installed bool   `json:"installed"`
 	Version   string `json:"version"` // empty if unknown
 	Login
-	Problem string `json:"problem"` // why it cannot work or could not be asked
+	Problem string `json:"problem"` // why it cannot work or could not be queried
 
 	Capabilities []string                     `json:"capabilities"`
 	Access       map[access.Level]Confinement `json:"access"` // the levels that it can enforce
@@ -36,7 +36,7 @@ type Backend struct {
 	backend backend.Backend
 }
 
-// A Login says whether a harness has credentials. They are not tried.
+// A Login says whether a harness has credentials. It does not say whether they work.
 type Login struct {
 	LoggedIn *bool  `json:"logged_in"` // nil if unknown
 	Method   string `json:"login_method"`
@@ -48,8 +48,8 @@ type Confinement struct {
 	Summary   string `json:"summary"`
 }
 
-// Backends describes the config's backends, and then the installed harnesses that
-// it leaves out.
+// Backends describes the backends in the config, followed by the installed harnesses
+// that are not in the config.
 func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
 	configured, err := backend.List(m.service)
 	if err != nil {
@@ -66,11 +66,11 @@ func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
 			list = append(list, Backend{backend: backend.Plain(h)})
 		}
 	}
-	each(list, func(b *Backend) { m.describe(ctx, b) })
+	forEachParallel(ctx, list, func(b *Backend) { m.describeBackend(ctx, b) })
 	return list, context.Cause(ctx)
 }
 
-func (m Manager) describe(ctx context.Context, d *Backend) {
+func (m Manager) describeBackend(ctx context.Context, d *Backend) {
 	b, h := d.backend, d.backend.Harness
 	d.Name, d.Description, d.Model, d.ProModel = b.Name, b.Description, b.Model, b.ProModel
 	d.Harness, d.Title, d.Untested, d.Capabilities = h.Type, h.Title, h.Untested, capabilities(h)
@@ -78,32 +78,32 @@ func (m Manager) describe(ctx context.Context, d *Backend) {
 	for level, confinement := range h.Access {
 		d.Access[level] = Confinement(confinement)
 	}
-	var badAccount, badVersion, badLogin error
-	d.Account, badAccount = backend.ChooseAccount(m.service, nil, b, "")
-	launch, missing := backend.Launch(m.service, b, ".")
-	d.Installed = missing == nil
+	var accountErr, versionErr, loginErr error
+	d.Account, accountErr = backend.ChooseAccount(m.service, nil, b, "")
+	launch, launchErr := backend.Launch(m.service, b, ".")
+	d.Installed = launchErr == nil
 	if d.Installed && !h.Internal {
-		d.Version, badVersion = launch.Version(ctx)
+		d.Version, versionErr = launch.Version(ctx)
 	}
 	switch {
 	case b.HasOwnKey():
 		d.Login = Login{new(b.CheckToken() == nil && hasKey(b, launch)), "its own key"}
-	case d.Installed && badAccount == nil && badVersion == nil:
-		d.Login, badLogin = m.login(ctx, b, d.Account)
+	case d.Installed && accountErr == nil && versionErr == nil:
+		d.Login, loginErr = m.queryLogin(ctx, b, d.Account)
 	}
-	if err := cmp.Or(missing, b.CheckToken(), badAccount, badVersion, badLogin); err != nil {
+	if err := cmp.Or(launchErr, b.CheckToken(), accountErr, versionErr, loginErr); err != nil {
 		d.Problem = event.Explain(err)
 	}
 }
 
-// MissingLogin returns the next step if a backend's harness says that it has no
-// credentials, and else "".
+// MissingLogin returns advice on how to log in if a backend's harness reports that it
+// has no credentials. Otherwise it returns "".
 func (m Manager) MissingLogin(ctx context.Context, b backend.Backend) string {
 	account, err := backend.ChooseAccount(m.service, nil, b, "")
 	if err != nil || b.HasOwnKey() {
 		return ""
 	}
-	if login, _ := m.login(ctx, b, account); login.LoggedIn == nil || *login.LoggedIn {
+	if login, _ := m.queryLogin(ctx, b, account); login.LoggedIn == nil || *login.LoggedIn {
 		return ""
 	}
 	return b.LoginAdvice(account)
@@ -113,11 +113,11 @@ func hasKey(b backend.Backend, launch harness.Launch) bool {
 	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.KeyVars, func(name string) bool { return launch.BackendEnv[name] != "" })
 }
 
-func (m Manager) login(ctx context.Context, b backend.Backend, account string) (Login, error) {
+func (m Manager) queryLogin(ctx context.Context, b backend.Backend, account string) (Login, error) {
 	if b.Harness.LoggedIn == nil {
 		return Login{}, nil
 	}
-	login, err := ask(ctx, m, b, account, askLimit, b.Harness.LoggedIn)
+	login, err := query(ctx, m, b, account, queryTimeout, b.Harness.LoggedIn)
 	switch {
 	case err != nil:
 		return Login{}, err

@@ -15,11 +15,12 @@ import (
 	"handoff/internal/store"
 )
 
-// LoginLimit is how long a login may take.
-const LoginLimit = 5 * time.Minute
+// loginTimeout is how long a login may take.
+const loginTimeout = 5 * time.Minute
 
-// LogIn runs the harness's own login for an account, on streams: it prints what
-// the person must do, or with withKey reads an API key. Ending ctx cancels it.
+// LogIn runs the harness's own login command for an account, connected to streams. The
+// command prints what the person must do. If withKey is set, it reads an API key
+// instead. It is cancelled when ctx ends.
 func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bool, streams harness.Streams) error {
 	a, err := m.findAccount(harnessType, name, false)
 	if err != nil {
@@ -32,12 +33,12 @@ func (m Manager) LogIn(ctx context.Context, harnessType, name string, withKey bo
 		if args == nil {
 			return refusal.Errorf("%s stores no API key\nLog in without one, or give a backend the key with `handoff backends add --key-env`.", h.Title)
 		}
-	} else if now, _ := ask(ctx, m, m.program(h), a.ID, askLimit, h.LoggedIn); now.LostOnNewLogin { // the login itself explains a harness that cannot be asked
+	} else if current, _ := query(ctx, m, m.plainBackend(h), a.ID, queryTimeout, h.LoggedIn); current.LostOnNewLogin { // if the query fails, the login command reports the problem
 		return fmt.Errorf("account %s is logged in, and would lose that even if the new login failed\nTo replace it, first run `handoff accounts logout %[1]s --harness %s`.", a.ID, a.Harness)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, LoginLimit, errors.New("it timed out after five minutes"))
+	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout, errors.New("it timed out after five minutes"))
 	defer cancel()
-	return m.command(ctx, a, "log in", streams, args)
+	return m.runLoginCommand(ctx, a, "log in", streams, args)
 }
 
 // LogOut runs the harness's own logout for an account.
@@ -48,11 +49,11 @@ func (m Manager) LogOut(ctx context.Context, harnessType, name string, streams h
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("it timed out after a minute"))
 	defer cancel()
-	return m.command(ctx, a, "log out", streams, all.Lookup(a.Harness).Accounts.LogOut)
+	return m.runLoginCommand(ctx, a, "log out", streams, all.Lookup(a.Harness).Accounts.LogOut)
 }
 
-func (m Manager) command(ctx context.Context, a account.Account, action string, streams harness.Streams, args []string) error {
-	launch, err := backend.LaunchOn(m.service, m.program(all.Lookup(a.Harness)), a.ID, string(m.service.Home))
+func (m Manager) runLoginCommand(ctx context.Context, a account.Account, action string, streams harness.Streams, args []string) error {
+	launch, err := backend.LaunchOn(m.service, m.plainBackend(all.Lookup(a.Harness)), a.ID, string(m.service.Home))
 	if err != nil {
 		return err
 	}
@@ -64,20 +65,21 @@ func (m Manager) command(ctx context.Context, a account.Account, action string, 
 	})
 }
 
-// changeLogin runs do while no run uses an account, and none can begin to.
+// changeLogin runs do if no run is using the account. No run can start on the account
+// until do returns.
 func (m Manager) changeLogin(a account.Account, do func() error) error {
 	return m.service.Accounts().WithLock(a, func() error {
-		err := m.idle("account "+a.ID, func(r *store.Run) bool {
+		err := m.checkNotInUse("account "+a.ID, func(r *store.Run) bool {
 			if r.Harness != a.Harness || cmp.Or(r.Account, account.Default) != a.ID {
 				return false
 			}
 			b, err := backend.Find(m.service, r.Backend)
 			return err != nil || b.UsesLogin() || a.ID != account.Default
 		})
-		if err == nil {
-			err = do()
-		}
 		if err != nil {
+			return err
+		}
+		if err := do(); err != nil {
 			return err
 		}
 		return backend.ForgetLimits(m.service, a)

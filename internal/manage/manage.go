@@ -1,10 +1,11 @@
-// Package manage is what the front doors call to see and change backends, models,
-// accounts and MCP servers.
+// Package manage lets the front ends list and change backends, models, accounts and MCP
+// servers.
 //
-// Whatever a harness knows best, such as its models and its login, is asked of
-// its program. Such questions run side by side and in bounded time, in handoff's
-// own folder, where no project's settings or hooks apply. One that goes
-// unanswered leaves its answer unknown. Only a person may change anything.
+// Facts that a harness knows best, such as its models and its login, come from querying
+// its program. Queries run in parallel and have a timeout. They run in handoff's own
+// folder, so that no project's settings or hooks apply. If a query gets no answer, the
+// fact is reported as unknown. Only a person may make changes; a dispatched agent may
+// not.
 package manage
 
 import (
@@ -26,34 +27,36 @@ import (
 )
 
 const (
-	// askLimit is how long a harness may take to answer a quick question.
-	askLimit = 20 * time.Second
-	// maxAsked is how many harnesses are questioned at once.
-	maxAsked = 8
+	// queryTimeout is how long a harness may take to answer a simple query.
+	queryTimeout = 20 * time.Second
+	// maxParallelQueries is how many harnesses are queried at the same time.
+	maxParallelQueries = 8
 )
 
-// A Manager works on the home of a service. After a change to the config, take a
-// Fresh service to see it.
+// A Manager works on the home of a service. It does not see its own changes to the
+// config: for that, create a new Manager with the result of Service.Fresh.
 type Manager struct{ service *service.Service }
 
 // New returns the manager of a service's home.
 func New(s *service.Service) Manager { return Manager{s} }
 
-// ask puts a question to b's harness, on an account. Its error holds no token.
-func ask[T any](ctx context.Context, m Manager, b backend.Backend, account string, limit time.Duration, question func(context.Context, harness.Launch) (T, error)) (answer T, err error) {
+// query runs call against b's harness, using an account. Tokens are removed from the
+// error.
+func query[T any](ctx context.Context, m Manager, b backend.Backend, account string, limit time.Duration, call func(context.Context, harness.Launch) (T, error)) (answer T, err error) {
 	launch, err := backend.LaunchOn(m.service, b, account, string(m.service.Home))
 	if err != nil {
 		return answer, err
 	}
-	hold, err := run.Acquire(m.service.Home, uuid.NewString())
+	lock, err := run.Acquire(m.service.Home, uuid.NewString())
 	if err != nil {
 		return answer, err
 	}
-	defer hold.Release()
-	launch.TempDir = hold.Dir
+	defer lock.Release()
+	launch.TempDir = lock.Dir
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New(b.Harness.Title+" did not answer within "+limit.String()))
 	defer cancel()
-	if answer, err = question(ctx, launch); err == nil {
+	answer, err = call(ctx, launch)
+	if err == nil {
 		return answer, nil
 	}
 	if ctx.Err() != nil {
@@ -65,13 +68,17 @@ func ask[T any](ctx context.Context, m Manager, b backend.Backend, account strin
 	return answer, err
 }
 
-// each calls do on every item, several at once. Unlike parallel.Each it is not
-// bound by the processors, since the work is waiting.
-func each[T any](items []T, do func(*T)) {
+// forEachParallel calls do for every item, several at a time, and starts no more calls
+// once ctx has ended. Unlike parallel.Each, it is not limited by the number of CPUs,
+// because the calls mostly wait.
+func forEachParallel[T any](ctx context.Context, items []T, do func(*T)) {
 	var group sync.WaitGroup
-	slots := make(chan struct{}, maxAsked)
+	slots := make(chan struct{}, maxParallelQueries)
 	for i := range items {
-		slots <- struct{}{}
+		slots <- struct{}{} // a running call frees its slot when ctx ends
+		if ctx.Err() != nil {
+			break
+		}
 		group.Go(func() {
 			defer func() { <-slots }()
 			do(&items[i])
@@ -80,16 +87,16 @@ func each[T any](items []T, do func(*T)) {
 	group.Wait()
 }
 
-// lookUp returns the harness of a type that the person typed.
-func lookUp(harnessType string) (*harness.Harness, error) {
+// findHarness returns the harness for a type that the user entered.
+func findHarness(harnessType string) (*harness.Harness, error) {
 	if h := all.Lookup(strings.ToLower(strings.TrimSpace(harnessType))); h != nil {
 		return h, nil
 	}
-	return nil, refusal.Errorf("unknown harness %q\nUse one of %s.", harnessType, types(func(h *harness.Harness) bool { return !h.Internal }))
+	return nil, refusal.Errorf("unknown harness %q\nUse one of %s.", harnessType, harnessTypes(func(h *harness.Harness) bool { return !h.Internal }))
 }
 
-// types lists the harnesses that match.
-func types(match func(*harness.Harness) bool) string {
+// harnessTypes returns the types of the harnesses that match, separated by commas.
+func harnessTypes(match func(*harness.Harness) bool) string {
 	var names []string
 	for _, h := range all.Harnesses() {
 		if match(h) {

@@ -12,8 +12,8 @@ import (
 	"handoff/internal/plumbing/refusal"
 )
 
-// Models returns the models that a backend's harness offers and whose id or name
-// holds every word of filter. The default is the one that a new task gets.
+// Models returns the models of a backend's harness whose id or name contains every word
+// of filter. The model that a new task would use is marked as the default.
 func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harness.Model, error) {
 	b, err := backend.Find(m.service, backendName)
 	if err != nil {
@@ -26,7 +26,7 @@ func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harn
 	if err != nil {
 		return nil, err
 	}
-	models, err := ask(ctx, m, b, account, harness.StartTimeout, b.Harness.Models)
+	models, err := query(ctx, m, b, account, harness.StartTimeout, b.Harness.Models)
 	if err != nil {
 		return nil, fmt.Errorf("list the models of %s: %w", b.Name, err)
 	}
@@ -48,17 +48,19 @@ func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harn
 	}), nil
 }
 
-// UseModel saves the model of a backend's new tasks; "" leaves it to the harness.
-// A harness may take more models than it lists, so the name is not checked.
+// UseModel saves the model for a backend's new tasks. If model is empty, the harness
+// chooses. The name is not checked, because a harness may accept more models than it
+// lists.
 func (m Manager) UseModel(backendName, model string) error {
 	if err := access.PersonOnly("change backends"); err != nil {
 		return err
 	}
 	b, err := backend.Find(m.service, backendName)
+	if err != nil {
+		return err
+	}
 	model = strings.TrimSpace(model)
 	switch {
-	case err != nil:
-		return err
 	case model != "" && b.Harness.FixedModel:
 		return refusal.Errorf("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
 	case model == "" && b.Model == "":

@@ -21,30 +21,32 @@ import (
 	"handoff/internal/workspace"
 )
 
-// recentRuns is how far back the history is searched for a server's status.
+// recentRuns is how many of the latest runs are searched for a server's status.
 const recentRuns = 200
 
-// A Selection says which entries of the MCP servers a call concerns.
+// A Selection limits which MCP server entries a call uses.
 type Selection struct {
 	Dir     string // an absolute path inside the project; empty for no project
 	Harness string // one harness's type; empty for all
 	Project bool   // only Dir's project
 }
 
-// A Server is an entry of the MCP servers, and what became of it. Its JSON is
-// printed by --json.
+// A Server is an entry in the list of MCP servers, with its status. Its JSON is printed
+// by --json.
 type Server struct {
 	mcplist.Entry
-	// Exception marks an entry that only turns a wider one on or off. It is shown
-	// with that one's command.
+	// Exception is true if the entry only enables or disables an entry with a wider scope.
+	// It is shown with the command of that entry.
 	Exception bool `json:"exception"`
-	// Overridden marks an entry that decides nothing here, for a narrower one does.
+	// Overridden is true if the entry has no effect here, because an entry with a narrower
+	// scope applies.
 	Overridden bool `json:"overridden"`
-	// Statuses has an element for each harness in use that gets this entry here.
+	// Statuses has one element for each harness in use that gets this entry in this folder.
 	Statuses []ServerStatus `json:"statuses"`
 }
 
-// A ServerStatus is what a harness's latest run with a server showed.
+// A ServerStatus is the status of a server in the latest run of a harness that had the
+// server.
 type ServerStatus struct {
 	Harness string             `json:"harness"`
 	Status  event.ServerStatus `json:"status"`
@@ -53,39 +55,44 @@ type ServerStatus struct {
 	Run     string             `json:"run"` // empty if there has been none
 }
 
-// scope returns the scope that sel names, and the one that it looks from.
-func (sel Selection) scope() (named, here mcplist.Scope, err error) {
+// scopes returns the scope that sel selects, and the scope of a session in sel.Dir. They
+// differ only in that current always includes the project.
+func (sel Selection) scopes() (selected, current mcplist.Scope, err error) {
 	if sel.Harness != "" {
-		h, err := lookUp(sel.Harness)
+		h, err := findHarness(sel.Harness)
 		if err != nil {
-			return named, here, err
+			return selected, current, err
 		}
-		here.Harness = h.Type
+		current.Harness = h.Type
 	}
 	if sel.Dir != "" {
-		here.Project = workspace.Project(sel.Dir)
+		current.Project = workspace.Project(sel.Dir)
 	}
 	if !sel.Project {
-		return mcplist.Scope{Harness: here.Harness}, here, nil
+		return mcplist.Scope{Harness: current.Harness}, current, nil
 	}
-	if user, _ := os.UserHomeDir(); here.Project == filepath.Dir(here.Project) || here.Project == "" || here.Project == workspace.Project(user) {
-		err = refusal.Errorf("this is not a project's folder\nChange to one, or leave --project out.")
+	user, _ := os.UserHomeDir()
+	if current.Project == filepath.Dir(current.Project) || current.Project == "" || current.Project == workspace.Project(user) {
+		return current, current, refusal.Errorf("this is not a project's folder\nChange to one, or leave --project out.")
 	}
-	return here, here, err
+	return current, current, nil
 }
 
-// visible returns the entries that concern the sessions of a scope, or some of them.
-func visible(list mcplist.Entries, here mcplist.Scope) mcplist.Entries {
+// visibleEntries returns the entries that apply to at least some sessions of a scope.
+func visibleEntries(list mcplist.Entries, current mcplist.Scope) mcplist.Entries {
 	return slices.DeleteFunc(slices.Clone(list), func(e mcplist.Entry) bool {
-		return !e.Covers(mcplist.Scope{Harness: cmp.Or(here.Harness, e.Harness), Project: here.Project})
+		return !e.Covers(mcplist.Scope{Harness: cmp.Or(current.Harness, e.Harness), Project: current.Project})
 	})
 }
 
 // Servers describes the selected entries: the global ones and those of Dir's project.
 func (m Manager) Servers(sel Selection) ([]Server, error) {
-	_, here, badScope := sel.scope()
+	_, current, err := sel.scopes()
+	if err != nil {
+		return nil, err
+	}
 	list, err := m.service.Servers().Read()
-	if err = cmp.Or(badScope, err); err != nil || len(list) == 0 {
+	if err != nil || len(list) == 0 {
 		return nil, err
 	}
 	runs, err := m.service.Runs().List(store.Filter{Limit: recentRuns})
@@ -94,21 +101,21 @@ func (m Manager) Servers(sel Selection) ([]Server, error) {
 	}
 	var servers []Server
 	inUse := m.harnessesInUse()
-	for _, e := range visible(list, here) {
+	for _, e := range visibleEntries(list, current) {
 		if sel.Project && e.Project == "" {
 			continue
 		}
 		source, _ := list.Resolve(e.Name, e.Scope)
-		only := cmp.Or(here.Harness, e.Harness)
-		decides := func(harnessType string) bool {
-			at := mcplist.Scope{Harness: harnessType, Project: here.Project}
+		only := cmp.Or(current.Harness, e.Harness)
+		appliesTo := func(harnessType string) bool {
+			at := mcplist.Scope{Harness: harnessType, Project: current.Project}
 			i := slices.IndexFunc(list, func(other mcplist.Entry) bool { return other.HasName(e.Name) && other.Covers(at) })
 			return list[i].ID == e.ID
 		}
-		s := Server{Entry: e, Exception: e.Command == "", Overridden: !decides(only), Statuses: []ServerStatus{}}
+		s := Server{Entry: e, Exception: e.Command == "", Overridden: !appliesTo(only), Statuses: []ServerStatus{}}
 		s.Command, s.Args = source.Command, append([]string{}, source.Args...)
 		for _, h := range all.Harnesses() {
-			if (only == h.Type || only == "" && slices.Contains(inUse, h)) && e.Enabled && decides(h.Type) {
+			if (only == h.Type || only == "" && slices.Contains(inUse, h)) && e.Enabled && appliesTo(h.Type) {
 				s.Statuses = append(s.Statuses, statusOf(source, h, runs))
 			}
 		}
@@ -117,9 +124,9 @@ func (m Manager) Servers(sel Selection) ([]Server, error) {
 	return servers, nil
 }
 
-// harnessesInUse returns those that are installed, or that a backend can start.
+// harnessesInUse returns the harnesses that are installed, or that a backend can start.
 func (m Manager) harnessesInUse() []*harness.Harness {
-	backends, _ := backend.List(m.service) // the installed ones need no config
+	backends, _ := backend.List(m.service) // with a broken config, installed harnesses are still found
 	return slices.DeleteFunc(slices.Clone(all.Harnesses()), func(h *harness.Harness) bool {
 		starts := func(b backend.Backend) bool { return b.Harness == h && b.Usable() == nil }
 		return !slices.ContainsFunc(backends, starts) && (h.Internal || !starts(backend.Plain(h)))
@@ -143,21 +150,27 @@ func statusOf(e mcplist.Entry, h *harness.Harness, newestFirst []*store.Run) Ser
 // Server describes the selected entries that have a name.
 func (m Manager) Server(name string, sel Selection) ([]Server, error) {
 	servers, err := m.Servers(sel)
-	servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.HasName(name) })
-	if err == nil && len(servers) == 0 {
-		err = fmt.Errorf("there is no MCP server %q here\nSee `handoff mcp list`.", name)
+	if err != nil {
+		return nil, err
 	}
-	return servers, err
+	servers = slices.DeleteFunc(servers, func(s Server) bool { return !s.HasName(name) })
+	if len(servers) == 0 {
+		return nil, fmt.Errorf("there is no MCP server %q here\nSee `handoff mcp list`.", name)
+	}
+	return servers, nil
 }
 
-// AddServer gives a stdio server to the selected sessions that begin from now on.
-// command is the program and its arguments.
+// AddServer adds a stdio server for future sessions in the selected scope. command is
+// the program and its arguments.
 func (m Manager) AddServer(name string, command []string, sel Selection) (mcplist.Scope, error) {
-	scope, _, err := sel.scope()
-	if err = cmp.Or(access.PersonOnly("change MCP servers"), err); err != nil {
+	if err := access.PersonOnly("change MCP servers"); err != nil {
+		return mcplist.Scope{}, err
+	}
+	scope, _, err := sel.scopes()
+	if err != nil {
 		return scope, err
 	}
-	// Sessions start in other folders.
+	// Make a relative path absolute, because sessions start in other folders.
 	if len(command) > 0 && !filepath.IsAbs(command[0]) && filepath.Base(command[0]) != command[0] && !strings.ContainsAny(command[0], ":=") {
 		command = slices.Concat([]string{filepath.Join(sel.Dir, command[0])}, command[1:])
 	}
@@ -179,8 +192,8 @@ func (m Manager) AddServer(name string, command []string, sel Selection) (mcplis
 	return scope, nil
 }
 
-// secrets returns the credentials of the config and of the environment, which a
-// shell may have put into a command.
+// secrets returns the credentials in the config and in the environment. A shell may have
+// expanded one of them into a server's command.
 func (m Manager) secrets() []string {
 	env := map[string]string{}
 	for _, entry := range os.Environ() {
@@ -190,26 +203,33 @@ func (m Manager) secrets() []string {
 	return append(m.service.Settings().Secrets(), config.Backend{Env: env}.Secrets()...)
 }
 
-// EnableServer turns a server on or off for the selected sessions that begin from
-// now on, and returns their scope.
+// EnableServer enables or disables a server for future sessions in the selected scope,
+// and returns that scope.
 func (m Manager) EnableServer(name string, enabled bool, sel Selection) (mcplist.Scope, error) {
 	return m.changeServer(name, sel, func(scope mcplist.Scope) error { return m.service.Servers().SetEnabled(name, scope, enabled) })
 }
 
-// RemoveServer takes the selected entry out, and returns its scope.
+// RemoveServer removes the selected entry, and returns its scope.
 func (m Manager) RemoveServer(name string, sel Selection) (mcplist.Scope, error) {
 	return m.changeServer(name, sel, func(scope mcplist.Scope) error { return m.service.Servers().Remove(name, scope) })
 }
 
-// changeServer applies change to the scope that sel names or, if that holds just one
-// entry with the name and a narrower scope, to that entry's.
+// changeServer calls change with the scope that sel selects. If the name is not defined
+// for that scope, but exactly one entry inside it has the name, it uses that entry's
+// narrower scope instead.
 func (m Manager) changeServer(name string, sel Selection, change func(mcplist.Scope) error) (mcplist.Scope, error) {
-	scope, here, badScope := sel.scope()
-	list, err := m.service.Servers().Read()
-	if err = cmp.Or(access.PersonOnly("change MCP servers"), badScope, err); err != nil {
+	if err := access.PersonOnly("change MCP servers"); err != nil {
+		return mcplist.Scope{}, err
+	}
+	scope, current, err := sel.scopes()
+	if err != nil {
 		return scope, err
 	}
-	within := slices.DeleteFunc(visible(list, here), func(e mcplist.Entry) bool { return !e.HasName(name) || !scope.Covers(e.Scope) })
+	list, err := m.service.Servers().Read()
+	if err != nil {
+		return scope, err
+	}
+	within := slices.DeleteFunc(visibleEntries(list, current), func(e mcplist.Entry) bool { return !e.HasName(name) || !scope.Covers(e.Scope) })
 	if _, found := list.Resolve(name, scope); !found && len(within) == 1 {
 		return within[0].Scope, change(within[0].Scope)
 	}
