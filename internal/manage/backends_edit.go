@@ -1,0 +1,130 @@
+package manage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"handoff/internal/access"
+	"handoff/internal/backend"
+	"handoff/internal/config"
+	"handoff/internal/harness"
+	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/run"
+	"handoff/internal/store"
+)
+
+// A NewBackend is a backend to add. If its type is empty, the config's default type is
+// used.
+type NewBackend struct {
+	config.Backend
+	// URL is the address of another server that speaks the harness's protocol. KeyVariable
+	// is the name of the user's environment variable that holds the key.
+	URL, KeyVariable string
+}
+
+// AddBackend appends a backend to the config.
+func (m Manager) AddBackend(b NewBackend) error {
+	if err := access.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	// The name is also used in the name of a skill, and as an argument of `handoff models`.
+	if b.Name == "" || b.Name == "use" || b.Name[0] == '-' || b.Name[0] == '.' || strings.ContainsFunc(b.Name, invalidInName) {
+		return refusal.Errorf("%q cannot name a backend\nUse letters and digits, joined by - or _.", b.Name)
+	}
+	h, err := findHarness(cmp.Or(b.Type, all.Defaults().Type))
+	if err != nil {
+		return err
+	}
+	b.Type = h.Type
+	if len(h.Command)+len(b.Command) == 0 && !h.Internal {
+		return refusal.Errorf("type %s needs a command\nGive it after --.", h.Type)
+	}
+	if err := b.setEndpointEnv(h); err != nil {
+		return err
+	}
+	if _, err := backend.ChooseAccount(m.service, nil, backend.Backend{Backend: b.Backend, Harness: h}, ""); err != nil {
+		return err
+	}
+	return m.editor().Add(b.Backend)
+}
+
+func invalidInName(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.", r)
+}
+
+// setEndpointEnv stores URL and KeyVariable in b.Env, under the variable names that the
+// harness uses.
+func (b *NewBackend) setEndpointEnv(h *harness.Harness) error {
+	name := strings.Trim(b.KeyVariable, "${}")
+	switch {
+	case b.URL == "" && name == "":
+		return nil
+	case h.Endpoint == nil:
+		return refusal.Errorf("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
+	case name != strings.ToUpper(name) || strings.ContainsAny(name, "-. "):
+		return refusal.Errorf("--key-env takes the name of a variable, such as KIMI_API_KEY, and not the key\nKeep the key in that variable.")
+	case b.URL != "" && (!strings.HasPrefix(b.URL, "http://") && !strings.HasPrefix(b.URL, "https://") || strings.ContainsAny(b.URL, "@ ")):
+		return refusal.Errorf("--url must begin with http:// or https://, and hold no password\nGive the key with --key-env.")
+	}
+	env := map[string]string{}
+	if b.URL != "" {
+		env[h.Endpoint.URL] = b.URL
+		env[h.Endpoint.Key] = "none" // otherwise the harness would send the user's login to that server
+	}
+	if name != "" {
+		env[h.Endpoint.Key] = "${" + name + "}"
+	}
+	maps.Copy(env, b.Env)
+	b.Env = env
+	return nil
+}
+
+// RemoveBackend removes a backend from the config.
+func (m Manager) RemoveBackend(name string) error {
+	if err := access.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	b, err := backend.Find(m.service, cmp.Or(name, " "))
+	if err != nil {
+		return err
+	}
+	if err := m.checkNotInUse("backend "+b.Name, func(r *store.Run) bool { return r.Backend == b.Name }); err != nil {
+		return err
+	}
+	editor := m.editor()
+	if err := editor.Remove(b.Name); err != nil || editor.First != b.Name {
+		return err
+	}
+	if next, err := backend.Find(m.service.Fresh(func(string) {}), ""); err == nil {
+		m.service.Warn("the default backend is now " + next.Name)
+	}
+	return nil
+}
+
+func (m Manager) editor() config.Editor {
+	first, _ := backend.Find(m.service, "") // if no backend is usable, the order is not changed
+	return config.Editor{Path: m.service.Home.Config(), Defaults: all.Defaults(), First: first.Name}
+}
+
+// checkNotInUse returns an error if uses is true for a run in progress. what names the
+// thing in use.
+func (m Manager) checkNotInUse(what string, uses func(*store.Run) bool) error {
+	st, err := m.service.Store()
+	if err != nil {
+		return err
+	}
+	_ = run.Sweep(st) // a run that cannot be ended counts as in progress
+	runs, err := st.Live()
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(runs, uses); i >= 0 {
+		return fmt.Errorf("%s is in use by %s, which is still %s\nWait for it with `handoff wait %[2]s`, or stop it with `handoff cancel %[2]s`.", what, runs[i].ID, runs[i].Status)
+	}
+	return nil
+}
