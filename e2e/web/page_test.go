@@ -99,6 +99,12 @@ func TestStreamingAndEarlierPages(t *testing.T) {
 	say("Tea is **hot**.", false, "Tea is hot.")
 	p.Until(fromEnd + " < 2")
 
+	// A tool call that becomes an edit is replaced by it.
+	fmt.Fprintln(events, `{"kind": "tool_call", "partial": true, "id": "w", "tool": "write", "text": "cup.txt"}`)
+	say("Pouring.", false, "Pouring.")
+	fmt.Fprintln(events, `{"kind": "edit", "id": "w", "path": "cup.txt", "outcome": "ok"}`)
+	p.Until(`document.querySelector(".event.edit")`)
+
 	p.Until(`(document.querySelector(".scroller").scrollTop = 0, document.querySelector(".earlier").hidden)`)
 	say("Unseen.", false, "Unseen.")
 	if p.Eval(fromEnd+" > 1000") != "true" {
@@ -108,7 +114,7 @@ func TestStreamingAndEarlierPages(t *testing.T) {
 	for i := range 150 {
 		words = append(words, fmt.Sprintf("message %d of", i+1))
 	}
-	expectOnceInOrder(t, transcript(p), append(words, "Tea is")...)
+	expectOnceInOrder(t, transcript(p), append(words, "Tea is", "cup.txt", "Pouring.")...)
 	p.Click("Go to the end")
 	p.Until(fromEnd + " < 2")
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,167 +15,204 @@ import (
 	"handoff/internal/store"
 )
 
-// A normalizer makes a turn's events as regular as a Viewer is promised, whichever
-// of their previews the harness gave.
+// A normalizer converts a turn's events to the form that Viewer.Show documents: partial
+// events, then one whole event with the same ID. It adds any that the harness left out.
 type normalizer struct {
 	show    func(event.Event)
-	typed   bool
-	unsaid  string   // what stands for the prompt of a switch that had no note
-	notices []string // they follow the prompt
-	attempt string
-	count   int
-	open    []*opening
+	typed   bool     // the viewer already shows the prompt
+	unsaid  string   // shown as the prompt of a switch that had no note
+	notices []string // shown after the prompt
+	attempt string   // the id of the current run
+
+	lastID    int
+	folder    event.Folder
+	lastPlace int64
+	open      []*openEvent
 }
 
-// An opening is an event whose preview has been shown.
-type opening struct {
+// An openEvent has been shown as partial, and its whole event has not come yet.
+type openEvent struct {
 	event.Event
-	theirs   string // the harness's id for it
-	streamed strings.Builder
+	place    int64           // from the folder, or noPlace
+	streamed strings.Builder // the text that the viewer has been given
 }
 
-func (s *normalizer) add(r *store.Run, e event.Event) {
-	if r.ID != s.attempt {
-		s.close()
-		s.attempt = r.ID
-		s.notice(fmt.Sprintf("Run %s on %s: %s.", r.ID, r.Backend, r.Title))
+// noPlace marks an edit that is known only from a permission request.
+const noPlace = 0
+
+func (n *normalizer) add(r *store.Run, e event.Event) {
+	if r.ID != n.attempt {
+		n.close()
+		n.attempt = r.ID
+		n.notice(fmt.Sprintf("Run %s on %s: %s.", r.ID, r.Backend, r.Title))
 	}
 	if e.Kind != event.Prompt {
-		s.announce()
+		n.announce()
 	}
 	switch e.Kind {
 	case event.Prompt:
-		s.unsaid = ""
-		if !s.typed {
-			s.show(s.named(e))
+		n.unsaid = ""
+		if !n.typed {
+			n.show(n.withID(e))
 		}
-		s.announce()
+		n.announce()
 	case event.Message, event.Reasoning:
 		if !e.Subagent {
-			s.stream(e)
+			n.addText(e)
 		}
 	case event.Command, event.Edit, event.ToolCall:
-		s.call(r, e)
+		n.addCall(r, e)
 	case event.Permission:
 		if e.Outcome == event.NotRun && e.Request != nil && e.Request.Kind != event.Question && r.Access != access.Ask {
-			s.notice(fmt.Sprintf("Access %s refused this %v", r.Access, e.Request))
+			n.notice(fmt.Sprintf("Access %s refused this %v", r.Access, e.Request))
 		}
 	case event.Error:
-		s.notice(e.Text)
+		n.notice(e.Text)
 	default:
 		if !e.Partial && (!e.Subagent || e.Kind == event.Usage) {
-			s.show(s.named(e))
+			n.show(n.withID(e))
 		}
 	}
 }
 
-func (s *normalizer) named(e event.Event) event.Event {
-	s.count++
-	e.ID = fmt.Sprintf("%s/%d", s.attempt, s.count)
+// withID gives e an ID that is unique in the turn.
+func (n *normalizer) withID(e event.Event) event.Event {
+	n.lastID++
+	e.ID = fmt.Sprintf("%s/%d", n.attempt, n.lastID)
 	return e
 }
 
-func (s *normalizer) notice(message string) {
-	s.show(s.named(event.Event{Kind: Notice, Text: message}))
+func (n *normalizer) notice(message string) {
+	n.show(n.withID(event.Event{Kind: Notice, Text: message}))
 }
 
-func (s *normalizer) announce() {
-	if s.unsaid != "" && !s.typed {
-		s.show(s.named(event.Event{Kind: event.Prompt, Text: s.unsaid}))
+// announce shows the prompt of a switch and the notices, if they are still waiting.
+func (n *normalizer) announce() {
+	if n.unsaid != "" && !n.typed {
+		n.show(n.withID(event.Event{Kind: event.Prompt, Text: n.unsaid}))
 	}
-	for _, message := range s.notices {
-		s.notice(message)
+	for _, message := range n.notices {
+		n.notice(message)
 	}
-	s.unsaid, s.notices = "", nil
+	n.unsaid, n.notices = "", nil
 }
 
-func (s *normalizer) find(match func(*opening) bool) *opening {
-	if i := slices.IndexFunc(s.open, match); i >= 0 {
-		return s.open[i]
+func (n *normalizer) find(match func(*openEvent) bool) *openEvent {
+	if i := slices.IndexFunc(n.open, match); i >= 0 {
+		return n.open[i]
 	}
 	return nil
 }
 
-func (s *normalizer) begin(e event.Event) *opening {
-	o := &opening{Event: s.named(e), theirs: e.ID}
-	s.open = append(s.open, o)
+// fold returns the place of e, and the open event that e continues, or nil.
+func (n *normalizer) fold(e event.Event) (int64, *openEvent) {
+	n.lastPlace++
+	place := n.folder.Add(n.lastPlace, e).Place
+	return place, n.find(func(o *openEvent) bool { return o.place == place })
+}
+
+func (n *normalizer) begin(place int64, e event.Event) *openEvent {
+	o := &openEvent{Event: n.withID(e), place: place}
+	n.open = append(n.open, o)
 	return o
 }
 
-func (s *normalizer) end(o *opening, whole event.Event) {
-	s.open = slices.DeleteFunc(s.open, func(other *opening) bool { return other == o })
+func (n *normalizer) end(o *openEvent, whole event.Event) {
+	n.open = slices.DeleteFunc(n.open, func(other *openEvent) bool { return other == o })
 	whole.ID, whole.Partial = o.ID, false
-	s.show(whole)
+	n.show(whole)
 }
 
-func (s *normalizer) stream(e event.Event) {
-	o, piece := s.find(func(o *opening) bool { return o.Kind == e.Kind }), e.Text
+// addText shows a message or reasoning. For a whole event, it first streams the part
+// of the text that the viewer does not have yet.
+func (n *normalizer) addText(e event.Event) {
+	place, o := n.fold(e)
+	piece := e.Text
 	if o != nil && !e.Partial {
-		shown, continues := strings.TrimLeftFunc(o.streamed.String(), unicode.IsSpace), false
-		piece, continues = strings.CutPrefix(strings.TrimLeftFunc(e.Text, unicode.IsSpace), shown)
-		if strings.TrimSpace(shown) == strings.TrimSpace(e.Text) {
-			piece = ""
-		} else if !continues { // the model began again
-			s.abandon(o)
+		var continues bool
+		piece, continues = remainingText(e.Text, o.streamed.String())
+		if !continues { // the model started again
+			n.endUnfinished(o)
 			o = nil
 		}
 	}
 	if o == nil && piece == "" {
 		return
-	} else if o == nil {
-		o = s.begin(e)
+	}
+	if o == nil {
+		o = n.begin(place, e)
 	}
 	o.streamed.WriteString(piece)
 	if piece != "" {
-		s.show(event.Event{Kind: e.Kind, Time: e.Time, ID: o.ID, Partial: true, Text: piece})
+		n.show(event.Event{Kind: e.Kind, Time: e.Time, ID: o.ID, Partial: true, Text: piece})
 	}
 	if !e.Partial {
-		s.end(o, e)
+		n.end(o, e)
 	}
 }
 
-func (s *normalizer) call(r *store.Run, e event.Event) {
+// remainingText returns what follows streamed in whole, ignoring space around them.
+// If whole does not begin with streamed, it returns whole and false.
+func remainingText(whole, streamed string) (rest string, continues bool) {
+	if strings.TrimSpace(streamed) == strings.TrimSpace(whole) {
+		return "", true
+	}
+	return strings.CutPrefix(strings.TrimLeftFunc(whole, unicode.IsSpace), strings.TrimLeftFunc(streamed, unicode.IsSpace))
+}
+
+// addCall shows a command, edit or tool call.
+func (n *normalizer) addCall(r *store.Run, e event.Event) {
 	if e.Kind == event.Edit && !filepath.IsAbs(e.Path) {
 		e.Path = filepath.Join(r.Cwd, e.Path)
 	}
-	o := s.find(func(o *opening) bool {
-		if o.Kind == event.Edit && e.Kind == event.Edit && o.theirs == "" {
-			return strings.Contains(o.Path, filepath.Base(e.Path))
+	place, o := n.fold(e)
+	if requested := n.requestedEdit(e); requested != nil && (o == nil || o.Kind != event.Edit) {
+		if o != nil { // the viewer has both the call and the requested edit, so both must end
+			call := o.Event
+			call.Outcome = cmp.Or(e.Outcome, event.Unknown)
+			n.end(o, call)
 		}
-		return o.Kind == e.Kind && e.ID != "" && o.theirs == e.ID
-	})
+		o = requested
+		o.place = place
+	}
 	if o == nil {
-		o = s.preview(e)
+		o = n.beginCall(place, e)
 	}
-	if e.Diff == "" {
-		e.Diff = o.Diff
-	}
+	e.Diff = cmp.Or(e.Diff, o.Diff)
 	e.Output = ansi.Strip(e.Output)
 	if !e.Partial {
-		s.end(o, e)
+		n.end(o, e)
 	}
 }
 
-func (s *normalizer) preview(e event.Event) *opening {
+// requestedEdit returns the edit of e's file that a permission request showed, or nil.
+func (n *normalizer) requestedEdit(e event.Event) *openEvent {
+	return n.find(func(o *openEvent) bool {
+		return e.Kind == event.Edit && o.place == noPlace && strings.Contains(o.Path, filepath.Base(e.Path))
+	})
+}
+
+// beginCall shows a call as partial, without its result.
+func (n *normalizer) beginCall(place int64, e event.Event) *openEvent {
 	e.Partial, e.Outcome, e.Output, e.ExitCode = true, "", "", nil
-	o := s.begin(e)
-	s.show(o.Event)
+	o := n.begin(place, e)
+	n.show(o.Event)
 	return o
 }
 
-// callOf returns the ID of the call that a request concerns. An edit is shown now
-// if it has not been, since nobody can decide on it unseen.
-func (s *normalizer) callOf(r *store.Run, request event.Request) string {
-	o := s.find(func(o *opening) bool {
+// callOf returns the ID of the call that a request is about. If that is an edit which
+// has not been shown yet, callOf shows it, because the person must see it to decide.
+func (n *normalizer) callOf(r *store.Run, request event.Request) string {
+	o := n.find(func(o *openEvent) bool {
 		asked := event.RequestFor(o.Event)
 		return asked.Kind == request.Kind && asked.Text == request.Text && o.streamed.Len() == 0
 	})
 	if o == nil && request.Kind == event.EditFile {
-		edit := event.Event{Kind: event.Edit, Path: request.Text, Diff: proposed(request.Detail)}
+		edit := event.Event{Kind: event.Edit, Path: request.Text, Diff: proposedDiff(request.Detail)}
 		if !filepath.IsAbs(edit.Path) {
 			edit.Path = filepath.Join(r.Cwd, edit.Path)
 		}
-		o = s.preview(edit)
+		o = n.beginCall(noPlace, edit)
 	}
 	if o == nil {
 		return ""
@@ -182,8 +220,8 @@ func (s *normalizer) callOf(r *store.Run, request event.Request) string {
 	return o.ID
 }
 
-// proposed returns the change in a request's detail as unified hunks.
-func proposed(detail string) string {
+// proposedDiff returns the change in a request's detail as unified hunks.
+func proposedDiff(detail string) string {
 	if at := strings.Index("\n"+detail, "\n@@"); at >= 0 {
 		return detail[at:]
 	}
@@ -201,19 +239,21 @@ func proposed(detail string) string {
 	return fmt.Sprintf("@@ -%d,%d +%d,%d @@\n%s", min(1, count['-']), count['-'], min(1, count['+']), count['+'], &body)
 }
 
-// abandon ends an event whose whole never came.
-func (s *normalizer) abandon(o *opening) {
+// endUnfinished ends an event whose whole event never came.
+func (n *normalizer) endUnfinished(o *openEvent) {
 	e := o.Event
 	e.Outcome = event.Unknown
 	if o.streamed.Len() > 0 {
 		e.Text, e.Outcome = o.streamed.String(), ""
 	}
-	s.end(o, e)
+	n.end(o, e)
 }
 
-func (s *normalizer) close() {
-	s.announce()
-	for len(s.open) > 0 {
-		s.abandon(s.open[0])
+// close ends all open events of the current run.
+func (n *normalizer) close() {
+	n.announce()
+	for len(n.open) > 0 {
+		n.endUnfinished(n.open[0])
 	}
+	n.folder = event.Folder{}
 }

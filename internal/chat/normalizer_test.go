@@ -11,7 +11,36 @@ import (
 	"handoff/internal/store"
 )
 
-func TestAStageKeepsItsPromiseToAnAudience(t *testing.T) {
+func TestNormalizerKeepsTheIDOfAToolCallThatBecomesAnEdit(t *testing.T) {
+	for name, test := range map[string]struct {
+		requested bool
+		want      string
+	}{
+		"without a request": {false, "begin tool_call run/1, ok edit run/1"},
+		"with a request":    {true, "begin tool_call run/1, begin edit run/2, ok tool_call run/1, ok edit run/2"},
+	} {
+		var shown []string
+		n := &normalizer{attempt: "run", show: func(e event.Event) {
+			state := string(e.Outcome)
+			if e.Partial {
+				state = "begin"
+			}
+			shown = append(shown, state+" "+string(e.Kind)+" "+e.ID)
+		}}
+		r := &store.Run{ID: "run"}
+		n.add(r, event.Event{Kind: event.ToolCall, Partial: true, ID: "x", Tool: "write"})
+		if test.requested {
+			n.callOf(r, event.Request{Kind: event.EditFile, Text: "/file"})
+		}
+		n.add(r, event.Event{Kind: event.Edit, ID: "x", Path: "/file", Outcome: event.OK})
+		n.close()
+		if got := strings.Join(shown, ", "); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestNormalizerShowsPartialEventsThenOneWholeEvent(t *testing.T) {
 	kinds := []event.Kind{event.Message, event.Reasoning, event.Command, event.Edit, event.ToolCall}
 	rapid.Check(t, func(t *rapid.T) {
 		open, ended := map[string]string{}, map[string]bool{}
@@ -20,7 +49,7 @@ func TestAStageKeepsItsPromiseToAnAudience(t *testing.T) {
 			streamed, begun := open[e.ID]
 			switch {
 			case ended[e.ID] || !begun && !e.Partial:
-				t.Fatalf("out of turn: %+v", e)
+				t.Fatalf("out of order: %+v", e)
 			case e.Partial:
 				open[e.ID] += e.Text
 				return

@@ -1,55 +1,98 @@
 package event
 
-import "slices"
+// A Folder turns the events of one run into changes to the list that a reader sees.
+// In that list, the pieces of streamed text are joined, and a whole event replaces
+// its partial events. The zero value is ready to use.
+//
+// Folder is the only code that decides which events belong together.
+type Folder struct {
+	open map[foldKey]int64 // the place of each partial event that has no whole event yet
+}
 
-// Fold returns events as a reader sees them: the pieces of streamed text are
-// joined, and a whole event takes the place of its preview.
-func Fold(events []Event) []Event {
-	var folded []Event
-	open := map[subject]int{}    // where each preview stands
-	streamed := map[int][]byte{} // the text so far, by where its preview stands
-	for _, e := range events {
-		about := e.subject()
-		at, previewed := open[about]
-		if !previewed {
-			at, folded = len(folded), append(folded, e)
-		}
-		folded[at], open[about] = e, at
+// A Change puts an event at a place in the folded list.
+type Change struct {
+	Event
+	// Place identifies an entry of the list. Entries are ordered by it.
+	Place int64
+	// Append means that Text is added to the entry's text. Otherwise Event creates
+	// the entry, or replaces it.
+	Append bool
+}
+
+// Add returns the change that e makes. If e continues an earlier partial event, the
+// change has that event's place. Otherwise it has newPlace, which must be greater
+// in every call: a counter or a file offset, for example.
+func (f *Folder) Add(newPlace int64, e Event) Change {
+	key := keyOf(e)
+	place, continues := f.open[key]
+	if !continues {
+		place = newPlace
+	}
+	if f.open == nil {
+		f.open = map[foldKey]int64{}
+	}
+	if e.Partial {
+		f.open[key] = place
+	} else {
+		delete(f.open, key)
+	}
+	return Change{Event: e, Place: place, Append: continues && e.Partial && e.Streams()}
+}
+
+// Merge returns one change for each place, with the same effect as all of changes.
+func Merge(changes []Change) []Change {
+	var merged []Change
+	index := map[int64]int{}     // into merged, by place
+	appended := map[int][]byte{} // the text to add, by index
+	for _, c := range changes {
+		i, seen := index[c.Place]
 		switch {
-		case !e.Partial:
-			delete(open, about)
-			delete(streamed, at)
-		case e.Streams():
-			streamed[at] = append(streamed[at], e.Text...)
+		case !seen:
+			index[c.Place] = len(merged)
+			merged = append(merged, c)
+		case c.Append:
+			appended[i] = append(appended[i], c.Text...)
+		default:
+			merged[i] = c
+			delete(appended, i)
 		}
 	}
-	for at, text := range streamed {
-		folded[at].Text = string(text)
+	for i, text := range appended {
+		merged[i].Text += string(text)
+	}
+	return merged
+}
+
+// Fold returns the folded list of events.
+func Fold(events []Event) []Event {
+	var folder Folder
+	changes := make([]Change, len(events))
+	for i, e := range events {
+		changes[i] = folder.Add(int64(i), e)
+	}
+	var folded []Event
+	for _, c := range Merge(changes) {
+		folded = append(folded, c.Event)
 	}
 	return folded
 }
 
-// Whole returns events without their previews.
-func Whole(events []Event) []Event {
-	return slices.DeleteFunc(events, func(e Event) bool { return e.Partial })
-}
-
-// Streams reports whether the event's previews are pieces of its text.
+// Streams reports whether partial events of this kind are pieces of one text.
 func (e Event) Streams() bool { return e.Kind == Message || e.Kind == Reasoning }
 
-// A subject is what an event and its previews have in common.
-type subject struct {
+// A foldKey is equal for a whole event and its partial events.
+type foldKey struct {
 	kind     Kind
 	id       string
 	subagent bool
 }
 
-func (e Event) subject() subject {
+func keyOf(e Event) foldKey {
 	switch {
 	case e.Streams() || e.ID == "":
-		return subject{kind: e.Kind, subagent: e.Subagent}
-	case e.Kind == Permission: // it may have the id of the call that it is about
-		return subject{kind: Permission, id: e.ID}
+		return foldKey{kind: e.Kind, subagent: e.Subagent}
+	case e.Kind == Permission: // a request may have the same id as the call that it asks about
+		return foldKey{kind: Permission, id: e.ID}
 	}
-	return subject{id: e.ID} // a tool call may turn out to be a command or an edit
+	return foldKey{id: e.ID} // no kind, because a tool call may end as a command or an edit
 }

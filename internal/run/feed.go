@@ -12,53 +12,71 @@ import (
 )
 
 const (
-	// pageEvents and pageBytes bound how much of a task is read at a time.
+	// pageEvents and pageBytes limit how much of a task is read at a time.
 	pageEvents = 60
 	pageBytes  = 2 << 20
-	// updateBytes bounds what is new in one update. Beyond it, the feed skips to the end.
+	// updateBytes limits the new events of a run in one update. If there are more, the
+	// feed skips to the last page.
 	updateBytes = 256 << 10
 )
 
-// A Position is a point in a task's events: a number of bytes into those of a run.
+// A Position is a point in a task's events: a byte offset in one run's events file.
 type Position struct {
 	Run    string `json:"run"`
 	Offset int64  `json:"offset"`
 }
 
-// An Excerpt is consecutive events of one run.
+// An Excerpt is consecutive events of one run, folded. An event's place is the offset of
+// its first line, so the places of different pages and updates fit into one list.
 type Excerpt struct {
 	Run    string
-	Events []event.Event
+	Events []event.Change
 }
 
 // A Page is consecutive events of a task, oldest first.
 type Page struct {
 	Excerpts []Excerpt
-	Earlier  *Position // where it begins; nil at the start of the task
+	Earlier  *Position // where the page begins; nil at the start of the task
 }
 
 // An Update is what has happened in a task since the last one.
 type Update struct {
-	// Runs is the task's runs and Delegated the tasks that they led to. Both are nil
-	// unless one of them, or Worktree, has changed.
+	// Runs holds the task's runs, and Delegated the runs of the tasks that they started.
+	// Both are nil unless Runs, Delegated or Worktree has changed.
 	Runs, Delegated []*store.Run
-	Worktree        bool // whether the task has one to apply or discard
+	Worktree        bool // whether the task has a worktree to apply or discard
 	Page
-	// Reset means that Page is the end of the task, in place of all earlier pages.
+	// Reset means that Page is the last page of the task, and replaces all that was sent before.
 	Reset bool
 }
 
-// A Feed follows a task across its runs. It never reads the task's events whole,
+// A Feed follows a task across its runs. It never reads all of the task's events,
 // and starts no agent.
 type Feed struct {
 	store           *store.Store
 	task            string
 	runs, delegated []*store.Run
 	worktree        bool
-	offsets         map[string]int64 // how far each run has been read; atEnd once it is over
+	offsets         map[string]int64 // how far each run has been read; fullyRead once it has ended
+	folders         runFolders
 }
 
-const atEnd = -1
+const fullyRead = -1
+
+// runFolders holds the folding state of each run, by its id.
+type runFolders map[string]*event.Folder
+
+// fold folds the next events of a run.
+func (f runFolders) fold(id string, events []storedEvent) Excerpt {
+	if f[id] == nil {
+		f[id] = &event.Folder{}
+	}
+	changes := make([]event.Change, len(events))
+	for i, e := range events {
+		changes[i] = f[id].Add(e.offset, e.Event)
+	}
+	return Excerpt{id, event.Merge(changes)}
+}
 
 // NewFeed returns the feed of the task that a selector names.
 func NewFeed(history History, selector string) (*Feed, error) {
@@ -70,15 +88,15 @@ func NewFeed(history History, selector string) (*Feed, error) {
 }
 
 // Next returns what is new, without waiting. The first update is a reset, and so
-// is one that has fallen far behind.
+// is an update that would exceed updateBytes.
 func (f *Feed) Next(ctx context.Context) (u Update, err error) {
 	// Runs are read before events, so that a run is not seen to end before its last event.
 	runs, err := f.store.Task(f.task)
-	if err == nil && len(runs) == 0 {
-		err = store.ErrNoRun
-	}
 	if err != nil {
 		return u, err
+	}
+	if len(runs) == 0 {
+		return u, store.ErrNoRun
 	}
 	delegated, err := f.store.Delegated(f.task)
 	if err != nil {
@@ -90,38 +108,40 @@ func (f *Feed) Next(ctx context.Context) (u Update, err error) {
 		f.runs, f.delegated, f.worktree = runs, delegated, u.Worktree
 	}
 	if f.offsets != nil {
-		if u.Excerpts, err = f.catchUp(); !errors.Is(err, ErrFarBehind) {
+		u.Excerpts, err = f.readNew()
+		if !errors.Is(err, errFarBehind) {
 			return u, err
 		}
 	}
-	u.Reset, f.offsets = true, map[string]int64{}
+	u.Reset = true
+	f.offsets, f.folders = map[string]int64{}, runFolders{}
 	for _, r := range runs {
-		f.offsets[r.ID] = EventsEnd(f.store, r)
+		f.offsets[r.ID] = eventsEnd(f.store, r)
 	}
-	u.Page, err = readBack(ctx, f.store, runs, func(r *store.Run) int64 { return f.offsets[r.ID] })
+	u.Page, err = readLastPage(ctx, f.store, runs, f.folders, func(r *store.Run) int64 { return f.offsets[r.ID] })
 	for _, r := range runs {
 		if r.Ended() {
-			f.offsets[r.ID] = atEnd
+			f.offsets[r.ID] = fullyRead
 		}
 	}
 	return u, err
 }
 
-func (f *Feed) catchUp() (excerpts []Excerpt, err error) {
+func (f *Feed) readNew() (excerpts []Excerpt, err error) {
 	for _, r := range f.runs {
-		if f.offsets[r.ID] == atEnd {
+		if f.offsets[r.ID] == fullyRead {
 			continue
 		}
-		var events []event.Event
-		events, f.offsets[r.ID], err = EventsAfter(f.store, r, f.offsets[r.ID], updateBytes)
+		var events []storedEvent
+		events, f.offsets[r.ID], err = eventsAfter(f.store, r, f.offsets[r.ID], updateBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		if len(events) > 0 {
-			excerpts = append(excerpts, Excerpt{r.ID, event.Fold(events)})
+			excerpts = append(excerpts, f.folders.fold(r.ID, events))
 		}
 		if r.Ended() {
-			f.offsets[r.ID] = atEnd
+			f.offsets[r.ID] = fullyRead
 		}
 	}
 	return excerpts, nil
@@ -137,39 +157,44 @@ func PageBefore(ctx context.Context, history History, end Position) (Page, error
 	if err != nil {
 		return Page{}, err
 	}
-	written := EventsEnd(st, last)
-	page, err := readBack(ctx, st, runs.Through(last.ID), func(r *store.Run) int64 {
+	written := eventsEnd(st, last)
+	page, err := readLastPage(ctx, st, runs.Through(last.ID), runFolders{}, func(r *store.Run) int64 {
 		if r.ID == last.ID {
 			return min(end.Offset, written)
 		}
-		return EventsEnd(st, r)
+		return eventsEnd(st, r)
 	})
-	if err == nil && end.Offset < written {
-		// What is still a preview here goes on in a later page.
-		cut := &page.Excerpts[len(page.Excerpts)-1]
-		cut.Events = event.Whole(cut.Events)
+	if err != nil {
+		return Page{}, err
 	}
-	return page, err
+	if end.Offset < written || !last.Ended() {
+		// An event that is still partial here continues in a later page or update, which shows it.
+		excerpt := &page.Excerpts[len(page.Excerpts)-1]
+		excerpt.Events = slices.DeleteFunc(excerpt.Events, func(c event.Change) bool { return c.Partial })
+	}
+	return page, nil
 }
 
-// readBack returns the last page of runs, of which each is read up to its end.
-func readBack(ctx context.Context, st *store.Store, runs []*store.Run, end func(*store.Run) int64) (page Page, err error) {
+// readLastPage returns the last page of runs. It reads each run up to the offset that end returns.
+func readLastPage(ctx context.Context, st *store.Store, runs []*store.Run, folders runFolders, end func(*store.Run) int64) (page Page, err error) {
 	count, size := 0, int64(0)
 	for i, r := range slices.Backward(runs) {
 		to := end(r)
-		events, from, err := EventsBefore(st, r, to, pageEvents-count, pageBytes-size)
+		events, from, err := eventsBefore(st, r, to, pageEvents-count, pageBytes-size)
 		if errors.Is(err, fs.ErrNotExist) {
-			_ = Replay(ctx, st, r, func(e event.Event) { events = append(events, e) }) // a run without events shows what it has
+			// The run has no events file, so show whatever else it recorded.
+			_ = Replay(ctx, st, r, func(e event.Event) { events = append(events, storedEvent{e, int64(len(events))}) })
 		} else if err != nil {
 			return Page{}, err
 		}
-		events = event.Fold(events)
-		page.Excerpts = slices.Insert(page.Excerpts, 0, Excerpt{r.ID, events})
-		count, size = count+max(len(events), 1), size+to-from
+		excerpt := folders.fold(r.ID, events)
+		page.Excerpts = slices.Insert(page.Excerpts, 0, excerpt)
+		count, size = count+max(len(excerpt.Events), 1), size+to-from
 		if from > 0 {
 			page.Earlier = &Position{r.ID, from}
 			break
-		} else if i > 0 && (count >= pageEvents || size >= pageBytes) {
+		}
+		if i > 0 && (count >= pageEvents || size >= pageBytes) {
 			page.Earlier = &Position{runs[i-1].ID, end(runs[i-1])}
 			break
 		}

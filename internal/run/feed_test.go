@@ -1,6 +1,7 @@
 package run
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -89,7 +90,7 @@ func TestPagesHoldEachEventOnce(t *testing.T) {
 		r.must(err)
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("the pages lock %d events, want the %d written", len(got), len(want))
+		t.Errorf("the pages hold %d events, want the %d written", len(got), len(want))
 	}
 }
 
@@ -121,5 +122,55 @@ func TestFeedFollowsARun(t *testing.T) {
 	r.begin(store.Run{ID: "side", Task: "side", Beside: "a"})
 	if u, err := feed.Next(t.Context()); err != nil || len(u.Delegated) != 2 || u.Delegated[0].ID != "child" || u.Delegated[1].ID != "side" {
 		t.Errorf("delegated: %v, %v", u.Delegated, err)
+	}
+}
+
+func TestFeedPutsAnEditInThePlaceOfItsToolCall(t *testing.T) {
+	r := newRecorder(t)
+	r.begin(store.Run{ID: "a", Task: "a"})
+	expect := func(feed *Feed, want ...string) {
+		t.Helper()
+		u, err := feed.Next(t.Context())
+		r.must(err)
+		var got []string
+		for _, c := range u.Excerpts[0].Events {
+			got = append(got, fmt.Sprintf("%s %q at %d, append %v", c.Kind, c.Text, c.Place, c.Append))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+	const call = `{"kind":"tool_call","partial":true,"id":"1"}` + "\n"
+	const edit = `{"kind":"edit","id":"1"}` + "\n"
+	afterCall := strconv.Itoa(len(call))
+
+	feed, err := NewFeed(r.Store, "a")
+	r.must(err)
+	r.write("a", call+message("one ", true))
+	expect(feed, `tool_call "" at 0, append false`, `message "one " at `+afterCall+", append false")
+	r.write("a", edit+message("two", true))
+	expect(feed, `edit "" at 0, append false`, `message "two" at `+afterCall+", append true")
+
+	reconnected, err := NewFeed(r.Store, "a")
+	r.must(err)
+	expect(reconnected, `edit "" at 0, append false`, `message "one two" at `+afterCall+", append false")
+}
+
+func TestAToolCallAndItsEditOnDifferentPagesAreShownOnce(t *testing.T) {
+	r := newRecorder(t)
+	r.begin(store.Run{ID: "a", Task: "a"})
+	r.write("a", `{"kind":"tool_call","partial":true,"id":"1","text":"call"}`+"\n"+strings.Repeat(message("m", false), pageEvents))
+	r.write("a", `{"kind":"edit","id":"1","text":"edit"}`+"\n")
+	feed, err := NewFeed(r.Store, "a")
+	r.must(err)
+	u, err := feed.Next(t.Context())
+	r.must(err)
+	earlier, err := PageBefore(t.Context(), r.Store, *u.Earlier)
+	r.must(err)
+	if got := strings.Join(append(texts(earlier), texts(u.Page)...), ""); got != strings.Repeat("m", pageEvents)+"edit" {
+		t.Errorf("the pages hold %q", got)
+	}
+	if before, after := earlier.Excerpts[0].Events[0].Place, u.Excerpts[0].Events[0].Place; before >= after {
+		t.Errorf("the earlier page has place %d, and the later one %d", before, after)
 	}
 }

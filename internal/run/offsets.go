@@ -12,30 +12,36 @@ import (
 	"handoff/internal/store"
 )
 
-// This file reads a part of a run's events, in time that does not grow with the
-// rest. An offset is a number of bytes into their file, at the start of a line.
+// This file reads part of a run's events file. The time that it takes does not depend
+// on the size of the file. An offset counts bytes, and is always at the start of a line.
 
-// ErrFarBehind reports that more has been written than a reader would take.
-var ErrFarBehind = errors.New("too many new events")
+// A storedEvent is an event and the offset of its line.
+type storedEvent struct {
+	event.Event
+	offset int64
+}
 
-// EventsEnd returns the offset after a run's last complete event.
-func EventsEnd(st *store.Store, r *store.Run) int64 {
+// errFarBehind reports that there are more new events than the reader's limit.
+var errFarBehind = errors.New("too many new events")
+
+// eventsEnd returns the offset after a run's last complete event.
+func eventsEnd(st *store.Store, r *store.Run) int64 {
 	f, err := os.Open(st.Home.Events(r.ID))
 	if err != nil {
 		return 0
 	}
 	defer f.Close()
 	end, _ := f.Seek(0, io.SeekEnd)
-	back := backReader{file: f, start: end}
-	if line, _ := back.line(); !bytes.HasSuffix(line, []byte("\n")) {
+	reverse := reverseReader{file: f, start: end}
+	if line, _ := reverse.line(); !bytes.HasSuffix(line, []byte("\n")) {
 		end -= int64(len(line))
 	}
 	return end
 }
 
-// EventsAfter returns the events from an offset on, and the offset after them. It
-// fails with ErrFarBehind if they take more than limit bytes.
-func EventsAfter(st *store.Store, r *store.Run, offset, limit int64) (events []event.Event, next int64, err error) {
+// eventsAfter returns the events from an offset on, and the offset after them. It
+// fails with errFarBehind if they take more than limit bytes.
+func eventsAfter(st *store.Store, r *store.Run, offset, limit int64) (events []storedEvent, next int64, err error) {
 	f, err := os.Open(st.Home.Events(r.ID))
 	if err != nil {
 		return nil, offset, err
@@ -43,32 +49,33 @@ func EventsAfter(st *store.Store, r *store.Run, offset, limit int64) (events []e
 	defer f.Close()
 	data, err := io.ReadAll(io.NewSectionReader(f, offset, limit+1))
 	if int64(len(data)) > limit {
-		return nil, offset, ErrFarBehind
+		return nil, offset, errFarBehind
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	for line := range bytes.Lines(data) {
-		events = appendEvent(events, line)
+		events = appendEvent(events, line, offset)
+		offset += int64(len(line))
 	}
-	return events, offset + int64(len(data)), err
+	return events, offset, err
 }
 
-// EventsBefore returns the events that end at an offset, and the offset of the
-// first. It stops once it has count whole ones, or has read size bytes.
-func EventsBefore(st *store.Store, r *store.Run, offset int64, count int, size int64) (events []event.Event, start int64, err error) {
+// eventsBefore returns the events that end at an offset, and the offset of the
+// first. It stops once it has count whole events, or has read size bytes.
+func eventsBefore(st *store.Store, r *store.Run, offset int64, count int, size int64) (events []storedEvent, start int64, err error) {
 	f, err := os.Open(st.Home.Events(r.ID))
 	if err != nil {
 		return nil, 0, err
 	}
 	defer f.Close()
-	back := backReader{file: f, start: offset}
+	reverse := reverseReader{file: f, start: offset}
 	for start = offset; start > 0 && count > 0 && offset-start < size; {
-		line, err := back.line()
+		line, err := reverse.line()
 		if err != nil {
 			return nil, 0, err
 		}
 		start -= int64(len(line))
 		known := len(events)
-		events = appendEvent(events, line)
+		events = appendEvent(events, line, start)
 		if len(events) > known && !events[known].Partial {
 			count--
 		}
@@ -77,24 +84,24 @@ func EventsBefore(st *store.Store, r *store.Run, offset int64, count int, size i
 	return events, start, nil
 }
 
-// appendEvent skips a line that a crash cut short.
-func appendEvent(events []event.Event, line []byte) []event.Event {
+// appendEvent decodes line and appends it. It skips a line that a crash left incomplete.
+func appendEvent(events []storedEvent, line []byte, offset int64) []storedEvent {
 	var e event.Event
 	if jsonl.Decode(line, &e) != nil {
 		return events
 	}
-	return append(events, e)
+	return append(events, storedEvent{e, offset})
 }
 
-// A backReader reads a file's lines from the last to the first.
-type backReader struct {
+// A reverseReader reads a file's lines from the last to the first.
+type reverseReader struct {
 	file   *os.File
-	start  int64 // of unread
+	start  int64 // the offset at which unread begins
 	unread []byte
 }
 
 // line returns the line before the last one returned, with its newline.
-func (b *backReader) line() ([]byte, error) {
+func (b *reverseReader) line() ([]byte, error) {
 	for {
 		if i := bytes.LastIndexByte(b.unread[:max(len(b.unread)-1, 0)], '\n'); i >= 0 || b.start == 0 {
 			line := b.unread[i+1:]

@@ -9,34 +9,19 @@ import (
 	"handoff/internal/run"
 )
 
-// shownOutput is how many lines of a command's output or an edit's diff are shown.
-const shownOutput = 8
+// maxOutputLines is how many lines of a command's output or an edit's diff are shown.
+const maxOutputLines = 8
 
-// stream renders events. A whole event takes the place of its previews.
+// stream renders the events in data, which has one on each line.
 func (r reader) stream(data []byte) (lines []string) {
 	var events []event.Event
-	open := map[string]int{} // previews, by what they are of
 	for line := range bytes.Lines(data) {
 		var e event.Event
-		if jsonl.Decode(line, &e) != nil {
-			continue
-		}
-		key := string(e.Kind) + e.ID
-		at, previewed := open[key]
-		switch {
-		case !previewed:
-			at, events = len(events), append(events, e)
-		case e.Partial && e.ID == "":
-			events[at].Text += e.Text
-		default:
-			events[at] = e
-		}
-		open[key] = at
-		if !e.Partial {
-			delete(open, key)
+		if jsonl.Decode(line, &e) == nil {
+			events = append(events, e)
 		}
 	}
-	for _, e := range events {
+	for _, e := range event.Fold(events) {
 		if block := r.event(e); len(block) > 0 {
 			lines = append(append(lines, block...), "")
 		}
@@ -57,7 +42,7 @@ func (r reader) event(e event.Event) []string {
 		return r.call(e)
 	case event.Edit:
 		diff := r.patch(e.Diff, 2)
-		return append(r.headline(e), hang("  ", diff[:min(len(diff), shownOutput)])...)
+		return append(r.headline(e), hang("  ", diff[:min(len(diff), maxOutputLines)])...)
 	case event.Plan:
 		return r.plan(e)
 	case event.Permission:
@@ -78,7 +63,7 @@ func (r reader) headline(e event.Event) []string {
 	}
 	if line := run.Describe(e); line != "" {
 		lines := r.plain(line, 0)
-		return paint(style, lines[:min(len(lines), shownOutput)])
+		return paint(style, lines[:min(len(lines), maxOutputLines)])
 	}
 	return nil
 }
@@ -89,8 +74,8 @@ func (r reader) call(e event.Event) []string {
 		return r.headline(e)
 	}
 	output := r.plain(e.Output, 2)
-	if len(output) > shownOutput {
-		output = slices.Insert(output[len(output)-shownOutput:], 0, "…")
+	if len(output) > maxOutputLines {
+		output = slices.Insert(output[len(output)-maxOutputLines:], 0, "…")
 	}
 	return append(r.headline(e), paint(r.theme.faint(), hang("  ", output))...)
 }

@@ -74,6 +74,12 @@ interface AgentEvent {
 	request?: AgentRequest;
 }
 
+/** An event of a run, and where it goes. See event.Change. */
+interface PlacedEvent extends AgentEvent {
+	place: number;
+	append?: boolean;
+}
+
 interface Conversation {
 	runs: Run[];
 	delegated: Run[];
@@ -86,7 +92,7 @@ interface Conversation {
 interface Update {
 	task?: Conversation;
 	reset: boolean;
-	excerpts: { run: string; events: AgentEvent[] }[];
+	excerpts: { run: string; events: PlacedEvent[] }[];
 	earlier: { run: string; offset: number } | null;
 }
 

@@ -54,7 +54,9 @@ type excerpt struct {
 
 type shownEvent struct {
 	event.Event
-	Markdown []any `json:"markdown,omitempty"` // in place of Text
+	Place    int64 `json:"place"` // see event.Change
+	Append   bool  `json:"append,omitzero"`
+	Markdown []any `json:"markdown,omitempty"` // replaces Text
 }
 
 func newUpdate(u run.Update) update {
@@ -106,8 +108,8 @@ func showRun(r *store.Run) shownRun {
 	return shownRun{Run: r, Pending: &asked}
 }
 
-func showEvent(e event.Event) shownEvent {
-	shown := shownEvent{Event: e}
+func showEvent(e event.Change) shownEvent {
+	shown := shownEvent{Event: e.Event, Place: e.Place, Append: e.Append}
 	for _, field := range []*string{&shown.Text, &shown.Output, &shown.Diff, &shown.Path} {
 		*field = text.EscapeControls(text.CutMiddle(*field, maxShown))
 	}

@@ -28,7 +28,7 @@ export class Transcript {
 			[this.earlier, this.#first, this.added] = [update.earlier, update.excerpts[0].run, 0];
 		}
 		for (const { run, events } of update.excerpts) {
-			for (const event of events) this.#section(run).add(event);
+			for (const event of events) this.#section(run).put(event);
 			this.added += events.filter((event) => !event.partial).length;
 		}
 		if (update.task || update.reset) this.#arrange();
@@ -36,7 +36,9 @@ export class Transcript {
 
 	/** @param {Update} page The one that ends at `earlier`. */
 	prepend(page) {
-		for (const { run, events } of page.excerpts) this.#section(run).prepend(events);
+		for (const { run, events } of page.excerpts) {
+			for (const event of events) this.#section(run).put(event);
+		}
 		[this.earlier, this.#first] = [page.earlier, page.excerpts[0].run];
 		this.#arrange();
 	}
@@ -70,8 +72,8 @@ class Section {
 	#ending = h("div");
 	#delegated = h("div", "stack");
 	element = h("section", "run", this.#marker, this.#events, this.#request, this.#ending, this.#delegated);
-	/** The previews that await their whole event, by what they are of. @type {Map<string, HTMLElement>} */
-	#previews = new Map();
+	/** The element of each event, by its place. @type {Map<number, HTMLElement>} */
+	#views = new Map();
 	#folder;
 
 	/** @param {string} folder The run's. */
@@ -90,24 +92,27 @@ class Section {
 
 	clear() {
 		this.#events.replaceChildren();
-		this.#previews.clear();
+		this.#views.clear();
 	}
 
-	/** @param {AgentEvent[]} events */
-	prepend(events) {
-		this.#events.prepend(...events.map((event) => eventView(event, this.#folder)));
-	}
-
-	/** Does what event.Fold does on the server, across updates. @param {AgentEvent} event */
-	add(event) {
-		const streams = event.kind === "message" || event.kind === "reasoning";
-		const subject = streams || !event.id ? `${event.kind} ${event.subagent}` : `${event.kind === "permission"} ${event.id}`;
-		const preview = this.#previews.get(subject);
-		if (preview && streams && event.partial) return preview.querySelector(".streaming")?.append(event.text ?? "");
+	/** Puts an event at the place that the server names. @param {PlacedEvent} event */
+	put(event) {
+		const old = this.#views.get(event.place);
+		if (old && event.append) return old.querySelector(".streaming")?.append(event.text ?? "");
 		const view = eventView(event, this.#folder);
-		if (preview) preview.replaceWith(view);
-		else this.#events.append(view);
-		if (event.partial) this.#previews.set(subject, view);
-		else this.#previews.delete(subject);
+		view.dataset.place = String(event.place);
+		this.#views.set(event.place, view);
+		if (old) old.replaceWith(view);
+		else this.#events.insertBefore(view, this.#firstAfter(event.place));
+	}
+
+	/** Returns the first element with a later place, or null. @param {number} place */
+	#firstAfter(place) {
+		/** @param {Element | null} view */
+		const isLater = (view) => view instanceof HTMLElement && Number(view.dataset.place) > place;
+		// A new event usually goes at the end. An earlier page goes near the start.
+		let view = isLater(this.#events.lastElementChild) ? this.#events.firstElementChild : null;
+		while (view && !isLater(view)) view = view.nextElementSibling;
+		return view;
 	}
 }
