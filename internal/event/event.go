@@ -1,4 +1,4 @@
-// Package event is the one model of what happens in a session.
+// Package event defines the events of a session, in the same form for all harnesses.
 //
 // A harness's live stream and its stored transcript both decode to these
 // events, and nothing above the harness packages sees any other form. Each run
@@ -22,11 +22,11 @@ const (
 	Command    Kind = "command"    // Text: the shell line; Output, Outcome, ExitCode
 	Edit       Kind = "edit"       // Path, Diff where known, Outcome
 	ToolCall   Kind = "tool_call"  // Tool, Text: its input; Output, Outcome
-	Plan       Kind = "plan"       // Text: a written plan; else Todos: the whole latest list
+	Plan       Kind = "plan"       // Text: a written plan; otherwise Todos: the complete current list
 	Compaction Kind = "compaction" // Trigger, Text: the summary where it is readable
 	Permission Kind = "permission" // Request, Outcome: OK if granted, NotRun if refused
-	Usage      Kind = "usage"      // Usage: what was spent since the previous such event
-	Error      Kind = "error"      // Text: an error, a retry or a warning; it need not end the turn
+	Usage      Kind = "usage"      // Usage: what was spent since the previous Usage event
+	Error      Kind = "error"      // Text: an error, a retry or a warning; the turn may continue
 )
 
 // An Event is one thing that happened in a session.
@@ -34,16 +34,16 @@ type Event struct {
 	Kind Kind      `json:"kind"`
 	Time time.Time `json:"time,omitzero"`
 
-	// Partial marks a preview that a whole event follows: the next piece of a
-	// streamed message or reasoning, or a command, tool call or request that has
-	// begun. A reader that wants only what happened skips partial events.
+	// Partial means that a whole event will follow. A partial event is the next piece
+	// of a streamed message or reasoning, or the start of a command, tool call or
+	// request. A reader that wants only results skips partial events.
 	Partial bool `json:"partial,omitzero"`
 	// ID pairs a partial command, tool call or request with its whole event.
 	ID string `json:"id,omitempty"`
 	// Subagent marks the work of an agent that the session's own agent started.
 	Subagent bool `json:"subagent,omitzero"`
-	// Reply marks a prompt that began no turn: the person's answer to a question,
-	// or their words on refusing a tool call or a plan.
+	// Reply marks a prompt that did not start a turn: the person's answer to a question,
+	// or what they wrote when they refused a tool call or a plan.
 	Reply bool `json:"reply,omitzero"`
 
 	Text     string   `json:"text,omitempty"`
@@ -76,7 +76,7 @@ type Todo struct {
 	Status TodoStatus `json:"status"`
 }
 
-// A TodoStatus is how far a todo has come.
+// A TodoStatus is the progress of a todo.
 type TodoStatus string
 
 // The states of a todo.

@@ -26,14 +26,14 @@ const (
 // A Failure is a classified error that ended a turn.
 type Failure struct {
 	Kind    ErrorKind
-	Message string    // in the harness's own words, where it had any
-	Next    string    // the next step, where the general one for Kind will not do
-	ResetAt time.Time // when a quota returns; zero if unknown
+	Message string    // the harness's own message, if it gave one
+	Next    string    // the next step, if the usual advice for Kind does not apply
+	ResetAt time.Time // when the quota resets; zero if unknown
 }
 
 func (f *Failure) Error() string { return f.Message }
 
-// Explain returns an error's text, and a failure's next step on a line of its own.
+// Explain returns an error's text. For a Failure, it adds the next step on a new line.
 func Explain(err error) string {
 	if failure, ok := errors.AsType[*Failure](err); ok && failure.Next != "" {
 		return err.Error() + "\n" + failure.Next

@@ -26,7 +26,7 @@ const (
 	ConfirmPlan RequestKind = "plan"
 )
 
-// RequestFor returns a command, edit, plan or tool call as something to decide.
+// RequestFor returns the request that asks to allow a command, edit, plan or tool call.
 func RequestFor(call Event) Request {
 	switch call.Kind {
 	case Command:
@@ -39,7 +39,7 @@ func RequestFor(call Event) Request {
 	return Request{Kind: UseTool, Tool: call.Tool, Text: call.Text}
 }
 
-// String names the request in a few words and its text.
+// String returns the request's kind or tool, and its text.
 func (r Request) String() string {
 	if r.Kind == UseTool && r.Tool != "" {
 		return r.Tool + ": " + r.Text
@@ -47,7 +47,7 @@ func (r Request) String() string {
 	return string(r.Kind) + ": " + r.Text
 }
 
-// Whole returns all of the request, for the person who decides it.
+// Whole returns the request with its detail and options, for the person who decides it.
 func (r Request) Whole() string {
 	lines := []string{r.String()}
 	if r.Detail != "" {

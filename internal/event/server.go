@@ -9,14 +9,14 @@ type Server struct {
 	Problem string       `json:"problem,omitempty"` // why it failed, where the harness says
 }
 
-// A ServerStatus is how far an MCP server is known to have come.
+// A ServerStatus is the last known state of an MCP server.
 type ServerStatus string
 
 // The statuses of an MCP server.
 const (
-	Configured   ServerStatus = "configured"  // no session is known to have had it
-	Unsupported  ServerStatus = "unsupported" // the harness cannot be given it
-	Passed       ServerStatus = "passed"      // the session was given it, and has said no more
+	Configured   ServerStatus = "configured"  // no session is known to have used it
+	Unsupported  ServerStatus = "unsupported" // the harness cannot use it
+	Passed       ServerStatus = "passed"      // the session was given it, and has not reported its state
 	Connected    ServerStatus = "connected"
 	ServerFailed ServerStatus = "failed"
 )

@@ -1,13 +1,14 @@
 package event
 
-// A Summary is what the log of a run by handoff-cli tells about that run.
+// A Summary describes a run by handoff-cli, as read from its log.
 type Summary struct {
 	Harness, Session, Model string
-	// Spent is what the session had cost before the run. It is given to a reader,
-	// so that Usage holds only the run's share of a running total.
+	// Spent is what the session had cost before the run. The caller sets it, so
+	// that Usage holds only this run's share when the log has a running total.
 	Spent, Usage Tokens
-	Error        string // the harness's own words for a failure
+	Error        string // the harness's own message for a failure
 }
 
-// A Summarizer adds one record of such a log to s, if its harness printed it.
+// A Summarizer adds one record of a handoff-cli log to s. It ignores the records of
+// other harnesses.
 type Summarizer func(record []byte, s *Summary)

@@ -1,4 +1,4 @@
-// What the API answers, as far as the page reads it. The Go types are the source.
+// The fields of the API's responses that the page reads. The Go types define them.
 
 type Status = "queued" | "running" | "waiting" | "success" | "error" | "interrupted";
 type Outcome = "ok" | "failed" | "not_run" | "unknown";
@@ -96,7 +96,7 @@ interface Update {
 	earlier: { run: string; offset: number } | null;
 }
 
-interface Outline {
+interface TaskSummary {
 	id: string;
 	title: string;
 	cwd: string;

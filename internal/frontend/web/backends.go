@@ -9,8 +9,8 @@ import (
 	"handoff/internal/setup/skills"
 )
 
-// A shownHarness says which of the settings' forms may offer a harness.
-type shownHarness struct {
+// A harnessView says which of the settings' forms may offer a harness.
+type harnessView struct {
 	Type       string `json:"type"`
 	Title      string `json:"title"`
 	FixedModel bool   `json:"fixed_model"`
@@ -20,12 +20,12 @@ type shownHarness struct {
 	Skills     bool   `json:"skills"`
 }
 
-// listHarnesses leaves out those that only a hand-written config can start.
+// listHarnesses leaves out the harnesses that need a hand-written config.
 func listHarnesses(call) (any, error) {
-	var shown []shownHarness
+	var shown []harnessView
 	for _, h := range all.Harnesses() {
 		if len(h.Command) > 0 && !h.Internal {
-			shown = append(shown, shownHarness{
+			shown = append(shown, harnessView{
 				Type: h.Type, Title: h.Title, FixedModel: h.FixedModel, Endpoint: h.Endpoint != nil,
 				Accounts: h.Accounts != nil, MCP: h.MCP, Skills: slices.Contains(skills.Harnesses(), h.Type),
 			})

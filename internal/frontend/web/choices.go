@@ -12,7 +12,8 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// A backendChoice is what the page may offer for one. It holds none of its environment.
+// A backendChoice is what the page may offer for a backend. It leaves out the
+// backend's environment.
 type backendChoice struct {
 	Name          string                 `json:"name"`
 	Description   string                 `json:"description"`
@@ -36,37 +37,40 @@ type level struct {
 
 // listChoices starts no program, so that the composer can open at once.
 func listChoices(c call) (any, error) {
-	configured, err1 := backend.List(c.Service)
-	dir, err2 := os.Getwd()
-	if err := cmp.Or(err1, err2); err != nil {
+	configured, err := backend.List(c.Service)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
 		return nil, err
 	}
 	backends := []backendChoice{}
 	for _, b := range configured {
-		backends = append(backends, newBackend(c, b))
+		backends = append(backends, newBackendChoice(c, b))
 	}
 	standard, _ := backend.Find(c.Service, "") // if none is usable, each says why
 	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
 }
 
-func newBackend(c call, b backend.Backend) backendChoice {
+func newBackendChoice(c call, b backend.Backend) backendChoice {
 	shown := backendChoice{
 		Name: b.Name, Description: b.Description, Harness: b.Harness.Type, Title: b.Harness.Title,
 		Model: b.Model, FixedModel: b.Harness.FixedModel, Access: cmp.Or(b.Access, access.Workspace),
 		Levels: []level{}, SlashCommands: append([]harness.SlashCommand{}, b.Harness.SlashCommands...),
 		ListsModels: b.Harness.Models != nil, Accounts: []account.Account{},
 	}
-	var badAccount, badList error
-	shown.Account, badAccount = backend.ChooseAccount(c.Service, nil, b, "")
+	var accountErr, listErr error
+	shown.Account, accountErr = backend.ChooseAccount(c.Service, nil, b, "")
 	if b.UsesLogin() {
-		shown.Accounts, badList = c.Accounts().List(b.Type)
+		shown.Accounts, listErr = c.Accounts().List(b.Type)
 	}
 	for _, name := range access.Levels {
 		if confinement, ok := b.Harness.Access[name]; ok {
 			shown.Levels = append(shown.Levels, level{name, confinement.Summary})
 		}
 	}
-	if err := cmp.Or(b.Usable(), badAccount, badList); err != nil {
+	if err := cmp.Or(b.Usable(), accountErr, listErr); err != nil {
 		shown.Problem = event.Explain(err)
 	}
 	return shown

@@ -36,14 +36,14 @@ func serve(t *testing.T) *Server {
 	return s
 }
 
-type answer struct {
+type testResponse struct {
 	status int
 	header http.Header
 	body   string
 }
 
-// ask follows no redirect. Headers are names and values in turn.
-func ask(t *testing.T, method, address string, body io.Reader, headers ...string) answer {
+// doRequest does not follow redirects. Headers are pairs of name and value.
+func doRequest(t *testing.T, method, address string, body io.Reader, headers ...string) testResponse {
 	t.Helper()
 	request, err := http.NewRequest(method, address, body)
 	if err != nil {
@@ -59,7 +59,7 @@ func ask(t *testing.T, method, address string, body io.Reader, headers ...string
 	}
 	defer response.Body.Close()
 	data, _ := io.ReadAll(response.Body)
-	return answer{response.StatusCode, response.Header, string(data)}
+	return testResponse{response.StatusCode, response.Header, string(data)}
 }
 
 // everyRoute returns a method and a path for each endpoint and file.
@@ -92,7 +92,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnAddress(t *testing.T) {
 		method, path := route[0], route[1]
 		refuses := func(url string, headers ...string) {
 			t.Helper()
-			if got := ask(t, method, url, nil, headers...); got.status != http.StatusForbidden || strings.Contains(got.body+got.header.Get("Location"), token) {
+			if got := doRequest(t, method, url, nil, headers...); got.status != http.StatusForbidden || strings.Contains(got.body+got.header.Get("Location"), token) {
 				t.Errorf("%s %s with %q: %+v", method, url, headers, got)
 			}
 		}
@@ -108,7 +108,7 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnAddress(t *testing.T) {
 		}
 	}
 	for _, host := range []string{address.String(), "localhost:8000", "[::1]:8000"} {
-		if got := ask(t, "GET", s.Link()+"api/tasks", nil, "Host", host, "Origin", "http://"+host); got.status != http.StatusOK {
+		if got := doRequest(t, "GET", s.Link()+"api/tasks", nil, "Host", host, "Origin", "http://"+host); got.status != http.StatusOK {
 			t.Errorf("as %s, the page's own request gets %+v", host, got)
 		}
 	}
@@ -116,10 +116,10 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnAddress(t *testing.T) {
 
 func TestTheInvitationWorksOnce(t *testing.T) {
 	s := serve(t)
-	if got := ask(t, "GET", s.Invitation(), nil); got.header.Get("Location") != "/"+s.guard.token+"/" || strings.Contains(s.Invitation(), s.guard.token) {
+	if got := doRequest(t, "GET", s.Invitation(), nil); got.header.Get("Location") != "/"+s.guard.token+"/" || strings.Contains(s.Invitation(), s.guard.token) {
 		t.Errorf("the first use of %s gets %+v", s.Invitation(), got)
 	}
-	if got := ask(t, "GET", s.Invitation(), nil); got.status != http.StatusForbidden {
+	if got := doRequest(t, "GET", s.Invitation(), nil); got.status != http.StatusForbidden {
 		t.Errorf("the second use gets %+v", got)
 	}
 }
@@ -127,7 +127,7 @@ func TestTheInvitationWorksOnce(t *testing.T) {
 func TestEveryAnswerHasTheContentPolicy(t *testing.T) {
 	s := serve(t)
 	for _, address := range []string{s.Link(), s.Link() + "js/main.js", s.Link() + "icon.svg", s.Link() + "api/tasks", s.Link() + "api/tasks/1/stream", s.Link() + "nothing", s.address("wrong")} {
-		header := ask(t, "GET", address, nil).header
+		header := doRequest(t, "GET", address, nil).header
 		given := header.Get("Content-Security-Policy")
 		sources := regexp.MustCompile(`(^|; )[a-z-]+ '(none|self|script)'`).ReplaceAllString(given, "")
 		if sources != "" || !strings.HasPrefix(given, "default-src 'none'") || !strings.Contains(given, "frame-ancestors 'none'") || !strings.Contains(given, "require-trusted-types-for") {
@@ -165,16 +165,16 @@ func TestBadRequestsAreRefusedWithTheirCause(t *testing.T) {
 		{"GET api/tasks/1/diff", "", 404, "no such run"},
 	} {
 		method, path, _ := strings.Cut(c.route, " ")
-		// Of unknown length, so that the server finds the size only by reading.
-		got := ask(t, method, s.Link()+path, io.NopCloser(strings.NewReader(c.body)))
+		// The length is unknown, so the server finds the size only by reading.
+		got := doRequest(t, method, s.Link()+path, io.NopCloser(strings.NewReader(c.body)))
 		if got.status != c.status || !strings.Contains(got.body, c.cause) {
 			t.Errorf("%s with %.50s: %d %s", c.route, c.body, got.status, got.body)
 		}
 	}
-	if got := ask(t, "POST", s.Link()+"api/tasks", strings.NewReader(prompt(maxRequest)), "Expect", "100-continue"); got.status != http.StatusRequestEntityTooLarge {
+	if got := doRequest(t, "POST", s.Link()+"api/tasks", strings.NewReader(prompt(maxRequest)), "Expect", "100-continue"); got.status != http.StatusRequestEntityTooLarge {
 		t.Errorf("a body that declares itself too long gets %+v", got)
 	}
-	if got := ask(t, "GET", s.Link(), nil, "Filler", strings.Repeat("x", 80<<10)); got.status != http.StatusRequestHeaderFieldsTooLarge {
+	if got := doRequest(t, "GET", s.Link(), nil, "Filler", strings.Repeat("x", 80<<10)); got.status != http.StatusRequestHeaderFieldsTooLarge {
 		t.Errorf("a long header gets %d", got.status)
 	}
 }

@@ -14,12 +14,12 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A short text can ask for a huge tree: a table's short rows are padded, and one
-// destination serves many links. Past these bounds it is shown as it was written.
+// A short text can produce a huge tree, because a table's short rows are padded, and
+// many links can share one destination. A text over these limits is shown as plain text.
 const (
 	maxNesting      = 40
 	maxCells        = 20_000
-	maxDestinations = 2 * maxShown // in bytes
+	maxDestinations = 2 * maxTextBytes // in bytes
 )
 
 // An element is a node of rendered Markdown. Its children are elements and strings.
@@ -35,26 +35,27 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 })
 
 // markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
-// stays text, an image is only a link, and a link must lead to the web.
+// stays text, an image becomes a link, and only http and https links are kept.
 func markdown(source string) []any {
 	source = text.EscapeControls(source)
-	if mostCells(source) <= maxCells {
+	if estimateTableCells(source) <= maxCells {
 		c := converter{source: []byte(source)}
-		if nodes := c.children(markdownParser().Parse(c.source), 0); !c.tooDeep && c.destinations <= maxDestinations {
+		nodes := c.children(markdownParser().Parse(c.source), 0)
+		if !c.tooDeep && c.destinations <= maxDestinations {
 			return nodes
 		}
 	}
 	return []any{element{Tag: "pre", Children: []any{source}}}
 }
 
-// mostCells returns how many cells a text's tables can have at most.
-func mostCells(source string) (cells int) {
+// estimateTableCells returns an upper limit on the number of table cells in source.
+func estimateTableCells(source string) (cells int) {
 	columns := 0
 	for line := range strings.Lines(source) {
 		switch {
 		case strings.Trim(line, " \t\n") == "":
 			columns = 0
-		case strings.Trim(line, " \t\n>|:-") == "": // it may be the rule under a table's heading
+		case strings.Trim(line, " \t\n>|:-") == "": // it may be the separator under a table's heading
 			columns = max(columns, strings.Count(line, "|")+1)
 		}
 		cells += columns
@@ -65,7 +66,7 @@ func mostCells(source string) (cells int) {
 type converter struct {
 	source       []byte
 	tooDeep      bool
-	destinations int // their bytes so far
+	destinations int // the total bytes of link destinations so far
 }
 
 func (c *converter) children(parent ast.Node, depth int) (nodes []any) {
@@ -83,7 +84,7 @@ func (c *converter) convert(node ast.Node, children []any) []any {
 	tag := func(name string, children ...any) []any { return []any{element{Tag: name, Children: children}} }
 	switch n := node.(type) {
 	case *ast.Text:
-		if n.SoftLineBreak() || n.HardLineBreak() { // in a chat, people mean their line breaks
+		if n.SoftLineBreak() || n.HardLineBreak() { // in a chat, line breaks are intended
 			return []any{n.Value.Value(c.source), element{Tag: "br"}}
 		}
 		return []any{n.Value.Value(c.source)}
@@ -102,7 +103,7 @@ func (c *converter) convert(node ast.Node, children []any) []any {
 	case *ast.AutoLink:
 		return c.link(n.Destination.Value(c.source), []any{n.Label.Value(c.source)})
 	case *ast.Heading:
-		return tag("h"+strconv.Itoa(min(n.Level+1, 6)), children...) // h1 is the page's
+		return tag("h"+strconv.Itoa(min(n.Level+1, 6)), children...) // h1 is for the page's title
 	case *ast.List:
 		if n.IsOrdered() {
 			return []any{element{Tag: "ol", Start: n.Start, Children: children}}
@@ -113,13 +114,13 @@ func (c *converter) convert(node ast.Node, children []any) []any {
 	case *gfm.TableHeader:
 		return tag("thead", tag("tr", children...)...)
 	}
-	if name := plainTag(node.Kind()); name != "" {
+	if name := simpleTag(node.Kind()); name != "" {
 		return tag(name, children...)
 	}
 	return children
 }
 
-func plainTag(kind ast.NodeKind) string {
+func simpleTag(kind ast.NodeKind) string {
 	return map[ast.NodeKind]string{
 		ast.KindParagraph: "p", ast.KindEmphasis: "em", ast.KindStrong: "strong", ast.KindBlockquote: "blockquote", ast.KindThematicBreak: "hr",
 		gfm.KindStrikethrough: "del", gfm.KindTable: "table", gfm.KindTableBody: "tbody", gfm.KindTableRow: "tr", gfm.KindTableCell: "td",
@@ -136,7 +137,8 @@ func checkbox(item *ast.ListItem) []any {
 	return []any{"☐ "}
 }
 
-// link spells out a destination that it will not follow, such as a file's path.
+// link returns a link to a web address. Any other destination, such as a file's path,
+// is shown as text.
 func (c *converter) link(destination string, label []any) []any {
 	c.destinations += len(destination)
 	if c.destinations > maxDestinations {

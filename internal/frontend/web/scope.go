@@ -7,15 +7,16 @@ import (
 	"handoff/internal/plumbing/home"
 )
 
-// A scope narrows a change of skills or MCP servers. Its zero value does not.
+// A scope limits a change of skills or MCP servers to a harness or a project. The zero
+// value sets no limit.
 type scope struct {
 	Harness string
-	Project string // a folder inside it
+	Project string // any folder inside the project
 }
 
-// dir returns the folder from which the scope looks: its own, or the working directory.
+// dir returns the project's folder, or the working directory if there is no project.
 func (s scope) dir() string {
-	dir, _ := filepath.Abs(cmp.Or(home.Expand(s.Project), ".")) // without one, there is no project
+	dir, _ := filepath.Abs(cmp.Or(home.Expand(s.Project), ".")) // on an error dir is empty, so no project is found
 	return dir
 }
 

@@ -11,7 +11,8 @@ func (s scope) skills() skills.Selection {
 	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != ""}
 }
 
-// listSkills also gives the limits, so that the page need not read a huge folder to learn them.
+// listSkills also returns the upload limits, so that the page can stop reading a folder
+// that is too large.
 func listSkills(call) (any, error) {
 	found, err := skills.List(scope{}.skills())
 	for i := range found {
@@ -20,14 +21,14 @@ func listSkills(call) (any, error) {
 	return map[string]any{"skills": append([]skills.Skill{}, found...), "max_files": skills.MaxFiles, "max_size": skills.MaxSize}, err
 }
 
-type upload struct {
+type skillUpload struct {
 	scope
 	Files []skills.File
 }
 
-func addSkill(_ call, u upload) (any, error) {
+func addSkill(_ call, u skillUpload) (any, error) {
 	for i, f := range u.Files {
-		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not tell a file's mode
+		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not report a file's mode
 	}
 	added, err := skills.Add(u.Files, u.skills())
 	return added, refused(err)

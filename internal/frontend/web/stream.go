@@ -15,34 +15,42 @@ import (
 // pollInterval is how soon the page sees new output.
 const pollInterval = 60 * time.Millisecond
 
-// stream sends a task's updates, beginning with its last page, until the page leaves.
+// stream sends a task's updates, beginning with its last page, until the client disconnects.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	st, err := s.service.Store()
 	if err != nil {
-		fail(w, err)
+		writeError(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	push := func(name string, value any) {
-		data, _ := json.Marshal(value) // none of ours fails
+	sendEvent := func(name string, value any) {
+		data, _ := json.Marshal(value) // these values always encode
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
-		_ = http.NewResponseController(w).Flush() // if the page has gone, its context ends
+		_ = http.NewResponseController(w).Flush() // if the client has disconnected, the request's context ends
 	}
 	feed, err := run.NewFeed(s.service.Runs(), r.PathValue("run"))
-	for poll, sweep := time.Tick(pollInterval), time.Tick(2*time.Second); err == nil; {
-		var u run.Update
-		if u, err = feed.Next(r.Context()); err == nil && (u.Runs != nil || u.Reset || u.Excerpts != nil) {
-			push("update", newUpdate(u))
+	if err != nil {
+		sendEvent("failure", event.Explain(err))
+		return
+	}
+	poll, sweep := time.Tick(pollInterval), time.Tick(2*time.Second)
+	for {
+		u, err := feed.Next(r.Context())
+		if err != nil {
+			sendEvent("failure", event.Explain(err))
+			return
+		}
+		if u.Runs != nil || u.Reset || u.Excerpts != nil {
+			sendEvent("update", newUpdate(u))
 		}
 		select {
 		case <-r.Context().Done():
 			return
 		case <-poll:
 		case <-sweep:
-			_ = run.Sweep(st) // opening the history has warned of a run that cannot be ended
+			_ = run.Sweep(st) // opening the history already warned about any run that cannot be ended
 		}
 	}
-	push("failure", event.Explain(err))
 }
 
 func earlierEvents(c call) (any, error) {

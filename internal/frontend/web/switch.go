@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"os"
 	"strings"
 
@@ -14,28 +13,37 @@ import (
 	"handoff/internal/task"
 )
 
-// listedSessions bounds the list of sessions. A search finds the older ones.
-const listedSessions = 200
+// maxSessions limits the list of sessions. A search finds the older ones.
+const maxSessions = 200
 
-// A move is what the switch dialog sends.
-type move struct {
+// A switchRequest is what the switch dialog sends.
+type switchRequest struct {
 	message
 	Source, Mode, Note string
 	Omit               []string
 }
 
-func (m move) request(c call) (task.Request, error) {
+func (m switchRequest) request(c call) (task.Request, error) {
 	if m.Source == "" {
 		return task.Request{}, refusal.Errorf("the switch names no source")
 	}
-	req, err1 := m.message.request(c)
-	mode, err2 := checkpoint.ParseMode(m.Mode)
-	omit, err3 := checkpoint.ParseParts(m.Omit...)
+	req, err := m.message.request(c)
+	if err != nil {
+		return req, err
+	}
+	mode, err := checkpoint.ParseMode(m.Mode)
+	if err != nil {
+		return req, refused(err)
+	}
+	omit, err := checkpoint.ParseParts(m.Omit...)
+	if err != nil {
+		return req, refused(err)
+	}
 	req.From = &handover.Options{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}
-	return req, refused(cmp.Or(err1, err2, err3))
+	return req, nil
 }
 
-func switchTask(c call, m move) (any, error) {
+func switchTask(c call, m switchRequest) (any, error) {
 	req, err := m.request(c)
 	if err != nil {
 		return nil, err
@@ -43,7 +51,7 @@ func switchTask(c call, m move) (any, error) {
 	return task.Switch(c.request.Context(), c.Service, req)
 }
 
-func previewSwitch(c call, m move) (any, error) {
+func previewSwitch(c call, m switchRequest) (any, error) {
 	req, err := m.request(c)
 	if err != nil {
 		return nil, err
@@ -52,44 +60,44 @@ func previewSwitch(c call, m move) (any, error) {
 	return map[string]any{"text": preview.Text, "parts": preview.Parts, "options": preview.Options}, err
 }
 
-// showCheckpoint returns what the checkpoint's target may see of it.
+// showCheckpoint returns the parts of a checkpoint that its target may see.
 func showCheckpoint(c call) (any, error) {
 	saved, err := c.Checkpoints().Load(c.path("id"))
 	if err != nil {
 		return nil, err
 	}
-	return newRecord(saved.ForTarget()), nil
+	return newCheckpointView(saved.ForTarget()), nil
 }
 
 func showSession(c call) (any, error) {
-	now, err := handover.Checkpoint(c.request.Context(), c.Service, handover.Options{Source: c.path("id")})
+	current, err := handover.Checkpoint(c.request.Context(), c.Service, handover.Options{Source: c.path("id")})
 	if err != nil {
 		return nil, err
 	}
-	now.Source.Dir = home.Abbreviate(now.Source.Dir)
-	return newRecord(now), nil
+	current.Source.Dir = home.Abbreviate(current.Source.Dir)
+	return newCheckpointView(current), nil
 }
 
-// A record is a checkpoint with its prose rendered.
-type record struct {
+// A checkpointView is a checkpoint with its Markdown rendered.
+type checkpointView struct {
 	*checkpoint.Checkpoint
-	Conversation []entry `json:"conversation"`
-	Plan         []any   `json:"plan"`
+	Conversation []entryView `json:"conversation"`
+	Plan         []any       `json:"plan"`
 }
 
-type entry struct {
+type entryView struct {
 	Role     checkpoint.Role `json:"role"`
 	Text     string          `json:"text,omitempty"`
 	Markdown []any           `json:"markdown,omitempty"`
 }
 
-func newRecord(c *checkpoint.Checkpoint) record {
-	r := record{c, []entry{}, markdown(c.Plan)}
+func newCheckpointView(c *checkpoint.Checkpoint) checkpointView {
+	r := checkpointView{c, []entryView{}, markdown(c.Plan)}
 	for _, e := range c.Conversation {
 		if e.Role == checkpoint.Person {
-			r.Conversation = append(r.Conversation, entry{Role: e.Role, Text: text.EscapeControls(e.Text)})
+			r.Conversation = append(r.Conversation, entryView{Role: e.Role, Text: text.EscapeControls(e.Text)})
 		} else {
-			r.Conversation = append(r.Conversation, entry{Role: e.Role, Markdown: markdown(e.Text)})
+			r.Conversation = append(r.Conversation, entryView{Role: e.Role, Markdown: markdown(e.Text)})
 		}
 	}
 	return r
@@ -102,11 +110,11 @@ func listSessions(c call) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sessions, err := session.ListOutside(c.request.Context(), c.Service, dir, strings.Fields(c.query("q")), listedSessions)
+	sessions, err := session.ListOutside(c.request.Context(), c.Service, dir, strings.Fields(c.query("q")), maxSessions)
 	for i := range sessions {
 		sessions[i].Dir = home.Abbreviate(sessions[i].Dir)
 	}
-	if len(sessions) == listedSessions {
+	if len(sessions) == maxSessions {
 		c.Warn("only the newest sessions are listed: a search finds the older ones")
 	}
 	return sessions, err

@@ -7,7 +7,7 @@ import (
 	"handoff/internal/ticket"
 )
 
-type shownTicket struct {
+type ticketView struct {
 	Path        string    `json:"path"`
 	Project     string    `json:"project"`
 	Description string    `json:"description"`
@@ -23,11 +23,11 @@ func listTickets(c call) (any, error) {
 	for _, problem := range problems {
 		c.Warn(problem.Error())
 	}
-	shown, redactor := []shownTicket{}, redact.New(c.Settings().Secrets())
+	shown, redactor := []ticketView{}, redact.New(c.Settings().Secrets())
 	for _, t := range tickets {
 		source := redactor.String(t.Body)
 		body := ticket.ParseBody(source)
-		shown = append(shown, shownTicket{
+		shown = append(shown, ticketView{
 			Path: t.Path, Project: t.Project, Description: redactor.String(t.Description()), UpdatedAt: t.UpdatedAt(),
 			Stale: t.Stale(time.Now()), Prompt: body.Prompt(), Next: append([]string{}, body.Items(ticket.Next)...), Markdown: markdown(source),
 		})

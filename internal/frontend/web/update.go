@@ -13,46 +13,46 @@ import (
 )
 
 const (
-	// maxShown bounds each text of an event. The run's files have it whole.
-	maxShown = 100_000
-	// maxSideAnswer bounds a delegated task's answer. Its own page has the rest.
-	maxSideAnswer = 10_000
+	// maxTextBytes limits each text of an event. The run's files have the full text.
+	maxTextBytes = 100_000
+	// maxDelegatedAnswer limits a delegated task's answer. That task's page has all of it.
+	maxDelegatedAnswer = 10_000
 )
 
-// An update is a run.Update as the page takes it.
+// An update is a run.Update in the form that the page reads.
 type update struct {
-	Task     *conversation `json:"task,omitempty"`
+	Task     *taskView     `json:"task,omitempty"`
 	Reset    bool          `json:"reset"`
 	Excerpts []excerpt     `json:"excerpts"`
 	Earlier  *run.Position `json:"earlier"`
 }
 
-type conversation struct {
-	Runs      []shownRun `json:"runs"`
-	Delegated []shownRun `json:"delegated"`
-	Folder    string     `json:"folder"`
-	Origin    string     `json:"origin"` // the backend or harness of the outside session that it took over
-	Busy      string     `json:"busy"`   // why it cannot be switched now
-	Worktree  bool       `json:"worktree"`
+type taskView struct {
+	Runs      []runView `json:"runs"`
+	Delegated []runView `json:"delegated"`
+	Folder    string    `json:"folder"`
+	Origin    string    `json:"origin"` // the backend or harness of the outside session that it took over
+	Busy      string    `json:"busy"`   // why it cannot be switched now
+	Worktree  bool      `json:"worktree"`
 }
 
-type shownRun struct {
+type runView struct {
 	*store.Run
-	Pending *request `json:"pending,omitempty"`
-	Answer  []any    `json:"answer,omitempty"` // of a delegated run
+	Pending *requestView `json:"pending,omitempty"`
+	Answer  []any        `json:"answer,omitempty"` // of a delegated run
 }
 
-type request struct {
+type requestView struct {
 	store.Pending
 	Markdown []any `json:"markdown,omitempty"` // of a plan
 }
 
 type excerpt struct {
-	Run    string       `json:"run"`
-	Events []shownEvent `json:"events"`
+	Run    string      `json:"run"`
+	Events []eventView `json:"events"`
 }
 
-type shownEvent struct {
+type eventView struct {
 	event.Event
 	Place    int64 `json:"place"` // see event.Change
 	Append   bool  `json:"append,omitzero"`
@@ -60,61 +60,63 @@ type shownEvent struct {
 }
 
 func newUpdate(u run.Update) update {
-	shown := update{Reset: u.Reset, Earlier: u.Earlier, Excerpts: []excerpt{}}
+	view := update{Reset: u.Reset, Earlier: u.Earlier, Excerpts: []excerpt{}}
 	if u.Runs != nil {
-		shown.Task = newConversation(u)
+		view.Task = newTaskView(u)
 	}
 	for _, part := range u.Excerpts {
-		events := []shownEvent{}
+		events := []eventView{}
 		for _, e := range part.Events {
 			if e.Kind != event.Usage {
-				events = append(events, showEvent(e))
+				events = append(events, newEventView(e))
 			}
 		}
-		shown.Excerpts = append(shown.Excerpts, excerpt{part.Run, events})
+		view.Excerpts = append(view.Excerpts, excerpt{part.Run, events})
 	}
-	return shown
+	return view
 }
 
-func newConversation(u run.Update) *conversation {
+func newTaskView(u run.Update) *taskView {
 	origin, last := u.Runs[0].State.Origin, u.Runs[len(u.Runs)-1]
-	c := &conversation{Delegated: []shownRun{}, Folder: home.Abbreviate(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
+	c := &taskView{Delegated: []runView{}, Folder: home.Abbreviate(last.Cwd), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
 	if err := store.Task(u.Runs).CheckIdle(); err != nil {
 		c.Busy, _, _ = strings.Cut(err.Error(), "\n")
 	}
 	for _, r := range u.Runs {
-		c.Runs = append(c.Runs, showRun(r))
+		c.Runs = append(c.Runs, newRunView(r))
 	}
 	for _, r := range u.Delegated {
-		if shown := showRun(r); r.ContinuedBy == "" {
-			answer, _ := run.Answer(r) // it may have none yet
-			shown.Answer = markdown(text.CutMiddle(answer, maxSideAnswer))
-			c.Delegated = append(c.Delegated, shown)
+		if r.ContinuedBy != "" {
+			continue
 		}
+		view := newRunView(r)
+		answer, _ := run.Answer(r) // it may have none yet
+		view.Answer = markdown(text.CutMiddle(answer, maxDelegatedAnswer))
+		c.Delegated = append(c.Delegated, view)
 	}
 	return c
 }
 
-// showRun cuts nothing from a request: the person must see all that they allow.
-func showRun(r *store.Run) shownRun {
+// newRunView never shortens a request, because the person must see everything that they allow.
+func newRunView(r *store.Run) runView {
 	if r.Pending == nil {
-		return shownRun{Run: r}
+		return runView{Run: r}
 	}
-	asked := request{Pending: *r.Pending}
-	asked.Text, asked.Detail = text.EscapeControls(asked.Text), text.EscapeControls(asked.Detail)
-	if asked.Kind == event.ConfirmPlan && len(asked.Text) <= maxShown {
-		asked.Markdown = markdown(asked.Text)
+	pending := requestView{Pending: *r.Pending}
+	pending.Text, pending.Detail = text.EscapeControls(pending.Text), text.EscapeControls(pending.Detail)
+	if pending.Kind == event.ConfirmPlan && len(pending.Text) <= maxTextBytes {
+		pending.Markdown = markdown(pending.Text)
 	}
-	return shownRun{Run: r, Pending: &asked}
+	return runView{Run: r, Pending: &pending}
 }
 
-func showEvent(e event.Change) shownEvent {
-	shown := shownEvent{Event: e.Event, Place: e.Place, Append: e.Append}
-	for _, field := range []*string{&shown.Text, &shown.Output, &shown.Diff, &shown.Path} {
-		*field = text.EscapeControls(text.CutMiddle(*field, maxShown))
+func newEventView(e event.Change) eventView {
+	view := eventView{Event: e.Event, Place: e.Place, Append: e.Append}
+	for _, field := range []*string{&view.Text, &view.Output, &view.Diff, &view.Path} {
+		*field = text.EscapeControls(text.CutMiddle(*field, maxTextBytes))
 	}
 	if !e.Partial && slices.Contains([]event.Kind{event.Message, event.Reasoning, event.Plan, event.Compaction}, e.Kind) {
-		shown.Text, shown.Markdown = "", markdown(shown.Text)
+		view.Text, view.Markdown = "", markdown(view.Text)
 	}
-	return shown
+	return view
 }

@@ -7,7 +7,7 @@ import (
 	"handoff/internal/plumbing/refusal"
 )
 
-// listUsage covers whole local days, today being the last.
+// listUsage covers whole days in local time, up to and including today.
 func listUsage(c call) (any, error) {
 	days, err := strconv.ParseUint(c.query("days"), 10, 16)
 	if err != nil {

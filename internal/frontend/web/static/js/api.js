@@ -1,4 +1,4 @@
-// Calls the server. Addresses are relative, and so carry the token of the page's own.
+// Calls the server. Addresses are relative, so they include the page's token.
 
 import { toast } from "./ui/notice.js";
 
@@ -8,14 +8,14 @@ export const unreachable = "handoff web does not answer. Runs go on without it.\
 const warned = new Set();
 
 /**
- * Builds a path in which each value stays one piece of text.
+ * Builds a path with each value URL-encoded.
  * @param {TemplateStringsArray} parts
  * @param {...(string | number | boolean)} values
  */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
 /**
- * Returns the data of an answer, or throws its error.
+ * Returns the data of a response, or throws its error.
  * @param {"GET" | "POST" | "PUT" | "DELETE"} method
  * @param {string} route
  * @param {{body?: object, signal?: AbortSignal, warn?: (warning: string) => void}} [options] Without `warn`, a warning is a toast.
@@ -38,7 +38,7 @@ function warnNow(warning) {
 	toast(warning, "warn");
 }
 
-/** The config's warnings come with every answer. @param {string} warning */
+/** The config's warnings come with every response. @param {string} warning */
 function warnOnce(warning) {
 	if (!warned.has(warning)) warnNow(warning);
 }
@@ -50,10 +50,10 @@ export const get = (route, signal) => call("GET", route, { signal });
 export const post = (route, body) => call("POST", route, { body });
 
 /**
- * Returns a function that starts work after a pause in the calls, and abandons the work before.
+ * Returns a function that starts work after a pause in the calls. Each call aborts the previous work.
  * @param {(signal: AbortSignal) => void} work
  */
-export function latest(work, pause = 200) {
+export function debounce(work, pause = 200) {
 	let previous = new AbortController();
 	return () => {
 		previous.abort();

@@ -1,4 +1,4 @@
-// The backends that the page may offer, and the colour by which each is known.
+// The backends that the page may offer, and the colour of each.
 
 import { get } from "./api.js";
 import { h } from "./ui/dom.js";
@@ -26,7 +26,7 @@ export function colourOf(backend) {
 	return `oklch(0.68 0.14 ${hues[seen.indexOf(backend) % hues.length]})`;
 }
 
-/** A backend's name, after its colour. @param {string} backend */
+/** A backend's colour and name. @param {string} backend */
 export function backendTag(backend) {
 	const tag = h("span", "backend", backend);
 	tag.style.setProperty("--colour", colourOf(backend));

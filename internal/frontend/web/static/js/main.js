@@ -8,7 +8,7 @@ import { notice } from "./ui/notice.js";
 import { page } from "./ui/page.js";
 
 /**
- * A view returns a page for the rest of the address. The signal ends when the person leaves it.
+ * A view returns a page for the rest of the address. The signal aborts when the person leaves the page.
  * @typedef {(argument: string, signal: AbortSignal) => HTMLElement} View
  */
 
@@ -44,12 +44,12 @@ async function route() {
 }
 
 function focusPage() {
-	const field = matchMedia("(pointer: coarse)").matches ? null : main.querySelector("textarea"); // no keyboard should slide in unasked
+	const field = matchMedia("(pointer: coarse)").matches ? null : main.querySelector("textarea"); // on a touch screen, focus would open the keyboard
 	(field ?? main).focus();
 }
 
 addEventListener("hashchange", route);
-// A file dropped beside its target would take the place of the page.
+// Without this, a file dropped outside a drop zone would replace the page.
 for (const type of /** @type {const} */ (["dragover", "drop"])) {
 	addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 }

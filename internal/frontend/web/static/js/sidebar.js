@@ -1,9 +1,9 @@
-// The list of tasks, and the way to the other pages. In a narrow window it is a drawer.
+// The list of tasks, and links to the other pages. In a narrow window it is a drawer.
 
-import { get, latest, path } from "./api.js";
+import { debounce, get, path } from "./api.js";
 import { backendTag } from "./choices.js";
 import { iconButton } from "./ui/button.js";
-import { h, keyed } from "./ui/dom.js";
+import { h, renderList } from "./ui/dom.js";
 import { ago, folderName } from "./ui/format.js";
 import { icon } from "./ui/icons.js";
 import { notice } from "./ui/notice.js";
@@ -12,13 +12,13 @@ import { themeButton } from "./ui/theme.js";
 
 const pollInterval = 2000;
 
-const search = h("input", { type: "search", placeholder: "Search tasks", ariaLabel: "Search tasks", oninput: latest(refresh) });
+const search = h("input", { type: "search", placeholder: "Search tasks", ariaLabel: "Search tasks", oninput: debounce(refresh) });
 const list = h("div", "task-list");
 const state = h("div", "list-state");
 const more = h("button", { className: "button quiet small", hidden: true, onclick: loadMore }, "Show older tasks");
 const element = h("aside", "sidebar");
 
-/** @type {Outline[]} */
+/** @type {TaskSummary[]} */
 let tasks = [];
 /** Where the next page begins, how many pages are shown, and for which search. */
 let shown = { next: "", pages: 1, query: "" };
@@ -35,8 +35,8 @@ export function sidebar() {
 	addEventListener("hashchange", markCurrent);
 	addEventListener("keydown", shortcut);
 	addEventListener("click", ({ target }) => target instanceof Element && (target === document.body || target.closest(".sidebar a")) && closeDrawer());
-	// A search reads the whole history, so it is not repeated unasked.
-	const poll = latest((signal) => document.hidden || search.value || refresh(signal), 0);
+	// A search reads the whole history, so polling does not repeat it.
+	const poll = debounce((signal) => document.hidden || search.value || refresh(signal), 0);
 	addEventListener("taskchange", poll);
 	setInterval(poll, pollInterval);
 	refresh();
@@ -68,35 +68,35 @@ async function refresh(signal) {
 	const query = search.value.trim();
 	try {
 		const first = await get(path`tasks?q=${query}`, signal);
-		const keeps = shown.pages > 1 && shown.query === query;
-		if (!keeps) shown = { next: first.next, pages: 1, query };
-		show([...first.tasks, ...(keeps ? tasks : [])]);
+		const keepOlder = shown.pages > 1 && shown.query === query;
+		if (!keepOlder) shown = { next: first.next, pages: 1, query };
+		show([...first.tasks, ...(keepOlder ? tasks : [])]);
 	} catch (error) {
-		if (!signal?.aborted) keyed(state, [String(error)], () => notice(error));
+		if (!signal?.aborted) renderList(state, [String(error)], () => notice(error));
 	}
 }
 
 async function loadMore() {
-	const asked = shown;
-	asked.pages++;
-	const older = await get(path`tasks?q=${asked.query}&before=${asked.next}`).catch(() => null); // the next poll says why
-	if (!older || asked !== shown) return;
+	const requested = shown;
+	requested.pages++;
+	const older = await get(path`tasks?q=${requested.query}&before=${requested.next}`).catch(() => null); // the next poll shows the error
+	if (!older || requested !== shown) return;
 	shown.next = older.next;
 	show([...tasks, ...older.tasks]);
 }
 
-/** @param {Outline[]} outlines The first of a task's counts. */
-function show(outlines) {
-	tasks = outlines.filter((task, i) => outlines.findIndex((other) => other.id === task.id) === i);
+/** @param {TaskSummary[]} summaries If a task is listed twice, the first entry is used. */
+function show(summaries) {
+	tasks = summaries.filter((task, i) => summaries.findIndex((other) => other.id === task.id) === i);
 	const focused = list.querySelector(":focus")?.getAttribute("href");
-	keyed(list, tasks.map((task) => ({ ...task, age: ago(task.updated_at) })), row);
+	renderList(list, tasks.map((task) => ({ ...task, age: ago(task.updated_at) })), row);
 	[...list.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();
-	keyed(state, tasks.length > 0 ? [] : [shown.query ? "No prompt or result has those words." : "Your tasks will be listed here."], (words) => h("p", "hint", words));
+	renderList(state, tasks.length > 0 ? [] : [shown.query ? "No prompt or result has those words." : "Your tasks will be listed here."], (words) => h("p", "hint", words));
 	more.hidden = !shown.next;
 	markCurrent();
 }
 
-/** @param {Outline & {age: string}} task */
+/** @param {TaskSummary & {age: string}} task */
 function row(task) {
 	return h("a", { href: path`#/task/${task.id}`, className: "task", title: task.title },
 		h("span", "title", task.title || task.id),

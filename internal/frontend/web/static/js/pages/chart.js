@@ -6,8 +6,8 @@ import { day, total } from "../ui/format.js";
 
 /** @typedef {{of: (row: Usage) => number, format: (amount: number) => string}} Measure */
 
-/** The least round number that holds an amount, and whose half is round too. @param {number} amount */
-function ceiling(amount) {
+/** The smallest round number that is at least amount, and whose half is round too. @param {number} amount */
+function axisMaximum(amount) {
 	const unit = 10 ** Math.floor(Math.log10(amount || 1));
 	return unit * ([2, 4, 6, 8].find((n) => n * unit >= amount) ?? 10);
 }
@@ -20,7 +20,7 @@ export function chart(rows, backends, length, { of, format }) {
 		const key = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((n) => String(n).padStart(2, "0")).join("-");
 		return { name: day(date), own: backends.flatMap((backend) => rows.filter((row) => row.day === key && row.backend === backend)) };
 	});
-	const top = ceiling(Math.max(...days.map(({ own }) => total(own, of))));
+	const top = axisMaximum(Math.max(...days.map(({ own }) => total(own, of))));
 	const bars = days.map(({ name, own }) => {
 		const title = [name, ...own.map((row) => `${row.backend}: ${format(of(row))}`)].join("\n");
 		return h("div", { className: "day", title, role: "img", ariaLabel: title, ariaHidden: own.length > 0 ? null : "true" }, ...own.map((row) => {

@@ -1,10 +1,10 @@
-// Sessions begun outside handoff: a list of them, and one to read and switch from.
+// Sessions begun outside handoff: the list, and the page of one session with its Switch button.
 
-import { get, latest, path } from "../api.js";
+import { debounce, get, path } from "../api.js";
 import { backendTag, choices } from "../choices.js";
-import { record } from "../task/checkpoint.js";
+import { checkpointView } from "../task/checkpoint.js";
 import { openSwitch } from "../task/switch.js";
-import { button, segments } from "../ui/button.js";
+import { button, segmentedControl } from "../ui/button.js";
 import { h } from "../ui/dom.js";
 import { ago } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -24,8 +24,8 @@ function all(signal) {
 		if (search.value.trim()) return [empty("search", "No session has those words", "Titles, folders and what you typed are searched.")];
 		return [empty("sessions", everywhere ? "No sessions yet" : `No sessions in ${choices.cwd}`, "Work in an agent's own interface, and its session will be listed here.")];
 	});
-	const search = h("input", { type: "search", placeholder: "Search sessions", ariaLabel: "Search sessions", oninput: latest(list.reload, 300) });
-	const folders = segments("Folders", ["This folder", "All folders"], "This folder", (choice) => {
+	const search = h("input", { type: "search", placeholder: "Search sessions", ariaLabel: "Search sessions", oninput: debounce(list.reload, 300) });
+	const folders = segmentedControl("Folders", ["This folder", "All folders"], "This folder", (choice) => {
 		everywhere = choice === "All folders";
 		list.reload();
 	});
@@ -50,6 +50,6 @@ async function one(id, signal) {
 			h("div", "", h("strong", "what", session.title || id), h("div", "facts", backendTag(from), model && h("span", "", model), h("span", "", cwd))),
 			badge(session.task ? `Part of ${session.task}` : "Becomes a new task", "accent"),
 			button("primary", () => openSwitch({ source: id, from, outside: !session.task }), icon("switch"), "Switch")),
-		record(session),
+		checkpointView(session),
 	];
 }

@@ -7,7 +7,7 @@ import { icon } from "../ui/icons.js";
 import { notice } from "../ui/notice.js";
 import { setTitle, topBar } from "../ui/page.js";
 
-const elsewhere = [
+const otherPages = [
 	["sessions", "Switch from a session", "Move work that you began in an agent's own interface."],
 	["tickets", "Take up a ticket", "Start from the note that an earlier session left."],
 	["settings", "Set up backends", "Choose models, accounts, MCP servers and skills."],
@@ -22,5 +22,5 @@ export default function start() {
 		h("p", "lead", "Start on any backend. You can switch to another later without retelling anything."),
 		unusable && notice("No backend is usable yet.\nSettings says what each one lacks. To look around without one, run `handoff demo`.", "warn"),
 		new Composer("").element,
-		h("div", "tiles", ...elsewhere.map(([place, heading, text]) => h("a", { className: "card", href: `#/${place}` }, icon(place), h("strong", "", heading), h("span", "", text)))))));
+		h("div", "tiles", ...otherPages.map(([place, heading, text]) => h("a", { className: "card", href: `#/${place}` }, icon(place), h("strong", "", heading), h("span", "", text)))))));
 }

@@ -8,8 +8,8 @@ import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { ago, folderName } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { prose } from "../ui/markdown.js";
-import { toast, words } from "../ui/notice.js";
+import { markdownView } from "../ui/markdown.js";
+import { toast, withCodeSpans } from "../ui/notice.js";
 import { empty, intro, loaded, page } from "../ui/page.js";
 import { badge } from "../ui/status.js";
 
@@ -47,10 +47,10 @@ function card(ticket, reload) {
 	return h("article", "card ticket",
 		h("h2", "", title, ticket.stale && badge("stale", "warn")),
 		h("div", "facts", ticket.project !== "." && h("span", "", ticket.project), h("span", "", folderName(ticket.path)), h("span", "", ago(ticket.updated_at))),
-		ticket.next.length > 0 && h("ol", "", ...ticket.next.slice(0, shownSteps).map((next) => h("li", "", ...words(next)))),
+		ticket.next.length > 0 && h("ol", "", ...ticket.next.slice(0, shownSteps).map((next) => h("li", "", ...withCodeSpans(next)))),
 		h("div", "controls",
 			ticket.start_prompt && button("primary", start, "Draft a task"),
-			button("", () => openDialog(title, "large", h("div", { className: "body", tabIndex: 0 }, prose(ticket.markdown))), "Read"),
+			button("", () => openDialog(title, "large", h("div", { className: "body", tabIndex: 0 }, markdownView(ticket.markdown))), "Read"),
 			ticket.start_prompt && button("", copy, icon("copy"), "Copy prompt"),
 			button("quiet", consume, "Consume")));
 }

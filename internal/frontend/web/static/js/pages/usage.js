@@ -2,7 +2,7 @@
 
 import { get, path } from "../api.js";
 import { backendTag } from "../choices.js";
-import { segments } from "../ui/button.js";
+import { segmentedControl } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
 import { cost, count, tokens, total } from "../ui/format.js";
 import { empty, intro, loaded, page } from "../ui/page.js";
@@ -40,11 +40,11 @@ export default function usage(_, signal) {
 		draw(measure);
 		return [
 			h("div", "tiles", ...Object.entries(measures).map(([name, { of, format }]) => h("div", "card figure", h("span", "", name), h("strong", "", format(total(rows, of)))))),
-			h("div", "card plot", h("div", "caption", h("div", "facts", ...backends.map(backendTag)), segments("Measure", Object.keys(measures), measure, draw)), plot),
+			h("div", "card plot", h("div", "caption", h("div", "facts", ...backends.map(backendTag)), segmentedControl("Measure", Object.keys(measures), measure, draw)), plot),
 			table(rows, backends),
 		];
 	});
-	const period = segments("Period", ["7 days", "30 days", "90 days"], "30 days", (choice) => {
+	const period = segmentedControl("Period", ["7 days", "30 days", "90 days"], "30 days", (choice) => {
 		days = parseInt(choice, 10);
 		report.reload();
 	});

@@ -6,7 +6,7 @@ import { confirmFirst, field, openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { when } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { words } from "../ui/notice.js";
+import { withCodeSpans } from "../ui/notice.js";
 import { empty, intro, loaded } from "../ui/page.js";
 import { badge } from "../ui/status.js";
 import { harnessSelect, loginBadge } from "./fields.js";
@@ -39,7 +39,7 @@ function row(account, reload) {
 		h("div", "",
 			h("strong", "name", account.name, account.in_use && badge("in use", "accent"), loginBadge(account)),
 			h("div", "facts", h("span", "", account.home), account.logged_in && !quotas.some(Boolean) && h("span", "", "no quota reported")),
-			advice && h("p", "advice", ...words(advice)),
+			advice && h("p", "advice", ...withCodeSpans(advice)),
 			quotas.some(Boolean) && h("div", "pair", ...quotas)),
 		h("div", "controls",
 			!account.in_use && button("", () => post(`${route}/use`).then(reload), "Use"),

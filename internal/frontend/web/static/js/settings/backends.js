@@ -7,7 +7,7 @@ import { button, iconButton } from "../ui/button.js";
 import { confirmFirst, field, openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { toast, words } from "../ui/notice.js";
+import { toast, withCodeSpans } from "../ui/notice.js";
 import { intro, loaded } from "../ui/page.js";
 import { picker } from "../ui/picker.js";
 import { badge } from "../ui/status.js";
@@ -40,7 +40,7 @@ function row(backend, harnesses, reload) {
 		h("div", "",
 			h("strong", "name", backendTag(name), backend.default && badge("default", "accent"), backend.installed ? loginBadge(backend) : badge("not installed", "warn")),
 			h("div", "facts", h("span", "", `${backend.title} ${backend.version}`), backend.description && h("span", "", backend.description), !backend.configured && h("span", "", "installed, but not in the config")),
-			backend.problem && h("p", "advice", ...words(backend.problem))),
+			backend.problem && h("p", "advice", ...withCodeSpans(backend.problem))),
 		h("div", "controls", ...(backend.configured
 			? [models, iconButton("trash", `Remove ${name}`, remove)]
 			: [button("", () => post("backends", { name, harness: backend.harness }).then(reload), "Add")])));

@@ -12,7 +12,7 @@ export function harnessSelect(harnesses, every) {
 	return element;
 }
 
-/** Whom a new server or skill is for. @param {Harness[]} harnesses @param {string} every */
+/** The fields that choose the harness and project of a new server or skill. @param {Harness[]} harnesses @param {string} every */
 export function scopeFields(harnesses, every) {
 	const harness = harnessSelect(harnesses, every);
 	const project = select("project", [["", "Every project"], [choices.cwd, `Only ${choices.cwd}`]]);

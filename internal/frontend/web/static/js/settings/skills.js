@@ -4,7 +4,7 @@ import { call, get, path, post } from "../api.js";
 import { button, toggle } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { notice, words } from "../ui/notice.js";
+import { notice, withCodeSpans } from "../ui/notice.js";
 import { empty, intro, loaded } from "../ui/page.js";
 import { badge } from "../ui/status.js";
 import { scopeFields } from "./fields.js";
@@ -42,14 +42,14 @@ export function skills(harnesses, signal) {
 		input.addEventListener("change", () => install(chosenFiles(input)));
 		return input;
 	});
-	const zone = h("div", { className: "dropzone", hidden: true }, icon("upload"), h("p", "", ...words("Drop a Markdown file, or a folder that has a `SKILL.md`")),
+	const zone = h("div", { className: "dropzone", hidden: true }, icon("upload"), h("p", "", ...withCodeSpans("Drop a Markdown file, or a folder that has a `SKILL.md`")),
 		h("div", "controls", button("", () => file.click(), "Choose a file"), button("", () => folder.click(), "Choose a folder"), file, folder), whom);
 	for (const type of ["dragover", "dragleave", "drop"]) zone.addEventListener(type, () => zone.classList.toggle("over", type === "dragover"));
 	zone.addEventListener("drop", ({ dataTransfer }) => dataTransfer && install(droppedFiles(dataTransfer)));
 	return [intro("Turning a skill off moves it to where no harness looks."), zone, outcome, list.element];
 }
 
-/** @param {Skill[]} copies Of one skill. @param {() => Promise<void>} reload */
+/** @param {Skill[]} copies The copies of one skill. @param {() => Promise<void>} reload */
 function row(copies, reload) {
 	const { name, description } = copies[0];
 	const on = copies.some((copy) => copy.enabled);

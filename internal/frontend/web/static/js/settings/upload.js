@@ -9,7 +9,7 @@ export function chosenFiles(input) {
 	return files.filter(({ path }) => !path.split("/").includes(".git"));
 }
 
-/** A drop can be read only during its event, so this is called then. @param {DataTransfer} drop */
+/** A drop can be read only during its event, so call this from the event handler. @param {DataTransfer} drop */
 export function droppedFiles(drop) {
 	return walk(Array.from(drop.items).flatMap((item) => item.webkitGetAsEntry() ?? []));
 }
@@ -26,7 +26,7 @@ async function* read(entry) {
 	yield { path: entry.fullPath.slice(1), file: await new Promise((resolve, reject) => entry.file(resolve, reject)) };
 }
 
-/** A reader gives a folder's entries some at a time. @param {FileSystemDirectoryReader} reader @returns {AsyncGenerator<Upload>} */
+/** A reader returns a folder's entries in batches. @param {FileSystemDirectoryReader} reader @returns {AsyncGenerator<Upload>} */
 async function* list(reader) {
 	/** @type {FileSystemEntry[]} */
 	const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
@@ -36,7 +36,7 @@ async function* list(reader) {
 }
 
 /**
- * Returns files as the server takes them. It stops at the first that is past a limit.
+ * Returns files in the form that the server reads. It stops at the first file that exceeds a limit.
  * @param {AsyncIterable<Upload> | Iterable<Upload>} files
  * @param {{max_files: number, max_size: number}} limits
  */

@@ -6,7 +6,7 @@ import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { prose } from "../ui/markdown.js";
+import { markdownView } from "../ui/markdown.js";
 import { badge } from "../ui/status.js";
 import { eventView, todoList } from "./event.js";
 
@@ -23,7 +23,7 @@ const takeovers = {
 /** @param {Run} run */
 export const takeoverBadge = ({ takeover }) => takeover && badge(takeover, takeovers[takeover][1]);
 
-/** @param {Run} run One that was briefed. */
+/** @param {Run} run A run that started from a checkpoint. */
 export async function openCheckpoint(run) {
 	/** @type {Checkpoint} */
 	const c = await get(path`checkpoints/${run.checkpoint ?? ""}`);
@@ -37,16 +37,16 @@ export async function openCheckpoint(run) {
 		["Id", h("code", "", run.checkpoint)],
 	];
 	openDialog("Checkpoint", "large", h("div", { className: "body", tabIndex: 0 },
-		h("dl", "", ...facts.flatMap(([name, ...value]) => (value[0] ? [h("dt", "", name), h("dd", "", ...value)] : []))), record(c)));
+		h("dl", "", ...facts.flatMap(([name, ...value]) => (value[0] ? [h("dt", "", name), h("dd", "", ...value)] : []))), checkpointView(c)));
 }
 
 /** @param {Checkpoint} c */
-export function record(c) {
+export function checkpointView(c) {
 	const { branch, head, files: uncommitted = [] } = c.workspace ?? {};
 	return h("div", "record",
 		part("Conversation", c.conversation.map(({ role, text, markdown }) =>
 			eventView({ kind: role === "person" ? "prompt" : role === "summary" ? "compaction" : "message", subagent: role === "subagent", text, markdown }))),
-		part("Plan", [c.plan && prose(c.plan), c.todos?.length ? todoList(c.todos) : null]),
+		part("Plan", [c.plan && markdownView(c.plan), c.todos?.length ? todoList(c.todos) : null]),
 		part("Commands and errors", (c.evidence ?? []).map(({ command, outcome, exit_code, output, lines }) =>
 			eventView({ kind: "command", text: command || lines?.[0], outcome, exit_code, output: output || lines?.join("\n") }))),
 		part("Files edited", (c.files ?? []).map((file) => eventView({ kind: "edit", path: file.path, outcome: "ok" }))),

@@ -10,7 +10,7 @@ import { Header } from "./header.js";
 import { subscribe } from "./stream.js";
 import { Transcript } from "./transcript.js";
 
-/** Past this many events, a transcript that is being followed starts again from its end. */
+/** If the reader is at the end and more events than this have come, only the last page is kept. */
 const maxEvents = 2000;
 
 /** @type {import("../main.js").View} */
@@ -21,12 +21,12 @@ export default function conversation(id, signal) {
 	const problem = h("div", "problem");
 	const earlier = Object.assign(button("small earlier", loadEarlier, "Show earlier"), { hidden: true });
 	const scroller = h("div", { className: "scroller", tabIndex: 0, role: "region", ariaLabel: "Conversation" }, h("div", "column", earlier, transcript.element));
-	const latest = Object.assign(iconButton("down", "Go to the end", follow, "latest"), { hidden: true });
+	const goToEnd = Object.assign(iconButton("down", "Go to the end", follow, "latest"), { hidden: true });
 	let following = true;
 	let scrolled = 0;
 
 	function follow() {
-		following = latest.hidden = true;
+		following = goToEnd.hidden = true;
 		scroller.scrollTop = scroller.scrollHeight;
 	}
 
@@ -57,12 +57,12 @@ export default function conversation(id, signal) {
 	const restart = subscribe(id, signal, receive, (message) => fill(problem, notice(message)));
 	scroller.addEventListener("scroll", () => {
 		const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-		following = latest.hidden = atEnd || (following && scroller.scrollTop >= scrolled);
+		following = goToEnd.hidden = atEnd || (following && scroller.scrollTop >= scrolled);
 		scrolled = scroller.scrollTop;
 		if (scrolled < 200 && !following && !earlier.hidden) earlier.click();
 	});
 	new ResizeObserver(() => following && follow()).observe(scroller);
 	composer.element.addEventListener("sent", follow);
 	setTitle(id);
-	return h("div", "page", header.element, scroller, h("div", "column dock", latest, problem, composer.element));
+	return h("div", "page", header.element, scroller, h("div", "column dock", goToEnd, problem, composer.element));
 }

@@ -3,14 +3,14 @@
 import { diffStat, diffView } from "../ui/diff.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { prose } from "../ui/markdown.js";
+import { markdownView } from "../ui/markdown.js";
 import { notice } from "../ui/notice.js";
 import { badge, spinner } from "../ui/status.js";
 
 /** @typedef {import("../ui/dom.js").Child} Child */
 
-/** A longer diff is folded. */
-const unfoldedLines = 24;
+/** A diff with more lines starts collapsed. */
+const maxExpandedLines = 24;
 
 /** @type {Record<AgentEvent["kind"], (event: AgentEvent) => Child>} */
 const views = {
@@ -19,15 +19,15 @@ const views = {
 	reasoning: (e) => step("reasoning", [h("span", "what", "Reasoning")], text(e), e.partial),
 	command: (e) => call(e, "command", e.tool === "check" && badge("check", "accent")),
 	tool_call: (e) => call(e, "tool", h("strong", "", e.tool)),
-	edit: (e) => step("edit", [h("code", "what", e.path), e.diff && diffStat(e.diff), outcome(e)], e.diff && diffView(e.diff), (e.diff ?? "").split("\n").length <= unfoldedLines),
-	plan: (e) => h("div", "card plan", h("h3", "", icon("plan"), "Plan"), e.markdown && prose(e.markdown), e.todos && todoList(e.todos)),
-	compaction: (e) => step("compact", [h("span", "what", e.trigger === "auto" ? "The session was compacted automatically" : "The session was compacted")], e.markdown && prose(e.markdown)),
+	edit: (e) => step("edit", [h("code", "what", e.path), e.diff && diffStat(e.diff), outcome(e)], e.diff && diffView(e.diff), (e.diff ?? "").split("\n").length <= maxExpandedLines),
+	plan: (e) => h("div", "card plan", h("h3", "", icon("plan"), "Plan"), e.markdown && markdownView(e.markdown), e.todos && todoList(e.todos)),
+	compaction: (e) => step("compact", [h("span", "what", e.trigger === "auto" ? "The session was compacted automatically" : "The session was compacted")], e.markdown && markdownView(e.markdown)),
 	// While it waits, a request is a card at the end of its run.
-	permission: (e) => !e.partial && step("access", [h("span", "", verdict(e)), h("code", "what", e.request?.tool, e.request?.tool && " ", e.request?.text)], null),
+	permission: (e) => !e.partial && step("access", [h("span", "", decisionLabel(e)), h("code", "what", e.request?.tool, e.request?.tool && " ", e.request?.text)], null),
 	error: (e) => notice(e.text ?? "", "warn"),
 };
 
-/** @param {AgentEvent} event @param {string} [folder] Is left off the paths inside it. */
+/** @param {AgentEvent} event @param {string} [folder] Paths inside it are shown relative to it. */
 export function eventView(event, folder) {
 	const path = folder && event.path?.startsWith(`${folder}/`) ? event.path.slice(folder.length + 1) : event.path;
 	const view = views[event.kind]?.({ ...event, path }); // a later release may have stored other kinds
@@ -36,11 +36,11 @@ export function eventView(event, folder) {
 
 /** @param {AgentEvent} e */
 function text(e) {
-	return e.partial ? h("div", "prose streaming", e.text) : prose(e.markdown);
+	return e.partial ? h("div", "prose streaming", e.text) : markdownView(e.markdown);
 }
 
 /** @param {AgentEvent} e */
-function verdict(e) {
+function decisionLabel(e) {
 	if (e.request?.kind === "question") return e.outcome === "ok" ? "Answered" : "Not answered";
 	return e.outcome === "ok" ? "Approved" : "Denied";
 }
@@ -60,7 +60,7 @@ function outcome(e) {
 	return e.outcome === "not_run" ? badge("not run", "warn") : badge("outcome unknown");
 }
 
-/** One line, which unfolds if it has a body. @param {string} shape @param {Child[]} line @param {Child} body */
+/** One line, which can be expanded if it has a body. @param {string} shape @param {Child[]} line @param {Child} body */
 export function step(shape, line, body, open = false) {
 	if (!body) return h("div", "step", h("div", "line", icon(shape), ...line));
 	return h("details", { className: "step", open }, h("summary", "line", icon(shape), ...line, icon("chevron")), body);

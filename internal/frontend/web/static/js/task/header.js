@@ -1,9 +1,9 @@
-// The bar above a task: what it is, what it has spent, and the way to its changes and to a switch.
+// The bar above a task: what it is, what it has spent, and the Changes and Switch buttons.
 
 import { path } from "../api.js";
 import { backendTag } from "../choices.js";
 import { button } from "../ui/button.js";
-import { fill, h, keyed } from "../ui/dom.js";
+import { fill, h, renderList } from "../ui/dom.js";
 import { cost, count, tokens, total } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { setTitle, topBar } from "../ui/page.js";
@@ -28,7 +28,7 @@ export class Header {
 			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent > 0 && h("span", "wide-only", cost(spent)),
 			origin && h("a", { href: path`#/task/${origin}` }, `from ${origin}`)));
 		fill(this.#reason, busy && `No switch yet: ${busy}`);
-		keyed(this.#actions, [{ busy, worktree, from: last.backend }], ({ from }) => h("div", "controls",
+		renderList(this.#actions, [{ busy, worktree, from: last.backend }], ({ from }) => h("div", "controls",
 			button("", () => openChanges(first.id, worktree, busy), icon("diff"), h("span", "label", "Changes")),
 			Object.assign(button("", () => openSwitch({ source: first.id, from }), icon("switch"), h("span", "label", "Switch")), { disabled: Boolean(busy) })));
 	}

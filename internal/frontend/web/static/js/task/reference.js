@@ -1,6 +1,6 @@
-// The dialog in which a chat from elsewhere becomes the draft's one reference.
+// The dialog that attaches a pasted chat to the draft. A draft has at most one.
 
-import { call, latest } from "../api.js";
+import { call, debounce } from "../api.js";
 import { field, openForm } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
@@ -17,7 +17,7 @@ export function openReference(pasted, attach) {
 		const reference = await call("POST", "references", { body: { text: chat.value }, signal, warn: (warning) => warnings.push(notice(warning, "warn")) });
 		return { ...reference, warnings };
 	}
-	const refresh = latest(async (signal) => {
+	const refresh = debounce(async (signal) => {
 		if (!chat.value.trim()) return fill(preview);
 		const shown = await read(signal).then(messages, (error) => [notice(error)]);
 		return signal.aborted || fill(preview, ...shown);

@@ -5,29 +5,29 @@ import { button } from "../ui/button.js";
 import { diffView } from "../ui/diff.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { prose } from "../ui/markdown.js";
+import { markdownView } from "../ui/markdown.js";
 
 /** @param {Run} run @param {NonNullable<Run["pending"]>} request */
 export function requestCard(run, request) {
 	const question = request.kind === "question";
-	const wish = { command: "wants to run a command", edit: "wants to edit a file", tool: `wants to use ${request.tool ?? "a tool"}`, plan: "proposes a plan", question: "has a question" }[request.kind];
+	const summary = { command: "wants to run a command", edit: "wants to edit a file", tool: `wants to use ${request.tool ?? "a tool"}`, plan: "proposes a plan", question: "has a question" }[request.kind];
 	const label = question ? "Your answer" : "If you deny it, what to do instead";
-	const typed = h("input", { placeholder: label, ariaLabel: label });
+	const input = h("input", { placeholder: label, ariaLabel: label });
 	/** @param {boolean} allow @param {string} text */
 	const decide = (allow, text) => post(path`runs/${run.id}/answer`, { request: request.id, allow, text });
-	const deny = button("", () => decide(false, question ? "" : typed.value), question ? "Decline" : "Deny");
+	const deny = button("", () => decide(false, question ? "" : input.value), question ? "Decline" : "Deny");
 	const allow = question
-		? button("primary", () => (typed.value.trim() ? decide(true, typed.value) : typed.focus()), "Answer")
+		? button("primary", () => (input.value.trim() ? decide(true, input.value) : input.focus()), "Answer")
 		: button("primary", () => decide(true, ""), "Approve");
-	typed.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && typed.value.trim() && (question ? allow : deny).click());
+	input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && input.value.trim() && (question ? allow : deny).click());
 
 	const { detail = "", options = [] } = request;
-	const card = h("div", { className: "card request", role: "group", ariaLabel: `${run.backend} ${wish}` },
-		h("h3", { role: "alert" }, icon(question ? "question" : "access"), `${run.backend} ${wish}`),
-		request.markdown ? prose(request.markdown) : h(question ? "p" : "pre", "asked", request.text),
+	const card = h("div", { className: "card request", role: "group", ariaLabel: `${run.backend} ${summary}` },
+		h("h3", { role: "alert" }, icon(question ? "question" : "access"), `${run.backend} ${summary}`),
+		request.markdown ? markdownView(request.markdown) : h(question ? "p" : "pre", "asked", request.text),
 		detail && (request.kind === "edit" && /^@@/m.test(detail) ? diffView(detail) : h("p", "detail", detail)),
 		options.length > 0 && h("div", "controls", ...options.map((option) => button("", () => decide(true, option), option))),
-		h("div", "controls", typed, deny, allow));
+		h("div", "controls", input, deny, allow));
 	// The second half of a double click must not decide the request that follows this one.
 	card.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
 	return card;

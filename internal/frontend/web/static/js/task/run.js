@@ -1,4 +1,4 @@
-// What stands around a run's events: the marker of a switch, the ending, and delegated tasks.
+// The parts around a run's events: the marker of a switch or retry, the footer, and delegated tasks.
 
 import { path, post } from "../api.js";
 import { backendTag } from "../choices.js";
@@ -6,14 +6,14 @@ import { button } from "../ui/button.js";
 import { h } from "../ui/dom.js";
 import { cost, count, duration, plural, tokens, when } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { prose } from "../ui/markdown.js";
+import { markdownView } from "../ui/markdown.js";
 import { notice } from "../ui/notice.js";
 import { badge, statusMark } from "../ui/status.js";
 import { openCheckpoint, takeoverBadge } from "./checkpoint.js";
 import { requestCard } from "./request.js";
 
 /** @param {Run} run @param {string} from The backend that worked before it, if that is known. */
-export function marker(run, from) {
+export function runMarker(run, from) {
 	const reason = run.lead && h("p", "hint", run.title);
 	if (!run.checkpoint) return h("div", "marker", h("div", "rule", h("span", "pill", "Another attempt")), reason);
 	const switched = from && from !== run.backend;
@@ -24,7 +24,7 @@ export function marker(run, from) {
 }
 
 /** @param {Run} run */
-export function ending(run) {
+export function runFooter(run) {
 	const used = tokens(run.usage);
 	const facts = [
 		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, run.usage.cost_usd > 0 && cost(run.usage.cost_usd),
@@ -44,10 +44,10 @@ function state(run) {
 /** @param {Run} run */
 const failure = (run) => run.status === "error" && run.error && notice(run.error);
 
-/** @param {Run} run Of another task. */
+/** @param {Run} run A run of another task. */
 export function delegatedCard(run) {
 	return h("div", "card delegated",
 		h("a", { className: "line", href: path`#/task/${run.task}` }, icon("branch"), h("span", "", run.beside ? "Side task" : "Delegated"),
 			backendTag(run.backend), h("strong", "what", run.title), statusMark(run.status, Boolean(run.pending))),
-		run.pending && requestCard(run, run.pending), failure(run), run.answer && prose(run.answer));
+		run.pending && requestCard(run, run.pending), failure(run), run.answer && markdownView(run.answer));
 }

@@ -1,9 +1,9 @@
-// Receives a task's updates while its page is in sight.
+// Receives a task's updates while its page is visible.
 
 import { path, unreachable } from "../api.js";
 
 /**
- * Returns a function that starts again from the end of the task.
+ * Returns a function that reconnects, and so starts again from the last page of the task.
  * @param {string} id
  * @param {AbortSignal} signal
  * @param {(update: Update) => void} receive

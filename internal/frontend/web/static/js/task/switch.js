@@ -1,6 +1,6 @@
 // The dialog that moves a task, or a session begun outside handoff, to another backend.
 
-import { call, latest, path, post } from "../api.js";
+import { call, debounce, path, post } from "../api.js";
 import { backendTag, choices } from "../choices.js";
 import { field, openForm } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
@@ -37,7 +37,7 @@ const parts = [
 
 /** @param {Switch} what */
 export function openSwitch({ source, from, outside, message, onsent }) {
-	const refresh = latest(loadPreview, 120);
+	const refresh = debounce(loadPreview, 120);
 	const options = new Options(refresh);
 	const usable = choices.backends.filter((backend) => !backend.problem);
 	const { prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
@@ -46,14 +46,14 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 
 	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: refresh }));
 	const boxes = parts.map(([value]) => h("input", { type: "checkbox", value, checked: true, onchange: refresh }));
-	const sizes = parts.map(([part, label]) => h("button", { type: "button", className: "button quiet small size", value: part, title: `Preview only: ${label}`, onclick: () => look(part === seen ? "" : part) }, "…"));
+	const sizes = parts.map(([part, label]) => h("button", { type: "button", className: "button quiet small size", value: part, title: `Preview only: ${label}`, onclick: () => showPart(part === shownPart ? "" : part) }, "…"));
 	const note = h("textarea", { rows: 2, placeholder: "Anything that the next agent should know", oninput: refresh });
 	const caption = h("div", "caption");
 	const pane = h("pre", { tabIndex: 0, ariaLabel: "Preview" });
 	const problem = h("div", "problem");
 	/** @type {Preview | undefined} */
 	let preview;
-	let seen = "";
+	let shownPart = "";
 
 	const body = () => ({
 		...options.chosen, source, prompt: prompt.trim() && prompt, reference, note: note.value,
@@ -61,8 +61,8 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 	});
 
 	/** @param {string} part Empty for the whole brief. */
-	function look(part) {
-		seen = part;
+	function showPart(part) {
+		shownPart = part;
 		const text = (part ? preview?.parts[part] : preview?.text) ?? "";
 		for (const one of sizes) {
 			const own = preview?.parts[one.value];
@@ -89,7 +89,7 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 		pane.ariaBusy = null;
 		confirm.disabled = !preview;
 		fill(confirm, `Switch to ${options.chosen.backend}`);
-		look(seen);
+		showPart(shownPart);
 	}
 
 	async function submit() {

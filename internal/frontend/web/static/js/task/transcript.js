@@ -1,13 +1,13 @@
-// A task's runs, one after another, from the earliest that has been read to the latest.
+// A task's runs, one after another, from the earliest that is loaded to the latest.
 
-import { arrange, h, keyed } from "../ui/dom.js";
+import { h, renderList, setChildren } from "../ui/dom.js";
 import { eventView } from "./event.js";
 import { requestCard } from "./request.js";
-import { delegatedCard, ending, marker } from "./run.js";
+import { delegatedCard, runFooter, runMarker } from "./run.js";
 
 export class Transcript {
 	element = h("div", "transcript");
-	/** Where what has been read begins, unless that is the start of the task. @type {Update["earlier"]} */
+	/** Where the loaded events begin, or null at the start of the task. @type {Update["earlier"]} */
 	earlier = null;
 	/** How many events have come since the last reset. */
 	added = 0;
@@ -16,31 +16,31 @@ export class Transcript {
 	#task;
 	/** @type {Map<string, Section>} */
 	#sections = new Map();
-	#first = "";
+	#firstRun = "";
 
 	/** @param {Update} update */
 	apply(update) {
-		// Coming back to a task in which nothing has happened keeps the reader's place.
+		// If nothing happened while the page was disconnected, keep the reader's scroll position.
 		if (update.reset && this.#task && !this.#task.busy && JSON.stringify(update.task?.runs) === JSON.stringify(this.#task.runs)) update = { ...update, reset: false, excerpts: [] };
 		this.#task = update.task ?? this.#task;
 		if (update.reset) {
 			for (const section of this.#sections.values()) section.clear();
-			[this.earlier, this.#first, this.added] = [update.earlier, update.excerpts[0].run, 0];
+			[this.earlier, this.#firstRun, this.added] = [update.earlier, update.excerpts[0].run, 0];
 		}
 		for (const { run, events } of update.excerpts) {
 			for (const event of events) this.#section(run).put(event);
 			this.added += events.filter((event) => !event.partial).length;
 		}
-		if (update.task || update.reset) this.#arrange();
+		if (update.task || update.reset) this.#layOut();
 	}
 
-	/** @param {Update} page The one that ends at `earlier`. */
+	/** @param {Update} page The page that ends at `earlier`. */
 	prepend(page) {
 		for (const { run, events } of page.excerpts) {
 			for (const event of events) this.#section(run).put(event);
 		}
-		[this.earlier, this.#first] = [page.earlier, page.excerpts[0].run];
-		this.#arrange();
+		[this.earlier, this.#firstRun] = [page.earlier, page.excerpts[0].run];
+		this.#layOut();
 	}
 
 	/** @param {string} run */
@@ -50,44 +50,44 @@ export class Transcript {
 		return section;
 	}
 
-	#arrange() {
+	#layOut() {
 		if (!this.#task) return;
 		const { runs, delegated, origin } = this.#task;
-		const read = runs.findIndex((run) => run.id === this.#first);
-		arrange(this.element, runs.flatMap((run, i) => {
+		const read = runs.findIndex((run) => run.id === this.#firstRun);
+		setChildren(this.element, runs.flatMap((run, i) => {
 			if (i < read && run.ended_at) return [];
 			const section = this.#section(run.id);
 			const from = i >= read && this.earlier?.run !== run.id ? (runs[i - 1]?.backend ?? origin) : null;
-			section.describe(run, from, delegated.filter((other) => (other.beside ?? other.parent) === run.id));
+			section.showRun(run, from, delegated.filter((other) => (other.beside ?? other.parent) === run.id));
 			return [section.element];
 		}));
 	}
 }
 
-/** One run: how it began, its events, what it waits for, how it ended, and the tasks that it led to. */
+/** One run: how it began, its events, what it waits for, how it ended, and the tasks that it started. */
 class Section {
 	#marker = h("div");
 	#events = h("div", "events");
 	#request = h("div");
-	#ending = h("div");
+	#footer = h("div");
 	#delegated = h("div", "stack");
-	element = h("section", "run", this.#marker, this.#events, this.#request, this.#ending, this.#delegated);
+	element = h("section", "run", this.#marker, this.#events, this.#request, this.#footer, this.#delegated);
 	/** The element of each event, by its place. @type {Map<number, HTMLElement>} */
 	#views = new Map();
 	#folder;
 
-	/** @param {string} folder The run's. */
+	/** @param {string} folder The run's working directory. */
 	constructor(folder) {
 		this.#folder = folder;
 	}
 
-	/** @param {Run} run @param {string | null} from The backend before it; null while its start is unread. @param {Run[]} delegated */
-	describe(run, from, delegated) {
+	/** @param {Run} run @param {string | null} from The previous backend, or null if the run's start is not loaded. @param {Run[]} delegated */
+	showRun(run, from, delegated) {
 		this.element.classList.toggle("ended", Boolean(run.ended_at));
-		keyed(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover]] : [], () => marker(run, from ?? ""));
-		keyed(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
-		keyed(this.#ending, run.pending ? [] : [run], ending);
-		keyed(this.#delegated, delegated, delegatedCard);
+		renderList(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover]] : [], () => runMarker(run, from ?? ""));
+		renderList(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
+		renderList(this.#footer, run.pending ? [] : [run], runFooter);
+		renderList(this.#delegated, delegated, delegatedCard);
 	}
 
 	clear() {

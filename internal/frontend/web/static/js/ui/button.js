@@ -35,14 +35,14 @@ export function toggle(label, on, work) {
 }
 
 /**
- * Buttons of which one is pressed.
+ * A row of buttons, exactly one of which is pressed.
  * @template {string} Value
  * @param {string} label
  * @param {readonly Value[]} values
  * @param {Value} first
  * @param {(value: Value) => void} onchange
  */
-export function segments(label, values, first, onchange) {
+export function segmentedControl(label, values, first, onchange) {
 	const buttons = values.map((value) => h("button", { type: "button", ariaPressed: String(value === first), onclick: () => press(value) }, value));
 	/** @param {Value} value */
 	function press(value) {

@@ -2,7 +2,7 @@
 
 import { button, iconButton } from "./button.js";
 import { fill, h } from "./dom.js";
-import { notice, words } from "./notice.js";
+import { notice, withCodeSpans } from "./notice.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
@@ -15,7 +15,7 @@ export function openDialog(title, className, ...content) {
 }
 
 /**
- * Opens a form. It closes once submit succeeds, and else stays as it was typed, with the error.
+ * Opens a form. It closes when submit succeeds. Otherwise it keeps its input and shows the error.
  * @param {{title: string, action: string, className?: string, danger?: boolean, submit: (values: Record<string, string>) => unknown}} options
  * @param {...Child} fields
  */
@@ -41,10 +41,10 @@ export function openForm({ title, action, className = "", danger, submit }, ...f
 }
 
 /** Asks before something that cannot be undone. @param {string} title @param {string} consequence @param {string} action @param {() => unknown} submit */
-export const confirmFirst = (title, consequence, action, submit) => openForm({ title, action, danger: true, submit }, h("p", "", ...words(consequence)));
+export const confirmFirst = (title, consequence, action, submit) => openForm({ title, action, danger: true, submit }, h("p", "", ...withCodeSpans(consequence)));
 
 /** @param {string} label @param {HTMLElement} control */
-export const field = (label, control, hint = "") => h("label", "field", h("span", "", label), control, hint && h("small", "", ...words(hint)));
+export const field = (label, control, hint = "") => h("label", "field", h("span", "", label), control, hint && h("small", "", ...withCodeSpans(hint)));
 
 /** @param {string} name @param {[value: string, label: string][]} options */
 export const select = (name, options) => h("select", { name }, ...options.map(([value, label]) => h("option", { value }, label)));

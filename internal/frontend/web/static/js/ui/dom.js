@@ -26,11 +26,11 @@ export function fill(element, ...children) {
 }
 
 /**
- * Makes children an element's own, and leaves in place those that are so already.
+ * Sets an element's children, without moving those that it already has.
  * @param {Element} parent
  * @param {Element[]} children
  */
-export function arrange(parent, children) {
+export function setChildren(parent, children) {
 	const kept = new Set(children);
 	for (const child of Array.from(parent.children)) if (!kept.has(child)) child.remove();
 	children.forEach((child, i) => parent.children[i] === child || parent.insertBefore(child, parent.children[i] ?? null));
@@ -46,9 +46,9 @@ const builtFrom = new WeakMap();
  * @param {Item[]} items
  * @param {(item: Item) => Element} build
  */
-export function keyed(parent, items, build) {
+export function renderList(parent, items, build) {
 	const known = new Map(Array.from(parent.children, (child) => [builtFrom.get(child), child]));
-	arrange(parent, items.map((item) => {
+	setChildren(parent, items.map((item) => {
 		const key = JSON.stringify(item);
 		const child = known.get(key) ?? build(item);
 		builtFrom.set(child, key);

@@ -1,4 +1,4 @@
-// Numbers and times for people.
+// Formats numbers and times.
 
 /** @param {number} n */
 export const count = (n) => new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(n).replace("K", "k");
@@ -18,7 +18,7 @@ export function size(text) {
 /** @template Item @param {Item[]} items @param {(item: Item) => number} of */
 export const total = (items, of) => items.reduce((sum, item) => sum + of(item), 0);
 
-/** All tokens, those of the cache included. @param {Tokens} t */
+/** All tokens, including cached ones. @param {Tokens} t */
 export const tokens = (t) => t.input_tokens + t.output_tokens + t.cache_read_input_tokens + t.cache_creation_input_tokens;
 
 /** @param {string | Date} time */

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 /** @param {Markdown | null | undefined} tree */
-export const prose = (tree) => append(h("div", "prose"), tree ?? []);
+export const markdownView = (tree) => append(h("div", "prose"), tree ?? []);
 
 /** @param {HTMLElement} parent @param {Markdown} nodes */
 function append(parent, nodes) {

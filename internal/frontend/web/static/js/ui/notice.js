@@ -1,4 +1,4 @@
-// Errors and warnings: in place, or for a while in a corner.
+// Errors and warnings: inline, or as a toast in a corner.
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -7,13 +7,13 @@ import { icon } from "./icons.js";
 
 const toasts = h("div", { className: "toasts", popover: "manual" });
 
-/** Our own words, in which backticks mark a command. @param {string} text */
-export const words = (text) => text.split(/`([^`\n]+)`/).map((piece, i) => (i % 2 ? h("code", "", piece) : piece));
+/** Shows the parts in backticks as code. It is for handoff's own messages. @param {string} text */
+export const withCodeSpans = (text) => text.split(/`([^`\n]+)`/).map((piece, i) => (i % 2 ? h("code", "", piece) : piece));
 
 /** @param {unknown} cause An error or a text. @param {Tone} [tone] */
 export function notice(cause, tone = "bad") {
 	const text = cause instanceof Error ? cause.message : String(cause);
-	return h("div", { className: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, icon(tone === "good" ? "check" : "alert"), h("p", "", ...words(text.trim())));
+	return h("div", { className: `notice ${tone}`, role: tone === "bad" ? "alert" : "status" }, icon(tone === "good" ? "check" : "alert"), h("p", "", ...withCodeSpans(text.trim())));
 }
 
 /** @param {unknown} cause @param {Tone} [tone] */
@@ -22,6 +22,6 @@ export function toast(cause, tone = "good") {
 	element.addEventListener("click", () => getSelection()?.isCollapsed && element.remove());
 	setTimeout(() => element.remove(), tone === "good" ? 4000 : 15_000);
 	toasts.append(element);
-	document.body.append(toasts); // which closes it, so that it opens above any dialog
+	document.body.append(toasts); // moving it closes it, so it reopens above any dialog
 	toasts.showPopover();
 }

@@ -1,9 +1,9 @@
-// The frame of a page, and its states of loading and of having nothing to show.
+// The frame of a page, and its loading and empty states.
 
 import { iconButton } from "./button.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { notice, words } from "./notice.js";
+import { notice, withCodeSpans } from "./notice.js";
 import { spinner } from "./status.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -28,13 +28,13 @@ export function page(title, ...content) {
 }
 
 /** What a page is for, beside its controls. @param {string} text @param {...Child} controls */
-export const intro = (text, ...controls) => h("div", "intro", h("p", "", ...words(text)), h("div", "controls", ...controls));
+export const intro = (text, ...controls) => h("div", "intro", h("p", "", ...withCodeSpans(text)), h("div", "controls", ...controls));
 
 /** @param {string} shape @param {string} heading @param {string} advice */
-export const empty = (shape, heading, advice) => h("div", "empty", icon(shape), h("h2", "", heading), h("p", "", ...words(advice)));
+export const empty = (shape, heading, advice) => h("div", "empty", icon(shape), h("h2", "", heading), h("p", "", ...withCodeSpans(advice)));
 
 /**
- * Returns a place that shows what load returns, or its error, and a way to load it again.
+ * Returns an element that shows the result or error of load, and a function that loads it again.
  * @param {() => Promise<Child[]>} load
  */
 export function loaded(load) {
@@ -47,6 +47,6 @@ export function loaded(load) {
 		if (turn !== turns) return;
 		fill(element, ...content).ariaBusy = null;
 	}
-	queueMicrotask(reload); // load may name what this returns
+	queueMicrotask(reload); // later, because load may use the value returned here
 	return { element, reload };
 }

@@ -2,7 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { notice, words } from "./notice.js";
+import { notice, withCodeSpans } from "./notice.js";
 import { spinner } from "./status.js";
 
 /** @typedef {{value: string, label?: Node | string, hint?: string, disabled?: boolean}} Option */
@@ -10,23 +10,24 @@ import { spinner } from "./status.js";
 /**
  * @typedef {object} Choice
  * @property {string} value
- * @property {import("./dom.js").Child[]} face
+ * @property {import("./dom.js").Child[]} face The content of the button.
  * @property {() => Option[] | Promise<Option[]>} options Called only once the menu opens.
  * @property {(value: string) => void} onpick
  * @property {string} [locked] Why nothing else can be chosen.
  */
 
 /**
- * Returns a picker, and the function that says what it offers: nothing hides it. That leaves an open menu open.
+ * Returns a picker, and the function `offer` that sets its choice. Offering nothing hides the picker.
+ * Calling `offer` does not close an open menu.
  * @param {string} name What is being chosen.
- * @param {boolean} [open] Whether any other value may be typed.
+ * @param {boolean} [allowOther] Whether any other value may be typed.
  */
-export function picker(name, open = false) {
+export function picker(name, allowOther = false) {
 	const list = h("div", { role: "menu", ariaLabel: name });
 	const typed = h("input", { placeholder: `Filter, or type any ${name.toLowerCase()}`, ariaLabel: name, oninput: () => show() });
-	const menu = h("div", { className: "menu", popover: "auto" }, open && typed, list);
-	const face = h("button", { type: "button", className: "button quiet small", ariaHasPopup: "menu", popoverTargetElement: menu });
-	const element = h("span", "picker", face, menu);
+	const menu = h("div", { className: "menu", popover: "auto" }, allowOther && typed, list);
+	const trigger = h("button", { type: "button", className: "button quiet small", ariaHasPopup: "menu", popoverTargetElement: menu });
+	const element = h("span", "picker", trigger, menu);
 	/** @type {Choice} */
 	let choice;
 	/** @type {Option[]} */
@@ -37,8 +38,8 @@ export function picker(name, open = false) {
 		element.hidden = !offered;
 		if (!offered) return element;
 		choice = offered;
-		Object.assign(face, { title: choice.locked || name, disabled: Boolean(choice.locked) });
-		fill(face, h("span", "unseen", `${name}: `), ...choice.face, !choice.locked && icon("chevron"));
+		Object.assign(trigger, { title: choice.locked || name, disabled: Boolean(choice.locked) });
+		fill(trigger, h("span", "unseen", `${name}: `), ...choice.face, !choice.locked && icon("chevron"));
 		return element;
 	}
 
@@ -49,15 +50,15 @@ export function picker(name, open = false) {
 	}
 
 	function show() {
-		const own = typed.value.trim();
-		const matching = options.filter((option) => `${option.value} ${option.hint}`.toLowerCase().includes(own.toLowerCase()));
-		if (own && !options.some((option) => option.value === own)) matching.push({ value: own, hint: "As typed" });
+		const query = typed.value.trim();
+		const matching = options.filter((option) => `${option.value} ${option.hint}`.toLowerCase().includes(query.toLowerCase()));
+		if (query && !options.some((option) => option.value === query)) matching.push({ value: query, hint: "As typed" });
 		fill(list, ...matching.map(({ value, label, hint, disabled = false }) =>
 			h("button", { type: "button", role: "menuitemradio", ariaChecked: String(value === choice.value), value, disabled, onclick: () => pick(value) },
-				h("span", "", label ?? value), value === choice.value && icon("check"), hint && h("small", "", ...words(hint)))));
+				h("span", "", label ?? value), value === choice.value && icon("check"), hint && h("small", "", ...withCodeSpans(hint)))));
 	}
 
-	menu.addEventListener("beforetoggle", ({ newState }) => newState === "open" && place(menu, face));
+	menu.addEventListener("beforetoggle", ({ newState }) => newState === "open" && place(menu, trigger));
 	menu.addEventListener("toggle", async ({ newState }) => {
 		if (newState !== "open") return;
 		[options, typed.value] = [[], ""];
@@ -66,25 +67,25 @@ export function picker(name, open = false) {
 		try {
 			options = await choice.options();
 			show();
-			if (!open) /** @type {HTMLElement | null} */ (list.querySelector("[aria-checked=true]:enabled") ?? list.querySelector(":enabled"))?.focus();
+			if (!allowOther) /** @type {HTMLElement | null} */ (list.querySelector("[aria-checked=true]:enabled") ?? list.querySelector(":enabled"))?.focus();
 		} catch (error) {
 			fill(list, notice(error));
 		}
 	});
 	menu.addEventListener("keydown", (event) => {
-		const stops = /** @type {HTMLElement[]} */ (Array.from(menu.querySelectorAll(":enabled")));
+		const focusable = /** @type {HTMLElement[]} */ (Array.from(menu.querySelectorAll(":enabled")));
 		const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
 		const enters = event.key === "Enter" && event.target === typed && !event.isComposing;
 		if (step || enters) event.preventDefault();
-		if (step) stops.at((stops.findIndex((stop) => stop === event.target) + step) % stops.length)?.focus();
+		if (step) focusable.at((focusable.findIndex((item) => item === event.target) + step) % focusable.length)?.focus();
 		if (enters && typed.value.trim()) pick(typed.value.trim());
 	});
 	return { element, offer };
 }
 
-/** Puts a menu on the roomier side of its button. @param {HTMLElement} menu @param {HTMLElement} face */
-function place(menu, face) {
-	const { top, bottom, left } = face.getBoundingClientRect();
+/** Puts a menu on the side of its button that has more room. @param {HTMLElement} menu @param {HTMLElement} trigger */
+function place(menu, trigger) {
+	const { top, bottom, left } = trigger.getBoundingClientRect();
 	const above = top > innerHeight - bottom;
 	Object.assign(menu.style, {
 		left: `max(8px, min(${left}px, 100vw - var(--width) - 8px))`,

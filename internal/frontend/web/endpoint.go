@@ -17,17 +17,17 @@ import (
 	"handoff/internal/store"
 )
 
-// An endpoint answers one route of the API with a value for JSON.
+// An endpoint handles one route of the API. Its result is sent as JSON.
 type endpoint func(call) (any, error)
 
-// A call is one request, with a service that has read the config anew for it.
+// A call is one request, with a service that has just read the config again.
 type call struct {
 	*service.Service
 	request *http.Request
 }
 
-// A reply is the body of every answer of the API.
-type reply struct {
+// A response is the body of every API response.
+type response struct {
 	Data     any      `json:"data"`
 	Error    string   `json:"error,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -43,16 +43,16 @@ func (s *Server) handle(e endpoint) http.HandlerFunc {
 			warnings = append(warnings, warning)
 		}), r})
 		if err != nil {
-			fail(w, err)
+			writeError(w, err)
 			return
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		respond(w, http.StatusOK, reply{Data: data, Warnings: warnings})
+		writeJSON(w, http.StatusOK, response{Data: data, Warnings: warnings})
 	}
 }
 
-func fail(w http.ResponseWriter, err error) {
+func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
 	if refusal.Is(err) {
 		status = http.StatusBadRequest
@@ -63,13 +63,13 @@ func fail(w http.ResponseWriter, err error) {
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the request is over the limit of %d MB", maxRequest/text.MB)
 	}
-	respond(w, status, reply{Error: event.Explain(err)})
+	writeJSON(w, status, response{Error: event.Explain(err)})
 }
 
-func respond(w http.ResponseWriter, status int, body reply) {
+func writeJSON(w http.ResponseWriter, status int, body response) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the page may have gone
+	_ = json.NewEncoder(w).Encode(body) // the client may have disconnected
 }
 
 func (c call) path(name string) string  { return c.request.PathValue(name) }
@@ -77,12 +77,12 @@ func (c call) query(name string) string { return c.request.URL.Query().Get(name)
 
 func (c call) manager() manage.Manager { return manage.New(c.Service) }
 
-// with returns an endpoint that takes its request's body.
+// with returns an endpoint that decodes the request's JSON body and passes it to e.
 func with[T any](e func(call, T) (any, error)) endpoint {
 	return func(c call) (any, error) {
 		var body T
 		decoder := json.NewDecoder(c.request.Body)
-		decoder.DisallowUnknownFields() // a misspelt one must not pass for a default
+		decoder.DisallowUnknownFields() // otherwise a misspelt field would silently get its default
 		if err := decoder.Decode(&body); err != nil {
 			return nil, refusal.Errorf("the request cannot be read: %w", err)
 		}
@@ -90,7 +90,7 @@ func with[T any](e func(call, T) (any, error)) endpoint {
 	}
 }
 
-// refused marks an error as one in the request.
+// refused marks an error as the client's mistake.
 func refused(err error) error {
 	if err == nil {
 		return nil
@@ -98,5 +98,5 @@ func refused(err error) error {
 	return refusal.Error{Err: err}
 }
 
-// list makes an empty list [] in JSON.
+// list makes sure that an empty list is [] in JSON, not null.
 func list[T any](items []T, err error) (any, error) { return append([]T{}, items...), err }
