@@ -1,5 +1,6 @@
-// Package chat presents a task as a conversation, for every front end. It decides
-// what a typed message does, and plays a run's events in one regular form.
+// Package chat presents a task as a conversation, for every front end. It decides what a
+// typed message does (route.go), starts the run (send.go), and gives a run's events to a
+// Viewer in the same form for every harness (turn.go).
 package chat
 
 import (
@@ -22,111 +23,124 @@ import (
 	"handoff/internal/store"
 )
 
-const fileVersion = 1
+const (
+	// folder is where conversations are stored, as CLIENT/ID.json under handoff's home.
+	folder      = "windows"
+	fileVersion = 1
+)
 
-// A Conversation is a conversation in another program's interface, which shows one task.
-// That program names it before it has a task, and finds it again by that name.
+// A Conversation is a chat in another program's interface, such as an editor. It shows one
+// task. The program needs an id for it before the task exists, and later uses that id to
+// find it again.
 type Conversation struct {
 	Client string `json:"-"` // the front end that serves it
-	ID     string `json:"-"` // a UUID, or the id of a task that was begun elsewhere
+	ID     string `json:"-"` // a UUID, or the id of a task that was started elsewhere
 
 	Version int    `json:"version"`
-	Task    string `json:"task"` // empty until its first turn
-	// Session is the outside session that its first turn takes over, if any.
-	Session string       `json:"session_id,omitempty"`
-	Dir     string       `json:"cwd"`
-	Access  access.Level `json:"access,omitempty"`
+	Task    string `json:"task"` // empty until a message starts its task
+	// Session is the session, started outside handoff, that its task takes over, if any.
+	Session string `json:"session_id,omitempty"`
+	// EarlySideTasks are the side tasks that were started from Session, while Task was
+	// empty. Later side tasks are found through the task's runs.
+	EarlySideTasks []string     `json:"early_side_tasks,omitempty"`
+	Dir            string       `json:"cwd"`
+	Access         access.Level `json:"access,omitempty"`
 	// NextBackend is the backend that the person chose for the next message.
 	NextBackend string    `json:"pick,omitempty"`
 	UpdatedAt   time.Time `json:"updated_at"`
-	// Detail is the front end's own.
+	// Detail holds data that only the front end reads.
 	Detail json.RawMessage `json:"detail,omitempty"`
 }
 
 func filePath(s *service.Service, client, id string) string {
-	return s.Home.Join("windows", client, id+".json")
+	return s.Home.Join(folder, client, id+".json")
 }
 
-// Load returns a front end's window with an id, or nil if it has none.
+// Load returns a client's stored conversation, or nil if there is none with this id.
 func Load(s *service.Service, client, id string) (*Conversation, error) {
 	if uuid.Validate(id) != nil && store.Number(id) == 0 || !filepath.IsLocal(id) || filepath.Base(id) != id {
-		return nil, nil // no window has such a name
+		return nil, nil // not a valid id for a conversation
 	}
 	path := filePath(s, client, id)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	w := &Conversation{Client: client, ID: id}
-	switch err := json.Unmarshal(data, w); {
-	case w.Version > fileVersion:
+	c := &Conversation{Client: client, ID: id}
+	err = json.Unmarshal(data, c)
+	switch {
+	case c.Version > fileVersion:
 		return nil, fmt.Errorf("%s was written by a newer handoff\nUpdate this one.", path)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged: %w\nRemove it. Its task remains in `handoff list`.", path, err)
 	}
-	return w, nil
+	return c, nil
 }
 
-// List returns a front end's windows, the latest at work first.
+// List returns a client's stored conversations, most recently active first.
 func List(s *service.Service, client string) []*Conversation {
-	var windows []*Conversation
-	files, _ := os.ReadDir(s.Home.Join("windows", client))
+	var conversations []*Conversation
+	files, _ := os.ReadDir(s.Home.Join(folder, client))
 	for _, file := range files {
-		if w, err := Load(s, client, strings.TrimSuffix(file.Name(), ".json")); err != nil {
+		c, err := Load(s, client, strings.TrimSuffix(file.Name(), ".json"))
+		if err != nil {
 			s.Warn(err.Error())
-		} else if w != nil {
-			windows = append(windows, w)
+		} else if c != nil {
+			conversations = append(conversations, c)
 		}
 	}
-	slices.SortFunc(windows, func(a, b *Conversation) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
-	return windows
+	slices.SortFunc(conversations, func(a, b *Conversation) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+	return conversations
 }
 
-// Save stores a window.
-func Save(s *service.Service, w *Conversation) error {
-	w.Version = fileVersion
-	if w.UpdatedAt.IsZero() {
-		w.UpdatedAt = time.Now()
+// Save stores a conversation.
+func Save(s *service.Service, c *Conversation) error {
+	c.Version = fileVersion
+	if c.UpdatedAt.IsZero() {
+		c.UpdatedAt = time.Now()
 	}
-	data, err := json.Marshal(w)
+	data, err := json.Marshal(c)
 	if err != nil {
 		return err
 	}
-	path := filePath(s, w.Client, w.ID)
+	path := filePath(s, c.Client, c.ID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, append(data, '\n'))
 }
 
-// Remove forgets a window, and leaves its task.
-func Remove(s *service.Service, w *Conversation) error { return os.Remove(filePath(s, w.Client, w.ID)) }
+// Remove deletes a stored conversation. Its task is kept.
+func Remove(s *service.Service, c *Conversation) error { return os.Remove(filePath(s, c.Client, c.ID)) }
 
-// BackendOf returns the backend that a window's next message goes to.
-func BackendOf(s *service.Service, w *Conversation) (backend.Backend, error) {
-	if w.NextBackend != "" || w.Task == "" {
-		return backend.Find(s, w.NextBackend)
+// BackendOf returns the backend that a conversation's next message goes to.
+func BackendOf(s *service.Service, c *Conversation) (backend.Backend, error) {
+	if c.NextBackend != "" || c.Task == "" {
+		return backend.Find(s, c.NextBackend)
 	}
-	t, err := s.Runs().Task(w.Task)
+	t, err := s.Runs().Task(c.Task)
 	if err != nil {
 		return backend.Backend{}, err
 	}
 	return backend.Find(s, t.Last().Backend)
 }
 
-// Prune removes the windows whose task is gone, and the old ones that never had one.
+// Prune removes the conversations whose task is gone. It also removes those that never had
+// a task and were last used before the given time.
 func Prune(s *service.Service, before time.Time) error {
 	st, err := s.Store()
 	if err != nil {
 		return err
 	}
-	clients, _ := os.ReadDir(s.Home.Join("windows"))
+	clients, _ := os.ReadDir(s.Home.Join(folder))
 	for _, client := range clients {
-		for _, w := range List(s, client.Name()) {
-			if runs, failed := st.Task(w.Task); failed == nil && len(runs) == 0 && (w.Task != "" || w.UpdatedAt.Before(before)) {
-				err = errors.Join(err, Remove(s, w))
+		for _, c := range List(s, client.Name()) {
+			runs, readErr := st.Task(c.Task)
+			if readErr == nil && len(runs) == 0 && (c.Task != "" || c.UpdatedAt.Before(before)) {
+				err = errors.Join(err, Remove(s, c))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,8 +20,8 @@ type Summary struct {
 	UpdatedAt time.Time    `json:"updated_at"`
 }
 
-// Summaries returns the tasks of the runs that match a filter, the latest at work
-// first, and the Before of the filter for the next page, if there may be one.
+// Summaries returns the tasks of the runs that match a filter, most recently active first.
+// If there may be another page, next is the filter's Before for that page.
 func Summaries(s *service.Service, f store.Filter) (summaries []Summary, next string, err error) {
 	st, err := s.Store()
 	if err != nil {
@@ -42,7 +43,7 @@ func Summaries(s *service.Service, f store.Filter) (summaries []Summary, next st
 		if err != nil {
 			return nil, "", err
 		}
-		if len(t) > 0 { // else it has just been pruned
+		if len(t) > 0 { // otherwise it was just pruned
 			summaries = append(summaries, summarize(t))
 		}
 	}
@@ -55,4 +56,29 @@ func summarize(t store.Task) Summary {
 		current = t[i]
 	}
 	return Summary{current.Task, t[0].Title, t[0].Cwd, current.Backend, current.Status, current.Pending != nil, t.Last().StartedAt}
+}
+
+// ClientSummaries is like Summaries, with two differences. If the client has a
+// conversation for a task, the summary has that conversation's id. And a task appears
+// only on the page that has its latest run.
+func ClientSummaries(s *service.Service, client string, f store.Filter) (summaries []Summary, next string, err error) {
+	summaries, next, err = Summaries(s, f)
+	if err != nil {
+		return nil, "", err
+	}
+	if f.Before != "" {
+		_, pageStart, err := s.Runs().Find(f.Before)
+		if err != nil {
+			return nil, "", err
+		}
+		summaries = slices.DeleteFunc(summaries, func(one Summary) bool { return !one.UpdatedAt.Before(pageStart.StartedAt) })
+	}
+	ids := map[string]string{} // by task
+	for _, c := range List(s, client) {
+		ids[c.Task] = c.ID
+	}
+	for i, one := range summaries {
+		summaries[i].ID = cmp.Or(ids[one.ID], one.ID)
+	}
+	return summaries, next, nil
 }

@@ -14,60 +14,39 @@ import (
 	"handoff/internal/task"
 )
 
-// Notice is the kind of event in which handoff itself speaks in a window. It is never stored.
+// Notice is the kind of event for a message from handoff itself. It is never stored.
 const Notice event.Kind = "notice"
 
-// A Viewer is a window that a turn is played to.
+// A Viewer shows a turn to the person.
 type Viewer interface {
 	// Show draws an event. A message, reasoning, command, edit or tool call comes as
 	// one partial event or more and then one whole, which share an ID; the partial
 	// texts of a message add up to it. Show is never called concurrently.
 	Show(event.Event)
-	// Ask puts a request to the person. Call is the ID of the event that it concerns,
-	// or empty. If it is answered elsewhere, ctx ends. An error refuses the request.
+	// Ask asks the person to answer a request. Call is the ID of the event that the request is
+	// about, or empty. If the request is answered elsewhere, ctx ends. Returning an error
+	// denies the request.
 	Ask(ctx context.Context, request store.Pending, call string) (event.Answer, error)
 }
 
-// A Turn is one dispatch of a task, as a window shows it.
+// A Turn is one message and the work that it caused, including retries and failovers.
 type Turn struct {
 	*store.Run              // its first attempt
 	Last       *store.Run   // its latest attempt
-	Before     event.Tokens // what the task had used
+	Before     event.Tokens // what the earlier turns used
+	Side       bool         // it belongs to a side task, not to the conversation's own task
 
 	service  *service.Service
 	store    *store.Store
 	attempts []*store.Run
 	previous *store.Run
-	typed    bool // the window already shows its prompt
+	typed    bool // the client already shows its prompt
 	warnings []string
-}
-
-// Turns returns the turns of the task that a selector names, oldest first.
-func Turns(s *service.Service, selector string) ([]*Turn, error) {
-	st, named, err := s.Runs().Find(selector)
-	if err != nil {
-		return nil, err
-	}
-	t, err := st.Task(named.Task)
-	var turns []*Turn
-	var used event.Tokens
-	for i, r := range t {
-		if r.Lead == "" || i == 0 {
-			turns = append(turns, &Turn{Run: r, Before: used, service: s, store: st})
-			if i > 0 {
-				turns[len(turns)-1].previous = t[i-1]
-			}
-		}
-		turn := turns[len(turns)-1]
-		turn.Last, turn.attempts = r, append(turn.attempts, r)
-		used.Add(r.Usage)
-	}
-	return turns, err
 }
 
 // Replay shows what a turn has recorded. It starts nothing and waits for nothing.
 func (t *Turn) Replay(ctx context.Context, show func(event.Event)) {
-	normalizer := t.normalizer(show)
+	normalizer := t.normalizer(t.withMention(show))
 	defer normalizer.close()
 	for _, r := range t.attempts {
 		if err := run.Replay(ctx, t.store, r, func(e event.Event) { normalizer.add(r, e) }); err != nil {
@@ -76,10 +55,10 @@ func (t *Turn) Replay(ctx context.Context, show func(event.Event)) {
 	}
 }
 
-// Play shows a turn from its start until it is over, and puts its requests to the
-// person. If ctx ends first, the run goes on.
+// Play shows a turn from its start until it ends, and asks the person to answer its
+// requests. If ctx ends first, the run continues.
 func (t *Turn) Play(ctx context.Context, viewer Viewer) error {
-	normalizer := t.normalizer(viewer.Show)
+	normalizer := t.normalizer(t.withMention(viewer.Show))
 	defer normalizer.close()
 	var asking sync.WaitGroup
 	withdraw := func() {}
@@ -115,21 +94,21 @@ func (t *Turn) ask(ctx context.Context, viewer Viewer, request store.Pending, ca
 	if err == nil {
 		_, err = task.Decide(t.service, t.ID, request.ID, answer)
 	}
-	if err != nil { // so that the run does not wait for ever
+	if err != nil { // deny it, so that the run does not wait forever
 		_, _ = task.Decide(t.service, t.ID, request.ID, event.Answer{}) // it may have been answered elsewhere
 	}
 }
 
 // Used returns what a turn's attempts have used.
 func (t *Turn) Used() (used event.Tokens) {
-	attempts, _ := t.store.Attempts(t.Run) // then nothing is known
+	attempts, _ := t.store.Attempts(t.Run) // after an error, the usage is unknown
 	for _, r := range attempts {
 		used.Add(r.Usage)
 	}
 	return used
 }
 
-// Over reports whether a turn has ended by now.
+// Over reports whether a turn has ended.
 func (t *Turn) Over() bool {
 	last, err := run.Latest(t.store, t.Run)
 	return err != nil || last.Ended()
@@ -147,9 +126,20 @@ func (t *Turn) Failure() string {
 		t.Last.Backend, t.Last.ErrorKind, t.Last.Error, t.Last.ID)
 }
 
+// withMention returns a function that calls show. For a side task, it first puts
+// "@backend" back at the start of the prompt, as the person typed it.
+func (t *Turn) withMention(show func(event.Event)) func(event.Event) {
+	return func(e event.Event) {
+		if t.Side && e.Kind == event.Prompt {
+			e.Text = "@" + t.Backend + " " + e.Text
+		}
+		show(e)
+	}
+}
+
 func (t *Turn) normalizer(show func(event.Event)) *normalizer {
 	s := &normalizer{show: show, attempt: t.ID, typed: t.typed, notices: append(t.arrival(), t.warnings...)}
-	if t.Checkpoint != "" {
+	if t.Checkpoint != "" && !t.Side {
 		s.unsaid = strings.TrimSuffix("@switch "+t.Backend+" "+string(t.Mode), " "+string(checkpoint.Continue))
 	}
 	if t.typed {
@@ -158,13 +148,15 @@ func (t *Turn) normalizer(show func(event.Event)) *normalizer {
 	return s
 }
 
-// arrival tells of the switch that a turn is, if it is one.
+// arrival returns the notice that starts a switch or a side task. Other turns have none.
 func (t *Turn) arrival() []string {
 	target := t.Backend
 	if t.Mode != "" && t.Mode != checkpoint.Continue {
 		target += " to " + strings.ReplaceAll(string(t.Mode), "-", " the ")
 	}
 	switch {
+	case t.Side:
+		return []string{fmt.Sprintf("Side task %s on %s. Your next message continues this conversation.", t.Task, t.Backend)}
 	case t.State.Origin.Session != "":
 		return []string{fmt.Sprintf("This conversation is now handoff task %s. Switched to %s.", t.Task, target)}
 	case t.previous != nil && (t.previous.Backend != t.Backend || t.Checkpoint != "" && t.previous.Mode != t.Mode):

@@ -1,8 +1,6 @@
 package acpserver
 
 import (
-	"slices"
-
 	"handoff/internal/access"
 	"handoff/internal/backend"
 	"handoff/internal/chat"
@@ -21,15 +19,11 @@ const (
 // older clients know.
 func choices(svc *service.Service, w *chat.Conversation) object {
 	current, err := chat.BackendOf(svc, w)
-	backends, _ := backend.ListUsable(svc) // the next message reports a broken config
-	if err == nil && !slices.ContainsFunc(backends, func(b backend.Backend) bool { return b.Name == current.Name }) {
-		backends = append(backends, current)
-	}
 	var models, modes []object
 	modelChoice := object{"id": modelOption, "name": "Backend", "category": "model", "type": "select", "currentValue": current.Name}
 	accessChoice := object{"id": accessOption, "name": "Access", "category": "mode", "type": "select", "currentValue": w.Access}
 	var modelValues, accessValues []object
-	for _, b := range backends {
+	for _, b := range chat.Choices(svc, current) {
 		models = append(models, object{"modelId": b.Name, "name": b.Name, "description": b.About()})
 		modelValues = append(modelValues, object{"value": b.Name, "name": b.Name, "description": b.About()})
 	}
@@ -77,15 +71,14 @@ func (s *server) choose(svc *service.Service, p params) (any, error) {
 
 // offerCommands names /switch, and the commands of the session's harness.
 func (s *server) offerCommands(svc *service.Service, w *chat.Conversation) {
-	commands := []object{{"name": "switch", "description": "Move this task to another backend", "input": object{"hint": chat.SwitchArguments}}}
-	if b, err := chat.BackendOf(svc, w); err == nil {
-		for _, own := range b.Harness.SlashCommands {
-			command := object{"name": own.Name, "description": own.Summary}
-			if own.Argument != "" {
-				command["input"] = object{"hint": own.Argument}
-			}
-			commands = append(commands, command)
+	b, _ := chat.BackendOf(svc, w) // without a backend there is still /switch
+	var commands []object
+	for _, c := range chat.Commands(b) {
+		command := object{"name": c.Name, "description": c.Summary}
+		if c.Argument != "" {
+			command["input"] = object{"hint": c.Argument}
 		}
+		commands = append(commands, command)
 	}
 	s.update(w.ID, "available_commands_update", object{"availableCommands": commands})
 }

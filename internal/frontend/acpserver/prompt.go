@@ -101,7 +101,7 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 			svc.Warn(err.Error())
 		}
 	})
-	if turn.ID == turn.Task {
+	if turn.ID == turn.Task && !turn.Side {
 		s.update(p.Session, "session_info_update", object{"title": text.Line(turn.Title, 80)})
 	}
 	s.showBackend(svc, p.Session)
@@ -139,7 +139,7 @@ func (s *server) say(ctx context.Context, svc *service.Service, p params) (*chat
 	if err != nil {
 		return nil, err
 	}
-	return chat.Say(ctx, svc, w, task.Request{Prompt: prompt})
+	return w.Send(ctx, svc, task.Request{Prompt: prompt})
 }
 
 // cancel stops a session's turn, if it has one. The channel is closed when that is done.

@@ -1,17 +1,12 @@
 package acpserver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
 
-	"github.com/google/uuid"
-
-	"handoff/internal/access"
-	"handoff/internal/backend"
 	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonrpc"
@@ -28,15 +23,8 @@ func (s *server) create(svc *service.Service, p params) (any, error) {
 	if !filepath.IsAbs(p.Cwd) {
 		return nil, refusal.Errorf("cwd must be an absolute path, not %q", p.Cwd)
 	}
-	b, err := backend.Find(svc, "")
+	w, err := chat.Create(svc, door, p.Cwd)
 	if err != nil {
-		return nil, err
-	}
-	if usable, _ := backend.ListUsable(svc); b.Usable() != nil && len(usable) > 0 {
-		b = usable[0]
-	}
-	w := &chat.Conversation{Client: door, ID: uuid.NewString(), Dir: p.Cwd, NextBackend: b.Name, Access: cmp.Or(b.Access, access.Ask)}
-	if err := chat.Save(svc, w); err != nil {
 		return nil, err
 	}
 	result := choices(svc, w)
@@ -53,17 +41,11 @@ func (s *server) opened(svc *service.Service, w *chat.Conversation, p params, re
 
 // window returns a session's window. A task that was begun elsewhere gets one.
 func window(svc *service.Service, id string) (*chat.Conversation, error) {
-	if w, err := chat.Load(svc, door, id); w != nil || err != nil {
-		return w, err
-	}
-	turns, err := chat.Turns(svc, id)
-	if errors.Is(err, store.ErrNoRun) || err == nil && (len(turns) == 0 || turns[0].Task != id) {
+	w, err := chat.Open(svc, door, id)
+	if errors.Is(err, chat.ErrNotFound) {
 		return nil, &jsonrpc.Error{Code: notFound, Message: fmt.Sprintf("session %q not found", id)}
-	} else if err != nil {
-		return nil, err
 	}
-	last := turns[len(turns)-1].Last
-	return &chat.Conversation{Client: door, ID: id, Task: id, Dir: last.Cwd, Access: cmp.Or(last.Access, access.Ask)}, nil
+	return w, err
 }
 
 func (s *server) resume(svc *service.Service, p params) (any, error) {
@@ -77,10 +59,10 @@ func (s *server) resume(svc *service.Service, p params) (any, error) {
 // load replays a session, and starts no agent.
 func (s *server) load(ctx context.Context, svc *service.Service, p params) (any, error) {
 	w, err := window(svc, p.Session)
-	var turns []*chat.Turn
-	if err == nil && w.Task != "" {
-		turns, err = chat.Turns(svc, w.Task)
+	if err != nil {
+		return nil, err
 	}
+	turns, err := w.Turns(svc)
 	if err != nil {
 		return nil, err
 	}
@@ -103,28 +85,14 @@ func (s *server) close(_ *service.Service, p params) (any, error) {
 
 // list lists the tasks, each under the name by which an editor may already know it.
 func list(svc *service.Service, p params) (any, error) {
-	outlines, next, err := chat.Summaries(svc, store.Filter{Dir: p.Cwd, Before: p.Cursor, Limit: runsPerPage})
+	summaries, next, err := chat.ClientSummaries(svc, door, store.Filter{Dir: p.Cwd, Before: p.Cursor, Limit: runsPerPage})
 	if err != nil {
 		return nil, err
 	}
-	names := map[string]string{}
-	for _, w := range chat.List(svc, door) {
-		names[w.Task] = w.ID
-	}
-	var pageStart time.Time
-	if p.Cursor != "" {
-		_, r, err := svc.Runs().Find(p.Cursor)
-		if err != nil {
-			return nil, err
-		}
-		pageStart = r.StartedAt
-	}
 	var sessions []object
-	for _, o := range outlines {
-		if p.Cursor == "" || o.UpdatedAt.Before(pageStart) { // else an earlier page had it
-			sessions = append(sessions, object{"sessionId": cmp.Or(names[o.ID], o.ID), "cwd": o.Cwd,
-				"title": text.Line(o.Title, 80), "updatedAt": o.UpdatedAt.Format(time.RFC3339)})
-		}
+	for _, one := range summaries {
+		sessions = append(sessions, object{"sessionId": one.ID, "cwd": one.Cwd,
+			"title": text.Line(one.Title, 80), "updatedAt": one.UpdatedAt.Format(time.RFC3339)})
 	}
 	if next == "" {
 		return object{"sessions": sessions}, nil

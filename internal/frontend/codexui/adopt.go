@@ -42,6 +42,8 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 	t.NextBackend = state.pick
 	if t.NextBackend != "" {
 		t.Settings.Model = Model(t.NextBackend)
+	} else {
+		t.NextBackend = t.backendOf(t.Settings.Model) // after a side task, the thread continues on Codex
 	}
 	released := false
 	err := r.startTurn(t, m, func() { released = true; r.release(id) })

@@ -48,32 +48,34 @@ func turnOf(t *chat.Turn) turn {
 
 // keptHistory saves a client that pages through a thread from having it read for each page.
 type keptHistory struct {
-	thread, through string // the last turn in it
-	turns           []turn
+	key   string // the ids of the thread and of its finished turns
+	turns []turn
 }
 
 // history returns a thread's turns that are over, and the others.
 func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
-	all, err := chat.Turns(t.service, t.Task)
+	all, err := t.Turns(t.service)
 	if err != nil {
 		return nil, nil, err
 	}
-	ended := slices.IndexFunc(all, func(turn *chat.Turn) bool { return !turn.Last.Ended() })
-	if ended < 0 {
-		ended = len(all)
+	var ended []*chat.Turn
+	key := t.ID
+	for _, one := range all {
+		if one.Last.Ended() {
+			ended, key = append(ended, one), key+" "+one.ID
+		} else {
+			live = append(live, one)
+		}
 	}
-	key := keptHistory{thread: t.ID}
-	if ended > 0 {
-		key.through = all[ended-1].ID
+	if r.kept.key == key {
+		return r.kept.turns, live, nil
 	}
-	if r.kept.thread == key.thread && r.kept.through == key.through {
-		return r.kept.turns, all[ended:], nil
-	}
-	if over, err = r.plainTurns(t); err != nil {
+	over, err = r.plainTurns(t)
+	if err != nil {
 		r.warn(t.ID, "what Codex did before the switch cannot be shown: "+err.Error())
-		key.thread = ""
+		key = "" // try again next time
 	}
-	for _, one := range all[:ended] {
+	for _, one := range ended {
 		shown := turnOf(one)
 		shown.View = "full"
 		one.Replay(r.ctx, func(e event.Event) {
@@ -86,9 +88,8 @@ func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
 		})
 		over = append(over, shown)
 	}
-	key.turns = over
-	r.kept = key
-	return over, all[ended:], nil
+	r.kept = keptHistory{key, over}
+	return over, live, nil
 }
 
 // plainTurns returns the turns from before a thread was adopted. Codex's session may
@@ -251,7 +252,7 @@ func (r *relay) resume(t *thread, m message) error {
 	r.reply(m.ID, result)
 	if len(live) > 0 {
 		r.play(r.newPlayer(t, live[0]))
-	} else if all, _ := chat.Turns(t.service, t.Task); len(all) > 0 {
+	} else if all, _ := t.Turns(t.service); len(all) > 0 {
 		last := all[len(all)-1]
 		r.newPlayer(t, last).Show(event.Event{Kind: event.Usage, Usage: new(last.Used())})
 	}

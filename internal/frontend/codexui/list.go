@@ -121,13 +121,14 @@ func (r *relay) span(l listing, p page) (after, through int64) {
 // shownBy reports whether a thread of Codex's has become one of the windows, or is
 // the session of a run in one.
 func shownBy(svc *service.Service, windows []*chat.Conversation, s summary) bool {
-	owner := ""
-	if s.Originator == "handoff" {
-		if t, _ := svc.Runs().TaskOfSession(s.ID); t != nil {
-			owner = t.ID()
-		}
+	if slices.ContainsFunc(windows, func(w *chat.Conversation) bool { return w.ID == s.ID }) {
+		return true
 	}
-	return slices.ContainsFunc(windows, func(w *chat.Conversation) bool { return w.ID == s.ID || w.Task == owner })
+	if s.Originator != "handoff" {
+		return false
+	}
+	t, _ := svc.Runs().TaskOfSession(s.ID) // if it cannot be read, the thread stays in the list
+	return len(t) > 0 && chat.AnyShows(svc, windows, t)
 }
 
 // addLoaded adds the adopted threads that are loaded to the last page of such.

@@ -38,10 +38,11 @@ func (r *relay) pass(m message, about subject, line []byte) error {
 		}
 	}
 	state := r.notePick(m.Method, about)
-	switches := chat.IsSwitch(about.Input.text())
-	if (m.Method == "turn/start" || m.Method == "review/start") && (switches || picked || state.pick != "") {
+	namesBackend := chat.NamesBackend(r.service(), about.Input.text())
+	if (m.Method == "turn/start" || m.Method == "review/start") && (namesBackend || picked || state.pick != "") {
 		return r.adopt(about.Thread, state, m)
-	} else if m.Method == "turn/steer" && switches {
+	}
+	if m.Method == "turn/steer" && namesBackend {
 		return errNoSteering
 	}
 	if picked {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"handoff/internal/backend"
 	"handoff/internal/chat"
@@ -162,7 +163,7 @@ func (r *relay) answer(t *thread, m message) error {
 		m.Params = with(m.Params, "threadId", nil) // these are Codex's own, with or without a thread
 		r.relay(m, nil, nil)
 	default:
-		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse a shell, or start a new thread with one of Codex's own models.", t.Task, m.Method)
+		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse a shell, or start a new thread with one of Codex's own models.", cmp.Or(t.Task, strings.Join(t.EarlySideTasks, ", ")), m.Method)
 	}
 	return nil
 }

@@ -109,7 +109,7 @@ func (r *relay) say(t *thread, req task.Request, prompt object, accepted func(*p
 	if shown := t.shown(); !isBackend(shown.Model) {
 		req.Model, req.Effort = shown.Model, *cmp.Or(shown.Effort, new(""))
 	}
-	turn, err := chat.Say(r.ctx, t.service, t.window(), req)
+	turn, err := t.window().Send(r.ctx, t.service, req)
 	if err != nil {
 		return err
 	}

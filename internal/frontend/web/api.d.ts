@@ -125,6 +125,21 @@ interface BackendChoice extends RunOptions {
 	problem: string;
 }
 
+interface Suggestion {
+	word: string;
+	argument?: string;
+	summary: string;
+}
+
+interface MessagePreview {
+	action: "" | "new_task" | "follow_up" | "switch" | "side_task";
+	backend: string;
+	explicit: boolean;
+	options: RunOptions | null;
+	account_locked: string;
+	suggestions: Suggestion[];
+}
+
 interface Model {
 	id: string;
 	name: string;

@@ -7,6 +7,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/account"
 	"handoff/internal/backend"
+	"handoff/internal/chat"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/home"
@@ -49,7 +50,7 @@ func listChoices(c call) (any, error) {
 	for _, b := range configured {
 		backends = append(backends, newBackendChoice(c, b))
 	}
-	standard, _ := backend.Find(c.Service, "") // if none is usable, each says why
+	standard, _ := chat.DefaultBackend(c.Service) // if none is usable, each says why
 	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
 }
 

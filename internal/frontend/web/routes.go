@@ -15,6 +15,8 @@ func endpoints() map[string]endpoint {
 		"GET /api/tasks":                listTasks,
 		"POST /api/tasks":               with(send),
 		"POST /api/tasks/{run}/runs":    with(send),
+		"POST /api/tasks/{run}/cancel":  stopTask,
+		"POST /api/messages/preview":    with(previewMessage),
 		"GET /api/tasks/{run}/diff":     showDiff,
 		"POST /api/tasks/{run}/apply":   apply,
 		"POST /api/tasks/{run}/discard": discard,

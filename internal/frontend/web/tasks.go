@@ -31,7 +31,7 @@ func listTasks(c call) (any, error) {
 	return map[string]any{"tasks": tasks, "next": next}, err
 }
 
-// A message is what the composer sends. What it leaves out is as the task has it.
+// A message is what the composer sends. An empty field keeps the task's current value.
 type message struct {
 	Prompt    string `json:"prompt"`
 	Reference string `json:"reference"` // a pasted chat
@@ -47,9 +47,11 @@ func (m message) request(c call) (req task.Request, err error) {
 	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Expand(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
 	req.Model, req.Account = m.Model, m.Account
 	if m.Access != "" {
-		req.Access, err = access.Parse(m.Access)
+		if req.Access, err = access.Parse(m.Access); err != nil {
+			return req, refused(err)
+		}
 	}
-	if m.Reference != "" && err == nil {
+	if m.Reference != "" {
 		req.Reference, err = handover.ParseReference(c.Service, m.Reference)
 	}
 	return req, refused(err)
@@ -61,6 +63,14 @@ func send(c call, m message) (any, error) {
 		return nil, err
 	}
 	return chat.Send(c.request.Context(), c.Service, c.path("run"), req)
+}
+
+func previewMessage(c call, body struct{ Task, Backend, Prompt string }) (any, error) {
+	return chat.PreviewMessage(c.Service, body.Task, body.Backend, body.Prompt)
+}
+
+func stopTask(c call) (any, error) {
+	return nil, chat.StopTask(c.request.Context(), c.Service, c.path("run"))
 }
 
 func previewReference(c call, body struct{ Text string }) (any, error) {

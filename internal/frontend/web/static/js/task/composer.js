@@ -1,7 +1,7 @@
-// Where a message is written: the first of a new task, or the next of one that exists.
+// The box in which the person writes a message. The server decides what a message does; this file only shows that.
 
-import { path, post } from "../api.js";
-import { backendNamed, choices } from "../choices.js";
+import { call, latest, path, post } from "../api.js";
+import { choices } from "../choices.js";
 import { button, iconButton } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -12,6 +12,9 @@ import { openReference } from "./reference.js";
 import { suggestions } from "./suggestions.js";
 import { openSwitch } from "./switch.js";
 
+/** A switch that comes from the backend picker is confirmed in a dialog. @param {MessagePreview} [preview] */
+const needsDialog = (preview) => preview?.action === "switch" && !preview.explicit;
+
 export class Composer {
 	element = h("div", "composer");
 
@@ -19,16 +22,19 @@ export class Composer {
 	#draft;
 	/** @type {Conversation | undefined} */
 	#task;
-	#options = new Options(() => this.#refresh());
+	/** @type {MessagePreview | undefined} */
+	#preview;
+	#previewSoon = latest((signal) => this.#loadPreview(signal), 30);
+	#options = new Options(() => this.#changed());
 	#input = h("textarea", { rows: 1, ariaLabel: "Message" });
 	#folder = h("input", { ariaLabel: "Folder", spellcheck: false, placeholder: choices.cwd });
 	#worktree = h("input", { type: "checkbox" });
 	#attachment = h("div", "attachment");
 	#problem = h("div", "problem");
-	#stop = button("small", () => this.#cancel(), icon("stop"), "Stop");
+	#stop = button("small", () => post(path`tasks/${this.#id}/cancel`), icon("stop"), "Stop");
 	#send = button("primary small", () => this.#submit());
 
-	/** @param {string} id The task's; empty for a new one. */
+	/** @param {string} id The task's id; empty for a new task. */
 	constructor(id) {
 		this.#id = id;
 		this.#draft = loadDraft(id);
@@ -36,7 +42,7 @@ export class Composer {
 		this.#folder.value = this.#draft.cwd ?? choices.cwd;
 		const attach = iconButton("attach", "Attach a chat", () => this.#editReference(), "small");
 		fill(this.element, this.#problem,
-			h("div", "box", suggestions(this.#input, () => this.#suggestions()), this.#attachment, this.#input,
+			h("div", "box", suggestions(this.#input, () => this.#preview?.suggestions ?? []), this.#attachment, this.#input,
 				h("div", "bar", attach, this.#options.element, h("div", "controls", this.#stop, this.#send))),
 			!id && h("div", "where", h("label", "folder", icon("folder"), this.#folder),
 				h("label", { title: "Your own files change only when you apply the task's changes" }, this.#worktree, "In a worktree")));
@@ -51,44 +57,47 @@ export class Composer {
 		if (choices.problem) fill(this.#problem, notice(choices.problem));
 		if (!id) this.#options.chosen = { backend: choices.default };
 		this.#showAttachment();
-		this.#refresh();
+		this.#changed();
 	}
 
-	/** @param {Conversation} task As it now stands. */
+	/** @param {Conversation} task The task's current state. */
 	follow(task) {
 		const before = this.#current();
 		this.#task = task;
 		if (this.#current() !== before) this.#options.chosen = { backend: this.#current() };
-		this.#refresh();
+		this.#changed();
 	}
 
 	#current() {
 		return this.#task?.runs.at(-1)?.backend ?? "";
 	}
 
-	/** The backend that the message names with an @, if any. */
-	#mentioned() {
-		const name = /^\s*@(\S+?)[,:]*(?:\s|$)/.exec(this.#draft.prompt)?.[1].toLowerCase();
-		return choices.backends.find((backend) => backend.name.toLowerCase() === name)?.name;
+	/** Asks the server what sending would do. @param {AbortSignal} [signal] @returns {Promise<MessagePreview>} */
+	#fetchPreview(signal) {
+		const body = { task: this.#id, backend: this.#options.chosen.backend, prompt: this.#draft.prompt };
+		return call("POST", "messages/preview", { body, signal, warn: () => {} });
 	}
 
-	#switches() {
-		return Boolean(this.#task) && this.#options.chosen.backend !== this.#current() && !this.#mentioned();
+	/** @param {AbortSignal} signal */
+	async #loadPreview(signal) {
+		const preview = await this.#fetchPreview(signal).catch(() => undefined); // sending reports the error
+		if (!preview || signal.aborted) return;
+		const before = this.#preview;
+		this.#preview = preview;
+		if (JSON.stringify(preview) !== JSON.stringify(before)) this.#render();
+		if (!before && document.activeElement === this.#input) this.#input.dispatchEvent(new Event("input")); // suggest for what is already typed
 	}
 
-	#suggestions() {
-		const commands = backendNamed(this.#options.chosen.backend)?.slash_commands ?? [];
-		return [
-			...commands.filter((command) => this.#id || !command.upkeep).map((command) => ({ ...command, word: `/${command.name}` })),
-			...choices.backends.filter((backend) => !backend.problem).map(({ name, title }) => ({ word: `@${name}`, summary: this.#id ? `A side task for ${title}` : `Start on ${title}` })),
-		];
+	#changed() {
+		this.#render();
+		this.#previewSoon();
 	}
 
 	/** @param {Partial<import("./draft.js").Draft>} change */
 	#edit(change) {
 		saveDraft(this.#id, Object.assign(this.#draft, change));
 		if ("reference" in change) this.#showAttachment();
-		this.#refresh();
+		this.#changed();
 	}
 
 	#editReference() {
@@ -101,15 +110,15 @@ export class Composer {
 			iconButton("close", "Remove the chat", () => this.#edit({ reference: undefined }), "small")));
 	}
 
-	#refresh() {
-		const { backend } = this.#options.chosen;
+	#render() {
+		const preview = this.#preview;
 		const busy = this.#task?.busy ?? "";
-		const own = this.#task?.runs.findLast((run) => run.backend === backend);
-		const [last, fresh] = [this.#task?.runs.at(-1), backendNamed(backend)];
-		this.#options.show(own ?? (last && fresh && { ...fresh, access: last.access }), own ? "A task stays on the account that has its session" : "");
+		this.#options.show(preview?.options ?? undefined, preview?.account_locked);
 
-		const [switches, mentioned] = [this.#switches(), this.#mentioned()];
-		const label = switches ? "Switch…" : mentioned && this.#id ? `Ask ${mentioned}` : busy ? "Queue" : "Send";
+		const switches = needsDialog(preview);
+		let label = busy ? "Queue" : "Send";
+		if (preview?.action === "switch") label = switches ? "Switch…" : `Switch to ${preview.backend}`;
+		if (preview?.action === "side_task") label = `Ask ${preview.backend}`;
 		fill(this.#send, label, !switches && icon("up"));
 		this.#send.disabled = switches ? Boolean(busy) : !this.#draft.prompt.trim() || (Boolean(this.#id) && !this.#task);
 		this.#send.title = switches ? busy : "Enter sends; Shift+Enter starts a new line";
@@ -119,9 +128,12 @@ export class Composer {
 
 	async #submit() {
 		const message = { ...this.#options.chosen, prompt: this.#draft.prompt, reference: this.#draft.reference?.text };
-		if (this.#switches()) return openSwitch({ source: this.#id, from: this.#current(), message, onsent: () => this.#clear() });
 		this.#input.readOnly = true;
 		try {
+			if (this.#id && needsDialog(await this.#fetchPreview())) { // the preview on screen may be older than the last key press
+				this.#input.readOnly = false;
+				return openSwitch({ source: this.#id, from: this.#current(), message, onsent: () => this.#clear() });
+			}
 			/** @type {Run} */
 			const run = await (this.#id ? post(path`tasks/${this.#id}/runs`, message)
 				: post("tasks", { ...message, cwd: this.#folder.value, worktree: this.#worktree.checked }));
@@ -140,11 +152,5 @@ export class Composer {
 		this.#edit({ reference: undefined });
 		fill(this.#problem);
 		this.element.dispatchEvent(new Event("sent"));
-	}
-
-	/** Stops the queued runs first, or each would start as the one before it ends. */
-	#cancel() {
-		const live = (this.#task?.runs ?? []).filter((run) => !run.ended_at);
-		return live.reduceRight((before, run) => before.then(() => post(path`runs/${run.id}/cancel`)), Promise.resolve());
 	}
 }

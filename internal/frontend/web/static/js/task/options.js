@@ -1,4 +1,4 @@
-// The pickers of a run: backend, model, account and access. Each is there only if the harness has the choice.
+// The pickers of a run: backend, model, account and access. A picker is shown only if the harness supports that option.
 
 import { get, path } from "../api.js";
 import { backendNamed, backendTag, choices } from "../choices.js";
@@ -16,7 +16,7 @@ export async function modelOptions(backend) {
 export class Options {
 	#pickers = { backend: picker("Backend"), model: picker("Model", true), account: picker("Account"), access: picker("Access") };
 	element = h("div", "options", ...Object.values(this.#pickers).map(({ element }) => element));
-	/** What the person has chosen. The server settles the rest. @type {{backend: string} & Partial<RunOptions>} */
+	/** What the person has chosen. The server fills in the rest. @type {{backend: string} & Partial<RunOptions>} */
 	chosen = { backend: "" };
 	#onchange;
 
@@ -25,22 +25,22 @@ export class Options {
 		this.#onchange = onchange;
 	}
 
-	/** @param {RunOptions} [usual] What the run gets unless the person chooses, if not the backend's own. @param {string} [accountLocked] Why the account cannot change. */
-	show(usual, accountLocked) {
+	/** @param {RunOptions} [defaults] The values to show where the person has chosen none. Without it, the backend's are shown. @param {string} [accountLocked] Why the account cannot change. */
+	show(defaults, accountLocked) {
 		const name = this.chosen.backend;
 		const backend = backendNamed(name);
-		const { model = "", account = "default", access = "" } = { ...(usual ?? backend), ...this.chosen };
+		const { model = "", account = "default", access = "" } = { ...(defaults ?? backend), ...this.chosen };
 		/** @param {keyof RunOptions} option */
 		const choose = (option) => (/** @type {string} */ value) => {
 			this.chosen[option] = value;
-			this.show(usual, accountLocked);
+			this.show(defaults, accountLocked);
 			this.#onchange();
 		};
 		this.#pickers.backend.offer({
 			value: name, face: [name ? backendTag(name) : "No backend"],
 			options: () => choices.backends.map((b) => ({ value: b.name, label: backendTag(b.name), hint: b.problem || b.description || b.title, disabled: Boolean(b.problem) })),
 			onpick: (other) => {
-				const kept = this.chosen.access; // a limit on access is meant for whoever does the work
+				const kept = this.chosen.access; // the chosen access applies to any backend
 				if (other !== name) this.chosen = kept ? { backend: other, access: kept } : { backend: other };
 				this.show();
 				this.#onchange();

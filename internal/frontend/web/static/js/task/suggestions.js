@@ -1,11 +1,9 @@
-// Completes the first word of a message: a harness's /command, or an @backend.
+// Completes the first word of a message: a /command, or an @backend.
 
 import { fill, h } from "../ui/dom.js";
 
-/** @typedef {{word: string, argument?: string, summary: string}} Suggestion */
-
 /**
- * Returns the list, which takes the keys that it needs before the input's later listeners do.
+ * Returns the list element. It handles its keys before any listener that is added to the input later.
  * @param {HTMLTextAreaElement} input
  * @param {() => Suggestion[]} known
  */
@@ -13,20 +11,20 @@ export function suggestions(input, known) {
 	const list = h("div", { className: "suggestions", id: "suggestions", role: "listbox", ariaLabel: "Suggestions" });
 	/** @type {Suggestion[]} */
 	let offered = [];
-	let at = 0;
+	let selected = 0;
 
 	/** @param {Suggestion[]} matching */
 	function offer(matching, index = 0) {
-		[offered, at] = [matching, index];
+		[offered, selected] = [matching, index];
 		fill(list, ...offered.map(({ word, argument, summary }, i) =>
-			h("div", { role: "option", id: `suggestion-${i}`, ariaSelected: String(i === at), onmousedown: (event) => take(event, word) },
+			h("div", { role: "option", id: `suggestion-${i}`, ariaSelected: String(i === selected), onmousedown: (event) => accept(event, word) },
 				h("code", "", word, argument && h("i", "", ` ${argument}`)), h("span", "", summary))));
-		input.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
-		list.children[at]?.scrollIntoView({ block: "nearest" });
+		input.setAttribute("aria-activedescendant", list.children[selected]?.id ?? "");
+		list.children[selected]?.scrollIntoView({ block: "nearest" });
 	}
 
 	/** @param {Event} event @param {string} word */
-	function take(event, word) {
+	function accept(event, word) {
 		event.preventDefault();
 		input.value = `${word} `;
 		input.dispatchEvent(new Event("input"));
@@ -40,13 +38,13 @@ export function suggestions(input, known) {
 		const step = { ArrowDown: 1, ArrowUp: offered.length - 1 }[event.key];
 		if (step !== undefined) {
 			event.preventDefault();
-			offer(offered, (at + step) % offered.length);
+			offer(offered, (selected + step) % offered.length);
 		}
 		if (event.key === "Escape") {
 			event.preventDefault();
 			offer([]);
 		}
-		if (event.key === "Tab" || (event.key === "Enter" && input.value !== offered[at].word)) take(event, offered[at].word);
+		if (event.key === "Tab" || (event.key === "Enter" && input.value !== offered[selected].word)) accept(event, offered[selected].word);
 	});
 	return list;
 }
