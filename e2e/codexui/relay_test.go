@@ -24,12 +24,12 @@ func TestAPlainThreadIsRelayedUnchanged(t *testing.T) {
 	c.disconnect()
 
 	containsInOrder(t, r.Read(c.record+".in"), `"accept"`, unknown)
-	var heard strings.Builder
+	var received strings.Builder
 	for _, m := range c.Messages() {
-		heard.WriteString(m.Line + "\n")
+		received.WriteString(m.Line + "\n")
 	}
-	containsInOrder(t, heard.String(), "Touched.")
-	equal(t, "what the client heard", heard.String(), r.Read(c.record+".out"))
+	containsInOrder(t, received.String(), "Touched.")
+	equal(t, "what the client received", received.String(), r.Read(c.record+".out"))
 	equal(t, "runs", len(r.Runs()), 0)
 }
 
@@ -48,7 +48,7 @@ func TestBackendsAreModelsThatCodexNeverHearsOf(t *testing.T) {
 	equal(t, "the backends", ours, "[handoff/opus handoff/codex handoff/agent handoff/other handoff/spent]")
 	containsInOrder(t, strings.Join(models, " "), "gpt-5.5")
 
-	// If the user chooses a backend and then undoes that, the thread stays a plain Codex
+	// If the user chooses a backend and then undoes that, the thread stays a native Codex
 	// thread.
 	thread := c.startThread("handoff/agent", "never")
 	c.Call("thread/settings/update", object{"threadId": thread, "permissions": ":read-only",

@@ -9,7 +9,7 @@ import (
 	"handoff/e2e/model"
 )
 
-func TestAThreadOfCodexsIsSwitchedAndComesBack(t *testing.T) {
+func TestANativeThreadIsSwitchedAndComesBack(t *testing.T) {
 	r := newRig(t, model.On("# Handoff", model.Reply{Say: "Back again."}), model.On("parser", model.Reply{Say: "Codex began."}))
 	c := connect(t, r)
 	thread := c.startThread(nil, "never")

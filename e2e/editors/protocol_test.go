@@ -80,7 +80,7 @@ func TestSessionsAreListedAndLoaded(t *testing.T) {
 	equal(t, "the sessions", e.Call("session/list", object{"cwd": r.Dir}).Each("result.sessions", "sessionId"), []string{session, all[0].ID})
 	equal(t, "another folder's", e.Call("session/list", object{"cwd": r.Home}).At("result.sessions"), "[]")
 	loaded := e.Call("session/load", object{"sessionId": session, "cwd": r.Dir, "mcpServers": []any{}})
-	equal(t, "the pick", loaded.Text("result.configOptions.0.currentValue"), "agent")
+	equal(t, "the selected backend", loaded.Text("result.configOptions.0.currentValue"), "agent")
 	containsInOrder(t, e.transcript(), "say First answer.", "First answer.", "Go on", "Switched to spent", "on other: go on after spent failed (quota)", "# Handoff")
 	equal(t, "runs", len(r.Runs()), len(all))
 	e.Call("session/prompt", message(session, "And now?"))

@@ -108,8 +108,8 @@ func (t *Turn) Used() (used event.Tokens) {
 	return used
 }
 
-// Over reports whether a turn has ended.
-func (t *Turn) Over() bool {
+// HasEnded reports whether a turn has ended.
+func (t *Turn) HasEnded() bool {
 	last, err := run.Latest(t.store, t.Run)
 	return err != nil || last.Ended()
 }
@@ -138,7 +138,7 @@ func (t *Turn) withMention(show func(event.Event)) func(event.Event) {
 }
 
 func (t *Turn) normalizer(show func(event.Event)) *normalizer {
-	s := &normalizer{show: show, attempt: t.ID, typed: t.typed, notices: append(t.arrival(), t.warnings...)}
+	s := &normalizer{show: show, attempt: t.ID, typed: t.typed, notices: append(t.startNotices(), t.warnings...)}
 	if t.Checkpoint != "" && !t.Side {
 		s.unsaid = strings.TrimSuffix("@switch "+t.Backend+" "+string(t.Mode), " "+string(checkpoint.Continue))
 	}
@@ -148,8 +148,8 @@ func (t *Turn) normalizer(show func(event.Event)) *normalizer {
 	return s
 }
 
-// arrival returns the notice that starts a switch or a side task. Other turns have none.
-func (t *Turn) arrival() []string {
+// startNotices returns the notice that starts a switch or a side task. Other turns have none.
+func (t *Turn) startNotices() []string {
 	target := t.Backend
 	if t.Mode != "" && t.Mode != checkpoint.Continue {
 		target += " to " + strings.ReplaceAll(string(t.Mode), "-", " the ")

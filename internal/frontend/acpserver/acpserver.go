@@ -1,7 +1,7 @@
 // Package acpserver is an agent for editors that speak the Agent Client Protocol.
 //
-// What that protocol calls a session is a chat.Conversation. Its models are the backends,
-// and its modes the levels of access. Any task can be loaded, under its own id.
+// A session of that protocol is a chat.Conversation. Its models are the backends, and its
+// modes are the access levels. Any task can be loaded by its own id.
 package acpserver
 
 import (
@@ -17,8 +17,8 @@ import (
 	"handoff/internal/service"
 )
 
-// door is the name under which this package keeps its windows.
-const door = "editor"
+// clientName is the name under which this package stores its conversations.
+const clientName = "editor"
 
 // notFound is the protocol's error code for a session that does not exist.
 const notFound = -32002
@@ -30,12 +30,12 @@ type server struct {
 	version string
 	peer    *jsonrpc.Peer
 
-	editing sync.Mutex // held from reading a window to saving it
+	conversationMu sync.Mutex // held from loading a conversation until it is saved
 
-	mu      sync.Mutex
-	forms   bool                  // whether the client can show one
-	prompts map[string]*prompting // by session
-	ending  bool
+	mu            sync.Mutex
+	supportsForms bool                     // whether the client can show a form
+	prompts       map[string]*activePrompt // by session
+	closing       bool
 }
 
 // params holds the parameters of every request.
@@ -56,43 +56,43 @@ type params struct {
 	Mode    string      `json:"modeId"`
 }
 
-// Serve answers a client until in or ctx ends, and then stops the runs that it began.
+// Serve answers a client until in or ctx ends, and then stops the runs that it started.
 func Serve(ctx context.Context, svc *service.Service, version string, in io.Reader, out io.Writer) error {
-	s := &server{service: svc, version: version, prompts: map[string]*prompting{}}
-	s.peer = jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: s.request, Notification: s.notified, Malformed: func([]byte, error) bool { return true }})
+	s := &server{service: svc, version: version, prompts: map[string]*activePrompt{}}
+	s.peer = jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: s.handleRequest, Notification: s.handleNotification, Malformed: func([]byte, error) bool { return true }})
 	defer s.cancelAll()
 	return s.peer.ServeLines(ctx, in)
 }
 
-func (s *server) request(method string, raw jsonrpc.Raw) jsonrpc.Reply {
+func (s *server) handleRequest(method string, raw jsonrpc.Raw) jsonrpc.Reply {
 	var p params
 	var invalid error
 	if len(raw) > 0 {
 		invalid = jsonl.Decode(raw, &p)
 	}
 	var reply jsonrpc.Reply
-	simply := func(answer func(*service.Service, params) (any, error)) jsonrpc.Reply {
-		return func(context.Context) (any, error) { return answer(s.fresh(), p) }
+	withService := func(answer func(*service.Service, params) (any, error)) jsonrpc.Reply {
+		return func(context.Context) (any, error) { return answer(s.freshService(), p) }
 	}
 	switch method {
 	case "initialize":
-		reply = simply(s.initialize)
+		reply = withService(s.initialize)
 	case "session/new":
-		reply = simply(s.create)
+		reply = withService(s.create)
 	case "session/list":
-		reply = simply(list)
+		reply = withService(list)
 	case "session/load":
-		reply = func(ctx context.Context) (any, error) { return s.load(ctx, s.fresh(), p) }
+		reply = func(ctx context.Context) (any, error) { return s.load(ctx, s.freshService(), p) }
 	case "session/resume":
-		reply = simply(s.resume)
+		reply = withService(s.resume)
 	case "session/close":
-		reply = simply(s.close)
+		reply = withService(s.close)
 	case "session/set_config_option":
-		reply = simply(s.choose)
+		reply = withService(s.setOption)
 	case "session/set_model":
-		p.Option, p.Value, reply = modelOption, p.Model, simply(s.choose)
+		p.Option, p.Value, reply = modelOption, p.Model, withService(s.setOption)
 	case "session/set_mode":
-		p.Option, p.Value, reply = accessOption, p.Mode, simply(s.choose)
+		p.Option, p.Value, reply = accessOption, p.Mode, withService(s.setOption)
 	case "session/prompt":
 		if invalid == nil {
 			reply = s.prompt(p)
@@ -105,12 +105,12 @@ func (s *server) request(method string, raw jsonrpc.Raw) jsonrpc.Reply {
 			return nil, &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: "invalid parameters: " + invalid.Error()}
 		}
 		result, err := reply(ctx)
-		return result, explained(err)
+		return result, rpcError(err)
 	}
 }
 
-func explained(err error) error {
-	if _, ready := errors.AsType[*jsonrpc.Error](err); ready || err == nil {
+func rpcError(err error) error {
+	if _, isRPC := errors.AsType[*jsonrpc.Error](err); isRPC || err == nil {
 		return err
 	}
 	if refusal.Is(err) {
@@ -119,19 +119,19 @@ func explained(err error) error {
 	return errors.New(event.Explain(err))
 }
 
-func (s *server) notified(method string, raw jsonrpc.Raw) {
+func (s *server) handleNotification(method string, raw jsonrpc.Raw) {
 	if method == "session/cancel" {
 		s.cancel(jsonl.As[params](raw).Session)
 	}
 }
 
-// fresh reads the config anew, so that an edit to it needs no restart.
-func (s *server) fresh() *service.Service { return s.service.Fresh(s.service.Warn) }
+// freshService reads the config again, so that editing it needs no restart.
+func (s *server) freshService() *service.Service { return s.service.Fresh(s.service.Warn) }
 
 func (s *server) initialize(_ *service.Service, p params) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.forms = p.Capabilities.Elicitation.Form != nil
+	s.supportsForms = p.Capabilities.Elicitation.Form != nil
 	return object{
 		"protocolVersion": 1,
 		"agentInfo":       object{"name": "handoff", "version": s.version},
@@ -144,7 +144,8 @@ func (s *server) initialize(_ *service.Service, p params) (any, error) {
 	}, nil
 }
 
-// update tells the client of something in a session. If it has gone, its input ends too.
+// update sends a session/update notification. It ignores a write error: if the client has
+// gone, its input ends too, and Serve returns.
 func (s *server) update(session, kind string, update object) {
 	update["sessionUpdate"] = kind
 	_ = s.peer.Notify("session/update", object{"sessionId": session, "update": update})

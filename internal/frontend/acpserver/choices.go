@@ -15,13 +15,13 @@ const (
 	accessOption = "access"
 )
 
-// choices returns what a session can be set to, as options and also in the form that
-// older clients know.
-func choices(svc *service.Service, w *chat.Conversation) object {
-	current, err := chat.BackendOf(svc, w)
+// sessionOptions returns a session's backend and access, with their possible values. It
+// gives them as config options, and also as the models and modes that older clients use.
+func sessionOptions(svc *service.Service, c *chat.Conversation) object {
+	current, err := chat.BackendOf(svc, c)
 	var models, modes []object
 	modelChoice := object{"id": modelOption, "name": "Backend", "category": "model", "type": "select", "currentValue": current.Name}
-	accessChoice := object{"id": accessOption, "name": "Access", "category": "mode", "type": "select", "currentValue": w.Access}
+	accessChoice := object{"id": accessOption, "name": "Access", "category": "mode", "type": "select", "currentValue": c.Access}
 	var modelValues, accessValues []object
 	for _, b := range chat.Choices(svc, current) {
 		models = append(models, object{"modelId": b.Name, "name": b.Name, "description": b.About()})
@@ -39,15 +39,15 @@ func choices(svc *service.Service, w *chat.Conversation) object {
 	return object{
 		"configOptions": []object{modelChoice, accessChoice},
 		"models":        object{"currentModelId": current.Name, "availableModels": models},
-		"modes":         object{"currentModeId": w.Access, "availableModes": modes},
+		"modes":         object{"currentModeId": c.Access, "availableModes": modes},
 	}
 }
 
-// choose sets an option, which holds from the next message.
-func (s *server) choose(svc *service.Service, p params) (any, error) {
-	s.editing.Lock()
-	defer s.editing.Unlock()
-	w, err := window(svc, p.Session)
+// setOption sets an option. It applies from the next message.
+func (s *server) setOption(svc *service.Service, p params) (any, error) {
+	s.conversationMu.Lock()
+	defer s.conversationMu.Unlock()
+	c, err := openSession(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
@@ -57,36 +57,37 @@ func (s *server) choose(svc *service.Service, p params) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.NextBackend = b.Name
+		c.NextBackend = b.Name
 	case accessOption:
-		if w.Access, err = access.Parse(p.Value); err != nil {
+		if c.Access, err = access.Parse(p.Value); err != nil {
 			return nil, refusal.Error{Err: err}
 		}
 	default:
 		return nil, refusal.Errorf("unknown option %q: use %s or %s", p.Option, modelOption, accessOption)
 	}
-	result := object{"configOptions": choices(svc, w)["configOptions"]}
-	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.offerCommands(svc, w) }}, chat.Save(svc, w)
+	result := object{"configOptions": sessionOptions(svc, c)["configOptions"]}
+	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.sendCommands(svc, c) }}, chat.Save(svc, c)
 }
 
-// offerCommands names /switch, and the commands of the session's harness.
-func (s *server) offerCommands(svc *service.Service, w *chat.Conversation) {
-	b, _ := chat.BackendOf(svc, w) // without a backend there is still /switch
+// sendCommands tells the client which slash commands the session has.
+func (s *server) sendCommands(svc *service.Service, c *chat.Conversation) {
+	b, _ := chat.BackendOf(svc, c) // without a backend there is still /switch
 	var commands []object
-	for _, c := range chat.Commands(b) {
-		command := object{"name": c.Name, "description": c.Summary}
-		if c.Argument != "" {
-			command["input"] = object{"hint": c.Argument}
+	for _, slash := range chat.Commands(b) {
+		command := object{"name": slash.Name, "description": slash.Summary}
+		if slash.Argument != "" {
+			command["input"] = object{"hint": slash.Argument}
 		}
 		commands = append(commands, command)
 	}
-	s.update(w.ID, "available_commands_update", object{"availableCommands": commands})
+	s.update(c.ID, "available_commands_update", object{"availableCommands": commands})
 }
 
-// showBackend tells the client where a switch or a failover has taken a session.
-func (s *server) showBackend(svc *service.Service, session string) {
-	if w, err := window(svc, session); err == nil {
-		s.update(session, "config_option_update", object{"configOptions": choices(svc, w)["configOptions"]})
-		s.offerCommands(svc, w)
+// sendBackend tells the client the session's backend, which a switch or a failover may
+// have changed.
+func (s *server) sendBackend(svc *service.Service, session string) {
+	if c, err := openSession(svc, session); err == nil {
+		s.update(session, "config_option_update", object{"configOptions": sessionOptions(svc, c)["configOptions"]})
+		s.sendCommands(svc, c)
 	}
 }

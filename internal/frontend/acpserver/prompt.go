@@ -27,66 +27,68 @@ type block struct {
 	} `json:"resource"`
 }
 
-// promptOf returns blocks as text. A mention becomes its path, and what it embeds follows the rest.
+// promptOf converts blocks to text. A mentioned file becomes its path. Embedded contents
+// come after the message.
 func promptOf(blocks []block) (string, error) {
-	var said, embedded strings.Builder
+	var message, embedded strings.Builder
 	for i, b := range blocks {
 		switch b.Type {
 		case "text":
 			if i > 0 && blocks[i-1].Type == "text" {
-				said.WriteString("\n")
+				message.WriteString("\n")
 			}
-			said.WriteString(b.Text)
+			message.WriteString(b.Text)
 		case "resource_link", "resource":
-			place := b.URI + b.Resource.URI
-			if link, err := url.Parse(place); err == nil && link.Scheme == "file" {
-				place = strings.TrimSuffix(link.Path+"#"+link.Fragment, "#")
+			location := b.URI + b.Resource.URI
+			if link, err := url.Parse(location); err == nil && link.Scheme == "file" {
+				location = strings.TrimSuffix(link.Path+"#"+link.Fragment, "#")
 			}
-			said.WriteString(text.Code(place))
+			message.WriteString(text.Code(location))
 			if b.Resource.Text != nil {
-				embedded.WriteString("\n\n" + text.Code(place) + ":\n" + text.Fence(*b.Resource.Text))
+				embedded.WriteString("\n\n" + text.Code(location) + ":\n" + text.Fence(*b.Resource.Text))
 			}
 		default:
 			return "", refusal.Errorf("a backend takes only text and files, not %q\nSave the attachment, and name its path.", b.Type)
 		}
 	}
-	return said.String() + embedded.String(), nil
+	return message.String() + embedded.String(), nil
 }
 
-// A prompting is a session/prompt that has not been answered.
-type prompting struct {
+// An activePrompt is a session/prompt request that has not been answered yet.
+type activePrompt struct {
 	cancel context.CancelFunc
-	over   chan struct{} // closed once its run has ended, or cannot begin
+	done   chan struct{} // closed when its run has ended, or has failed to start
 }
 
-// prompt takes a session's turn at once, so that a cancellation just behind it finds it.
+// prompt registers the prompt before it returns, so that a session/cancel that comes right
+// after it finds the prompt.
 func (s *server) prompt(p params) jsonrpc.Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.prompts[p.Session] != nil || s.ending {
+	if s.prompts[p.Session] != nil || s.closing {
 		return func(context.Context) (any, error) {
 			return nil, refusal.Errorf("this session is still at work\nWait for it, or cancel it.")
 		}
 	}
 	cancelled, cancel := context.WithCancel(context.Background())
-	over := make(chan struct{})
-	s.prompts[p.Session] = &prompting{cancel, over}
+	done := make(chan struct{})
+	s.prompts[p.Session] = &activePrompt{cancel, done}
 	return func(connected context.Context) (any, error) {
 		defer func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			delete(s.prompts, p.Session)
-			close(over)
+			close(done)
 		}()
 		defer cancel()
 		defer context.AfterFunc(connected, cancel)()
-		return s.converse(connected, cancelled, p)
+		return s.runTurn(connected, cancelled, p)
 	}
 }
 
-func (s *server) converse(connected, cancelled context.Context, p params) (any, error) {
-	svc := s.fresh()
-	turn, err := s.say(connected, svc, p)
+func (s *server) runTurn(connected, cancelled context.Context, p params) (any, error) {
+	svc := s.freshService()
+	turn, err := s.sendMessage(connected, svc, p)
 	if err != nil {
 		return nil, err
 	}
@@ -97,21 +99,21 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 		case <-cancelled.Done():
 		case <-played:
 		}
-		if err := turn.Stop(context.WithoutCancel(connected)); err != nil { // which does nothing to a turn that is over
+		if err := turn.Stop(context.WithoutCancel(connected)); err != nil { // Stop does nothing if the turn has ended
 			svc.Warn(err.Error())
 		}
 	})
 	if turn.ID == turn.Task && !turn.Side {
 		s.update(p.Session, "session_info_update", object{"title": text.Line(turn.Title, 80)})
 	}
-	s.showBackend(svc, p.Session)
+	s.sendBackend(svc, p.Session)
 	if connected.Err() == nil {
 		err = turn.Play(connected, &view{server: s, session: p.Session})
 	}
 	close(played)
 	stopping.Wait()
 	if turn.Last.Backend != turn.Backend {
-		s.showBackend(svc, p.Session)
+		s.sendBackend(svc, p.Session)
 	}
 	switch {
 	case cancelled.Err() != nil || connected.Err() != nil || turn.Last.Status == store.Interrupted:
@@ -128,18 +130,18 @@ func (s *server) converse(connected, cancelled context.Context, p params) (any, 
 	}}, nil
 }
 
-func (s *server) say(ctx context.Context, svc *service.Service, p params) (*chat.Turn, error) {
+func (s *server) sendMessage(ctx context.Context, svc *service.Service, p params) (*chat.Turn, error) {
 	prompt, err := promptOf(p.Prompt)
 	if err != nil {
 		return nil, err
 	}
-	s.editing.Lock()
-	defer s.editing.Unlock()
-	w, err := window(svc, p.Session)
+	s.conversationMu.Lock()
+	defer s.conversationMu.Unlock()
+	c, err := openSession(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
-	return w.Send(ctx, svc, task.Request{Prompt: prompt})
+	return c.Send(ctx, svc, task.Request{Prompt: prompt})
 }
 
 // cancel stops a session's turn, if it has one. The channel is closed when that is done.
@@ -148,24 +150,25 @@ func (s *server) cancel(session string) <-chan struct{} {
 	defer s.mu.Unlock()
 	if p := s.prompts[session]; p != nil {
 		p.cancel()
-		return p.over
+		return p.done
 	}
 	idle := make(chan struct{})
 	close(idle)
 	return idle
 }
 
-// cancelAll leaves no run to wait for a person who has gone.
+// cancelAll stops every turn and waits for it. Otherwise a run could wait for an answer
+// from a person who has left.
 func (s *server) cancelAll() {
 	s.mu.Lock()
-	s.ending = true
-	var all []*prompting
+	s.closing = true
+	var all []*activePrompt
 	for _, p := range s.prompts {
 		p.cancel()
 		all = append(all, p)
 	}
 	s.mu.Unlock()
 	for _, p := range all {
-		<-p.over
+		<-p.done
 	}
 }

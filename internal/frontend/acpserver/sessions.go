@@ -23,50 +23,50 @@ func (s *server) create(svc *service.Service, p params) (any, error) {
 	if !filepath.IsAbs(p.Cwd) {
 		return nil, refusal.Errorf("cwd must be an absolute path, not %q", p.Cwd)
 	}
-	w, err := chat.Create(svc, door, p.Cwd)
+	c, err := chat.Create(svc, clientName, p.Cwd)
 	if err != nil {
 		return nil, err
 	}
-	result := choices(svc, w)
-	result["sessionId"] = w.ID
-	return s.opened(svc, w, p, result), nil
+	result := sessionOptions(svc, c)
+	result["sessionId"] = c.ID
+	return s.openResult(svc, c, p, result), nil
 }
 
-func (s *server) opened(svc *service.Service, w *chat.Conversation, p params, result object) any {
+func (s *server) openResult(svc *service.Service, c *chat.Conversation, p params, result object) any {
 	if len(p.Servers) > 0 {
 		svc.Warn("the editor's MCP servers are not passed on: each harness has its own")
 	}
-	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.offerCommands(svc, w) }}
+	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.sendCommands(svc, c) }}
 }
 
-// window returns a session's window. A task that was begun elsewhere gets one.
-func window(svc *service.Service, id string) (*chat.Conversation, error) {
-	w, err := chat.Open(svc, door, id)
+// openSession returns a session's conversation, or the protocol's "not found" error.
+func openSession(svc *service.Service, id string) (*chat.Conversation, error) {
+	c, err := chat.Open(svc, clientName, id)
 	if errors.Is(err, chat.ErrNotFound) {
 		return nil, &jsonrpc.Error{Code: notFound, Message: fmt.Sprintf("session %q not found", id)}
 	}
-	return w, err
+	return c, err
 }
 
 func (s *server) resume(svc *service.Service, p params) (any, error) {
-	w, err := window(svc, p.Session)
+	c, err := openSession(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
-	return s.opened(svc, w, p, choices(svc, w)), nil
+	return s.openResult(svc, c, p, sessionOptions(svc, c)), nil
 }
 
 // load replays a session, and starts no agent.
 func (s *server) load(ctx context.Context, svc *service.Service, p params) (any, error) {
-	w, err := window(svc, p.Session)
+	c, err := openSession(svc, p.Session)
 	if err != nil {
 		return nil, err
 	}
-	turns, err := w.Turns(svc)
+	turns, err := c.Turns(svc)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{server: s, session: w.ID}
+	v := &view{server: s, session: c.ID}
 	for _, turn := range turns {
 		turn.Replay(ctx, v.Show)
 		if r := turn.Last; r.Status == store.Error {
@@ -75,7 +75,7 @@ func (s *server) load(ctx context.Context, svc *service.Service, p params) (any,
 			v.Show(event.Event{Kind: chat.Notice, Text: fmt.Sprintf("%s is still %s. See `handoff show %[1]s`.", r.ID, r.Status)})
 		}
 	}
-	return s.opened(svc, w, p, choices(svc, w)), nil
+	return s.openResult(svc, c, p, sessionOptions(svc, c)), nil
 }
 
 func (s *server) close(_ *service.Service, p params) (any, error) {
@@ -83,9 +83,10 @@ func (s *server) close(_ *service.Service, p params) (any, error) {
 	return object{}, nil
 }
 
-// list lists the tasks, each under the name by which an editor may already know it.
+// list answers session/list. Each task is listed under the id that an editor may already
+// have for it.
 func list(svc *service.Service, p params) (any, error) {
-	summaries, next, err := chat.ClientSummaries(svc, door, store.Filter{Dir: p.Cwd, Before: p.Cursor, Limit: runsPerPage})
+	summaries, next, err := chat.ClientSummaries(svc, clientName, store.Filter{Dir: p.Cwd, Before: p.Cursor, Limit: runsPerPage})
 	if err != nil {
 		return nil, err
 	}

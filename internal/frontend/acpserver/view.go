@@ -10,11 +10,11 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// A view draws turns in a session.
+// A view shows turns in a session.
 type view struct {
 	*server
-	session string
-	spoke   bool // whether the last thing drawn was a message, which the next must not run into
+	session      string
+	afterMessage bool // whether the last update ended a message; the next message then starts with a blank line
 }
 
 // Show implements chat.Viewer.
@@ -24,23 +24,23 @@ func (v *view) Show(e event.Event) {
 		v.chunk("user_message_chunk", e.ID, e.Text)
 	case event.Message:
 		if e.Partial {
-			v.speak(e.ID, e.Text)
+			v.messageChunk(e.ID, e.Text)
 		}
-		v.spoke = !e.Partial
+		v.afterMessage = !e.Partial
 	case event.Reasoning:
 		if e.Partial {
 			v.chunk("agent_thought_chunk", e.ID, e.Text)
 		}
 	case chat.Notice:
-		v.speak(e.ID, "**handoff:** "+e.Text)
-		v.spoke = true
+		v.messageChunk(e.ID, "**handoff:** "+e.Text)
+		v.afterMessage = true
 	case event.Compaction:
 		v.Show(event.Event{Kind: chat.Notice, ID: e.ID, Text: "The session was compacted."})
 	case event.Plan:
 		v.plan(e)
 	case event.Command, event.Edit, event.ToolCall:
 		kind := "tool_call_update"
-		v.spoke = false
+		v.afterMessage = false
 		if e.Partial {
 			kind = "tool_call"
 		}
@@ -48,16 +48,16 @@ func (v *view) Show(e event.Event) {
 	}
 }
 
-func (v *view) speak(id, words string) {
-	if v.spoke {
-		words = "\n\n" + words
+func (v *view) messageChunk(id, content string) {
+	if v.afterMessage {
+		content = "\n\n" + content
 	}
-	v.chunk("agent_message_chunk", id, words)
+	v.chunk("agent_message_chunk", id, content)
 }
 
-func (v *view) chunk(kind, id, words string) {
-	chunk := object{"content": object{"type": "text", "text": text.EscapeControls(words)}}
-	v.spoke = false
+func (v *view) chunk(kind, id, content string) {
+	chunk := object{"content": object{"type": "text", "text": text.EscapeControls(content)}}
+	v.afterMessage = false
 	if id != "" {
 		chunk["messageId"] = id
 	}
@@ -66,8 +66,8 @@ func (v *view) chunk(kind, id, words string) {
 
 func (v *view) plan(e event.Event) {
 	if e.Text != "" {
-		v.speak(e.ID, e.Text)
-		v.spoke = true
+		v.messageChunk(e.ID, e.Text)
+		v.afterMessage = true
 		return
 	}
 	var entries []object
@@ -117,7 +117,7 @@ func fenced(s string) object {
 	return object{"type": "content", "content": object{"type": "text", "text": text.Fence(text.EscapeControls(s))}}
 }
 
-// diffs returns each of a file's hunks as its text before and after.
+// diffs converts each of a file's hunks to its old and new text.
 func diffs(path, hunks string) (content []object) {
 	for _, hunk := range strings.Split("\n"+hunks, "\n@@")[1:] {
 		header, body, _ := strings.Cut(hunk, "\n")

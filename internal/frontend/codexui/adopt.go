@@ -1,6 +1,7 @@
 package codexui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,16 +10,17 @@ import (
 	"handoff/internal/chat"
 )
 
-// adopt makes a plain thread a window, with the turn that m starts. If that turn is
-// refused, the thread stays as it was.
-func (r *relay) adopt(id string, state plainState, m message) error {
+// adopt turns a native thread into a conversation, and starts the turn that m asks for. If
+// that turn is refused, the thread stays native.
+func (r *relay) adopt(id string, state nativeState, m message) error {
 	if state.settings.Cwd == "" {
 		return fmt.Errorf("thread not found: %s", id)
 	}
 	var read struct {
-		Thread summary `json:"thread"`
+		Thread threadInfo `json:"thread"`
 	}
-	switch err := r.consult("thread/read", object{"threadId": id}, &read); {
+	err := r.callUpstream(r.ctx, "thread/read", object{"threadId": id}, &read)
+	switch {
 	case err != nil:
 		return err
 	case read.Thread.Ephemeral:
@@ -26,30 +28,33 @@ func (r *relay) adopt(id string, state plainState, m message) error {
 	case read.Thread.Status["type"] == "active":
 		return errors.New("Codex is still at work in this thread\nWait for it, or interrupt it.")
 	}
-	t := &thread{Conversation: &chat.Conversation{Client: door, ID: id}, detail: detail{Summary: read.Thread, Settings: state.settings}, service: r.service()}
+	t := &thread{Conversation: &chat.Conversation{Client: clientName, ID: id}, detail: detail{Info: read.Thread, Settings: state.settings}, service: r.service()}
 	if read.Thread.Preview != "" {
 		var last struct {
 			Data []turn `json:"data"`
 		}
-		if err := r.consult("thread/turns/list", object{"threadId": id, "limit": 1, "sortDirection": "desc", "itemsView": "notLoaded"}, &last); err != nil {
+		if err := r.callUpstream(r.ctx, "thread/turns/list", object{"threadId": id, "limit": 1, "sortDirection": "desc", "itemsView": "notLoaded"}, &last); err != nil {
 			return err
 		}
 		t.Session = id
 		if len(last.Data) > 0 {
-			t.LastPlainTurn = last.Data[0].ID
+			t.LastNativeTurn = last.Data[0].ID
 		}
 	}
-	t.NextBackend = state.pick
+	t.NextBackend = state.backend
 	if t.NextBackend != "" {
 		t.Settings.Model = Model(t.NextBackend)
 	} else {
 		t.NextBackend = t.backendOf(t.Settings.Model) // after a side task, the thread continues on Codex
 	}
-	released := false
-	err := r.startTurn(t, m, func() { released = true; r.release(id) })
-	if err != nil && released {
+	unloaded := false
+	err = r.startTurn(t, m, func() {
+		unloaded = true
+		r.unloadUpstream(r.ctx, id)
+	})
+	if err != nil && unloaded {
 		r.setAdopted(id, false)
-		err = errors.Join(err, r.consult("thread/resume", object{"threadId": id, "excludeTurns": true}, nil))
+		err = errors.Join(err, r.callUpstream(r.ctx, "thread/resume", object{"threadId": id, "excludeTurns": true}, nil))
 	}
 	return err
 }
@@ -60,22 +65,22 @@ func (r *relay) setAdopted(id string, adopted bool) {
 	r.adopted[id] = adopted
 }
 
-// release has the upstream unload a thread. A session has one writer, so until then
-// a run that goes back to Codex could only fork it.
-func (r *relay) release(id string) {
+// unloadUpstream makes the upstream unload a thread. A session can have only one writer.
+// While the upstream has it loaded, a run that returns to Codex could only fork it.
+func (r *relay) unloadUpstream(ctx context.Context, id string) {
 	r.setAdopted(id, true)
-	// An idle thread stays loaded for a long while, unless it was resumed with no such delay.
+	// An idle thread stays loaded for a long time, unless it is resumed with a delay of 0.
 	thread := object{"threadId": id}
-	_ = r.consult("thread/unsubscribe", thread, nil)
-	if r.consult("thread/resume", object{"threadId": id, "excludeTurns": true, "config": object{"thread_unload_delay_secs": 0}}, nil) != nil {
-		return // it has no turn, and so no session to go back to
+	_ = r.callUpstream(ctx, "thread/unsubscribe", thread, nil)
+	if r.callUpstream(ctx, "thread/resume", object{"threadId": id, "excludeTurns": true, "config": object{"thread_unload_delay_secs": 0}}, nil) != nil {
+		return // the thread has no turns, so it has no session to return to
 	}
-	_ = r.consult("thread/unsubscribe", thread, nil)
+	_ = r.callUpstream(ctx, "thread/unsubscribe", thread, nil)
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		var loaded struct {
 			Data []string `json:"data"`
 		}
-		if r.consult("thread/loaded/list", object{}, &loaded) != nil || !slices.Contains(loaded.Data, id) {
+		if r.callUpstream(ctx, "thread/loaded/list", object{}, &loaded) != nil || !slices.Contains(loaded.Data, id) {
 			return
 		}
 	}

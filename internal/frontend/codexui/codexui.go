@@ -1,13 +1,13 @@
-// Package codexui puts every backend into Codex's own interfaces, by speaking the
-// protocol of `codex app-server` in front of the real one.
+// Package codexui makes every backend available in Codex's own interfaces. It speaks the
+// protocol of `codex app-server`, and sits between a client and the real one.
 //
-// Each client gets an app-server of its own, the upstream, and the two hear each
-// other's lines unchanged. The exceptions are few: backends are added to the list of
-// models, and their names are kept from the upstream, which would store them.
+// Each client gets its own real app-server, called the upstream. Most messages pass
+// between the two unchanged. The exceptions: backends are added to the list of models,
+// and backend names are never sent to the upstream, because it would store them.
 //
-// A thread is plain, and the upstream's, until its first turn on a backend. Then it
-// is adopted: the upstream lets go of it, it becomes a chat.Conversation with the thread's
-// id, and every request that names it is answered here.
+// A thread is native, and the upstream handles it, until its first turn on a backend.
+// Then handoff adopts it: the upstream unloads it, it becomes a chat.Conversation with
+// the thread's id, and this package answers every request that names it.
 package codexui
 
 import (
@@ -21,19 +21,19 @@ import (
 	"handoff/internal/service"
 )
 
-// door is the name under which this package keeps its windows.
-const door = "codex"
+// clientName is the name under which this package stores its conversations.
+const clientName = "codex"
 
 // A Server serves Codex's clients.
 type Server struct {
 	Service *service.Service
 	Program string    // the real codex
-	Args    []string  // what makes it an app-server
+	Args    []string  // the arguments that start it as an app-server
 	Log     io.Writer // for its standard error
 
-	// loss is why the last client lost its upstream. The terminal interface connects
-	// again by itself, and forgets what it was told.
-	loss atomic.Pointer[error]
+	// upstreamError is why the last client's upstream ended. It is kept because the terminal
+	// interface reconnects by itself, and forgets the error that it was sent.
+	upstreamError atomic.Pointer[error]
 }
 
 // Find returns the path of the real codex: program, or else the one on PATH.
@@ -49,7 +49,7 @@ func Find(program string) (string, error) {
 	return path, nil
 }
 
-// ServeStdio serves one client that sends a message a line, until in or ctx ends.
+// ServeStdio serves one client that sends one message per line, until in or ctx ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	return s.serve(ctx, jsonl.Lines(in), func(line []byte) error {
 		_, err := out.Write(append(line, '\n'))

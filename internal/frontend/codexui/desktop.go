@@ -41,7 +41,7 @@ func (s *Server) Desktop(app string, args []string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// writeShim writes a program that stands in for codex, and returns its path.
+// writeShim writes the script that Desktop runs instead of codex, and returns its path.
 func (s *Server) writeShim() (string, error) {
 	path := s.Service.Home.Join("shim", "codex")
 	self, err1 := os.Executable()
@@ -50,7 +50,8 @@ func (s *Server) writeShim() (string, error) {
 		return "", err
 	}
 	shim, _ := os.Stat(path)
-	if codex, _ := os.Stat(program); os.SameFile(shim, codex) {
+	codex, _ := os.Stat(program)
+	if os.SameFile(shim, codex) {
 		return "", fmt.Errorf("the codex on PATH is handoff's own shim\nTake %s off PATH.", filepath.Dir(path))
 	}
 	script := fmt.Sprintf("#!/bin/sh\n# Written by `handoff codex --desktop`, each time.\n\n"+

@@ -2,6 +2,7 @@ package codexui
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 	"handoff/internal/store"
 )
 
-// A turn is what the protocol calls one.
+// A turn is the protocol's Turn object.
 type turn struct {
 	ID          string      `json:"id"`
 	Items       []jsonl.Raw `json:"items"`
@@ -24,13 +25,13 @@ type turn struct {
 	Duration    *int64      `json:"durationMs"`
 }
 
-func starting(t *chat.Turn) turn {
+func startedTurn(t *chat.Turn) turn {
 	return turn{ID: t.UUID, View: "notLoaded", Status: "inProgress", StartedAt: new(t.StartedAt.Unix())}
 }
 
-// turnOf returns a turn as it stands, without its items.
+// turnOf returns a turn's current state, without its items.
 func turnOf(t *chat.Turn) turn {
-	shown := starting(t)
+	shown := startedTurn(t)
 	if !t.Last.Ended() {
 		return shown
 	}
@@ -46,14 +47,15 @@ func turnOf(t *chat.Turn) turn {
 	return shown
 }
 
-// keptHistory saves a client that pages through a thread from having it read for each page.
-type keptHistory struct {
+// A historyCache holds one thread's finished turns, so that they are not read again for
+// each page that a client asks for.
+type historyCache struct {
 	key   string // the ids of the thread and of its finished turns
 	turns []turn
 }
 
-// history returns a thread's turns that are over, and the others.
-func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
+// history returns a thread's finished turns, and the turns that have not ended.
+func (r *relay) history(ctx context.Context, t *thread) (finished []turn, live []*chat.Turn, err error) {
 	all, err := t.Turns(t.service)
 	if err != nil {
 		return nil, nil, err
@@ -67,10 +69,10 @@ func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
 			live = append(live, one)
 		}
 	}
-	if r.kept.key == key {
-		return r.kept.turns, live, nil
+	if r.cache.key == key {
+		return r.cache.turns, live, nil
 	}
-	over, err = r.plainTurns(t)
+	finished, err = r.nativeTurns(ctx, t)
 	if err != nil {
 		r.warn(t.ID, "what Codex did before the switch cannot be shown: "+err.Error())
 		key = "" // try again next time
@@ -78,7 +80,7 @@ func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
 	for _, one := range ended {
 		shown := turnOf(one)
 		shown.View = "full"
-		one.Replay(r.ctx, func(e event.Event) {
+		one.Replay(ctx, func(e event.Event) {
 			if e.Partial {
 				return
 			}
@@ -86,26 +88,26 @@ func (r *relay) history(t *thread) (over []turn, live []*chat.Turn, err error) {
 				shown.Items = append(shown.Items, encode(it))
 			}
 		})
-		over = append(over, shown)
+		finished = append(finished, shown)
 	}
-	r.kept = keptHistory{key, over}
-	return over, live, nil
+	r.cache = historyCache{key, finished}
+	return finished, live, nil
 }
 
-// plainTurns returns the turns from before a thread was adopted. Codex's session may
-// have later ones, which are runs.
-func (r *relay) plainTurns(t *thread) (turns []turn, err error) {
+// nativeTurns returns the turns from before a thread was adopted. Codex's session may have
+// later turns too, but those are shown as handoff's runs.
+func (r *relay) nativeTurns(ctx context.Context, t *thread) (turns []turn, err error) {
 	params := object{"threadId": t.ID, "sortDirection": "asc", "itemsView": "full", "limit": 20}
-	for t.LastPlainTurn != "" {
+	for t.LastNativeTurn != "" {
 		var p struct {
 			Data []turn `json:"data"`
 			Next string `json:"nextCursor"`
 		}
-		if err := r.consult("thread/turns/list", params, &p); err != nil {
+		if err := r.callUpstream(ctx, "thread/turns/list", params, &p); err != nil {
 			return turns, err
 		}
 		turns = append(turns, p.Data...)
-		if last := slices.IndexFunc(turns, func(turn turn) bool { return turn.ID == t.LastPlainTurn }); last >= 0 {
+		if last := slices.IndexFunc(turns, func(turn turn) bool { return turn.ID == t.LastNativeTurn }); last >= 0 {
 			return turns[:last+1], nil
 		}
 		params["cursor"] = p.Next
@@ -116,7 +118,8 @@ func (r *relay) plainTurns(t *thread) (turns []turn, err error) {
 	return turns, nil
 }
 
-// paging is the parameters of a list of turns or items. Our cursor is the id that a page begins with.
+// paging holds the parameters for listing turns or items. A cursor is the id of the first
+// element of a page.
 type paging struct {
 	Cursor    jsonl.Raw `json:"cursor"`
 	Limit     uint32    `json:"limit"`
@@ -188,15 +191,17 @@ func entries(turns []turn, only string) (all []entry) {
 // read answers thread/read and the lists of turns and items. It starts no agent.
 func (r *relay) read(t *thread, m message) error {
 	p, err := decode[struct {
-		Whole  bool `json:"includeTurns"`
-		paging `json:",inline"`
+		IncludeTurns bool `json:"includeTurns"`
+		paging       `json:",inline"`
 	}](m.Params)
-	var turns []turn
-	if err == nil && (p.Whole || m.Method != "thread/read") {
-		turns, _, err = r.history(t)
-	}
 	if err != nil {
 		return err
+	}
+	var turns []turn
+	if p.IncludeTurns || m.Method != "thread/read" {
+		if turns, _, err = r.history(r.ctx, t); err != nil {
+			return err
+		}
 	}
 	var result object
 	switch m.Method {
@@ -205,56 +210,60 @@ func (r *relay) read(t *thread, m message) error {
 	case "thread/items/list":
 		result, err = pageOf(entries(turns, p.Turn), entry.id, p.paging, "asc")
 	default:
-		s := r.summary(t)
+		s := r.threadInfo(t)
 		s.Turns = turns
 		result = object{"thread": s}
-	}
-	if err == nil {
-		r.reply(m.ID, result)
-	}
-	return err
-}
-
-// resume loads a thread, and plays from its start any turn that is still going on.
-func (r *relay) resume(t *thread, m message) error {
-	p, err := decode[struct {
-		Bare   bool    `json:"excludeTurns"`
-		Page   *paging `json:"initialTurnsPage"`
-		change `json:",inline"`
-	}](m.Params)
-	if err == nil {
-		err = t.apply(p.change)
 	}
 	if err != nil {
 		return err
 	}
+	r.reply(m.ID, result)
+	return nil
+}
+
+// resume loads a thread. If a turn is still running, it shows that turn from its start.
+func (r *relay) resume(t *thread, m message) error {
+	p, err := decode[struct {
+		ExcludeTurns bool    `json:"excludeTurns"`
+		Page         *paging `json:"initialTurnsPage"`
+		change       `json:",inline"`
+	}](m.Params)
+	if err != nil {
+		return err
+	}
+	if err := t.apply(p.change); err != nil {
+		return err
+	}
 	r.unload(t.ID)
-	turns, live, err := r.history(t)
-	if err = cmp.Or(err, t.save()); err != nil {
+	turns, live, err := r.history(r.ctx, t)
+	if err != nil {
+		return err
+	}
+	if err := t.save(); err != nil {
 		return err
 	}
 	r.load(t.ID, nil)
-	s := r.summary(t)
-	if !p.Bare {
+	s := r.threadInfo(t)
+	if !p.ExcludeTurns {
 		s.Turns = turns
 	}
-	result := encode(t.shown().opening(s))
+	result := encode(t.currentSettings().openResult(s))
 	if p.Page != nil {
-		first, _ := turnsPage(turns, *p.Page) // it has no cursor to be wrong
-		result = with(result, "initialTurnsPage", first)
+		first, _ := turnsPage(turns, *p.Page) // only a bad cursor causes an error, and a first page has none
+		result = withField(result, "initialTurnsPage", first)
 	}
 	if items := entries(turns, ""); len(items) > 0 {
-		result = with(result, "itemsBackwardsCursor", items[len(items)-1].id())
+		result = withField(result, "itemsBackwardsCursor", items[len(items)-1].id())
 	}
 	if len(turns) > 0 {
-		result = with(result, "turnsBackwardsCursor", turns[len(turns)-1].ID)
+		result = withField(result, "turnsBackwardsCursor", turns[len(turns)-1].ID)
 	}
 	r.reply(m.ID, result)
 	if len(live) > 0 {
-		r.play(r.newPlayer(t, live[0]))
+		r.startViewer(r.newViewer(t, live[0]))
 	} else if all, _ := t.Turns(t.service); len(all) > 0 {
 		last := all[len(all)-1]
-		r.newPlayer(t, last).Show(event.Event{Kind: event.Usage, Usage: new(last.Used())})
+		r.newViewer(t, last).Show(event.Event{Kind: event.Usage, Usage: new(last.Used())})
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ type inputPart struct {
 	Path string `json:"path"`
 }
 
-// text returns the input as a prompt, in which a file, an image or a skill is its path.
+// text returns the input as a prompt. A file, an image or a skill is replaced by its path.
 func (in input) text() string {
 	var parts []string
 	for _, raw := range in {
@@ -42,7 +42,7 @@ func (in input) check() error {
 	return nil
 }
 
-// item returns an event as an item of a thread, or nil if it is none.
+// item converts an event to an item of a thread. It returns nil if the event has no item.
 func item(e event.Event, cwd string) object {
 	it := object{"id": e.ID}
 	switch e.Kind {
@@ -50,7 +50,7 @@ func item(e event.Event, cwd string) object {
 		it["type"], it["content"] = "userMessage", []object{{"type": "text", "text": text.EscapeControls(e.Text)}}
 	case event.Message:
 		it["type"], it["text"] = "agentMessage", text.EscapeControls(e.Text)
-	case chat.Notice: // in any other phase it is folded away when the turn ends
+	case chat.Notice: // in any other phase, Codex hides it when the turn ends
 		it["type"], it["text"], it["phase"] = "agentMessage", "**handoff:** "+text.EscapeControls(e.Text), "final_answer"
 	case event.Reasoning:
 		it["type"], it["summary"] = "reasoning", []string{text.EscapeControls(e.Text)}
@@ -77,7 +77,8 @@ func item(e event.Event, cwd string) object {
 	return it
 }
 
-// shellCommand spells a shell line as Codex does, whose interfaces show what is inside.
+// shellCommand wraps a shell line in `sh -c`, as Codex does. Its interfaces show only the
+// line inside.
 func shellCommand(line string) string { return "sh -c " + text.ShellQuote(text.EscapeControls(line)) }
 
 func statusOf(e event.Event) string {
@@ -92,16 +93,18 @@ func statusOf(e event.Event) string {
 	return "failed"
 }
 
-// fileChange gives a new file as its content, and any other as hunks.
+// fileChange describes a new file by its content, and a changed file by its hunks.
 func fileChange(e event.Event) object {
 	change := object{"path": text.EscapeControls(e.Path), "kind": object{"type": "update"}, "diff": text.EscapeControls(e.Diff)}
-	if header, added, _ := strings.Cut(text.EscapeControls(e.Diff), "\n"); strings.HasPrefix(header, "@@ -0,0 ") {
+	header, added, _ := strings.Cut(text.EscapeControls(e.Diff), "\n")
+	if strings.HasPrefix(header, "@@ -0,0 ") {
 		change["kind"], change["diff"] = object{"type": "add"}, strings.TrimPrefix(strings.ReplaceAll("\n"+added, "\n+", "\n"), "\n")
 	}
 	return change
 }
 
-// toolCall draws a harness's own tool as one of an MCP server, the only kind that has any name.
+// toolCall shows a harness's own tool as a tool of an MCP server, because that is the only
+// kind of item in which a tool can have any name.
 func toolCall(it object, e event.Event) {
 	server, tool, ok := strings.Cut(strings.TrimPrefix(text.EscapeControls(e.Tool), "mcp__"), "__")
 	if !ok {
@@ -126,7 +129,7 @@ func steps(todos []event.Todo) (plan []object) {
 	return plan
 }
 
-// tokens counts as Codex does, with what was cached inside the input.
+// tokens converts usage to Codex's form, in which the input includes cached tokens.
 func tokens(t event.Tokens) object {
 	input := t.Input + t.CacheRead + t.CacheWrite
 	return object{"totalTokens": input + t.Output, "inputTokens": input, "cachedInputTokens": t.CacheRead,

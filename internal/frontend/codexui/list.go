@@ -12,8 +12,8 @@ import (
 	"handoff/internal/service"
 )
 
-// A listing is the parameters of thread/list.
-type listing struct {
+// listParams holds the parameters of thread/list.
+type listParams struct {
 	Cursor    string `json:"cursor"`
 	SortKey   string `json:"sortKey"`
 	Direction string `json:"sortDirection"`
@@ -34,13 +34,13 @@ type listing struct {
 	AttachedTo string `json:"attachedToThreadId"`
 }
 
-func (l listing) matches(t *thread) bool {
+func (l listParams) matches(t *thread) bool {
 	allows := func(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }
 	dirs := jsonl.As[[]string](l.Cwd)
 	if dir := jsonl.As[string](l.Cwd); dir != "" {
 		dirs = []string{dir}
 	}
-	s := t.Summary
+	s := t.Info
 	source, _ := s.Source.(string)
 	return t.Archived == l.Archived && allows(dirs, t.Dir) && l.Section+l.Parent+l.Ancestor+l.AttachedTo == "" &&
 		(l.Included == nil || slices.Contains(l.Included, t.ID)) && !slices.Contains(l.Excluded, t.ID) &&
@@ -49,8 +49,9 @@ func (l listing) matches(t *thread) bool {
 		strings.Contains(strings.ToLower(*cmp.Or(s.Name, new(""))+"\n"+s.Preview), strings.ToLower(l.Search))
 }
 
-// rank returns a number by which a thread's place in the list ascends.
-func (l listing) rank(s summary) int64 {
+// rank returns a thread's sort key. Threads are listed from the lowest rank to the
+// highest.
+func (l listParams) rank(s threadInfo) int64 {
 	at := s.CreatedAt
 	switch l.SortKey {
 	case "updated_at":
@@ -64,35 +65,35 @@ func (l listing) rank(s summary) int64 {
 	return -at
 }
 
-// addThreads returns what puts each adopted thread on the page where it belongs, in
-// place of the sessions that Codex has for it.
-func (r *relay) addThreads(l listing) amendment {
+// addThreads returns an editor for a page of thread/list. It inserts each adopted thread
+// that belongs on that page, and removes Codex's own sessions for those threads.
+func (r *relay) addThreads(l listParams) resultEditor {
 	return func(result jsonl.Raw) jsonl.Raw {
 		svc := r.service()
-		windows := chat.List(svc, door)
-		if len(windows) == 0 {
+		conversations := chat.List(svc, clientName)
+		if len(conversations) == 0 {
 			return result
 		}
-		theirs := jsonl.As[page](result)
-		after, through := r.span(l, theirs)
-		listed := slices.DeleteFunc(theirs.Data, func(raw jsonl.Raw) bool { return shownBy(svc, windows, jsonl.As[summary](raw)) })
-		for _, w := range windows {
-			t := threadOf(svc, w)
-			t.Summary.UpdatedAt, t.Summary.RecencyAt = w.UpdatedAt.Unix(), w.UpdatedAt.Unix()
-			if rank := l.rank(t.Summary); l.matches(t) && after < rank && rank <= through {
-				at := slices.IndexFunc(listed, func(raw jsonl.Raw) bool { return l.rank(jsonl.As[summary](raw)) > rank })
+		upstreamPage := jsonl.As[page](result)
+		after, through := r.pageRange(l, upstreamPage)
+		listed := slices.DeleteFunc(upstreamPage.Data, func(raw jsonl.Raw) bool { return inConversation(svc, conversations, jsonl.As[threadInfo](raw)) })
+		for _, c := range conversations {
+			t := threadOf(svc, c)
+			t.Info.UpdatedAt, t.Info.RecencyAt = c.UpdatedAt.Unix(), c.UpdatedAt.Unix()
+			if rank := l.rank(t.Info); l.matches(t) && after < rank && rank <= through {
+				at := slices.IndexFunc(listed, func(raw jsonl.Raw) bool { return l.rank(jsonl.As[threadInfo](raw)) > rank })
 				if at < 0 {
 					at = len(listed)
 				}
-				listed = slices.Insert(listed, at, encode(r.summary(t)))
+				listed = slices.Insert(listed, at, encode(r.threadInfo(t)))
 			}
 		}
-		return amended(result, func(fields map[string]jsonl.Raw) {
+		return editObject(result, func(fields map[string]jsonl.Raw) {
 			fields["data"] = encode(listed)
 			if fields["readStates"] != nil {
-				fields["readStates"] = amended(fields["readStates"], func(states map[string]jsonl.Raw) {
-					for _, w := range windows {
-						delete(states, w.ID)
+				fields["readStates"] = editObject(fields["readStates"], func(states map[string]jsonl.Raw) {
+					for _, c := range conversations {
+						delete(states, c.ID)
 					}
 				})
 			}
@@ -100,8 +101,8 @@ func (r *relay) addThreads(l listing) amendment {
 	}
 }
 
-// span returns the ranks that a page of the upstream's covers.
-func (r *relay) span(l listing, p page) (after, through int64) {
+// pageRange returns the range of ranks that one of the upstream's pages covers.
+func (r *relay) pageRange(l listParams, p page) (after, through int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	after, through = math.MinInt64, math.MaxInt64
@@ -111,27 +112,27 @@ func (r *relay) span(l listing, p page) (after, through int64) {
 	if p.Next != "" {
 		through = after
 		if len(p.Data) > 0 {
-			through = l.rank(jsonl.As[summary](p.Data[len(p.Data)-1]))
+			through = l.rank(jsonl.As[threadInfo](p.Data[len(p.Data)-1]))
 		}
 		r.pageEnds[p.Next] = through
 	}
 	return after, through
 }
 
-// shownBy reports whether a thread of Codex's has become one of the windows, or is
-// the session of a run in one.
-func shownBy(svc *service.Service, windows []*chat.Conversation, s summary) bool {
-	if slices.ContainsFunc(windows, func(w *chat.Conversation) bool { return w.ID == s.ID }) {
+// inConversation reports whether a Codex thread has become one of the conversations, or is
+// the session of a run that one of them shows.
+func inConversation(svc *service.Service, conversations []*chat.Conversation, s threadInfo) bool {
+	if slices.ContainsFunc(conversations, func(c *chat.Conversation) bool { return c.ID == s.ID }) {
 		return true
 	}
 	if s.Originator != "handoff" {
 		return false
 	}
 	t, _ := svc.Runs().TaskOfSession(s.ID) // if it cannot be read, the thread stays in the list
-	return len(t) > 0 && chat.AnyShows(svc, windows, t)
+	return len(t) > 0 && chat.AnyShows(svc, conversations, t)
 }
 
-// addLoaded adds the adopted threads that are loaded to the last page of such.
+// addLoaded adds the loaded adopted threads to the last page of thread/loaded/list.
 func (r *relay) addLoaded(result jsonl.Raw) jsonl.Raw {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -143,5 +144,5 @@ func (r *relay) addLoaded(result jsonl.Raw) jsonl.Raw {
 	for _, id := range slices.Sorted(maps.Keys(r.loaded)) {
 		loaded.Data = append(loaded.Data, encode(id))
 	}
-	return with(result, "data", loaded.Data)
+	return withField(result, "data", loaded.Data)
 }

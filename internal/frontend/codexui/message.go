@@ -24,7 +24,8 @@ type message struct {
 	Error  *jsonrpc.Error `json:"error,omitzero"`
 }
 
-// encode is for the values that this package builds, which always encode.
+// encode returns v as JSON. It is only for values that this package builds, which cannot
+// fail to encode.
 func encode(v any) jsonl.Raw {
 	line, err := jsonl.Encode(v)
 	if err != nil {
@@ -41,8 +42,8 @@ func decode[T any](params jsonl.Raw) (value T, err error) {
 	return value, nil
 }
 
-// amended returns a JSON object as change leaves it. What it does not touch is kept as it is.
-func amended(raw jsonl.Raw, change func(fields map[string]jsonl.Raw)) jsonl.Raw {
+// editObject applies change to the fields of a JSON object. Other fields stay as they are.
+func editObject(raw jsonl.Raw, change func(fields map[string]jsonl.Raw)) jsonl.Raw {
 	fields := jsonl.As[map[string]jsonl.Raw](raw)
 	if fields == nil {
 		return raw
@@ -51,37 +52,39 @@ func amended(raw jsonl.Raw, change func(fields map[string]jsonl.Raw)) jsonl.Raw 
 	return encode(fields)
 }
 
-// with returns a JSON object with one field set.
-func with(raw jsonl.Raw, name string, value any) jsonl.Raw {
-	return amended(raw, func(fields map[string]jsonl.Raw) { fields[name] = encode(value) })
+// withField returns a JSON object with one field set.
+func withField(raw jsonl.Raw, name string, value any) jsonl.Raw {
+	return editObject(raw, func(fields map[string]jsonl.Raw) { fields[name] = encode(value) })
 }
 
-func refusal(err error) *jsonrpc.Error {
+func rpcError(err error) *jsonrpc.Error {
 	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		return refused
 	}
 	return &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: text.EscapeControls(event.Explain(err))}
 }
 
-// ownID starts the ids of our own requests, which share each line with another's.
-const ownID = `"handoff-`
+// ownIDPrefix starts the ids of handoff's own requests. It separates them from the relayed
+// requests on the same connection.
+const ownIDPrefix = `"handoff-`
 
-// calls are the requests that we ourselves have made of one end.
-type calls struct {
+// pendingCalls holds the unanswered requests that handoff itself sent to the client or to
+// the upstream.
+type pendingCalls struct {
 	mu      sync.Mutex
 	count   int
 	waiting map[string]chan message
 }
 
-// make sends a request, and decodes its result. It returns the request's id too.
-func (c *calls) make(ctx context.Context, send func([]byte), method string, params, result any) (id jsonl.Raw, err error) {
+// call sends a request, and decodes its result. It returns the request's id too.
+func (c *pendingCalls) call(ctx context.Context, send func([]byte), method string, params, result any) (id jsonl.Raw, err error) {
 	replied := make(chan message, 1)
 	c.mu.Lock()
 	c.count++
 	if c.waiting == nil {
 		c.waiting = map[string]chan message{}
 	}
-	id = fmt.Appendf(nil, `%s%d"`, ownID, c.count)
+	id = fmt.Appendf(nil, `%s%d"`, ownIDPrefix, c.count)
 	c.waiting[string(id)] = replied
 	c.mu.Unlock()
 
@@ -90,7 +93,8 @@ func (c *calls) make(ctx context.Context, send func([]byte), method string, para
 	case reply := <-replied:
 		if reply.Error != nil {
 			return id, reply.Error
-		} else if result == nil {
+		}
+		if result == nil {
 			return id, nil
 		}
 		return id, jsonl.Decode(reply.Result, result)
@@ -99,9 +103,10 @@ func (c *calls) make(ctx context.Context, send func([]byte), method string, para
 	}
 }
 
-// deliver takes a reply if it is to one of the calls, even one that has given up.
-func (c *calls) deliver(reply message) bool {
-	if !strings.HasPrefix(string(reply.ID), ownID) {
+// deliver passes a reply to the call that it answers, and reports whether there is such a
+// call. A call that has stopped waiting still counts.
+func (c *pendingCalls) deliver(reply message) bool {
+	if !strings.HasPrefix(string(reply.ID), ownIDPrefix) {
 		return false
 	}
 	c.mu.Lock()

@@ -7,7 +7,7 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// modelPrefix tells a backend from a model of Codex's own.
+// modelPrefix marks a model name as a backend, not one of Codex's own models.
 const modelPrefix = "handoff/"
 
 // Model returns the name under which Codex's interfaces know a backend.
@@ -20,7 +20,7 @@ func backendIn(model string) (backend string, ok bool) {
 	return backend, true
 }
 
-// A page is one part of a list of the upstream's.
+// A page is one page of a list from the upstream.
 type page struct {
 	Data []jsonl.Raw `json:"data"`
 	Next string      `json:"nextCursor"`
@@ -43,7 +43,7 @@ func (r *relay) addModels(result jsonl.Raw) jsonl.Raw {
 			"supportedReasoningEfforts": []object{}, "defaultReasoningEffort": "none",
 		}))
 	}
-	return with(result, "data", models.Data)
+	return withField(result, "data", models.Data)
 }
 
 func isBackend(model string) bool { return strings.HasPrefix(model, modelPrefix) }

@@ -2,6 +2,7 @@ package codexui
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,57 +21,58 @@ import (
 	"handoff/internal/service"
 )
 
-var errLeft = errors.New("the client has gone")
+var errClientGone = errors.New("the client has gone")
 
-// A relay stands between one client and its upstream. One goroutine hears each of
-// them, in order, and one more plays each turn.
+// A relay connects one client to its upstream. One goroutine reads each side, and handles
+// its messages in order. Each turn that is being shown has one more goroutine.
 type relay struct {
 	*Server
-	ctx      context.Context // ends with either of them
-	end      context.CancelCauseFunc
-	outbox   chan []byte
-	deaf     atomic.Bool // the client has stopped reading
-	upstream *upstream
+	ctx          context.Context // ends when the client or the upstream does
+	end          context.CancelCauseFunc
+	outbox       chan []byte
+	clientClosed atomic.Bool // the client has stopped reading
+	upstream     *upstream
 
-	ofClient, ofUpstream calls
-	hearing              sync.Mutex     // held while a client's message is handled
-	begun                []*chat.Turn   // under hearing: the turns that end when the client goes
-	terminal             bool           // under hearing: whether the client is Codex's terminal interface
-	kept                 keptHistory    // under hearing
-	players              sync.WaitGroup // of the turns being played
+	clientCalls, upstreamCalls pendingCalls
+	requestMu                  sync.Mutex     // held while a client's message is handled
+	startedTurns               []*chat.Turn   // guarded by requestMu: the turns to cancel when the client disconnects
+	isTerminal                 bool           // guarded by requestMu: whether the client is Codex's terminal interface
+	cache                      historyCache   // guarded by requestMu
+	background                 sync.WaitGroup // the goroutines that show or stop turns
 
 	mu       sync.Mutex
-	relayed  map[string]amendment   // the client's unanswered requests, by id
-	plain    map[string]*plainState // the plain threads that are loaded
-	adopted  map[string]bool        // the threads that were adopted here, of which the upstream may still speak
-	loaded   map[string]*player     // the adopted threads that are loaded, with the turn that each last played
-	muted    []string               // the notifications that the client has declined
-	pageEnds map[string]int64       // for each cursor of thread/list, the time at which its page begins
+	pending  map[string]resultEditor // the client's unanswered requests, by id
+	native   map[string]*nativeState // the native threads that are loaded
+	adopted  map[string]bool         // the threads adopted by this relay; the upstream may still send notifications about them
+	loaded   map[string]*turnViewer  // the loaded adopted threads, each with the viewer of its running turn, or nil
+	optedOut []string                // the notifications that the client does not want
+	pageEnds map[string]int64        // for each cursor of thread/list, the time at which its page begins
 }
 
-// An amendment changes the upstream's result on its way to the client. Nil leaves it alone.
-type amendment func(result jsonl.Raw) jsonl.Raw
+// A resultEditor changes the upstream's result before the client gets it. Nil means no
+// change.
+type resultEditor func(result jsonl.Raw) jsonl.Raw
 
 func (s *Server) serve(ctx context.Context, lines iter.Seq2[[]byte, error], write func([]byte) error) error {
 	u, err := s.startUpstream()
 	if err != nil {
 		return err
 	}
-	r := &relay{Server: s, outbox: make(chan []byte), upstream: u, relayed: map[string]amendment{}, plain: map[string]*plainState{},
-		adopted: map[string]bool{}, loaded: map[string]*player{}, pageEnds: map[string]int64{}}
+	r := &relay{Server: s, outbox: make(chan []byte), upstream: u, pending: map[string]resultEditor{}, native: map[string]*nativeState{},
+		adopted: map[string]bool{}, loaded: map[string]*turnViewer{}, pageEnds: map[string]int64{}}
 	r.ctx, r.end = context.WithCancelCause(ctx)
 	context.AfterFunc(r.ctx, func() { u.in.Close() })
-	go r.post(write)
+	go r.writeClient(write)
 	defer r.send(nil)
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		r.hearUpstream()
-		r.end(u.exit())
+		r.readUpstream()
+		r.end(u.exitError())
 	}()
 	go func() {
-		r.hearClient(lines)
-		r.end(errLeft)
+		r.readClient(lines)
+		r.end(errClientGone)
 	}()
 
 	<-r.ctx.Done()
@@ -79,25 +81,26 @@ func (s *Server) serve(ctx context.Context, lines iter.Seq2[[]byte, error], writ
 	u.stop(exited)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for id := range r.relayed {
-		r.refuse(jsonl.Raw(id), &jsonrpc.Error{Code: jsonrpc.InternalError, Message: cause.Error()})
+	for id := range r.pending {
+		r.replyError(jsonl.Raw(id), &jsonrpc.Error{Code: jsonrpc.InternalError, Message: cause.Error()})
 	}
-	if errors.Is(cause, errLeft) {
+	if errors.Is(cause, errClientGone) {
 		return nil
 	}
 	return cause
 }
 
-// stopTurns cancels the runs that this client began, so that none waits for a person who has gone.
+// stopTurns cancels the runs that this client started. Otherwise a run could wait for an
+// answer from a person who has left.
 func (r *relay) stopTurns() {
-	r.hearing.Lock()
-	defer r.hearing.Unlock()
+	r.requestMu.Lock()
+	defer r.requestMu.Unlock()
 	var stopping sync.WaitGroup
-	for _, turn := range r.begun {
+	for _, turn := range r.startedTurns {
 		stopping.Go(func() { r.stopTurn(turn) })
 	}
 	stopping.Wait()
-	r.players.Wait()
+	r.background.Wait()
 }
 
 func (r *relay) stopTurn(turn *chat.Turn) {
@@ -106,52 +109,57 @@ func (r *relay) stopTurn(turn *chat.Turn) {
 	}
 }
 
-func (r *relay) hearClient(lines iter.Seq2[[]byte, error]) {
+func (r *relay) readClient(lines iter.Seq2[[]byte, error]) {
 	for line, err := range lines {
 		if err != nil && !errors.Is(err, jsonl.ErrLongLine) {
 			return
 		}
-		r.hearing.Lock()
-		var m message
-		if err == nil {
-			err = jsonl.Decode(line, &m)
-		}
-		switch {
-		case err != nil:
-			r.refuse(jsonl.As[message](line).ID, &jsonrpc.Error{Code: jsonrpc.ParseError, Message: "not a JSON-RPC message: " + err.Error()})
-		case m.Method == "" && m.ID == nil:
-			r.refuse(nil, &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "a message needs a method or an id"})
-		case m.Method != "" && m.ID != nil:
-			if err := r.request(m, line); err != nil {
-				r.decline(m, err)
-			}
-		case m.Method != "" || !r.ofClient.deliver(m):
-			r.forward(line)
-		}
-		r.hearing.Unlock()
+		r.requestMu.Lock()
+		r.handleLine(line, err)
+		r.requestMu.Unlock()
 	}
 }
 
-// request answers a client's request if it names an adopted thread, and else relays it.
-func (r *relay) request(m message, line []byte) error {
+// handleLine handles one line from the client. readErr is set if the line was too long.
+func (r *relay) handleLine(line []byte, readErr error) {
+	var m message
+	err := cmp.Or(readErr, jsonl.Decode(line, &m))
+	switch {
+	case err != nil:
+		r.replyError(jsonl.As[message](line).ID, &jsonrpc.Error{Code: jsonrpc.ParseError, Message: "not a JSON-RPC message: " + err.Error()})
+	case m.Method == "" && m.ID == nil:
+		r.replyError(nil, &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "a message needs a method or an id"})
+	case m.Method != "" && m.ID != nil:
+		if err := r.handleRequest(m, line); err != nil {
+			r.failRequest(m, err)
+		}
+	case m.Method != "" || !r.clientCalls.deliver(m):
+		r.forward(line)
+	}
+}
+
+// handleRequest answers a client's request if it names an adopted thread, and otherwise
+// passes it to handleNative.
+func (r *relay) handleRequest(m message, line []byte) error {
 	if r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
-	about := jsonl.As[subject](m.Params)
-	t, err := r.thread(about.Thread)
+	common := jsonl.As[commonParams](m.Params)
+	t, err := r.thread(common.Thread)
 	switch {
 	case err != nil:
 		return err
 	case t != nil:
-		return r.answer(t, m)
+		return r.handleAdopted(t, m)
 	}
-	return r.pass(m, about, line)
+	return r.handleNative(m, common, line)
 }
 
-// relay sends a request on, as line unless that is nil.
-func (r *relay) relay(m message, line []byte, amend amendment) {
+// forwardRequest sends a request to the upstream. It sends line unchanged, or encodes m if
+// line is nil.
+func (r *relay) forwardRequest(m message, line []byte, edit resultEditor) {
 	r.mu.Lock()
-	r.relayed[string(m.ID)] = amend
+	r.pending[string(m.ID)] = edit
 	r.mu.Unlock()
 	if line == nil {
 		line = encode(m)
@@ -159,7 +167,8 @@ func (r *relay) relay(m message, line []byte, amend amendment) {
 	r.forward(line)
 }
 
-// forward sends a client's message on. In a frame it may have had several lines.
+// forward sends a client's message to the upstream as one line. A WebSocket frame may
+// contain several lines.
 func (r *relay) forward(line []byte) {
 	if bytes.IndexByte(line, '\n') >= 0 {
 		line = bytes.ReplaceAll(line, []byte("\n"), []byte(" "))
@@ -167,7 +176,7 @@ func (r *relay) forward(line []byte) {
 	r.upstream.send(line)
 }
 
-func (r *relay) hearUpstream() {
+func (r *relay) readUpstream() {
 	for line, err := range jsonl.Lines(r.upstream.out) {
 		if err != nil {
 			r.warn("", "Codex's app-server: "+err.Error())
@@ -175,16 +184,16 @@ func (r *relay) hearUpstream() {
 		}
 		switch m := jsonl.As[message](line); {
 		case m.Method != "":
-			line = r.overhear(m, line)
-		case r.ofUpstream.deliver(m):
+			line = r.filterUpstream(m, line)
+		case r.upstreamCalls.deliver(m):
 			line = nil
 		default:
 			r.mu.Lock()
-			amend := r.relayed[string(m.ID)]
-			delete(r.relayed, string(m.ID))
+			edit := r.pending[string(m.ID)]
+			delete(r.pending, string(m.ID))
 			r.mu.Unlock()
-			if amend != nil && m.Result != nil {
-				line = with(line, "result", amend(m.Result))
+			if edit != nil && m.Result != nil {
+				line = withField(line, "result", edit(m.Result))
 			}
 		}
 		if line != nil {
@@ -193,20 +202,21 @@ func (r *relay) hearUpstream() {
 	}
 }
 
-// post writes to the client, until it is sent nil.
-func (r *relay) post(write func([]byte) error) {
+// writeClient writes the outbox to the client, until it receives nil.
+func (r *relay) writeClient(write func([]byte) error) {
 	for line := <-r.outbox; line != nil; line = <-r.outbox {
 		if write(line) != nil {
-			r.end(errLeft)
+			r.end(errClientGone)
 		}
 	}
-	r.deaf.Store(true)
+	r.clientClosed.Store(true)
 }
 
-// send waits for a slow client, but not for long once the relay is ending.
+// send sends a line to the client. It waits for a slow client, but only for
+// shutdownTimeout once the relay is ending.
 func (r *relay) send(line []byte) {
 	line = bytes.Clone(line)
-	if r.deaf.Load() {
+	if r.clientClosed.Load() {
 		return
 	}
 	select {
@@ -214,8 +224,8 @@ func (r *relay) send(line []byte) {
 	case <-r.ctx.Done():
 		select {
 		case r.outbox <- line:
-		case <-time.After(grace):
-			r.deaf.Store(true)
+		case <-time.After(shutdownTimeout):
+			r.clientClosed.Store(true)
 		}
 	}
 }
@@ -224,36 +234,36 @@ func (r *relay) reply(id jsonl.Raw, result any) {
 	r.send(encode(message{ID: id, Result: encode(result)}))
 }
 
-func (r *relay) refuse(id jsonl.Raw, err error) {
+func (r *relay) replyError(id jsonl.Raw, err error) {
 	if id == nil {
 		id = jsonl.Raw("null")
 	}
-	r.send(encode(message{ID: id, Error: refusal(err)}))
+	r.send(encode(message{ID: id, Error: rpcError(err)}))
 }
 
-// decline refuses a request. The terminal interface quits if some are refused, so
-// it hears of those as of a turn that failed.
-func (r *relay) decline(m message, err error) {
-	if !r.terminal || !slices.Contains([]string{"thread/shellCommand", "thread/compact/start", "review/start"}, m.Method) {
-		r.refuse(m.ID, err)
+// failRequest refuses a request. For some methods, an error reply makes the terminal
+// interface quit, so it is told that a turn failed instead.
+func (r *relay) failRequest(m message, err error) {
+	if !r.isTerminal || !slices.Contains([]string{"thread/shellCommand", "thread/compact/start", "review/start"}, m.Method) {
+		r.replyError(m.ID, err)
 		return
 	}
-	thread := jsonl.As[subject](m.Params).Thread
-	failed := turn{ID: uuid.NewString(), View: "notLoaded", Status: "failed", Error: object{"message": refusal(err).Message}}
+	thread := jsonl.As[commonParams](m.Params).Thread
+	failed := turn{ID: uuid.NewString(), View: "notLoaded", Status: "failed", Error: object{"message": rpcError(err).Message}}
 	r.reply(m.ID, object{"turn": failed, "reviewThreadId": thread})
 	r.notify("error", object{"threadId": thread, "turnId": failed.ID, "willRetry": false, "error": failed.Error})
 }
 
 func (r *relay) notify(method string, params object) {
 	r.mu.Lock()
-	muted := slices.Contains(r.muted, method)
+	optedOut := slices.Contains(r.optedOut, method)
 	r.mu.Unlock()
-	if !muted {
+	if !optedOut {
 		r.send(encode(message{Method: method, Params: encode(params)}))
 	}
 }
 
-// warn tells the person of something that stops nothing. Thread may be empty.
+// warn shows the person a warning. Thread may be empty.
 func (r *relay) warn(thread, message string) {
 	params := object{"message": "handoff: " + text.EscapeControls(message)}
 	if thread != "" {
@@ -262,13 +272,14 @@ func (r *relay) warn(thread, message string) {
 	r.notify("warning", params)
 }
 
-// service reads the config anew, so that an edit to it needs no restart.
+// service reads the config again, so that editing it needs no restart.
 func (r *relay) service() *service.Service { return r.Service.Fresh(r.Service.Warn) }
 
-// consult makes a request of our own of the upstream. It must not be called by hearUpstream.
-func (r *relay) consult(method string, params object, result any) error {
-	ctx, cancel := context.WithTimeoutCause(r.ctx, time.Minute, fmt.Errorf("Codex's app-server did not answer %s", method))
+// callUpstream sends handoff's own request to the upstream, and waits for the reply.
+// readUpstream must not call it, because readUpstream delivers that reply.
+func (r *relay) callUpstream(ctx context.Context, method string, params object, result any) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, fmt.Errorf("Codex's app-server did not answer %s", method))
 	defer cancel()
-	_, err := r.ofUpstream.make(ctx, r.upstream.send, method, params, result)
+	_, err := r.upstreamCalls.call(ctx, r.upstream.send, method, params, result)
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"handoff/internal/access"
 )
 
-// settings are a thread's, in the form of thread/settings/updated.
+// settings are a thread's settings, in the form that thread/settings/updated uses.
 type settings struct {
 	Model         string        `json:"model"`
 	Effort        *string       `json:"effort"`
@@ -33,9 +33,9 @@ type collaboration struct {
 	} `json:"settings"`
 }
 
-// An opening is the result of starting, resuming or forking a thread.
-type opening struct {
-	Thread        summary        `json:"thread"`
+// An openResult is the result of starting, resuming or forking a thread.
+type openResult struct {
+	Thread        threadInfo     `json:"thread"`
 	Model         string         `json:"model"`
 	Effort        *string        `json:"reasoningEffort"`
 	Provider      string         `json:"modelProvider"`
@@ -47,16 +47,16 @@ type opening struct {
 	Collaboration *collaboration `json:"collaborationMode"`
 }
 
-func (o opening) settings() settings {
+func (o openResult) settings() settings {
 	mode := cmp.Or(o.Collaboration, &collaboration{Mode: "default"})
 	return settings{o.Model, o.Effort, o.Provider, o.Cwd, o.Approval, o.Reviewer, o.Sandbox, o.Profile, *mode}
 }
 
-func (s settings) opening(thread summary) opening {
-	return opening{thread, s.Model, s.Effort, s.Provider, s.Cwd, s.Approval, s.Reviewer, s.Sandbox, s.Profile, &s.Collaboration}
+func (s settings) openResult(thread threadInfo) openResult {
+	return openResult{thread, s.Model, s.Effort, s.Provider, s.Cwd, s.Approval, s.Reviewer, s.Sandbox, s.Profile, &s.Collaboration}
 }
 
-// A change is what a request may set for its thread.
+// A change holds the settings that a request may change for its thread.
 type change struct {
 	Model         string         `json:"model"`
 	Effort        *string        `json:"effort"`
@@ -82,7 +82,7 @@ func (s *settings) apply(c change) {
 		s.Collaboration, s.Effort = *c.Collaboration, c.Collaboration.Settings.Effort
 	}
 	if c.Cwd != "" {
-		s.Cwd, _ = filepath.Abs(c.Cwd) // the upstream has our working directory
+		s.Cwd, _ = filepath.Abs(c.Cwd) // the upstream has the same working directory as handoff
 	}
 	if c.Approval != nil {
 		s.Approval = c.Approval
@@ -97,8 +97,8 @@ func (s *settings) apply(c change) {
 	}
 }
 
-// sandboxOf returns the policy of a sandbox mode or a permission profile. Only Codex
-// knows what a profile of the user's own allows, so that is taken to allow the least.
+// sandboxOf returns the policy of a sandbox mode or a permission profile. Only Codex knows
+// what a custom profile allows, so a custom profile is treated as read-only.
 func sandboxOf(name string) object {
 	switch name {
 	case "danger-full-access", ":danger-full-access":
@@ -109,8 +109,9 @@ func sandboxOf(name string) object {
 	return object{"type": "readOnly"}
 }
 
-// on returns the settings with a model. A backend has no reasoning level of Codex's.
-func (s settings) on(model string) settings {
+// withModel returns the settings with another model. Codex's reasoning levels do not apply
+// to a backend.
+func (s settings) withModel(model string) settings {
 	if isBackend(model) {
 		s.Effort = nil
 	}
@@ -118,8 +119,9 @@ func (s settings) on(model string) settings {
 	return s
 }
 
-// access returns the level that keeps the promise of the permissions chosen. Most
-// harnesses have no sandbox to ask at the edge of, so to ask at all is to ask always.
+// access returns the level that allows no more than the chosen permissions. Codex asks
+// only when a command must leave its sandbox. Most harnesses have no sandbox, so a setting
+// that asks sometimes becomes access ask, which always asks.
 func (s settings) access() access.Level {
 	switch sandbox := s.Sandbox["type"]; {
 	case s.Collaboration.Mode == "plan", sandbox != "workspaceWrite" && sandbox != "dangerFullAccess" && sandbox != "externalSandbox":

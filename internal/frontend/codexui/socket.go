@@ -21,8 +21,8 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-// Listen opens a socket that only this user can connect to. It replaces one that
-// a dead server left.
+// Listen opens a socket that only this user can connect to. It replaces a socket left by a
+// server that has died.
 func Listen(path string) (listener net.Listener, err error) {
 	if info, err := os.Lstat(path); err == nil {
 		peer, err := net.Dial("unix", path)
@@ -32,7 +32,7 @@ func Listen(path string) (listener net.Listener, err error) {
 		if info.Mode().Type() != fs.ModeSocket || !errors.Is(err, syscall.ECONNREFUSED) {
 			return nil, fmt.Errorf("%s is taken\nStop the server that listens there, or choose another path.", path)
 		}
-		_ = os.Remove(path) // or else listening fails, and says why
+		_ = os.Remove(path) // if this fails, Listen fails and says why
 	}
 	proc.WithPrivateUmask(func() { listener, err = net.Listen("unix", path) })
 	if err != nil {
@@ -41,8 +41,8 @@ func Listen(path string) (listener net.Listener, err error) {
 	return listener, nil
 }
 
-// Serve serves the clients that connect by WebSocket, a message a frame. It returns
-// when ctx has ended and they have been let go.
+// Serve serves the clients that connect by WebSocket, with one message per frame. It
+// returns when ctx has ended and every client has been disconnected.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var clients sync.RWMutex
 	server := &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: log.New(s.Log, "handoff: ", 0)}
@@ -77,8 +77,8 @@ func (s *Server) serveSocket(ctx context.Context, socket *websocket.Conn) {
 	err := s.serve(ctx, frames, func(line []byte) error { return socket.Write(open, websocket.MessageText, line) })
 	if err != nil && ctx.Err() == nil {
 		s.Service.Warn(err.Error())
-		s.loss.Store(&err)
+		s.upstreamError.Store(&err)
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		_ = socket.Close(websocket.StatusInternalError, text.Head(reason, 120)) // a frame holds no more
+		_ = socket.Close(websocket.StatusInternalError, text.Head(reason, 120)) // the size limit of a close frame
 	}
 }

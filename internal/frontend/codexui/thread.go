@@ -14,24 +14,24 @@ import (
 	"handoff/internal/task"
 )
 
-// A thread is an adopted thread, as it is stored. It is read anew for each request.
+// A thread is an adopted thread, as it is stored. It is read again for each request.
 type thread struct {
 	*chat.Conversation
 	detail
 	service *service.Service
 }
 
-// detail is what a window keeps for this front door.
+// detail is what this front end stores in a conversation's Detail.
 type detail struct {
-	Summary  summary  `json:"thread"`
-	Settings settings `json:"settings"`
-	Archived bool     `json:"archived,omitzero"`
-	// LastPlainTurn ends the history that Codex itself made, if there is any.
-	LastPlainTurn string `json:"last_plain_turn,omitzero"`
+	Info     threadInfo `json:"thread"`
+	Settings settings   `json:"settings"`
+	Archived bool       `json:"archived,omitzero"`
+	// LastNativeTurn is the id of the last turn from before the thread was adopted, if any.
+	LastNativeTurn string `json:"last_plain_turn,omitzero"`
 }
 
-// A summary is what the protocol calls a thread.
-type summary struct {
+// threadInfo is the protocol's Thread object.
+type threadInfo struct {
 	ID        string  `json:"id"`
 	SessionID string  `json:"sessionId"`
 	Name      *string `json:"name"`
@@ -58,18 +58,19 @@ type summary struct {
 // thread returns the adopted thread with an id, or nil.
 func (r *relay) thread(id string) (*thread, error) {
 	svc := r.service()
-	w, err := chat.Load(svc, door, id)
-	if w == nil {
+	c, err := chat.Load(svc, clientName, id)
+	if c == nil {
 		return nil, err
 	}
-	return threadOf(svc, w), nil
+	return threadOf(svc, c), nil
 }
 
-func threadOf(svc *service.Service, w *chat.Conversation) *thread {
-	return &thread{w, jsonl.As[detail](jsonl.Raw(w.Detail)), svc}
+func threadOf(svc *service.Service, c *chat.Conversation) *thread {
+	return &thread{c, jsonl.As[detail](jsonl.Raw(c.Detail)), svc}
 }
 
-// apply takes the choices of a request. A model of Codex's own picks the backend that has Codex.
+// apply applies the settings that a request changes. Choosing one of Codex's own models
+// selects the backend whose harness is Codex.
 func (t *thread) apply(c change) error {
 	t.Settings.apply(c)
 	t.Dir, t.Access = t.Settings.Cwd, t.Settings.access()
@@ -89,27 +90,29 @@ func (t *thread) backendOf(model string) string {
 	return cmp.Or(name, "codex")
 }
 
-// shown returns the settings with the model that the next message goes to, wherever
-// a switch or a failover has taken the task.
-func (t *thread) shown() settings {
+// currentSettings returns the settings with the model that the next message goes to. A
+// switch or a failover may have moved the task since the client chose a model.
+func (t *thread) currentSettings() settings {
 	if b, err := chat.BackendOf(t.service, t.Conversation); err == nil && b.Name != t.backendOf(t.Settings.Model) {
-		return t.Settings.on(Model(b.Name))
+		return t.Settings.withModel(Model(b.Name))
 	}
-	return t.Settings.on(t.Settings.Model)
+	return t.Settings.withModel(t.Settings.Model)
 }
 
-// window returns the window with the rest of the thread inside it.
-func (t *thread) window() *chat.Conversation {
+// conversation returns the thread's conversation, after encoding the rest of the thread
+// into its Detail.
+func (t *thread) conversation() *chat.Conversation {
 	t.Detail = []byte(encode(t.detail))
 	return t.Conversation
 }
 
-func (t *thread) save() error { return chat.Save(t.service, t.window()) }
+func (t *thread) save() error { return chat.Save(t.service, t.conversation()) }
 
-func (r *relay) summary(t *thread) summary {
-	s := t.Summary
-	s.Cwd, s.Model, s.UpdatedAt, s.RecencyAt, s.Status = t.Dir, t.shown().Model, t.UpdatedAt.Unix(), t.UpdatedAt.Unix(), status("notLoaded")
-	if p, loaded := r.player(t.ID); p != nil {
+func (r *relay) threadInfo(t *thread) threadInfo {
+	s := t.Info
+	s.Cwd, s.Model, s.UpdatedAt, s.RecencyAt, s.Status = t.Dir, t.currentSettings().Model, t.UpdatedAt.Unix(), t.UpdatedAt.Unix(), status("notLoaded")
+	viewer, loaded := r.activeViewer(t.ID)
+	if viewer != nil {
 		s.Status = status("active")
 	} else if loaded {
 		s.Status = status("idle")
@@ -124,19 +127,19 @@ func status(kind string, flags ...string) object {
 	return object{"type": kind}
 }
 
-// errNoSteering has the client keep a message until the turn is over.
+// errNoSteering makes the client keep a message until the turn ends.
 var errNoSteering = &jsonrpc.Error{Code: jsonrpc.InvalidRequest, Message: "this message must wait for the turn to end",
 	Data: jsonl.Raw(`{"message":"this message must wait for the turn to end","codexErrorInfo":{"activeTurnNotSteerable":{"turnKind":"review"}}}`)}
 
-// answer answers a request that names an adopted thread.
-func (r *relay) answer(t *thread, m message) error {
+// handleAdopted answers a request that names an adopted thread.
+func (r *relay) handleAdopted(t *thread, m message) error {
 	switch m.Method {
 	case "turn/start", "review/start":
 		return r.startTurn(t, m, nil)
 	case "thread/compact/start":
-		return r.say(t, task.Request{Prompt: "/compact"}, nil, func(*player) { r.reply(m.ID, object{}) })
+		return r.sendMessage(t, task.Request{Prompt: "/compact"}, nil, func(*turnViewer) { r.reply(m.ID, object{}) })
 	case "turn/steer":
-		if p, _ := r.player(t.ID); p == nil {
+		if v, _ := r.activeViewer(t.ID); v == nil {
 			return errors.New("no active turn to steer")
 		}
 		return errNoSteering
@@ -160,15 +163,15 @@ func (r *relay) answer(t *thread, m message) error {
 	case "thread/backgroundTerminals/clean":
 		r.reply(m.ID, object{})
 	case "hooks/list", "mcpServerStatus/list", "app/list", "app/installed", "experimentalFeature/list":
-		m.Params = with(m.Params, "threadId", nil) // these are Codex's own, with or without a thread
-		r.relay(m, nil, nil)
+		m.Params = withField(m.Params, "threadId", nil) // Codex can answer these without a thread
+		r.forwardRequest(m, nil, nil)
 	default:
 		return fmt.Errorf("this thread is handoff task %s, which has no %s\nUse a shell, or start a new thread with one of Codex's own models.", cmp.Or(t.Task, strings.Join(t.EarlySideTasks, ", ")), m.Method)
 	}
 	return nil
 }
 
-// edit changes what is stored of a thread.
+// edit changes a thread's stored settings, name or archived state.
 func (r *relay) edit(t *thread, m message) error {
 	p, err := decode[struct {
 		Name   string `json:"name"`
@@ -177,19 +180,19 @@ func (r *relay) edit(t *thread, m message) error {
 	if err != nil {
 		return err
 	}
-	result, event, news := object{}, "", object{"threadId": t.ID}
+	result, notification, params := object{}, "", object{"threadId": t.ID}
 	switch m.Method {
 	case "thread/settings/update":
 		err = t.apply(p.change)
-		event, news["threadSettings"] = "thread/settings/updated", t.shown()
+		notification, params["threadSettings"] = "thread/settings/updated", t.currentSettings()
 	case "thread/name/set":
-		t.Summary.Name = &p.Name
-		event, news["threadName"] = "thread/name/updated", p.Name
+		t.Info.Name = &p.Name
+		notification, params["threadName"] = "thread/name/updated", p.Name
 	case "thread/archive":
-		t.Archived, event = true, "thread/archived"
+		t.Archived, notification = true, "thread/archived"
 		r.unload(t.ID)
 	case "thread/unarchive":
-		t.Archived, event, result["thread"] = false, "thread/unarchived", r.summary(t)
+		t.Archived, notification, result["thread"] = false, "thread/unarchived", r.threadInfo(t)
 	}
 	if err != nil {
 		return err
@@ -198,16 +201,17 @@ func (r *relay) edit(t *thread, m message) error {
 		return err
 	}
 	r.reply(m.ID, result)
-	r.notify(event, news)
+	r.notify(notification, params)
 	return nil
 }
 
-// delete forgets a thread, and has Codex delete its own part. The task stays in the history.
+// delete removes a thread, and asks Codex to delete its own session. The task stays in the
+// history.
 func (r *relay) delete(t *thread, m message) error {
 	var err error
 	r.setAdopted(t.ID, true)
 	if t.Session != "" {
-		err = r.consult(m.Method, object{"threadId": t.ID}, nil)
+		err = r.callUpstream(r.ctx, m.Method, object{"threadId": t.ID}, nil)
 	}
 	if err := cmp.Or(chat.Remove(t.service, t.Conversation), err); err != nil {
 		return err

@@ -13,60 +13,64 @@ import (
 	"handoff/internal/task"
 )
 
-// A player draws one turn in its thread.
-type player struct {
+// A turnViewer shows one turn in its thread.
+type turnViewer struct {
 	*relay
-	turn   *chat.Turn
-	thread string
-	model  string // that the client shows
-	used   event.Tokens
-	begun  map[string]bool // the streamed items that have started
-	prompt object          // the item of what the client sent, if it did
+	turn         *chat.Turn
+	thread       string
+	model        string // the model that the client shows
+	used         event.Tokens
+	startedItems map[string]bool // the streamed items that have started
+	prompt       object          // the item for the client's message, if the client sent one
 
 	stop context.CancelFunc
 	done chan struct{}
 }
 
-func (r *relay) newPlayer(t *thread, turn *chat.Turn) *player {
-	return &player{relay: r, turn: turn, thread: t.ID, model: t.Settings.Model, used: turn.Before, begun: map[string]bool{}, done: make(chan struct{})}
+func (r *relay) newViewer(t *thread, turn *chat.Turn) *turnViewer {
+	return &turnViewer{relay: r, turn: turn, thread: t.ID, model: t.Settings.Model, used: turn.Before, startedItems: map[string]bool{}, done: make(chan struct{})}
 }
 
-// player returns what is playing in a thread, if anything, and whether it is loaded.
-func (r *relay) player(thread string) (p *player, loaded bool) {
+// activeViewer returns the viewer of a thread's running turn, or nil. It also reports
+// whether the thread is loaded.
+func (r *relay) activeViewer(thread string) (v *turnViewer, loaded bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	p, loaded = r.loaded[thread]
-	return p, loaded
+	v, loaded = r.loaded[thread]
+	return v, loaded
 }
 
-func (r *relay) load(thread string, p *player) {
+func (r *relay) load(thread string, v *turnViewer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.loaded[thread] = p
+	r.loaded[thread] = v
 }
 
-// unload stops drawing a thread. Its run goes on.
+// unload stops showing a thread. Its run continues.
 func (r *relay) unload(thread string) {
-	if p, _ := r.player(thread); p != nil {
-		p.stop()
-		<-p.done
+	if v, _ := r.activeViewer(thread); v != nil {
+		v.stop()
+		<-v.done
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.loaded, thread)
 }
 
-func (r *relay) startTurn(t *thread, m message, vetted func()) error {
+func (r *relay) startTurn(t *thread, m message, onValidated func()) error {
 	p, err := decode[struct {
 		Input    input        `json:"input"`
 		ClientID *string      `json:"clientUserMessageId"`
 		Review   reviewTarget `json:"target"`
 		change   `json:",inline"`
 	}](m.Params)
-	if err == nil {
-		err = cmp.Or(p.Input.check(), t.apply(p.change))
-	}
 	if err != nil {
+		return err
+	}
+	if err := p.Input.check(); err != nil {
+		return err
+	}
+	if err := t.apply(p.change); err != nil {
 		return err
 	}
 	result := object{}
@@ -78,10 +82,10 @@ func (r *relay) startTurn(t *thread, m message, vetted func()) error {
 		p.Input = input{encode(object{"type": "text", "text": "@switch " + b.Name + " review " + text.EscapeControls(p.Review.note())})}
 		result["reviewThreadId"] = t.ID
 	}
-	req := task.Request{Prompt: p.Input.text(), OnValidated: vetted}
-	t.Summary.Preview = cmp.Or(t.Summary.Preview, text.Line(req.Prompt, 200))
-	return r.say(t, req, object{"type": "userMessage", "clientId": p.ClientID, "content": p.Input},
-		func(p *player) { r.reply(m.ID, with(encode(result), "turn", starting(p.turn))) })
+	req := task.Request{Prompt: p.Input.text(), OnValidated: onValidated}
+	t.Info.Preview = cmp.Or(t.Info.Preview, text.Line(req.Prompt, 200))
+	return r.sendMessage(t, req, object{"type": "userMessage", "clientId": p.ClientID, "content": p.Input},
+		func(v *turnViewer) { r.reply(m.ID, withField(encode(result), "turn", startedTurn(v.turn))) })
 }
 
 // A reviewTarget is what /review asks to have reviewed.
@@ -101,139 +105,141 @@ func (t reviewTarget) note() string {
 	return cmp.Or(t.Instructions, "Look at the uncommitted changes.")
 }
 
-// say dispatches a message, has accepted answer the client, and plays the turn.
-func (r *relay) say(t *thread, req task.Request, prompt object, accepted func(*player)) error {
-	if p, _ := r.player(t.ID); p != nil {
+// sendMessage sends a message. It then calls accepted, which replies to the client, and
+// starts showing the turn.
+func (r *relay) sendMessage(t *thread, req task.Request, prompt object, accepted func(*turnViewer)) error {
+	if v, _ := r.activeViewer(t.ID); v != nil {
 		return errNoSteering
 	}
-	if shown := t.shown(); !isBackend(shown.Model) {
+	if shown := t.currentSettings(); !isBackend(shown.Model) {
 		req.Model, req.Effort = shown.Model, *cmp.Or(shown.Effort, new(""))
 	}
-	turn, err := t.window().Send(r.ctx, t.service, req)
+	turn, err := t.conversation().Send(r.ctx, t.service, req)
 	if err != nil {
 		return err
 	}
-	r.begun = append(slices.DeleteFunc(r.begun, func(old *chat.Turn) bool { return old.Over() }), turn)
-	p := r.newPlayer(t, turn)
-	p.prompt = prompt
+	r.startedTurns = append(slices.DeleteFunc(r.startedTurns, func(old *chat.Turn) bool { return old.HasEnded() }), turn)
+	v := r.newViewer(t, turn)
+	v.prompt = prompt
 	if prompt != nil {
 		prompt["id"] = turn.ID + "/prompt"
 	}
-	accepted(p)
-	r.play(p)
+	accepted(v)
+	r.startViewer(v)
 	return nil
 }
 
 func (r *relay) interrupt(t *thread, m message) error {
-	p, _ := r.player(t.ID)
-	if p == nil {
+	v, _ := r.activeViewer(t.ID)
+	if v == nil {
 		return errors.New("no active turn to interrupt")
 	}
 	r.reply(m.ID, object{})
-	r.players.Go(func() { r.stopTurn(p.turn) })
+	r.background.Go(func() { r.stopTurn(v.turn) })
 	return nil
 }
 
-func (r *relay) play(p *player) {
+func (r *relay) startViewer(v *turnViewer) {
 	var ctx context.Context
-	ctx, p.stop = context.WithCancel(r.ctx)
-	r.load(p.thread, p)
-	r.players.Go(func() {
-		defer close(p.done)
-		defer p.stop()
-		p.play(ctx)
+	ctx, v.stop = context.WithCancel(r.ctx)
+	r.load(v.thread, v)
+	r.background.Go(func() {
+		defer close(v.done)
+		defer v.stop()
+		v.run(ctx)
 	})
 }
 
-func (p *player) play(ctx context.Context) {
-	shown := starting(p.turn)
-	p.showModel()
-	p.setStatus(status("active"))
-	p.notify("turn/started", object{"threadId": p.thread, "turn": shown})
-	if p.prompt != nil {
-		p.start(p.prompt)
-		p.complete(p.prompt)
+func (v *turnViewer) run(ctx context.Context) {
+	shown := startedTurn(v.turn)
+	v.showModel()
+	v.setStatus(status("active"))
+	v.notify("turn/started", object{"threadId": v.thread, "turn": shown})
+	if v.prompt != nil {
+		v.startItem(v.prompt)
+		v.completeItem(v.prompt)
 	}
-	switch err := p.turn.Play(ctx, p); {
+	switch err := v.turn.Play(ctx, v); {
 	case err == nil:
-		shown = turnOf(p.turn)
-	case ctx.Err() != nil && p.ctx.Err() == nil:
+		shown = turnOf(v.turn)
+	case ctx.Err() != nil && v.ctx.Err() == nil:
 		return // the client has left the thread
 	default:
 		shown.Status, shown.Error = "failed", object{"message": text.EscapeControls(err.Error())}
 	}
 	if shown.Error != nil {
-		p.tell("error", object{"error": shown.Error, "willRetry": false})
+		v.notifyTurn("error", object{"error": shown.Error, "willRetry": false})
 	}
-	p.showModel()
-	p.load(p.thread, nil)
-	p.setStatus(status("idle"))
-	p.notify("turn/completed", object{"threadId": p.thread, "turn": shown})
+	v.showModel()
+	v.load(v.thread, nil)
+	v.setStatus(status("idle"))
+	v.notify("turn/completed", object{"threadId": v.thread, "turn": shown})
 }
 
 // showModel tells the client if the task has moved to another backend.
-func (p *player) showModel() {
-	if t, _ := p.relay.thread(p.thread); t != nil {
-		if shown := t.shown(); shown.Model != p.model {
-			p.model = shown.Model
-			p.notify("thread/settings/updated", object{"threadId": p.thread, "threadSettings": shown})
+func (v *turnViewer) showModel() {
+	if t, _ := v.relay.thread(v.thread); t != nil {
+		if shown := t.currentSettings(); shown.Model != v.model {
+			v.model = shown.Model
+			v.notify("thread/settings/updated", object{"threadId": v.thread, "threadSettings": shown})
 		}
 	}
 }
 
-func (p *player) setStatus(status object) {
-	p.notify("thread/status/changed", object{"threadId": p.thread, "status": status})
+func (v *turnViewer) setStatus(status object) {
+	v.notify("thread/status/changed", object{"threadId": v.thread, "status": status})
 }
 
-// tell sends a notification about the turn.
-func (p *player) tell(method string, params object) {
-	params["threadId"], params["turnId"] = p.thread, p.turn.UUID
-	p.notify(method, params)
+// notifyTurn sends a notification about the turn.
+func (v *turnViewer) notifyTurn(method string, params object) {
+	params["threadId"], params["turnId"] = v.thread, v.turn.UUID
+	v.notify(method, params)
 }
 
-func (p *player) start(item object) {
-	p.tell("item/started", object{"item": item, "startedAtMs": time.Now().UnixMilli()})
+func (v *turnViewer) startItem(item object) {
+	v.notifyTurn("item/started", object{"item": item, "startedAtMs": time.Now().UnixMilli()})
 }
 
-func (p *player) complete(item object) {
-	p.tell("item/completed", object{"item": item, "completedAtMs": time.Now().UnixMilli()})
+func (v *turnViewer) completeItem(item object) {
+	v.notifyTurn("item/completed", object{"item": item, "completedAtMs": time.Now().UnixMilli()})
 }
 
 // Show implements chat.Viewer.
-func (p *player) Show(e event.Event) {
+func (v *turnViewer) Show(e event.Event) {
 	streamed := e.Kind == event.Message || e.Kind == event.Reasoning
-	switch it := item(e, p.turn.Cwd); {
+	it := item(e, v.turn.Cwd)
+	switch {
 	case e.Kind == event.Usage && e.Usage != nil:
-		p.used.Add(*e.Usage)
-		p.tell("thread/tokenUsage/updated", object{"tokenUsage": object{"total": tokens(p.used), "last": tokens(*e.Usage)}})
+		v.used.Add(*e.Usage)
+		v.notifyTurn("thread/tokenUsage/updated", object{"tokenUsage": object{"total": tokens(v.used), "last": tokens(*e.Usage)}})
 	case e.Kind == event.Plan && it == nil:
-		p.tell("turn/plan/updated", object{"plan": steps(e.Todos)})
+		v.notifyTurn("turn/plan/updated", object{"plan": steps(e.Todos)})
 	case it == nil:
-	case e.Kind == event.Edit && e.Partial && e.Diff == "": // an edit is drawn once, as it starts
+	case e.Kind == event.Edit && e.Partial && e.Diff == "": // Codex draws an edit only when it starts, so wait for the diff
 	case streamed && e.Partial:
-		p.stream(e)
+		v.stream(e)
 	default:
-		if !p.begun[e.ID] {
-			p.start(it)
+		if !v.startedItems[e.ID] {
+			v.startItem(it)
 		}
-		p.begun[e.ID] = true
+		v.startedItems[e.ID] = true
 		if !e.Partial {
-			delete(p.begun, e.ID)
-			p.complete(it)
+			delete(v.startedItems, e.ID)
+			v.completeItem(it)
 		}
 	}
 }
 
-func (p *player) stream(e event.Event) {
-	if !p.begun[e.ID] {
-		p.begun[e.ID] = true
-		p.start(item(event.Event{Kind: e.Kind, ID: e.ID}, ""))
+func (v *turnViewer) stream(e event.Event) {
+	if !v.startedItems[e.ID] {
+		v.startedItems[e.ID] = true
+		v.startItem(item(event.Event{Kind: e.Kind, ID: e.ID}, ""))
 	}
 	delta := object{"itemId": e.ID, "delta": text.EscapeControls(e.Text)}
 	if e.Kind == event.Message {
-		p.tell("item/agentMessage/delta", delta)
+		v.notifyTurn("item/agentMessage/delta", delta)
 		return
 	}
 	delta["summaryIndex"] = 0
-	p.tell("item/reasoning/summaryTextDelta", delta)
+	v.notifyTurn("item/reasoning/summaryTextDelta", delta)
 }
