@@ -24,12 +24,14 @@ func TestSwitchCommand(t *testing.T) {
 		t.Errorf("the review is %+v", review)
 	}
 
-	p.Type("Message", "/switch agent"+kb.Enter)
+	p.Type("Message", "/switch agent")
+	p.Press(kb.Enter)
 	p.Until(`document.querySelectorAll(".ending.success").length === 3`)
 	if back := r.Show(); back.Task != first.Task || back.SessionID != first.SessionID || back.Access != first.Access {
 		t.Errorf("the return is %+v", back)
 	}
 
-	p.Type("Message", "/compact"+kb.Enter)
+	p.Type("Message", "/compact")
+	p.Press(kb.Enter)
 	p.Await("cannot be told to compact")
 }

@@ -18,8 +18,7 @@ type Preview struct {
 	// others. They are nil for a new task, which gets the backend's own.
 	Options *store.Options `json:"options"`
 	// AccountLocked says why the account cannot be changed. It is empty if it can.
-	AccountLocked string       `json:"account_locked"`
-	Suggestions   []Suggestion `json:"suggestions"`
+	AccountLocked string `json:"account_locked"`
 }
 
 // A Suggestion is a word that a message can start with.
@@ -38,12 +37,10 @@ func PreviewMessage(s *service.Service, selector, selected, message string) (Pre
 	state := d.state(selected)
 	var p Preview
 	p.Route, _ = route(message, state, finder(s)) // Send reports the refusal
-	usable, _ := backend.ListUsable(s)            // Send reports a broken config
-	b, unknown := backend.Find(s, cmp.Or(selected, state.current))
-	p.Suggestions = suggest(b, usable, state.hasHistory)
 	if d.task == nil {
 		return p, nil
 	}
+	b, unknown := backend.Find(s, cmp.Or(selected, state.current))
 	if own := d.task.LastOn(cmp.Or(b.Name, selected, state.current)); own != nil {
 		p.Options, p.AccountLocked = &own.Options, "A task stays on the account that has its session"
 	} else if unknown == nil {
@@ -63,9 +60,9 @@ func Commands(b backend.Backend) []harness.SlashCommand {
 	return append(commands, b.Harness.SlashCommands...)
 }
 
-// suggest returns the commands of the selected backend, then an @name for each usable
+// Suggest returns the commands of the selected backend, then an @name for each usable
 // backend. It leaves out commands that need earlier work if there is none.
-func suggest(selected backend.Backend, usable []backend.Backend, hasHistory bool) []Suggestion {
+func Suggest(selected backend.Backend, usable []backend.Backend, hasHistory bool) []Suggestion {
 	suggestions := []Suggestion{}
 	for _, command := range Commands(selected) {
 		word := "/" + command.Name

@@ -102,7 +102,7 @@ func TestSuggestions(t *testing.T) {
 	big, _ := findFake("big")
 	for hasHistory, want := range map[bool][]string{false: {"/init", "@big"}, true: {"/switch", "/compact", "/init", "@big"}} {
 		var got []string
-		for _, s := range suggest(big, []backend.Backend{big}, hasHistory) {
+		for _, s := range Suggest(big, []backend.Backend{big}, hasHistory) {
 			got = append(got, s.Word)
 		}
 		if !slices.Equal(got, want) {

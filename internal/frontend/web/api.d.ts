@@ -122,6 +122,8 @@ interface BackendChoice extends RunOptions {
 	levels: { name: string; summary: string }[];
 	accounts: { id: string; name: string }[];
 	slash_commands: { name: string; summary: string; argument?: string; upkeep?: boolean }[];
+	first_suggestions: Suggestion[];
+	suggestions: Suggestion[];
 	problem: string;
 }
 
@@ -137,7 +139,6 @@ interface MessagePreview {
 	explicit: boolean;
 	options: RunOptions | null;
 	account_locked: string;
-	suggestions: Suggestion[];
 }
 
 interface Model {

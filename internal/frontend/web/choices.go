@@ -16,19 +16,21 @@ import (
 // A backendChoice is what the page may offer for a backend. It leaves out the
 // backend's environment.
 type backendChoice struct {
-	Name          string                 `json:"name"`
-	Description   string                 `json:"description"`
-	Harness       string                 `json:"harness"`
-	Title         string                 `json:"title"`
-	Model         string                 `json:"model"`
-	FixedModel    bool                   `json:"fixed_model"`
-	Access        access.Level           `json:"access"`
-	Levels        []level                `json:"levels"`
-	SlashCommands []harness.SlashCommand `json:"slash_commands"`
-	ListsModels   bool                   `json:"lists_models"`
-	Account       string                 `json:"account"`
-	Accounts      []account.Account      `json:"accounts"` // empty unless it works with a stored login
-	Problem       string                 `json:"problem"`  // why it cannot work
+	Name             string                 `json:"name"`
+	Description      string                 `json:"description"`
+	Harness          string                 `json:"harness"`
+	Title            string                 `json:"title"`
+	Model            string                 `json:"model"`
+	FixedModel       bool                   `json:"fixed_model"`
+	Access           access.Level           `json:"access"`
+	Levels           []level                `json:"levels"`
+	SlashCommands    []harness.SlashCommand `json:"slash_commands"`
+	FirstSuggestions []chat.Suggestion      `json:"first_suggestions"` // for the first message of a task
+	Suggestions      []chat.Suggestion      `json:"suggestions"`       // for later messages
+	ListsModels      bool                   `json:"lists_models"`
+	Account          string                 `json:"account"`
+	Accounts         []account.Account      `json:"accounts"` // empty unless it works with a stored login
+	Problem          string                 `json:"problem"`  // why it cannot work
 }
 
 type level struct {
@@ -47,8 +49,11 @@ func listChoices(c call) (any, error) {
 		return nil, err
 	}
 	backends := []backendChoice{}
+	usable, _ := backend.ListUsable(c.Service) // List has already read the config
 	for _, b := range configured {
-		backends = append(backends, newBackendChoice(c, b))
+		shown := newBackendChoice(c, b)
+		shown.FirstSuggestions, shown.Suggestions = chat.Suggest(b, usable, false), chat.Suggest(b, usable, true)
+		backends = append(backends, shown)
 	}
 	standard, _ := chat.DefaultBackend(c.Service) // if none is usable, each says why
 	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil

@@ -1,7 +1,7 @@
 // The box in which the person writes a message. The server decides what a message does; this file only shows that.
 
 import { call, latest, path, post } from "../api.js";
-import { choices } from "../choices.js";
+import { backendNamed, choices } from "../choices.js";
 import { button, iconButton } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -42,7 +42,7 @@ export class Composer {
 		this.#folder.value = this.#draft.cwd ?? choices.cwd;
 		const attach = iconButton("attach", "Attach a chat", () => this.#editReference(), "small");
 		fill(this.element, this.#problem,
-			h("div", "box", suggestions(this.#input, () => this.#preview?.suggestions ?? []), this.#attachment, this.#input,
+			h("div", "box", suggestions(this.#input, () => this.#suggestions()), this.#attachment, this.#input,
 				h("div", "bar", attach, this.#options.element, h("div", "controls", this.#stop, this.#send))),
 			!id && h("div", "where", h("label", "folder", icon("folder"), this.#folder),
 				h("label", { title: "Your own files change only when you apply the task's changes" }, this.#worktree, "In a worktree")));
@@ -63,13 +63,20 @@ export class Composer {
 	/** @param {Conversation} task The task's current state. */
 	follow(task) {
 		const before = this.#current();
+		const hasNewRun = task.runs.at(-1)?.id !== this.#task?.runs.at(-1)?.id;
 		this.#task = task;
 		if (this.#current() !== before) this.#options.chosen = { backend: this.#current() };
-		this.#changed();
+		this.#render();
+		if (hasNewRun) this.#previewSoon(); // not on every update: each call cancels the request before it
 	}
 
 	#current() {
 		return this.#task?.runs.at(-1)?.backend ?? "";
+	}
+
+	#suggestions() {
+		const backend = backendNamed(this.#options.chosen.backend) ?? backendNamed(choices.default);
+		return (this.#id ? backend?.suggestions : backend?.first_suggestions) ?? [];
 	}
 
 	/** Asks the server what sending would do. @param {AbortSignal} [signal] @returns {Promise<MessagePreview>} */
@@ -81,11 +88,14 @@ export class Composer {
 	/** @param {AbortSignal} signal */
 	async #loadPreview(signal) {
 		const preview = await this.#fetchPreview(signal).catch(() => undefined); // sending reports the error
-		if (!preview || signal.aborted) return;
-		const before = this.#preview;
+		if (signal.aborted) return;
+		if (!preview) {
+			setTimeout(() => this.element.isConnected && !signal.aborted && this.#previewSoon(), 1000);
+			return;
+		}
+		if (JSON.stringify(preview) === JSON.stringify(this.#preview)) return;
 		this.#preview = preview;
-		if (JSON.stringify(preview) !== JSON.stringify(before)) this.#render();
-		if (!before && document.activeElement === this.#input) this.#input.dispatchEvent(new Event("input")); // suggest for what is already typed
+		this.#render();
 	}
 
 	#changed() {
