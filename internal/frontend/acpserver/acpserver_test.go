@@ -67,7 +67,7 @@ func TestErrorCodes(t *testing.T) {
 	} {
 		got := 0
 		if coded, ok := errors.AsType[*jsonrpc.Error](rpcError(err)); ok {
-			got = int(coded.Code)
+			got = coded.Code
 		}
 		if got != want {
 			t.Errorf("%v: got code %d, want %d", err, got, want)
