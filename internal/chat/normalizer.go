@@ -18,11 +18,11 @@ import (
 // A normalizer converts a turn's events to the form that Viewer.Show documents: partial
 // events, then one whole event with the same ID. It adds any that the harness left out.
 type normalizer struct {
-	show    func(event.Event)
-	typed   bool     // the viewer already shows the prompt
-	unsaid  string   // shown as the prompt of a switch that had no note
-	notices []string // shown after the prompt
-	attempt string   // the id of the current run
+	show         func(event.Event)
+	promptShown  bool     // the viewer already shows the prompt
+	switchPrompt string   // shown as the prompt of a switch that had no note
+	notices      []string // shown after the prompt
+	attempt      string   // the id of the current run
 
 	lastID    int
 	folder    event.Folder
@@ -47,15 +47,15 @@ func (n *normalizer) add(r *store.Run, e event.Event) {
 		n.notice(fmt.Sprintf("Run %s on %s: %s.", r.ID, r.Backend, r.Title))
 	}
 	if e.Kind != event.Prompt {
-		n.announce()
+		n.showPending()
 	}
 	switch e.Kind {
 	case event.Prompt:
-		n.unsaid = ""
-		if !n.typed {
+		n.switchPrompt = ""
+		if !n.promptShown {
 			n.show(n.withID(e))
 		}
-		n.announce()
+		n.showPending()
 	case event.Message, event.Reasoning:
 		if !e.Subagent {
 			n.addText(e)
@@ -86,15 +86,15 @@ func (n *normalizer) notice(message string) {
 	n.show(n.withID(event.Event{Kind: Notice, Text: message}))
 }
 
-// announce shows the prompt of a switch and the notices, if they are still waiting.
-func (n *normalizer) announce() {
-	if n.unsaid != "" && !n.typed {
-		n.show(n.withID(event.Event{Kind: event.Prompt, Text: n.unsaid}))
+// showPending shows the prompt of a switch and the notices, if they are still waiting.
+func (n *normalizer) showPending() {
+	if n.switchPrompt != "" && !n.promptShown {
+		n.show(n.withID(event.Event{Kind: event.Prompt, Text: n.switchPrompt}))
 	}
 	for _, message := range n.notices {
 		n.notice(message)
 	}
-	n.unsaid, n.notices = "", nil
+	n.switchPrompt, n.notices = "", nil
 }
 
 func (n *normalizer) find(match func(*openEvent) bool) *openEvent {
@@ -251,7 +251,7 @@ func (n *normalizer) endUnfinished(o *openEvent) {
 
 // close ends all open events of the current run.
 func (n *normalizer) close() {
-	n.announce()
+	n.showPending()
 	for len(n.open) > 0 {
 		n.endUnfinished(n.open[0])
 	}

@@ -138,12 +138,12 @@ func (t *Turn) withMention(show func(event.Event)) func(event.Event) {
 }
 
 func (t *Turn) normalizer(show func(event.Event)) *normalizer {
-	s := &normalizer{show: show, attempt: t.ID, typed: t.typed, notices: append(t.startNotices(), t.warnings...)}
+	s := &normalizer{show: show, attempt: t.ID, promptShown: t.typed, notices: append(t.startNotices(), t.warnings...)}
 	if t.Checkpoint != "" && !t.Side {
-		s.unsaid = strings.TrimSuffix("@switch "+t.Backend+" "+string(t.Mode), " "+string(checkpoint.Continue))
+		s.switchPrompt = strings.TrimSuffix("@switch "+t.Backend+" "+string(t.Mode), " "+string(checkpoint.Continue))
 	}
 	if t.typed {
-		s.announce()
+		s.showPending()
 	}
 	return s
 }

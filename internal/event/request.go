@@ -47,8 +47,8 @@ func (r Request) String() string {
 	return string(r.Kind) + ": " + r.Text
 }
 
-// Whole returns the request with its detail and options, for the person who decides it.
-func (r Request) Whole() string {
+// FullText returns the request with its detail and options, for the person who decides it.
+func (r Request) FullText() string {
 	lines := []string{r.String()}
 	if r.Detail != "" {
 		lines = append(lines, r.Detail)

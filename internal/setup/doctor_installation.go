@@ -22,7 +22,7 @@ func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 		return []Finding{errorFinding("installation", Warning, err, "Run `handoff init`.")}
 	}
 	var findings []Finding
-	for _, h := range Hosts() {
+	for _, h := range Targets() {
 		if !h.OnPath() {
 			continue
 		}

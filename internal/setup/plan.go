@@ -151,7 +151,7 @@ func (p *Plan) install(o Options) error {
 	}
 
 	var targets []Target
-	for _, h := range Hosts() {
+	for _, h := range Targets() {
 		if path, err := h.Harness.Find(h.Harness.Command); err == nil {
 			targets, p.manifest.Found[h.Type] = append(targets, h), filepath.Dir(path)
 		} else if o.Allow[h.Type] || o.Trust[h.Type] {
@@ -205,7 +205,7 @@ network and your keys, and its shell is unconfined unless its own harness has a 
 
 func (p *Plan) uninstall() error {
 	p.recordMatchingFiles()
-	for _, h := range Hosts() {
+	for _, h := range Targets() {
 		if h.Hooks != nil && p.manifest.Hooks[h.Hooks.Path] == nil {
 			p.uninstallHooks(h.Hooks.Path, &hooksRecord{Harness: h.Type})
 		}
@@ -230,8 +230,8 @@ func (p *Plan) recordMatchingFiles() {
 	if err != nil {
 		return
 	}
-	wanted, _ := wantedFiles(Hosts(), c.Backends, path)
-	for _, h := range Hosts() {
+	wanted, _ := wantedFiles(Targets(), c.Backends, path)
+	for _, h := range Targets() {
 		if h.Sandbox != nil {
 			wanted = append(wanted, targetFile(h, h.Sandbox.AllowRule, path))
 		}

@@ -29,7 +29,7 @@ func everyHarness(t *testing.T) (*service.Service, string) {
 	t.Setenv("HOME", user)
 	t.Setenv("PATH", bin)
 	must(t, os.Mkdir(user, 0o700))
-	for _, h := range Hosts() {
+	for _, h := range Targets() {
 		if command := h.Harness.Command; len(command) > 0 {
 			must(t, os.WriteFile(filepath.Join(bin, command[0]), nil, 0o700))
 		}

@@ -24,7 +24,7 @@ import (
 // command that it runs outside the sandbox. So CheckSandbox also tests the network and
 // file access that a run needs.
 func CheckSandbox(dir home.Dir) error {
-	for _, h := range Hosts() {
+	for _, h := range Targets() {
 		if h.Sandbox == nil || !slices.ContainsFunc(h.Sandbox.MarkerVars, func(name string) bool { return os.Getenv(name) != "" }) {
 			continue
 		}

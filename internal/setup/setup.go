@@ -28,8 +28,8 @@ type Target struct {
 	harness.Folders // the paths for the current user
 }
 
-// Hosts returns every harness that declares its folders, whether or not it is installed.
-func Hosts() []Target {
+// Targets returns every harness that declares its folders, whether or not it is installed.
+func Targets() []Target {
 	var targets []Target
 	for _, h := range all.Harnesses() {
 		if h.Folders != nil {

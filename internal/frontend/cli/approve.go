@@ -69,7 +69,7 @@ func (a *app) askOnTerminal(st *store.Store, r *store.Run) (stop func()) {
 					continue
 				}
 				if latest.Pending != nil && (shown == nil || shown.ID != latest.Pending.ID) {
-					fmt.Fprint(os.Stderr, "\n", text.EscapeControls(latest.Pending.Whole()), "\n", answerPrompt(latest.Pending.Request))
+					fmt.Fprint(os.Stderr, "\n", text.EscapeControls(latest.Pending.FullText()), "\n", answerPrompt(latest.Pending.Request))
 				}
 				shown = latest.Pending
 			case line := <-typed:

@@ -27,7 +27,7 @@ it again after changing your backends or installing another agent.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o := setup.Options{Allow: map[string]bool{}, Trust: map[string]bool{}}
-			for _, h := range setup.Hosts() {
+			for _, h := range setup.Targets() {
 				o.Allow[h.Type], _ = cmd.Flags().GetBool(h.AllowFlag())
 				o.Trust[h.Type], _ = cmd.Flags().GetBool(h.TrustFlag())
 			}
@@ -35,7 +35,7 @@ it again after changing your backends or installing another agent.`,
 		},
 	}
 	yesFlag(cmd, &yes)
-	for _, h := range setup.Hosts() {
+	for _, h := range setup.Targets() {
 		if h.Sandbox != nil {
 			cmd.Flags().Bool(h.AllowFlag(), false, "let "+h.Title+" run \"handoff launch\" outside its sandbox")
 		}

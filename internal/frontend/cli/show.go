@@ -38,7 +38,7 @@ func (a *app) show(selector string, asJSON bool) error {
 		return err
 	}
 	if r.Pending != nil {
-		return printText(fmt.Sprintf("\n%s\n\nAnswer with `handoff approve %[2]s` or `handoff deny %[2]s`.", text.EscapeControls(r.Pending.Whole()), r.ID))
+		return printText(fmt.Sprintf("\n%s\n\nAnswer with `handoff approve %[2]s` or `handoff deny %[2]s`.", text.EscapeControls(r.Pending.FullText()), r.ID))
 	}
 	if result, err := os.ReadFile(r.ResultPath); err == nil {
 		return printText("\n" + text.EscapeControls(string(result)))

@@ -47,7 +47,7 @@ func (a *app) serveWeb(o webOptions) error {
 	fmt.Println(server.Link())
 	fmt.Fprintln(os.Stderr, "Keep the link to yourself. Ctrl+C closes the page; runs go on.")
 	if !o.noOpen {
-		go openBrowser(server.Invitation())
+		go openBrowser(server.OneTimeLink())
 	}
 	return server.Serve(ctx)
 }

@@ -68,7 +68,7 @@ func (v *turnViewer) dialog(request store.Pending, item string) (method string, 
 		}
 		return "item/tool/requestUserInput", object{"itemId": item, "isBlocking": true, "questions": []object{question}}
 	}
-	return "mcpServer/elicitation/request", object{"serverName": v.turn.Backend, "mode": "form", "message": "Allow this? " + text.EscapeControls(request.Whole()),
+	return "mcpServer/elicitation/request", object{"serverName": v.turn.Backend, "mode": "form", "message": "Allow this? " + text.EscapeControls(request.FullText()),
 		"requestedSchema": object{"type": "object", "properties": object{}}}
 }
 

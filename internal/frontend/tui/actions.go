@@ -76,7 +76,7 @@ func (m *model) keyHints() string {
 }
 
 func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
-	q := &confirmDialog{title: "Deny this request?", body: r.Pending.Whole(), inputLabel: "Reason, if any"}
+	q := &confirmDialog{title: "Deny this request?", body: r.Pending.FullText(), inputLabel: "Reason, if any"}
 	switch {
 	case allow && r.Pending.Kind == event.Question:
 		q.title, q.inputLabel = "Answer this question", "Answer"

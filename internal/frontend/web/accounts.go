@@ -2,24 +2,24 @@ package web
 
 import "handoff/internal/plumbing/home"
 
-func listAccounts(c call) (any, error) {
+func listAccounts(c apiRequest) (any, error) {
 	accounts, err := c.manager().Accounts(c.request.Context(), "")
 	for i := range accounts {
 		accounts[i].Home = home.Abbreviate(accounts[i].Home)
 	}
-	return list(accounts, err)
+	return jsonList(accounts, err)
 }
 
-func addAccount(c call, body struct{ Harness, Name string }) (any, error) {
+func addAccount(c apiRequest, body struct{ Harness, Name string }) (any, error) {
 	return c.manager().AddAccount(body.Harness, body.Name)
 }
 
-func useAccount(c call) (any, error) {
+func useAccount(c apiRequest) (any, error) {
 	return c.manager().UseAccount(c.path("harness"), c.path("name"))
 }
 
 // removeAccount keeps the account's folder, with its login and sessions.
-func removeAccount(c call) (any, error) {
+func removeAccount(c apiRequest) (any, error) {
 	kept, err := c.manager().RemoveAccount(c.path("harness"), c.path("name"), false)
 	return home.Abbreviate(kept), err
 }

@@ -21,7 +21,7 @@ type harnessView struct {
 }
 
 // listHarnesses leaves out the harnesses that need a hand-written config.
-func listHarnesses(call) (any, error) {
+func listHarnesses(apiRequest) (any, error) {
 	var shown []harnessView
 	for _, h := range all.Harnesses() {
 		if len(h.Command) > 0 && !h.Internal {
@@ -34,25 +34,27 @@ func listHarnesses(call) (any, error) {
 	return shown, nil
 }
 
-func listBackends(c call) (any, error) { return list(c.manager().Backends(c.request.Context())) }
+func listBackends(c apiRequest) (any, error) {
+	return jsonList(c.manager().Backends(c.request.Context()))
+}
 
 type backendForm struct {
 	Name, Harness, Model, URL string
 	KeyVariable               string `json:"key_variable"`
 }
 
-func addBackend(c call, f backendForm) (any, error) {
+func addBackend(c apiRequest, f backendForm) (any, error) {
 	return nil, c.manager().AddBackend(manage.NewBackend{
 		Backend: config.Backend{Name: f.Name, Type: f.Harness, Model: f.Model}, URL: f.URL, KeyVariable: f.KeyVariable,
 	})
 }
 
-func removeBackend(c call) (any, error) { return nil, c.manager().RemoveBackend(c.path("name")) }
+func removeBackend(c apiRequest) (any, error) { return nil, c.manager().RemoveBackend(c.path("name")) }
 
-func listModels(c call) (any, error) {
-	return list(c.manager().Models(c.request.Context(), c.path("name"), ""))
+func listModels(c apiRequest) (any, error) {
+	return jsonList(c.manager().Models(c.request.Context(), c.path("name"), ""))
 }
 
-func useModel(c call, body struct{ Model string }) (any, error) {
+func useModel(c apiRequest, body struct{ Model string }) (any, error) {
 	return nil, c.manager().UseModel(c.path("name"), body.Model)
 }

@@ -39,7 +39,7 @@ type level struct {
 }
 
 // listChoices starts no program, so that the composer can open at once.
-func listChoices(c call) (any, error) {
+func listChoices(c apiRequest) (any, error) {
 	configured, err := backend.List(c.Service)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func listChoices(c call) (any, error) {
 	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
 }
 
-func newBackendChoice(c call, b backend.Backend) backendChoice {
+func newBackendChoice(c apiRequest, b backend.Backend) backendChoice {
 	shown := backendChoice{
 		Name: b.Name, Description: b.Description, Harness: b.Harness.Type, Title: b.Harness.Title,
 		Model: b.Model, FixedModel: b.Harness.FixedModel, Access: cmp.Or(b.Access, access.Workspace),

@@ -18,10 +18,10 @@ import (
 )
 
 // An endpoint handles one route of the API. Its result is sent as JSON.
-type endpoint func(call) (any, error)
+type endpoint func(apiRequest) (any, error)
 
-// A call is one request, with a service that has just read the config again.
-type call struct {
+// A apiRequest is one request, with a service that has just read the config again.
+type apiRequest struct {
 	*service.Service
 	request *http.Request
 }
@@ -37,7 +37,7 @@ func (s *Server) handle(e endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var mu sync.Mutex
 		var warnings []string
-		data, err := e(call{s.service.Fresh(func(warning string) {
+		data, err := e(apiRequest{s.service.Fresh(func(warning string) {
 			mu.Lock()
 			defer mu.Unlock()
 			warnings = append(warnings, warning)
@@ -72,14 +72,14 @@ func writeJSON(w http.ResponseWriter, status int, body response) {
 	_ = json.NewEncoder(w).Encode(body) // the client may have disconnected
 }
 
-func (c call) path(name string) string  { return c.request.PathValue(name) }
-func (c call) query(name string) string { return c.request.URL.Query().Get(name) }
+func (c apiRequest) path(name string) string  { return c.request.PathValue(name) }
+func (c apiRequest) query(name string) string { return c.request.URL.Query().Get(name) }
 
-func (c call) manager() manage.Manager { return manage.New(c.Service) }
+func (c apiRequest) manager() manage.Manager { return manage.New(c.Service) }
 
-// with returns an endpoint that decodes the request's JSON body and passes it to e.
-func with[T any](e func(call, T) (any, error)) endpoint {
-	return func(c call) (any, error) {
+// withBody returns an endpoint that decodes the request's JSON body and passes it to e.
+func withBody[T any](e func(apiRequest, T) (any, error)) endpoint {
+	return func(c apiRequest) (any, error) {
 		var body T
 		decoder := json.NewDecoder(c.request.Body)
 		decoder.DisallowUnknownFields() // otherwise a misspelt field would silently get its default
@@ -90,13 +90,13 @@ func with[T any](e func(call, T) (any, error)) endpoint {
 	}
 }
 
-// refused marks an error as the client's mistake.
-func refused(err error) error {
+// badRequest marks an error as the client's mistake.
+func badRequest(err error) error {
 	if err == nil {
 		return nil
 	}
 	return refusal.Error{Err: err}
 }
 
-// list makes sure that an empty list is [] in JSON, not null.
-func list[T any](items []T, err error) (any, error) { return append([]T{}, items...), err }
+// jsonList makes sure that an empty list is [] in JSON, not null.
+func jsonList[T any](items []T, err error) (any, error) { return append([]T{}, items...), err }

@@ -116,10 +116,10 @@ func TestEveryRouteNeedsTheTokenAndThePagesOwnAddress(t *testing.T) {
 
 func TestTheInvitationWorksOnce(t *testing.T) {
 	s := serve(t)
-	if got := doRequest(t, "GET", s.Invitation(), nil); got.header.Get("Location") != "/"+s.guard.token+"/" || strings.Contains(s.Invitation(), s.guard.token) {
-		t.Errorf("the first use of %s gets %+v", s.Invitation(), got)
+	if got := doRequest(t, "GET", s.OneTimeLink(), nil); got.header.Get("Location") != "/"+s.guard.token+"/" || strings.Contains(s.OneTimeLink(), s.guard.token) {
+		t.Errorf("the first use of %s gets %+v", s.OneTimeLink(), got)
 	}
-	if got := doRequest(t, "GET", s.Invitation(), nil); got.status != http.StatusForbidden {
+	if got := doRequest(t, "GET", s.OneTimeLink(), nil); got.status != http.StatusForbidden {
 		t.Errorf("the second use gets %+v", got)
 	}
 }

@@ -9,12 +9,12 @@ func (s scope) servers() manage.Selection {
 	return manage.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != ""}
 }
 
-func listServers(c call) (any, error) {
+func listServers(c apiRequest) (any, error) {
 	servers, err := c.manager().Servers(scope{}.servers())
 	for i := range servers {
 		servers[i].Project = home.Abbreviate(servers[i].Project)
 	}
-	return list(servers, err)
+	return jsonList(servers, err)
 }
 
 type serverForm struct {
@@ -23,14 +23,14 @@ type serverForm struct {
 	Command []string
 }
 
-func addServer(c call, f serverForm) (any, error) {
+func addServer(c apiRequest, f serverForm) (any, error) {
 	return c.manager().AddServer(f.Name, f.Command, f.servers())
 }
 
-func enableServer(c call, t toggle) (any, error) {
+func enableServer(c apiRequest, t toggle) (any, error) {
 	return c.manager().EnableServer(c.path("name"), t.Enabled, t.servers())
 }
 
-func removeServer(c call, s scope) (any, error) {
+func removeServer(c apiRequest, s scope) (any, error) {
 	return c.manager().RemoveServer(c.path("name"), s.servers())
 }

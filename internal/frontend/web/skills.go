@@ -13,7 +13,7 @@ func (s scope) skills() skills.Selection {
 
 // listSkills also returns the upload limits, so that the page can stop reading a folder
 // that is too large.
-func listSkills(call) (any, error) {
+func listSkills(apiRequest) (any, error) {
 	found, err := skills.List(scope{}.skills())
 	for i := range found {
 		found[i].Folder = home.Abbreviate(found[i].Folder)
@@ -26,15 +26,15 @@ type skillUpload struct {
 	Files []skills.File
 }
 
-func addSkill(_ call, u skillUpload) (any, error) {
+func addSkill(_ apiRequest, u skillUpload) (any, error) {
 	for i, f := range u.Files {
 		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not report a file's mode
 	}
 	added, err := skills.Add(u.Files, u.skills())
-	return added, refused(err)
+	return added, badRequest(err)
 }
 
-func enableSkill(c call, t toggle) (any, error) {
+func enableSkill(c apiRequest, t toggle) (any, error) {
 	changed, err := skills.SetEnabled(c.path("name"), t.Enabled, t.skills())
-	return changed, refused(err)
+	return changed, badRequest(err)
 }

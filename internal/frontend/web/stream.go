@@ -53,7 +53,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func earlierEvents(c call) (any, error) {
+func earlierEvents(c apiRequest) (any, error) {
 	offset, err := strconv.ParseUint(c.query("before"), 10, 63)
 	if err != nil {
 		return nil, refusal.Errorf("before is no offset: %q", c.query("before"))

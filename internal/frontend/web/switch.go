@@ -23,7 +23,7 @@ type switchRequest struct {
 	Omit               []string
 }
 
-func (m switchRequest) request(c call) (task.Request, error) {
+func (m switchRequest) request(c apiRequest) (task.Request, error) {
 	if m.Source == "" {
 		return task.Request{}, refusal.Errorf("the switch names no source")
 	}
@@ -33,17 +33,17 @@ func (m switchRequest) request(c call) (task.Request, error) {
 	}
 	mode, err := checkpoint.ParseMode(m.Mode)
 	if err != nil {
-		return req, refused(err)
+		return req, badRequest(err)
 	}
 	omit, err := checkpoint.ParseParts(m.Omit...)
 	if err != nil {
-		return req, refused(err)
+		return req, badRequest(err)
 	}
 	req.From = &handover.Options{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}
 	return req, nil
 }
 
-func switchTask(c call, m switchRequest) (any, error) {
+func switchTask(c apiRequest, m switchRequest) (any, error) {
 	req, err := m.request(c)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func switchTask(c call, m switchRequest) (any, error) {
 	return task.Switch(c.request.Context(), c.Service, req)
 }
 
-func previewSwitch(c call, m switchRequest) (any, error) {
+func previewSwitch(c apiRequest, m switchRequest) (any, error) {
 	req, err := m.request(c)
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func previewSwitch(c call, m switchRequest) (any, error) {
 }
 
 // showCheckpoint returns the parts of a checkpoint that its target may see.
-func showCheckpoint(c call) (any, error) {
+func showCheckpoint(c apiRequest) (any, error) {
 	saved, err := c.Checkpoints().Load(c.path("id"))
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func showCheckpoint(c call) (any, error) {
 	return newCheckpointView(saved.ForTarget()), nil
 }
 
-func showSession(c call) (any, error) {
+func showSession(c apiRequest) (any, error) {
 	current, err := handover.Checkpoint(c.request.Context(), c.Service, handover.Options{Source: c.path("id")})
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func newCheckpointView(c *checkpoint.Checkpoint) checkpointView {
 	return r
 }
 
-func listSessions(c call) (any, error) {
+func listSessions(c apiRequest) (any, error) {
 	dir, err := os.Getwd()
 	if c.query("all") == "true" {
 		dir = ""

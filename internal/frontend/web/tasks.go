@@ -23,7 +23,7 @@ const (
 	maxPatch = text.MB
 )
 
-func listTasks(c call) (any, error) {
+func listTasks(c apiRequest) (any, error) {
 	tasks, next, err := chat.Summaries(c.Service, store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
 	for i := range tasks {
 		tasks[i].Cwd = home.Abbreviate(tasks[i].Cwd)
@@ -43,21 +43,21 @@ type message struct {
 	Worktree  bool   `json:"worktree"`
 }
 
-func (m message) request(c call) (req task.Request, err error) {
+func (m message) request(c apiRequest) (req task.Request, err error) {
 	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Expand(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
 	req.Model, req.Account = m.Model, m.Account
 	if m.Access != "" {
 		if req.Access, err = access.Parse(m.Access); err != nil {
-			return req, refused(err)
+			return req, badRequest(err)
 		}
 	}
 	if m.Reference != "" {
 		req.Reference, err = handover.ParseReference(c.Service, m.Reference)
 	}
-	return req, refused(err)
+	return req, badRequest(err)
 }
 
-func send(c call, m message) (any, error) {
+func send(c apiRequest, m message) (any, error) {
 	req, err := m.request(c)
 	if err != nil {
 		return nil, err
@@ -65,19 +65,21 @@ func send(c call, m message) (any, error) {
 	return chat.Send(c.request.Context(), c.Service, c.path("run"), req)
 }
 
-func previewMessage(c call, body struct{ Task, Backend, Prompt string }) (any, error) {
+func previewMessage(c apiRequest, body struct{ Task, Backend, Prompt string }) (any, error) {
 	return chat.PreviewMessage(c.Service, body.Task, body.Backend, body.Prompt)
 }
 
-func stopTask(c call) (any, error) {
+func stopTask(c apiRequest) (any, error) {
 	return nil, chat.StopTask(c.request.Context(), c.Service, c.path("run"))
 }
 
-func previewReference(c call, body struct{ Text string }) (any, error) {
+func previewReference(c apiRequest, body struct{ Text string }) (any, error) {
 	return handover.ParseReference(c.Service, body.Text)
 }
 
-func cancel(c call) (any, error) { return task.Cancel(c.request.Context(), c.Service, c.path("run")) }
+func cancel(c apiRequest) (any, error) {
+	return task.Cancel(c.request.Context(), c.Service, c.path("run"))
+}
 
 // A decision answers the request that the person was shown, and no later one.
 type decision struct {
@@ -85,20 +87,20 @@ type decision struct {
 	event.Answer
 }
 
-func decide(c call, d decision) (any, error) {
+func decide(c apiRequest, d decision) (any, error) {
 	if d.Request == "" {
 		return nil, refusal.Errorf("the answer names no request")
 	}
 	return task.Decide(c.Service, c.path("run"), d.Request, d.Answer)
 }
 
-func apply(c call) (any, error) {
-	return list(task.Apply(c.request.Context(), c.Service, c.path("run")))
+func apply(c apiRequest) (any, error) {
+	return jsonList(task.Apply(c.request.Context(), c.Service, c.path("run")))
 }
 
-func discard(c call) (any, error) { return nil, task.Discard(c.Service, c.path("run")) }
+func discard(c apiRequest) (any, error) { return nil, task.Discard(c.Service, c.path("run")) }
 
-func showDiff(c call) (any, error) {
+func showDiff(c apiRequest) (any, error) {
 	span, err := task.FindSpan(c.request.Context(), c.Service, c.path("run"), true)
 	if err != nil {
 		return nil, err

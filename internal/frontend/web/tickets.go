@@ -18,7 +18,7 @@ type ticketView struct {
 	Markdown    []any     `json:"markdown"`
 }
 
-func listTickets(c call) (any, error) {
+func listTickets(c apiRequest) (any, error) {
 	tickets, problems := ticket.Find(".", false)
 	for _, problem := range problems {
 		c.Warn(problem.Error())
@@ -35,7 +35,7 @@ func listTickets(c call) (any, error) {
 	return shown, nil
 }
 
-func consumeTicket(c call, body struct{ Path string }) (any, error) {
+func consumeTicket(c apiRequest, body struct{ Path string }) (any, error) {
 	t, drift, err := ticket.ConsumeWithDrift(c.request.Context(), body.Path, c.Warn)
 	if err != nil {
 		return nil, err

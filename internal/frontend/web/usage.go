@@ -8,7 +8,7 @@ import (
 )
 
 // listUsage covers whole days in local time, up to and including today.
-func listUsage(c call) (any, error) {
+func listUsage(c apiRequest) (any, error) {
 	days, err := strconv.ParseUint(c.query("days"), 10, 16)
 	if err != nil {
 		return nil, refusal.Errorf("days is no number of days: %q", c.query("days"))

@@ -41,9 +41,9 @@ func Listen(svc *service.Service, port uint16) (*Server, error) {
 // Link returns the page's address. Whoever has it can start agents.
 func (s *Server) Link() string { return s.address(s.guard.token) }
 
-// Invitation returns an address that redirects to Link once. It is for a browser's
+// OneTimeLink returns an address that redirects to Link once. It is for a browser's
 // command line, which other users of the machine can read.
-func (s *Server) Invitation() string { return s.address(s.guard.oneTimeToken) }
+func (s *Server) OneTimeLink() string { return s.address(s.guard.oneTimeToken) }
 
 func (s *Server) address(secret string) string {
 	return "http://" + s.listener.Addr().String() + "/" + secret + "/"

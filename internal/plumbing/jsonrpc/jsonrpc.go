@@ -47,7 +47,7 @@ var ErrClosed = errors.New("the connection ended")
 // happens when the connection ends. If it returns an *Error, that is sent unchanged.
 type Reply func(ctx context.Context) (result any, err error)
 
-// ResultWithCallback is a result with a callback. Then is called after Result has been sent.
+// ResultWithCallback is a result with a callback. AfterSend is called after Result has been sent.
 type ResultWithCallback struct {
 	Result    any
 	AfterSend func()
