@@ -20,15 +20,15 @@ type turnViewer struct {
 	thread       string
 	model        string // the model that the client shows
 	used         event.Tokens
-	startedItems map[string]bool // the streamed items that have started
-	prompt       object          // the item for the client's message, if the client sent one
+	startedItems map[string]event.Event // the streamed items that have started
+	prompt       object                 // the item for the client's message, if the client sent one
 
 	stop context.CancelFunc
 	done chan struct{}
 }
 
 func (r *relay) newViewer(t *thread, turn *chat.Turn) *turnViewer {
-	return &turnViewer{relay: r, turn: turn, thread: t.ID, model: t.Settings.Model, used: turn.Before, startedItems: map[string]bool{}, done: make(chan struct{})}
+	return &turnViewer{relay: r, turn: turn, thread: t.ID, model: t.Settings.Model, used: turn.Before, startedItems: map[string]event.Event{}, done: make(chan struct{})}
 }
 
 // activeViewer returns the viewer of a thread's running turn, or nil. It also reports
@@ -219,10 +219,15 @@ func (v *turnViewer) Show(e event.Event) {
 	case streamed && e.Partial:
 		v.stream(e)
 	default:
-		if !v.startedItems[e.ID] {
+		started, ok := v.startedItems[e.ID]
+		if ok && started.Kind != e.Kind { // Codex cannot turn a tool call that it shows into an edit or a command
+			started.Partial, started.Outcome = false, event.OK
+			v.completeItem(item(started, v.turn.Cwd))
+		}
+		if started.Kind != e.Kind {
 			v.startItem(it)
 		}
-		v.startedItems[e.ID] = true
+		v.startedItems[e.ID] = e
 		if !e.Partial {
 			delete(v.startedItems, e.ID)
 			v.completeItem(it)
@@ -231,8 +236,8 @@ func (v *turnViewer) Show(e event.Event) {
 }
 
 func (v *turnViewer) stream(e event.Event) {
-	if !v.startedItems[e.ID] {
-		v.startedItems[e.ID] = true
+	if _, ok := v.startedItems[e.ID]; !ok {
+		v.startedItems[e.ID] = e
 		v.startItem(item(event.Event{Kind: e.Kind, ID: e.ID}, ""))
 	}
 	delta := object{"itemId": e.ID, "delta": text.EscapeControls(e.Text)}
