@@ -25,10 +25,10 @@ type confirmDialog struct {
 }
 
 func (q *confirmDialog) press(m *model, key, typed string) tea.Cmd {
-	switch {
-	case key == "esc":
+	switch key {
+	case "esc":
 		m.dialog = nil
-	case key == "enter":
+	case "enter":
 		return q.confirm(q.input.value())
 	default:
 		used := q.inputLabel != "" && q.input.press(key, typed)

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+
 	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"

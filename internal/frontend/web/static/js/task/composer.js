@@ -1,6 +1,6 @@
 // The box in which the person writes a message. The server decides what a message does; this file only shows that.
 
-import { call, latest, path, post } from "../api.js";
+import { call, debounce, path, post } from "../api.js";
 import { backendNamed, choices } from "../choices.js";
 import { button, iconButton } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
@@ -24,7 +24,7 @@ export class Composer {
 	#task;
 	/** @type {MessagePreview | undefined} */
 	#preview;
-	#previewSoon = latest((signal) => this.#loadPreview(signal), 30);
+	#previewSoon = debounce((signal) => this.#loadPreview(signal), 30);
 	#options = new Options(() => this.#changed());
 	#input = h("textarea", { rows: 1, ariaLabel: "Message" });
 	#folder = h("input", { ariaLabel: "Folder", spellcheck: false, placeholder: choices.cwd });
