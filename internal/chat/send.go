@@ -108,8 +108,8 @@ func (c *Conversation) Send(ctx context.Context, s *service.Service, req task.Re
 	}
 	d.session = c.Session
 	req.Backend, req.Dir, req.Access, req.Attended = c.NextBackend, c.Dir, c.Access, true
-	if d.task.Worktree() != nil {
-		req.Dir = ""
+	if d.task != nil && d.task.Last().Worktree != "" {
+		req.Dir = "" // it goes on in its worktree, or in a new one
 	}
 
 	var warnings []string // shown in the turn, because the person does not see standard error

@@ -30,6 +30,7 @@ type Config struct {
 	SystemPrompt *string
 	Language     text.Language // for tickets and reminders; defaults to the locale's language
 	Reminder     Reminder
+	Projects     []Project
 	Warnings     []string // each names its file and line
 
 	root *node // the merged tree that this Config was decoded from

@@ -25,6 +25,8 @@ func (l *loader) decodeConfig(c *Config, root *node) error {
 			c.SystemPrompt, err = n.optionalText()
 		case "language":
 			err = n.parseWith(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
+		case "projects":
+			err = l.decodeProjects(c, n)
 		case "reminder":
 			err = l.decodeReminder(&c.Reminder, n)
 		case "default_backend", "fast_backend":

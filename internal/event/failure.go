@@ -19,6 +19,7 @@ const (
 	Timeout      ErrorKind = "timeout"
 	NotInstalled ErrorKind = "not_installed"
 	Check        ErrorKind = "check"
+	Setup        ErrorKind = "setup"
 	Crashed      ErrorKind = "crashed"
 	Other        ErrorKind = "other"
 )

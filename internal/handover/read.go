@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"handoff/internal/backend"
@@ -94,6 +95,22 @@ func (h *History) newCheckpoint(ctx context.Context, s *service.Service, header 
 		return nil, context.Cause(ctx)
 	}
 	return h.builder.Checkpoint(header, state)
+}
+
+// EditedFiles returns the absolute paths of the files that the history's agents edited
+// with their edit tools, and the title of that work.
+func (h *History) EditedFiles() (paths []string, title string, err error) {
+	c, err := h.builder.Checkpoint(checkpoint.Header{Source: h.Latest}, nil)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, f := range c.Files {
+		if !filepath.IsAbs(f.Path) {
+			f.Path = filepath.Join(h.Latest.Dir, f.Path)
+		}
+		paths = append(paths, f.Path)
+	}
+	return paths, c.Title, nil
 }
 
 // workspaceState returns the state of a folder's repository, or nil if it is unknown.

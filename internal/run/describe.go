@@ -24,8 +24,8 @@ func describe(e event.Event) string {
 			return e.Text
 		}
 	case event.Command:
-		if e.Tool == CheckTool {
-			return describeCall(e, "check $ "+e.Text)
+		if e.Tool == CheckTool || e.Tool == SetupTool {
+			return describeCall(e, e.Tool+" $ "+e.Text)
 		}
 		return describeCall(e, "$ "+e.Text)
 	case event.ToolCall:

@@ -13,21 +13,25 @@ import (
 	"handoff/internal/workspace"
 )
 
-// CheckTool is the Tool of a command that handoff itself ran, to check the work.
-const CheckTool = "check"
+// These are the Tool of a command that handoff itself ran.
+const (
+	CheckTool = string(event.Check)
+	SetupTool = string(event.Setup)
+)
 
 // observations are what handoff saw of a run, whatever its agent claimed.
 type observations struct {
 	changed, unattributed []string // paths
 	failed, checks        []string // Markdown
 	denied                []string
+	ignored, warnings     []string // see store.Run
 }
 
 // observe reads a run's events and asks git, and stores in r what --json shows.
 // A run must always be able to end, so what cannot be read is left out, and a run
 // that was cancelled is observed like any other.
 func observe(st *store.Store, r *store.Run) observations {
-	var seen observations
+	seen := observations{ignored: slices.Clone(r.IgnoredFiles), warnings: slices.Clone(r.Warnings)}
 	var commands checkpoint.FailureTracker
 	ctx := context.Background()
 	r.Usage = event.Tokens{}
@@ -69,8 +73,10 @@ func (seen *observations) include(attempts []*store.Run) {
 		seen.changed = append(seen.changed, r.ChangedFiles...)
 		seen.unattributed = append(seen.unattributed, r.Unattributed...)
 		seen.denied = append(seen.denied, r.Denied...)
+		seen.ignored = append(seen.ignored, r.IgnoredFiles...)
+		seen.warnings = append(seen.warnings, r.Warnings...)
 	}
-	for _, list := range []*[]string{&seen.changed, &seen.unattributed, &seen.denied} {
+	for _, list := range []*[]string{&seen.changed, &seen.unattributed, &seen.denied, &seen.ignored, &seen.warnings} {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
@@ -129,4 +135,28 @@ func addEditedPaths(ctx context.Context, st *store.Store, r *store.Run, edited m
 		}
 		edited[e.Path] = true
 	})
+}
+
+// LiveIn returns the runs of any task that have not ended, and whose folder is in a worktree.
+func LiveIn(st *store.Store, w *workspace.Worktree) (store.Task, error) {
+	_ = Sweep(st) // a run that cannot be ended counts as live
+	live, err := st.Live()
+	return slices.DeleteFunc(live, func(r *store.Run) bool { return !w.Holds(r.Cwd) }), err
+}
+
+// Snapshot records the files of r's folder as they are now.
+func Snapshot(ctx context.Context, st *store.Store, r *store.Run) (workspace.Snapshot, error) {
+	objects := st.Home.Objects(r.Task)
+	if r.Worktree == "" {
+		return workspace.Take(ctx, r.Cwd, objects)
+	}
+	t, err := st.Task(r.Task)
+	if err != nil {
+		return workspace.Snapshot{}, err
+	}
+	c, err := t.LastWorktree().View(ctx, objects)
+	if err != nil {
+		return workspace.Snapshot{}, err
+	}
+	return c.Snapshot()
 }

@@ -28,6 +28,7 @@ type result struct {
 	head   string // the answer, or why there is none
 	observations
 	attempts []*store.Run
+	branch   string // a line about the task's branch, if it has one
 }
 
 // Classify returns cause as a failure, of kind Other if it has none.
@@ -96,6 +97,8 @@ func nextStep(r *store.Run, failure event.Failure) string {
 		return "Send less, or go on from a brief in a new session with `handoff run --from " + r.ID + "`."
 	case event.Timeout:
 		return "Go on with " + resume + " and a longer --timeout."
+	case event.Setup:
+		return "No agent was started. Mend the command, and go on with " + resume + " and --setup COMMAND."
 	case event.Check:
 		return "Have it fixed with " + resume + ", or hand it over with " + elsewhere + "."
 	}
@@ -106,6 +109,9 @@ func nextStep(r *store.Run, failure event.Failure) string {
 func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
 	res := conclude(st, r, answer, cause)
 	res.attempts = []*store.Run{r}
+	if r.Branch != "" {
+		res.branch = fmt.Sprintf("%s, in %s. Take the work with `handoff land %s` or `handoff apply %[3]s`.", code(r.Branch), code(r.Worktree), r.Task)
+	}
 	if r.Lead != "" {
 		attempts, err := st.Attempts(r)
 		if err != nil {
@@ -153,6 +159,11 @@ func (res result) String() string {
 		section("Who did what", res.describeAttempts(), asIs)
 	}
 	section("Files changed, according to git", res.changed, code)
+	if res.branch != "" && len(res.changed) > 0 {
+		section("Branch", []string{res.branch}, asIs)
+	}
+	section("Ignored paths that the agent wrote, which are in no commit", res.ignored, code)
+	section("Warnings", res.warnings, asIs)
 	section("Unattributed: changed while another run wrote in this folder", res.unattributed, code)
 	section("Commands whose last attempt failed", res.failed, asIs)
 	section("Requests that were denied", res.denied, code)

@@ -12,7 +12,6 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
-	"handoff/internal/workspace"
 )
 
 const supervisorDied = "the run's supervisor died before the run ended"
@@ -57,8 +56,8 @@ func EndIfAbandoned(st *store.Store, r *store.Run) error {
 	// This takes no context: stopping halfway would leave the work to the next command.
 	proc.Stop(r.State.Agent, Mark(r), 2*time.Second)
 	os.RemoveAll(st.Home.Live(r.First()))
-	if !r.State.Began.IsZero() {
-		r.State.After, _ = workspace.Take(context.Background(), r.Cwd, st.Home.Objects(r.Task)) // without it, changes are unknown
+	if !r.State.Began.IsZero() && r.State.After.IsZero() {
+		r.State.After, _ = Snapshot(context.Background(), st, r) // without it, changes are unknown
 	}
 	failure := &event.Failure{Kind: event.Crashed, Message: supervisorDied}
 	if hasStderr(st, r) {

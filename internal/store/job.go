@@ -37,6 +37,10 @@ type Policy struct {
 	CheckTimeout time.Duration `json:"check_timeout,omitempty"`
 	Attempts     int           `json:"attempts"`           // how often each of the first backend and Escalate may try to pass it
 	Escalate     string        `json:"escalate,omitempty"` // the backend that tries next
+	Setup        string        `json:"setup,omitempty"`    // a shell line that is run once before the agent
+	// These are set if the command was asked for, even as empty, and is not a project's default.
+	CheckGiven bool `json:"check_given,omitempty"`
+	SetupGiven bool `json:"setup_given,omitempty"`
 }
 
 // RetryState is how much of its policy a job has used.
@@ -55,7 +59,7 @@ type RetryState struct {
 // Scrubbed returns a copy of the job whose texts have been passed through scrub.
 func (j Job) Scrubbed(scrub func(string) string) Job {
 	j.Run = new(*j.Run)
-	for _, field := range []*string{&j.Run.Title, &j.Prompt, &j.Request, &j.Typed, &j.Policy.Check} {
+	for _, field := range []*string{&j.Run.Title, &j.Prompt, &j.Request, &j.Typed, &j.Policy.Check, &j.Policy.Setup} {
 		*field = scrub(*field)
 	}
 	return j

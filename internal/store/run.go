@@ -52,6 +52,7 @@ type Run struct {
 	SessionID string `json:"session_id"`
 	Cwd       string `json:"cwd"`
 	Worktree  string `json:"worktree,omitempty"`
+	Branch    string `json:"branch,omitempty"` // the worktree's
 	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
 	Beside    string `json:"beside,omitempty"` // the run after which the person asked for this side task
 
@@ -71,6 +72,10 @@ type Run struct {
 	// folder, and that neither run's events account for.
 	Unattributed []string `json:"unattributed_files,omitempty"`
 	Denied       []string `json:"denied"`
+	// IgnoredFiles lists the ignored paths that the agent wrote in a worktree.
+	IgnoredFiles []string `json:"ignored_files,omitempty"`
+	// Warnings tells of work that is not on the task's branch, and where it is.
+	Warnings []string `json:"warnings,omitempty"`
 
 	Servers []event.Server `json:"mcp_servers,omitempty"` // the user's, as the session got them
 

@@ -5,7 +5,6 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/checkpoint"
-	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/workspace"
 )
@@ -82,11 +81,18 @@ func (t Task) OriginOn(backend string) (Origin, bool) {
 	return Origin{}, false
 }
 
-// Worktree returns the task's worktree, or nil if it has none any more.
-func (t Task) Worktree() *workspace.Worktree {
-	r := t.Newest(func(r *Run) bool { return r.State.Worktree != nil })
-	if r == nil || !atomicfile.Exists(r.State.Worktree.Path) {
-		return nil
+// LastWorktree returns the latest worktree that the task has had, or nil.
+func (t Task) LastWorktree() *workspace.Worktree {
+	if r := t.Newest(func(r *Run) bool { return r.State.Worktree != nil }); r != nil {
+		return r.State.Worktree
 	}
-	return r.State.Worktree
+	return nil
+}
+
+// Worktree returns the task's worktree, or nil if it has none or that was landed or discarded.
+func (t Task) Worktree() *workspace.Worktree {
+	if w := t.LastWorktree(); w != nil && w.ClosedBy() == "" {
+		return w
+	}
+	return nil
 }

@@ -18,6 +18,34 @@ import (
 	"handoff/internal/workspace"
 )
 
+// observeAgent runs a turn, and records the files before and after it.
+func (s *supervisor) observeAgent(ctx context.Context, b backend.Backend, turn harness.Turn) (string, error) {
+	guard, err := s.guardWorktree(ctx)
+	if err != nil {
+		return "", err
+	}
+	began, before := time.Now(), s.snapshot(ctx)
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	s.update(func(r *store.Run) {
+		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.PriorUsage
+		if r.Takeover == store.Created {
+			r.Takeover = store.Verifying
+		}
+	})
+	s.warnOfOtherWriters()
+	answer, err := s.runAgent(ctx, b, turn)
+
+	ctx = context.WithoutCancel(ctx) // a stopped run's work is kept and reported too
+	s.saveWork(ctx, guard, answer, err == nil)
+	after := s.snapshot(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run.State.After = after
+	return answer, err
+}
+
 // runAgent runs a turn within the policy's timeout.
 func (s *supervisor) runAgent(ctx context.Context, b backend.Backend, turn harness.Turn) (string, error) {
 	if timeout := s.job.Policy.Timeout; timeout > 0 {
@@ -58,7 +86,7 @@ func (s *supervisor) driveWithServers(ctx context.Context, b backend.Backend, wi
 	return s.drive(ctx, b.Harness.Driver, withoutServers)
 }
 
-// drive calls the harness's driver, and records the files before and after.
+// drive calls the harness's driver once.
 func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harness.Turn) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
@@ -68,29 +96,15 @@ func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harn
 		return "", err
 	}
 	defer os.RemoveAll(turn.TempDir)
-
-	began, before := time.Now(), s.snapshot(ctx)
-	s.update(func(r *store.Run) {
-		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.PriorUsage
-		if r.Takeover == store.Created {
-			r.Takeover = store.Verifying
-		}
-	})
-	s.warnOfOtherWriters()
 	answer, err := driver.Drive(ctx, turn, s)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	after := s.snapshot(context.WithoutCancel(ctx)) // a stopped run reports its changes too
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.run.State.After = after
 	return s.secrets.String(answer), err
 }
 
 func (s *supervisor) snapshot(ctx context.Context) workspace.Snapshot {
-	r := s.current()
-	now, err := workspace.Take(ctx, r.Cwd, s.store.Home.Objects(r.Task))
+	now, err := run.Snapshot(ctx, s.store, s.current())
 	if err != nil && ctx.Err() == nil {
 		s.progressf("warning: changed files are unknown: %v", err)
 	}

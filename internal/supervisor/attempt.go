@@ -22,7 +22,11 @@ func (s *supervisor) runAttempts(ctx context.Context) (answer string, err error)
 		if err == nil || ctx.Err() != nil {
 			return answer, err
 		}
-		next, ok := nextAttempt(s.job.Policy, &s.job.Retry, s.current().Backend, run.Classify(err), s.resetTime, time.Now())
+		policy := s.job.Policy
+		if s.brokenEnvironment {
+			policy.Escalate, s.brokenEnvironment = "", false
+		}
+		next, ok := nextAttempt(policy, &s.job.Retry, s.current().Backend, run.Classify(err), s.resetTime, time.Now())
 		if !ok {
 			return answer, err
 		}
@@ -45,11 +49,14 @@ func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
 	if err := s.waitForTurn(ctx, b.MaxParallel); err != nil {
 		return "", err
 	}
+	if err := s.prepareFolder(ctx); err != nil {
+		return "", err
+	}
 	turn, err := s.buildTurn(ctx, b)
 	if err != nil {
 		return "", err
 	}
-	answer, err = s.runAgent(ctx, b, turn)
+	answer, err = s.observeAgent(ctx, b, turn)
 	if err != nil || s.job.Policy.Check == "" {
 		return answer, err
 	}
@@ -60,9 +67,7 @@ func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
 // missed, are known only now: the task may have moved on while the run was queued.
 func (s *supervisor) buildTurn(ctx context.Context, b backend.Backend) (harness.Turn, error) {
 	r := s.current()
-	if _, err := run.Folder(r.Cwd); err != nil {
-		return harness.Turn{}, err
-	}
+
 	t, err := s.store.Task(r.Task)
 	if err != nil {
 		return harness.Turn{}, err
@@ -138,7 +143,7 @@ func (s *supervisor) startRetry(next retry, answer string, cause error) error {
 		return err
 	}
 	r := &store.Run{Task: ended.Task, Backend: b.Name, Harness: b.Harness.Type, Title: next.reason,
-		Cwd: ended.Cwd, Worktree: ended.Worktree, Parent: ended.Parent, Beside: ended.Beside}
+		Cwd: ended.Cwd, Worktree: ended.Worktree, Branch: ended.Branch, Parent: ended.Parent, Beside: ended.Beside}
 	r.State.Attended = ended.State.Attended
 	r.Options = b.TakeoverOptions(t.Through(ended.ID), ended.Options)
 	if r.Account, err = backend.ReadyAccount(s.service, t, b, ""); err != nil {

@@ -26,6 +26,7 @@ import (
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/workspace"
 )
 
 // A supervisor owns the runs of one job. It is the harness.Watcher of their agents.
@@ -38,6 +39,11 @@ type supervisor struct {
 	// abort ends the job's context, when it is cancelled or can no longer be recorded.
 	abort   context.CancelCauseFunc
 	wakeups chan struct{} // receives when something that is waited for may have happened
+
+	worktree *workspace.Worktree // the task's, or nil
+	// brokenEnvironment is set if the current attempt's check failed for lack of a
+	// program or a package, as it did before the task.
+	brokenEnvironment bool
 
 	askMu    sync.Mutex // the person sees one request at a time
 	serverMu sync.Mutex // one report on an MCP server is handled at a time

@@ -25,10 +25,16 @@ type pendingRun struct {
 	task       store.Task        // its earlier runs; nil for a new task
 	forkedTask store.Task        // the task that it is a fork of, if any
 	history    *handover.History // what it is to be briefed on, if anything
+	isSwitch   bool              // whether that work becomes the task's own
+	// newWorktree is set if the run needs one.
+	newWorktree *worktreePlan
 }
 
 // dispatch validates the request, and hands its job to a new supervisor.
 func (p *pendingRun) dispatch(ctx context.Context) (*store.Run, error) {
+	if err := p.planWorktree(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
@@ -47,19 +53,24 @@ func (p *pendingRun) dispatch(ctx context.Context) (*store.Run, error) {
 	if err := st.AssignID(p.run, p.Slug); err != nil {
 		return nil, err
 	}
-	if err := p.useWorktree(ctx); err != nil {
-		return nil, err
-	}
 	if err := p.start(ctx, job); err != nil {
-		p.removeUnusedWorktree()
+		p.removeUnusedWorktree(ctx)
 		return nil, err
 	}
 	return run.Find(st, p.run.ID)
 }
 
 func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
+	note, err := p.createWorktree(ctx)
+	if err != nil {
+		return err
+	}
 	if err := p.buildPrompt(ctx, job); err != nil {
 		return err
+	}
+	if _, _, isCommand := p.backend.Harness.SlashCommand(job.Prompt); note != "" && !isCommand {
+		note = "\n\n(From handoff: " + note + ")"
+		job.Prompt, job.Request = job.Prompt+note, job.Request+note
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -76,8 +87,7 @@ func (p *pendingRun) validate() error {
 		return refusal.Errorf("agents may dispatch agents only %d deep\nDo this part of the work yourself.", access.MaxDepth)
 	case p.task.Newest(func(r *store.Run) bool { return r.ID == caller.Run }) != nil:
 		return refusal.Errorf("a run cannot follow up its own task: each would wait for the other\nEnd your turn instead.")
-	case p.Dir != "" && p.task.Worktree() != nil:
-		return refusal.Errorf("task %s works in its worktree\nLeave --cwd out, or `handoff apply` and `handoff discard` it first.", p.run.Task)
+
 	}
 	p.run.Parent, p.run.Beside, p.run.State.Attended = caller.Run, p.Beside, p.Attended
 	if err := p.resolveOptions(); err != nil {

@@ -9,7 +9,9 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/refusal"
+	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/workspace"
 )
 
 const (
@@ -22,6 +24,9 @@ const (
 // newJob validates the request's policy, and returns a job that has it. If the
 // run's backend is known to be spent, the run moves to a fallback or has to wait.
 func (p *pendingRun) newJob() (*store.Job, error) {
+	if err := p.addDefaultCommands(); err != nil {
+		return nil, err
+	}
 	if err := p.resolveCheck(); err != nil {
 		return nil, err
 	}
@@ -36,11 +41,56 @@ func (p *pendingRun) newJob() (*store.Job, error) {
 	return job, p.skipSpentBackends(&job.Retry)
 }
 
+// addDefaultCommands gives a worktree run that may write the commands that it did not
+// name: the setup that its task, or the task that it comes from, was given, and else
+// the project's setup and check.
+func (p *pendingRun) addDefaultCommands() error {
+	p.CheckGiven, p.SetupGiven = p.CheckGiven || p.Check != "", p.SetupGiven || p.Setup != ""
+	_, _, isCommand := p.backend.Harness.SlashCommand(p.Prompt)
+	if p.NoProjectDefaults || isCommand || !p.hasWorktree() || p.run.Access == access.ReadOnly || !callerMayRunCommands() {
+		return nil
+	}
+	c, err := p.service.Config()
+	if err != nil {
+		return err
+	}
+	project := c.Project(workspace.Project(p.run.Cwd))
+	if !p.CheckGiven {
+		p.Check = project.Check
+	}
+	if p.SetupGiven {
+		return nil
+	}
+	p.Setup = project.Setup
+	earlier := p.task
+	if p.newWorktree != nil && p.newWorktree.parentTask != nil {
+		earlier = p.newWorktree.parentTask
+	}
+	if given := earlier.Newest(func(r *store.Run) bool { return policyOf(p.service, r).SetupGiven }); given != nil {
+		p.Setup, p.SetupGiven = policyOf(p.service, given).Setup, true
+	}
+	return nil
+}
+
+func callerMayRunCommands() bool { return !access.Workspace.Exceeds(access.CurrentCaller().Level) }
+
+// policyOf returns the policy of a run's job. It is zero if that is not stored.
+func policyOf(s *service.Service, r *store.Run) store.Policy {
+	if st, err := s.Store(); err == nil {
+		if job, _ := st.Job(r); job != nil {
+			return job.Policy
+		}
+	}
+	return store.Policy{}
+}
+
 func (p *pendingRun) resolveCheck() error {
 	switch {
 	case p.Check == "" && (p.Attempts > 1 || p.Escalate != "" || p.CheckTimeout > 0):
 		return refusal.Errorf("--attempts, --escalate and --check-timeout act on a check\nGive one with --check COMMAND.")
-	case p.Check != "" && access.Workspace.Exceeds(access.CurrentCaller().Level):
+	case p.Setup != "" && !callerMayRunCommands():
+		return refusal.Errorf("a setup runs a command unasked, which is more than this run's access allows\nLeave --setup out.")
+	case p.Check != "" && !callerMayRunCommands():
 		return refusal.Errorf("a check runs a command unasked, which is more than this run's access allows\nLeave --check out.")
 	case p.Attempts < 0 || p.Attempts > maxAttempts:
 		return refusal.Errorf("--attempts must be from 1 to %d", maxAttempts)

@@ -8,32 +8,37 @@ import (
 
 	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/workspace"
 )
 
-// Prune removes the tasks whose every run ended before a time, with their files
-// and checkpoints, and returns their runs. It spares unapplied work.
-// A dry run only returns them.
+// Prune removes the tasks whose every run ended before a time, with their files, refs
+// and checkpoints, and returns their runs. It spares a task whose work was neither
+// landed, applied nor discarded. A dry run only returns them.
 func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) ([]*store.Run, error) {
 	st, err := s.Store()
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := st.IdleTasks(before)
+	ids, err := st.IdleTasks(before)
 	if err != nil {
 		return nil, err
 	}
 	var pruned []*store.Run
-	for _, id := range tasks {
+	for _, id := range ids {
 		t, err := st.Task(id)
-		if err == nil && unapplied(ctx, s, t) {
-			s.Warnf("task %s is kept: `handoff apply` or `handoff discard` its worktree first", id)
-			continue
-		}
-		if err == nil && !dry {
-			err = remove(s, st, id, t)
-		}
 		if err != nil {
 			return pruned, err
+		}
+		if reason := reasonToKeep(ctx, s, t); ctx.Err() != nil {
+			return pruned, context.Cause(ctx)
+		} else if reason != nil {
+			s.Warnf("task %s is kept: %v", id, reason)
+			continue
+		}
+		if !dry {
+			if err := remove(ctx, s, st, id, t); err != nil {
+				return pruned, err
+			}
 		}
 		pruned = append(pruned, t...)
 	}
@@ -41,46 +46,71 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 		return pruned, nil
 	}
 	// A job that was stored a moment ago may be about to get its run.
-	return pruned, errors.Join(pruneCheckpoints(s, before), st.DeleteUnstartedJobs(before.Add(-time.Minute)))
+	return pruned, errors.Join(pruneCheckpoints(s, before), st.DeleteUnstartedJobs(before.Add(-time.Minute)), workspace.EmptyTrash(s.Home.Worktree("")))
 }
 
-// unapplied reports whether a task's worktree may hold work that exists nowhere else.
-func unapplied(ctx context.Context, s *service.Service, t store.Task) bool {
+// reasonToKeep returns nil unless a task's worktree is in use, or may hold work that
+// exists nowhere else.
+func reasonToKeep(ctx context.Context, s *service.Service, t store.Task) error {
 	w := t.Worktree()
-	if w == nil {
-		return false
+	if w == nil || w.IsGone() {
+		return nil
 	}
-	unapplied, err := w.Unapplied(ctx, s.Home.Objects(t.ID()))
-	return unapplied || err != nil
+	if err := checkUnused(s, w); err != nil {
+		return err
+	}
+	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
+	if err != nil {
+		return err
+	}
+	defer c.Unlock()
+	unsaved, err := c.HasUnsavedWork()
+	if err == nil && unsaved {
+		return errors.New("`handoff land`, `handoff apply` or `handoff discard` its worktree first")
+	}
+	return err
 }
 
 // pruneCheckpoints removes the old checkpoints whose task is gone.
 func pruneCheckpoints(s *service.Service, before time.Time) error {
 	headers, err := s.Checkpoints().List()
 	for _, h := range headers {
-		if h.CreatedAt.Before(before) {
-			if t, failed := s.Runs().TaskOfRun(h.Task); t == nil && failed == nil {
-				err = errors.Join(err, s.Checkpoints().Remove(h.ID))
-			}
+		if !h.CreatedAt.Before(before) {
+			continue
+		}
+		if t, findErr := s.Runs().TaskOfRun(h.Task); t == nil && findErr == nil {
+			err = errors.Join(err, s.Checkpoints().Remove(h.ID))
 		}
 	}
 	return err
 }
 
-// remove forgets a task first, so that no listed run is ever without its files.
-func remove(s *service.Service, st *store.Store, id string, t store.Task) error {
+// remove deletes a task from the database first, so that no listed run is ever
+// without its files.
+func remove(ctx context.Context, s *service.Service, st *store.Store, id string, t store.Task) error {
 	err := st.DeleteTask(id)
 	if err != nil {
 		return err
 	}
-	if w := t.Worktree(); w != nil {
-		err = w.Remove()
-	}
-	err = errors.Join(err, os.RemoveAll(s.Home.Objects(id)))
 	for _, r := range t {
+		if r.State.Worktree != nil {
+			err = errors.Join(err, deleteWorktree(context.WithoutCancel(ctx), s, id, r.State.Worktree))
+		}
 		for _, path := range []string{r.PromptPath, r.ResultPath, r.LogPath, s.Home.Progress(r.ID), s.Home.Events(r.ID), s.Home.Stderr(r.ID)} {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}
-	return err
+	return errors.Join(err, os.RemoveAll(s.Home.Objects(id)))
+}
+
+func deleteWorktree(ctx context.Context, s *service.Service, taskID string, w *workspace.Worktree) error {
+	if w.IsGone() {
+		return w.Forget()
+	}
+	c, err := w.Open(ctx, s.Home.Objects(taskID))
+	if err != nil {
+		return err
+	}
+	defer c.Unlock()
+	return c.Delete()
 }

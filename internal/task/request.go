@@ -32,8 +32,12 @@ type Request struct {
 	// From briefs the run on earlier work, and Reference is a chat from elsewhere.
 	From      *handover.Options
 	Reference brief.Reference
-	// Worktree keeps the task's changes apart from the user's files.
+	// Worktree keeps the task's changes apart from the user's files, on a branch. Base
+	// does too, and starts that from a commit instead of from the user's files.
 	Worktree bool
+	Base     string
+	// NoProjectDefaults keeps the run from getting any command that it did not name.
+	NoProjectDefaults bool
 	// Attended means that a person is watching, and can answer the agent's questions.
 	Attended bool
 	// Beside makes the run a side task, asked for after the run with this id.

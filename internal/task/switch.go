@@ -37,7 +37,10 @@ func PreviewSwitch(ctx context.Context, s *service.Service, req Request) (Previe
 	if err != nil {
 		return Preview{}, err
 	}
-	if p.run.Cwd, err = run.Folder(cmp.Or(req.Dir, p.run.Cwd)); err != nil {
+	if err := p.planWorktree(ctx); err != nil {
+		return Preview{}, err
+	}
+	if p.run.Cwd, err = run.Folder(cmp.Or(p.Dir, p.run.Cwd)); err != nil {
 		return Preview{}, err
 	}
 	p.mergeOptions()
@@ -81,7 +84,7 @@ func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRu
 		return nil, err
 	}
 	t := history.Task
-	p := &pendingRun{Request: req, service: s, backend: b, run: new(store.Run), task: t, history: history}
+	p := &pendingRun{Request: req, service: s, backend: b, run: new(store.Run), task: t, history: history, isSwitch: true}
 	if t != nil {
 		p.run = nextRun(t, b.Name)
 		if p.run.Mode == checkpoint.Review || t.LastOn(b.Name) == nil {

@@ -1,145 +1,218 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"handoff/internal/access"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/refusal"
-	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/supervisor"
 	"handoff/internal/workspace"
 )
 
-// useWorktree moves the run into a new worktree if it asks for one, and notes
-// the worktree that it works in.
-func (p *pendingRun) useWorktree(ctx context.Context) error {
-	s := p.service
-	w := p.task.Worktree()
-	if w == nil && p.Worktree {
-		if err := p.task.CheckIdle(); err != nil {
-			return err
+// A worktreePlan is the new worktree that a run needs.
+type worktreePlan struct {
+	parent *workspace.Worktree // the one of another task whose files it starts from
+	// parentTask is that task, or the one whose closed worktree it replaces.
+	parentTask store.Task
+	closed     *workspace.Worktree
+}
+
+// planWorktree decides whether the run needs a new worktree. If so, the run's folder
+// is the user's until that is made.
+func (p *pendingRun) planWorktree(ctx context.Context) error {
+	if w := p.task.Worktree(); w != nil {
+		if p.Dir != "" || p.Base != "" {
+			return refusal.Errorf("task %s works in its worktree\nLeave --cwd and --base out, or start a new task.", p.run.Task)
 		}
-		made, err := workspace.NewWorktree(ctx, p.run.Cwd, s.Home.Join("worktrees", p.run.ID), s.Home.Objects(p.run.Task))
-		if errors.Is(err, workspace.ErrNoRepository) {
-			return refusal.Error{Err: err}
-		} else if err != nil {
-			return err
-		}
-		if len(made.LeftOut) > 0 {
-			s.Warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), text.Line(strings.Join(made.LeftOut, ", "), 200))
-		}
-		w, p.run.State.Worktree, p.run.Cwd = &made, &made, made.Dir
+		p.run.Worktree, p.run.Branch = w.Path, w.BranchName()
+		return restoreFolder(ctx, p.service, p.task, w)
 	}
-	if w != nil {
-		p.run.Worktree = w.Path
+	earlier := p.task
+	if earlier == nil && p.forkedTask != nil {
+		earlier = p.forkedTask
+	} else if earlier == nil && p.history != nil {
+		earlier = p.history.Task
+	}
+	if p.Worktree || p.Base != "" {
+		p.newWorktree = new(worktreePlan)
+	}
+	w := earlier.LastWorktree()
+	if w == nil || earlier.Last().Worktree == "" {
+		return nil
+	}
+	// A side task names the worktree's folder to work in it, and any other folder is the user's choice.
+	inUse := w.ClosedBy() == ""
+	if p.Dir != "" && (!w.Holds(p.Dir) || inUse && p.newWorktree == nil) {
+		return nil
+	}
+	// A new task that is only briefed on a finished one starts where the user is.
+	if !inUse && p.task == nil && p.forkedTask == nil && p.Dir == "" {
+		return nil
+	}
+	p.Dir, p.run.Cwd = "", w.OriginDir()
+	if !atomicfile.Exists(p.run.Cwd) {
+		p.run.Cwd = w.Origin
+	}
+	p.newWorktree = &worktreePlan{parentTask: earlier}
+	if !inUse {
+		p.newWorktree.closed = w
+	} else if p.Base == "" {
+		p.newWorktree.parent = w
 	}
 	return nil
 }
 
-// removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.
-func (p *pendingRun) removeUnusedWorktree() {
-	s, r := p.service, p.run
-	if _, _, err := s.Runs().Find(r.ID); r.State.Worktree != nil && errors.Is(err, store.ErrNoRun) {
-		if err := r.State.Worktree.Remove(); err != nil {
-			s.Warn(err.Error())
-		}
+// restoreFolder checks a worktree out again if someone has deleted its folder.
+func restoreFolder(ctx context.Context, s *service.Service, t store.Task, w *workspace.Worktree) error {
+	if atomicfile.Exists(w.Path) {
+		return nil
 	}
-}
-
-// A Span is the files before and after some work.
-type Span struct {
-	before, after workspace.Snapshot
-	objects       string
-}
-
-// Changes lists the files that differ.
-func (sp Span) Changes(ctx context.Context) ([]workspace.Change, error) {
-	return workspace.Changes(ctx, sp.before, sp.after, sp.objects)
-}
-
-// Diff writes the difference as a patch.
-func (sp Span) Diff(ctx context.Context, w io.Writer) error {
-	return workspace.Diff(ctx, w, sp.before, sp.after, sp.objects)
-}
-
-// FindSpan returns the span of a run and the attempts after it, or of its whole task.
-// Work in progress ends now.
-func FindSpan(ctx context.Context, s *service.Service, selector string, wholeTask bool) (Span, error) {
-	st, r, err := s.Runs().Find(selector)
-	if err != nil {
-		return Span{}, err
-	}
-	var runs store.Task
-	if wholeTask {
-		runs, err = st.Task(r.Task)
-	} else if runs, err = st.Attempts(r); err == nil {
-		runs = runs[len(runs.Before(r.ID)):]
-	}
-	if err != nil {
-		return Span{}, err
-	}
-	last := runs.Newest(func(r *store.Run) bool { return !r.State.Before.IsZero() })
-	if last == nil {
-		return Span{}, fmt.Errorf("what %s changed is unknown: it has not worked in a git repository", r.ID)
-	}
-	span := Span{after: last.State.After, objects: s.Home.Objects(r.Task)}
-	for _, r := range runs {
-		if span.before.IsZero() && r.State.Before.Root == last.State.Before.Root {
-			span.before = r.State.Before
-		}
-	}
-	if others, _ := run.OtherWriters(st, last); len(others) > 0 {
-		s.Warnf("%s wrote in the same folder meanwhile, and its changes may be among these", others[0].ID)
-	}
-	if !last.Ended() {
-		span.after, err = workspace.Take(ctx, last.Cwd, span.objects)
-	}
-	return span, err
-}
-
-// Apply brings the changes in a task's worktree into the user's files, all or
-// none, and returns them.
-func Apply(ctx context.Context, s *service.Service, selector string) ([]workspace.Change, error) {
-	if c := access.CurrentCaller(); !c.Level.Exceeds(access.Ask) {
-		return nil, refusal.Errorf("access %s does not allow applying changes\nLeave it to the person.", c.Level)
-	}
-	task, w, err := idleWorktree(s, selector)
-	if err != nil {
-		return nil, err
-	}
-	lock := flock.New(s.Home.Join("runs", "apply.lock"))
-	if err := lock.Lock(); err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	return w.Apply(ctx, s.Home.Objects(task))
-}
-
-// Discard removes a task's worktree, with whatever has not been applied.
-func Discard(s *service.Service, selector string) error {
-	_, w, err := idleWorktree(s, selector)
+	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
 	if err != nil {
 		return err
 	}
-	return w.Remove()
+	c.Unlock()
+	return nil
 }
 
-func idleWorktree(s *service.Service, selector string) (task string, w *workspace.Worktree, err error) {
+func (p *pendingRun) hasWorktree() bool { return p.newWorktree != nil || p.run.Worktree != "" }
+
+// createWorktree makes the planned worktree, if any, and moves the run into it. It
+// returns what the agent must be told of it.
+func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error) {
+	plan, s := p.newWorktree, p.service
+	if plan == nil {
+		return "", nil
+	}
+	if err := p.task.CheckIdle(); err != nil {
+		return "", err
+	}
+	o := workspace.CreateOptions{Dir: p.run.Cwd, Path: s.Home.Worktree(p.run.Task), Name: p.run.ID, Task: p.run.Task,
+		Objects: s.Home.Objects(p.run.Task), Base: p.Base}
+	switch {
+	case plan.parent != nil:
+		if o.Parent, err = plan.parent.View(ctx, s.Home.Objects(plan.parentTask.ID())); err != nil {
+			return "", err
+		}
+		note = fmt.Sprintf("You work in %s, which began as a copy of %s. Read and edit only the copy. ", o.Path, plan.parent.Path)
+	case plan.closed != nil:
+		// Opening it finishes its removal, in case that was cut short.
+		if c, err := plan.closed.Open(ctx, s.Home.Objects(plan.parentTask.ID())); err == nil {
+			o.LandedOn = c.LandedOn()
+			c.Unlock()
+		}
+		note = fmt.Sprintf("The earlier work was %s. You work in %s, which is new: look at its files again. ", plan.closed.ClosedBy(), o.Path)
+	default:
+		if o.TaskFiles, o.TaskMessage, err = p.halfDoneWork(ctx); err != nil {
+			return "", err
+		}
+	}
+	made, err := workspace.Create(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	p.run.State.Worktree, p.run.Cwd, p.run.Worktree, p.run.Branch = &made.Worktree, made.Dir, made.Path, made.Branch
+	if len(made.LeftOut) > 0 {
+		s.Warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), workspace.NameFiles(made.LeftOut))
+	}
+	if made.Uncommitted != "" {
+		s.Warnf("branch %s holds your uncommitted work, in commit %.12s, which will never land", made.Branch, made.Uncommitted)
+		note += fmt.Sprintf("Commit %.12s on this branch holds the user's uncommitted work. It is not part of your task: do not amend or undo it.", made.Uncommitted)
+	}
+	return strings.TrimSpace(note), nil
+}
+
+// halfDoneWork returns the files that the task edited before it had a worktree, and
+// a message for their commit.
+func (p *pendingRun) halfDoneWork(ctx context.Context) (files []string, message string, err error) {
+	for _, r := range slices.Concat(p.forkedTask, p.task) {
+		for _, name := range r.ChangedFiles {
+			files = append(files, filepath.Join(r.State.Before.Root, name))
+		}
+		message = cmp.Or(message, r.Title)
+	}
+	if p.isSwitch {
+		edited, title, err := p.history.EditedFiles()
+		if err != nil {
+			return nil, "", err
+		}
+		files, message = append(files, edited...), cmp.Or(message, title)
+	}
+	return files, supervisor.CommitSubject("", "Begin: "+message), nil
+}
+
+// removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.
+func (p *pendingRun) removeUnusedWorktree(ctx context.Context) {
+	s, w := p.service, p.run.State.Worktree
+	if _, _, err := s.Runs().Find(p.run.ID); w == nil || !errors.Is(err, store.ErrNoRun) {
+		return
+	}
+	if err := deleteWorktree(context.WithoutCancel(ctx), s, p.run.Task, w); err != nil {
+		s.Warn(err.Error())
+	}
+}
+
+// openWorktree returns a task and its worktree, locked, for an action that changes
+// the user's repository. It refuses while any run works in the worktree's folder.
+// The worktree may turn out to have been closed.
+func openWorktree(ctx context.Context, s *service.Service, selector, action string) (store.Task, *workspace.Checkout, error) {
+	if caller := access.CurrentCaller(); !caller.Level.Exceeds(access.Ask) {
+		return nil, nil, refusal.Errorf("access %s does not allow %s changes\nLeave it to the person.", caller.Level, action)
+	}
 	t, err := s.Runs().Task(selector)
 	if err != nil {
-		return "", nil, err
+		return nil, nil, err
 	}
-	task, w = t.ID(), t.Worktree()
-	if w == nil {
-		return "", nil, fmt.Errorf("task %s has no worktree: it worked in your own files, or was discarded\nSee what it changed with `handoff diff %[1]s`.", task)
+	w := t.LastWorktree()
+	if w == nil || !w.HasCommits() {
+		return nil, nil, errNoWorktree(t)
 	}
-	return task, w, t.CheckIdle()
+	// A run that is stored after the second look waits for the lock before its agent starts.
+	if err := checkUnused(s, w); err != nil {
+		return nil, nil, err
+	}
+	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkUnused(s, w); err != nil {
+		c.Unlock()
+		return nil, nil, err
+	}
+	return t, c, nil
+}
+
+func errNoWorktree(t store.Task) error {
+	return fmt.Errorf("task %s has no worktree: it worked in your own files, or was landed or discarded\nSee what it changed with `handoff diff %[1]s --task`.", t.ID())
+}
+
+func checkUnused(s *service.Service, w *workspace.Worktree) error {
+	st, err := s.Store()
+	if err != nil {
+		return err
+	}
+	live, err := run.LiveIn(st, w)
+	if err != nil {
+		return err
+	}
+	return live.CheckIdle()
+}
+
+// commitByHand commits what was changed in a worktree since its last run.
+func commitByHand(t store.Task, c *workspace.Checkout) error {
+	err := c.Commit(workspace.LeftoverMessage, false)
+	if _, unfinished := errors.AsType[*workspace.UnfinishedError](err); unfinished {
+		return fmt.Errorf("%w\nFinish it in %s, or have the agent do that with `handoff resume %s`.", err, c.Path, t.ID())
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func Changes(ctx context.Context, before, after Snapshot, objects string) ([]Cha
 	if err != nil {
 		return nil, err
 	}
-	return c.changes(), nil
+	return changesOf(c.deltas, ""), nil
 }
 
 // Diff writes the same difference as a patch that `git apply` takes. A line above
@@ -66,7 +67,7 @@ func Diff(ctx context.Context, w io.Writer, before, after Snapshot, objects stri
 	if err := c.amend(shown); err != nil {
 		return err
 	}
-	return c.run(w, "", "diff-tree", "-r", "-M", "--patch", "--binary", "--no-ext-diff", "--no-textconv", c.from, c.to)
+	return c.writePatch(w, c.from, c.to, "")
 }
 
 // A comparison is the difference between two trees.
@@ -92,7 +93,7 @@ func compare(ctx context.Context, before, after Snapshot, objects string) (*comp
 	}
 	disk := newDisk(after.Root)
 	unchanged := treeEdit{base: c.to}
-	lingering := map[string]version{}
+	stillOnDisk := map[string]version{}
 	var names strings.Builder
 	for _, d := range splitRenames(c.deltas) {
 		switch info := disk.stat(d.Path); {
@@ -100,17 +101,17 @@ func compare(ctx context.Context, before, after Snapshot, objects string) (*comp
 		case d.old.mode == modeOpaque && strings.HasPrefix(stamp(info), d.old.id):
 			unchanged.set(d.Path, d.old)
 		case d.Kind == Deleted:
-			lingering["./"+d.Path] = d.old
+			stillOnDisk["./"+d.Path] = d.old
 			names.WriteString("./" + d.Path + "\x00")
 		}
 	}
-	if len(lingering) > 0 {
+	if len(stillOnDisk) > 0 {
 		ignored, err := c.output(names.String(), "check-ignore", "--no-index", "-z", "--stdin")
 		if err != nil && exitCode(err) != 1 { // 1 says that none is
 			return nil, err
 		}
 		for _, name := range records(ignored) {
-			unchanged.set(strings.TrimPrefix(name, "./"), lingering[name])
+			unchanged.set(strings.TrimPrefix(name, "./"), stillOnDisk[name])
 		}
 	}
 	if len(unchanged.entries) == 0 {
@@ -128,7 +129,7 @@ func compareTrees(ctx context.Context, before, after Snapshot, objects string) (
 		return c, nil
 	}
 	var err error
-	if c.objects, err = prepare(objects); err != nil {
+	if c.objects, err = makeObjectFolder(objects); err != nil {
 		return nil, err
 	}
 	dir := after.Root
@@ -143,18 +144,32 @@ func compareTrees(ctx context.Context, before, after Snapshot, objects string) (
 // amend changes the later tree.
 func (c *comparison) amend(edit treeEdit) (err error) {
 	if len(edit.entries) > 0 {
-		c.to, err = edit.write(c.git, c.objects)
+		c.to, err = edit.write(c.git)
 	}
 	return err
 }
 
-func (c *comparison) read() error {
-	out, err := c.output("", "diff-tree", "-r", "-M", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", c.from, c.to)
-	if err != nil {
-		return err
+func (c *comparison) read() (err error) {
+	c.deltas, err = c.diffTrees(c.from, c.to, "-M")
+	return err
+}
+
+// diffTrees returns the differences between two trees. Without the option -M, a
+// rename is a deletion and an addition.
+func (g git) diffTrees(from, to string, options ...string) ([]delta, error) {
+	if from == to {
+		return nil, nil
 	}
-	c.deltas = nil
-	for rest := records(out); len(rest) > 0; rest = rest[2:] {
+	return g.readDeltas("diff-tree", append(options, "-r", from, to)...)
+}
+
+// readDeltas runs one of git's diff commands.
+func (g git) readDeltas(command string, args ...string) (deltas []delta, err error) {
+	rest, err := g.list(slices.Concat([]string{command, "-z", "--raw", "--no-abbrev", "--ignore-submodules=none"}, args, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	for ; len(rest) > 0; rest = rest[2:] {
 		f := strings.Fields(rest[0][1:]) // two modes, two ids and a letter
 		d := delta{Change{Path: rest[1], Kind: Modified}, version{f[0], f[2]}, version{f[1], f[3]}}
 		switch f[4][0] {
@@ -166,20 +181,38 @@ func (c *comparison) read() error {
 			d.Change, rest = Change{Path: rest[2], OldPath: rest[1], Kind: Renamed}, rest[1:]
 		}
 		if d.Kind == Renamed && d.new.mode == modeOpaque { // equal stamps do not prove a rename
-			c.deltas = append(c.deltas, splitRenames([]delta{d})...)
+			deltas = append(deltas, splitRenames([]delta{d})...)
 		} else {
-			c.deltas = append(c.deltas, d)
+			deltas = append(deltas, d)
 		}
 	}
-	return nil
+	return deltas, nil
 }
 
-func (c *comparison) changes() []Change {
-	var changes []Change
-	for _, d := range c.deltas {
+// writePatch writes the difference between two trees, with folder before each path.
+func (g git) writePatch(w io.Writer, from, to, folder string) error {
+	return g.run(w, "", "diff-tree", "-r", "-M", "--patch", "--binary", "--no-ext-diff", "--no-textconv",
+		"--src-prefix="+path.Join("a", folder)+"/", "--dst-prefix="+path.Join("b", folder)+"/", from, to)
+}
+
+// changesOf returns the changes of deltas, with folder before each path.
+func changesOf(deltas []delta, folder string) (changes []Change) {
+	for _, d := range deltas {
+		d.Path = path.Join(folder, d.Path)
+		if d.OldPath != "" {
+			d.OldPath = path.Join(folder, d.OldPath)
+		}
 		changes = append(changes, d.Change)
 	}
 	return changes
+}
+
+func byPath(deltas []delta) map[string]delta {
+	index := map[string]delta{}
+	for _, d := range deltas {
+		index[d.Path] = d
+	}
+	return index
 }
 
 // splitRenames returns deltas with each rename as a deletion and an addition.

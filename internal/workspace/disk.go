@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 // A disk looks at a working tree as git does: by paths with slashes, and never
@@ -52,6 +53,9 @@ func copyFile(to, from string) error {
 		}
 		return os.Symlink(target, to)
 	}
+	if cloneFile(to, from) == nil {
+		return nil
+	}
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -63,6 +67,61 @@ func copyFile(to, from string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Chmod(info.Mode().Perm()), target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+// copyTree copies the file or folder at from. It leaves out sockets and the like,
+// and the entries of from itself that skip names.
+func copyTree(to, from string, skip ...string) error {
+	info, err := os.Lstat(from)
+	switch {
+	case err != nil:
+		return err
+	case isFile(info):
+		return copyFile(to, from)
+	case !info.IsDir():
+		return nil
+	}
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(to, 0o777); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if slices.Contains(skip, entry.Name()) {
+			continue
+		}
+		if err := copyTree(filepath.Join(to, entry.Name()), filepath.Join(from, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeTree is os.RemoveAll for a tree that may have read-only folders, as Go's
+// module cache does.
+func removeTree(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // RemoveAll reports what still cannot be removed
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}
+
+// blockedParent returns the parent of name that is a file or a link, or "".
+func (d disk) blockedParent(name string) string {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info := d.stat(dir); info != nil && !info.IsDir() {
+			return dir
+		}
+	}
+	return ""
 }
 
 // makeParents makes the folders above a project's file. They are the project's,

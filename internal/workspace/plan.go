@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,176 +9,166 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"handoff/internal/plumbing/atomicfile"
 )
 
-// A plan is the work of one Apply. Every new file is made in the staging folder,
-// with a copy of the one it replaces, before any of the user's files is touched.
+// A plan is the changes to the user's files that one Apply makes. Every new file is
+// made in a staging folder before any of the user's files is touched. That folder is
+// in the user's checkout, so that a rename can reach any file.
 type plan struct {
-	git        // which can read the common versions
-	user, work disk
-	staging    string
-	merged     map[string]bool // the ledger's
-
+	user             disk
+	staging          string
+	conflicts        []string
 	removals, writes []step
 }
 
-// A step moves one file. Its files in the staging folder are named after staged.
-type step struct{ path, staged string }
+// A step replaces or removes one file.
+type step struct {
+	path           string
+	staged, backup string // the new file and the old one
+}
 
-func (s step) backup() string { return s.staged + ".old" }
+func newPlan(root string) (*plan, error) {
+	p := &plan{user: newDisk(root), staging: filepath.Join(root, ".handoff-apply")}
+	if err := os.RemoveAll(p.staging); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(p.staging, 0o700); err != nil {
+		return nil, err
+	}
+	return p, os.WriteFile(filepath.Join(p.staging, ".gitignore"), []byte("*\n"), 0o600)
+}
 
-var errConflict = errors.New("conflict")
+func (p *plan) close() { os.RemoveAll(p.staging) }
 
-// prepare stages each change to the user's files, of which ours holds the ones
-// that they have changed too.
-func (p *plan) prepare(deltas []delta, ours map[string]version) error {
-	var conflicts []string
-	for i, d := range deltas {
-		our, changed := ours[d.Path]
-		if !changed {
-			our = d.old
-		}
-		err := p.stage(step{d.Path, filepath.Join(p.staging, strconv.Itoa(i))}, d, our)
-		if errors.Is(err, errConflict) {
-			conflicts = append(conflicts, d.Path)
-		} else if err != nil {
-			return err
+// add stages the files of a merge. Git writes them, with their filters.
+func (p *plan) add(m userMerge) error {
+	p.conflicts = append(p.conflicts, m.conflicts...)
+	if p.conflicts != nil || m.writes == nil {
+		p.addPaths(m)
+		return nil
+	}
+	var results treeEdit
+	for _, d := range m.writes {
+		if d.Kind != Deleted {
+			results.set(d.Path, d.new)
 		}
 	}
-	removed := map[string]bool{}
-	for _, s := range p.removals {
-		removed[p.user.path(s.path)] = true
+	prefix := filepath.ToSlash(filepath.Join(p.staging, "new", m.folder)) + "/"
+	err := results.inIndex(m.user.git, func(g git) error { return g.do("checkout-index", "--all", "--prefix="+prefix) })
+	if err != nil {
+		return err
 	}
-	for _, s := range p.writes {
-		if p.obstructed(s.path, removed) {
-			conflicts = append(conflicts, s.path)
+	steps := p.addPaths(m)
+	for i, d := range m.writes {
+		if d.Kind != Deleted {
+			if err := p.matchUsersFile(steps[i], d, m.user); err != nil {
+				return err
+			}
 		}
-	}
-	if len(conflicts) > 0 {
-		slices.Sort(conflicts)
-		return &ConflictError{conflicts}
 	}
 	return nil
 }
 
-func (p *plan) stage(s step, d delta, our version) error {
-	mine := p.user.stat(d.Path)
-	switch {
-	case our == d.new, d.new.mode == modeOpaque && isDir(p.work.stat(d.Path)):
-		return nil // already there, or a submodule with no files to bring
-	case d.Kind == Deleted && (our != d.old || !isFile(mine)):
-		return errConflict
-	case d.Kind == Deleted:
-		p.removals = append(p.removals, s)
+// addPaths adds and returns a step for each write of a merge.
+func (p *plan) addPaths(m userMerge) (steps []step) {
+	for _, d := range m.writes {
+		name := path.Join(m.folder, d.Path)
+		s := step{name, filepath.Join(p.staging, "new", name), filepath.Join(p.staging, strconv.Itoa(len(p.removals)+len(p.writes)))}
+		steps = append(steps, s)
+		if d.Kind != Deleted {
+			p.writes = append(p.writes, s)
+		} else if isFile(p.user.stat(name)) {
+			p.removals = append(p.removals, s)
+		}
+	}
+	return steps
+}
+
+// matchUsersFile backs up the file that a step replaces, and gives the new one its
+// owner, permissions and line endings.
+func (p *plan) matchUsersFile(s step, d delta, r *repository) error {
+	old := p.user.stat(s.path)
+	if !isFile(old) {
 		return nil
 	}
-	if err := copyFile(s.staged, p.work.path(d.Path)); err != nil {
+	if err := copyFile(s.backup, p.user.path(s.path)); err != nil {
 		return err
 	}
-	if isFile(mine) {
-		if err := copyFile(s.backup(), p.user.path(d.Path)); err != nil {
-			return err
-		}
-	}
-	if our != d.old {
-		if !d.old.isRegular() || !our.isRegular() || !d.new.isRegular() {
-			return errConflict
-		}
-		if done, err := p.merge(s, d, our); done || err != nil {
-			return err
-		}
-	}
-	p.writes = append(p.writes, s)
-	if !d.new.isRegular() {
+	copyOwner(s.backup, old)
+	copyOwner(s.staged, old)
+	if !d.old.isRegular() || !d.new.isRegular() {
 		return nil
 	}
-	if our.isRegular() && mine != nil {
-		if err := os.Chmod(s.staged, mergeModes(mine.Mode().Perm(), d)); err != nil {
-			return err
+	if err := keepLineEndings(s, d, r); err != nil {
+		return err
+	}
+	mode := old.Mode().Perm()
+	if d.new.mode != d.old.mode && d.new.mode == modeExecutable {
+		mode |= mode & 0o444 >> 2
+	} else if d.new.mode != d.old.mode {
+		mode &^= 0o111
+	}
+	return os.Chmod(s.staged, mode)
+}
+
+// keepLineEndings gives a staged file the line endings of the user's, if git would
+// store the same either way. With text=auto, git checks out LF where the user has CRLF.
+func keepLineEndings(s step, d delta, r *repository) error {
+	old, err1 := os.ReadFile(s.backup)
+	staged, err2 := os.ReadFile(s.staged)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	lf, crlf := []byte("\n"), []byte("\r\n")
+	if bytes.Contains(old, crlf) == bytes.Contains(staged, crlf) || !bytes.Contains(old, lf) {
+		return nil
+	}
+	converted := bytes.ReplaceAll(staged, crlf, lf)
+	if bytes.Contains(old, crlf) {
+		converted = bytes.ReplaceAll(staged, lf, crlf)
+	}
+	if id, err := r.line(string(converted), "hash-object", "--stdin", "--path="+d.Path); err != nil || id != d.new.id {
+		return err
+	}
+	return os.WriteFile(s.staged, converted, 0o600)
+}
+
+// findConflicts returns the paths that did not merge, and those that cannot be
+// written without destroying something.
+func (p *plan) findConflicts() []string {
+	removed := map[string]bool{}
+	for _, s := range p.removals {
+		removed[s.path] = true
+	}
+	for _, s := range p.writes {
+		if p.user.isObstructed(s.path, removed) {
+			p.conflicts = append(p.conflicts, s.path)
 		}
 	}
-	return os.Chtimes(s.staged, time.Time{}, time.Now()) // or a build would miss it
+	slices.Sort(p.conflicts)
+	return slices.Compact(p.conflicts)
 }
 
-func (v version) isRegular() bool { return v.mode == modeRegular || v.mode == modeExecutable }
-
-// mergeModes keeps the user's permissions, unless d changes the right to execute.
-func mergeModes(mine fs.FileMode, d delta) fs.FileMode {
-	switch d.new.mode {
-	case d.old.mode:
-		return mine
-	case modeExecutable:
-		return mine | mine&0o444>>2
+// isObstructed reports whether writing name would destroy something that is not being
+// removed: a file where it needs a folder, or a folder where it goes.
+func (d disk) isObstructed(name string, removed map[string]bool) bool {
+	if parent := d.blockedParent(name); parent != "" {
+		return !removed[parent]
 	}
-	return mine &^ 0o111
-}
-
-// merge merges the user's changes into the staged file. It reports whether their
-// file already is that merge.
-func (p *plan) merge(s step, d delta, our version) (done bool, err error) {
-	digest := func(file string) (string, error) {
-		content, err := os.ReadFile(file)
-		return hashText(d.Path, d.old.id, d.new.id, d.new.mode, string(content)), err
-	}
-	switch {
-	case our.id == d.old.id || our.id == d.new.id: // the user changed only the mode
-		return false, nil
-	case d.new.id == d.old.id: // the worktree did
-		return false, errors.Join(os.Remove(s.staged), copyFile(s.staged, s.backup()))
-	}
-	if current, err := digest(s.backup()); err != nil || p.merged[current] {
-		return true, err
-	}
-	common, err := p.output("", "cat-file", "blob", d.old.id)
-	if err != nil {
-		return false, err
-	}
-	if hasCRLF(s.backup()) && !strings.Contains(common, "\r") && hasCRLF(s.staged) {
-		common = strings.ReplaceAll(common, "\n", "\r\n") // git stores LF where it checks out CRLF
-	}
-	if err := errors.Join(os.WriteFile(s.staged+".common", []byte(common), 0o600), os.Chmod(s.staged, 0o600)); err != nil {
-		return false, err
-	}
-	// Its status counts the conflicts, and is 255 for a binary file.
-	if _, err := p.output("", "merge-file", "--quiet", s.staged, s.staged+".common", s.backup()); exitCode(err) > 0 {
-		return false, errConflict
-	} else if err != nil {
-		return false, err
-	}
-	result, err := digest(s.staged)
-	p.merged[result] = true
-	return false, err
-}
-
-func hasCRLF(file string) bool {
-	content, _ := os.ReadFile(file) // the merge reports an unreadable file
-	return strings.Contains(string(content), "\r\n")
-}
-
-// obstructed reports whether writing name would destroy something that is not
-// being removed: a file where it needs a folder, or a folder where it goes.
-func (p *plan) obstructed(name string, removed map[string]bool) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info := p.user.stat(dir); info != nil && !info.IsDir() && !removed[p.user.path(dir)] {
-			return true
-		}
-	}
-	if info := p.user.stat(name); info == nil || isFile(info) {
+	if info := d.stat(name); info == nil || isFile(info) {
 		return false
 	}
-	return nil != filepath.WalkDir(p.user.path(name), func(file string, entry fs.DirEntry, err error) error {
+	return nil != fs.WalkDir(os.DirFS(d.root), name, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !removed[file] {
-			return errConflict
+			return fs.ErrExist
 		}
 		return err
 	})
 }
 
-// carryOut moves the files, one rename each, and then calls record. If any of
+// carryOut moves the files, with one rename each, and then calls record. If any of
 // that fails, it moves them back.
 func (p *plan) carryOut(record func() error) (err error) {
 	var done []step
@@ -189,14 +180,14 @@ func (p *plan) carryOut(record func() error) (err error) {
 		}
 	}()
 	for _, s := range p.removals {
-		if err := os.Rename(p.user.path(s.path), s.backup()); err != nil {
+		if err := os.Rename(p.user.path(s.path), s.backup); err != nil {
 			return err
 		}
 		done = append(done, s)
 		p.user.removeEmptyParents(s.path)
 	}
 	for _, s := range p.writes {
-		if err := p.place(s.staged, s.path); err != nil {
+		if err := p.place(s.staged, s.path, !atomicfile.Exists(s.backup)); err != nil {
 			return err
 		}
 		done = append(done, s)
@@ -204,22 +195,45 @@ func (p *plan) carryOut(record func() error) (err error) {
 	return record()
 }
 
-func (p *plan) place(file, name string) error {
+// place moves a file to a path of the user's. If it is new there, then it and its
+// new folders get the owner of the folder that they are made in.
+func (p *plan) place(file, name string, isNew bool) error {
 	target := p.user.path(name)
-	if info, err := os.Lstat(target); err == nil && info.IsDir() { // with only folders left in it
+	if info, err := os.Lstat(target); err == nil && info.IsDir() { // only folders are left in it
 		if err := os.RemoveAll(target); err != nil {
 			return err
 		}
 	}
-	if err := makeParents(target); err != nil {
+	parent, err := makeOwnedFolder(filepath.Dir(target))
+	if err != nil {
 		return err
+	}
+	if isNew && os.Geteuid() == 0 {
+		copyOwner(file, parent)
 	}
 	return os.Rename(file, target)
 }
 
+func makeOwnedFolder(dir string) (fs.FileInfo, error) {
+	if info, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return info, err
+	}
+	parent, err := makeOwnedFolder(filepath.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		return nil, err
+	}
+	if os.Geteuid() == 0 {
+		copyOwner(dir, parent)
+	}
+	return parent, nil
+}
+
 func (p *plan) undo(s step) error {
-	if atomicfile.Exists(s.backup()) {
-		return p.place(s.backup(), s.path)
+	if atomicfile.Exists(s.backup) {
+		return p.place(s.backup, s.path, false)
 	}
 	defer p.user.removeEmptyParents(s.path)
 	return os.Remove(p.user.path(s.path))

@@ -1,12 +1,15 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/text"
@@ -17,6 +20,7 @@ import (
 type repository struct {
 	git
 	root     string
+	gitDir   string // the git folder with its HEAD and its index
 	store    string // the git folder with the objects, which all its worktrees share
 	idLength int    // of an object's name, in hexadecimal
 }
@@ -59,23 +63,87 @@ func Project(dir string) string {
 }
 
 // open returns the repository whose top is root, or nil if there is none or git
-// is not installed.
+// is not installed. The filters that the repository itself defines are turned off.
 func open(ctx context.Context, root string) (*repository, error) {
-	own := follow(root, ".git", filepath.Join(root, ".git"))
-	if !atomicfile.Exists(filepath.Join(own, "HEAD")) || !hasGit() {
+	gitDir := readPointer(root, ".git", filepath.Join(root, ".git"))
+	if !atomicfile.Exists(filepath.Join(gitDir, "HEAD")) || !hasGit() {
 		return nil, nil
 	}
-	r := &repository{root: root, store: follow(own, "commondir", own), idLength: 40}
-	r.git = git{ctx: ctx, dir: root}.withEnv("GIT_WORK_TREE=" + root)
-	data, err := text.ReadBytes(filepath.Join(r.store, "config"), text.MB)
-	config := strings.ToLower(string(data))
-	if strings.Contains(config, "objectformat = sha256") {
-		r.idLength = 64
-	}
+	r := newRepository(git{ctx: ctx, dir: root}.withEnv("GIT_WORK_TREE="+root), gitDir)
+	config, err := r.configText()
 	if err != nil || strings.Contains(config, "[filter") || strings.Contains(config, "[include") || strings.Contains(config, "worktreeconfig") {
 		return r, r.disableFilters()
 	}
 	return r, nil
+}
+
+func newRepository(g git, gitDir string) *repository {
+	r := &repository{git: g, root: g.dir, gitDir: gitDir, store: readPointer(gitDir, "commondir", gitDir), idLength: 40}
+	if config, _ := r.configText(); strings.Contains(config, "objectformat = sha256") {
+		r.idLength = 64
+	}
+	return r
+}
+
+func (r *repository) configText() (string, error) {
+	data, err := text.ReadBytes(filepath.Join(r.store, "config"), text.MB)
+	return strings.ToLower(string(data)), err
+}
+
+// openUsers is open for a checkout of the user's own, whose filters are run.
+func openUsers(ctx context.Context, root, temp string) (*repository, error) {
+	r, err := open(ctx, root)
+	if r == nil || err != nil {
+		return nil, cmp.Or(err, fmt.Errorf("%s is %w", root, ErrNoRepository))
+	}
+	r.config, r.temp = nil, temp
+	return r, nil
+}
+
+// absent is the version of a path that a tree does not have.
+func (r *repository) absent() version { return version{modeAbsent, strings.Repeat("0", r.idLength)} }
+
+// currentBranch returns the branch that is checked out or being rebased, or "".
+func (r *repository) currentBranch() (string, error) {
+	if name := rebasingBranch(r.gitDir); name != "" {
+		return name, nil
+	}
+	ref, err := r.lookUp("symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(ref, "refs/heads/"), err
+}
+
+func rebasingBranch(gitDir string) string {
+	for _, dir := range []string{"rebase-merge", "rebase-apply"} {
+		data, _ := os.ReadFile(filepath.Join(gitDir, dir, "head-name"))
+		if name, ok := strings.CutPrefix(strings.TrimSpace(string(data)), "refs/heads/"); ok {
+			return name
+		}
+	}
+	return ""
+}
+
+// operation names the git operation that is in progress, or returns "".
+func (r *repository) operation() string {
+	for _, sign := range [][2]string{{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
+		if atomicfile.Exists(filepath.Join(r.gitDir, sign[0])) {
+			return sign[1]
+		}
+	}
+	return ""
+}
+
+// trackedFiles returns the paths in the index, and those among them that `git status`
+// does not look at because they are marked skip-worktree or assume-unchanged.
+func (r *repository) trackedFiles() (tracked, unwatched []string, err error) {
+	entries, err := r.list("ls-files", "-z", "-v")
+	for _, entry := range entries {
+		tracked = append(tracked, entry[2:])
+		if tag := rune(entry[0]); tag == 'S' || unicode.IsLower(tag) {
+			unwatched = append(unwatched, entry[2:])
+		}
+	}
+	return tracked, unwatched, err
 }
 
 func hasGit() bool {
@@ -83,8 +151,8 @@ func hasGit() bool {
 	return err == nil
 }
 
-// follow returns the folder that a file in dir points to, or else otherwise.
-func follow(dir, file, otherwise string) string {
+// readPointer returns the folder that a file in dir points to, or else otherwise.
+func readPointer(dir, file, otherwise string) string {
 	data, err := text.ReadBytes(filepath.Join(dir, file), text.MB)
 	if err != nil {
 		return otherwise

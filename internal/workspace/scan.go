@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -33,108 +34,143 @@ type scan struct {
 	staged       bool // whether the user's index differs from HEAD
 }
 
+// A nestedScan is a submodule, or any other repository inside the working tree.
 type nestedScan struct {
 	*scan
-	path  string
-	moved bool // whether it is anything but a submodule at its recorded commit
+	path   string
+	status Kind // empty for a submodule at its recorded commit
 }
 
 // A file is a path that may differ from HEAD.
 type file struct {
-	path    string
-	status  Kind        // empty if git did not name it
-	info    fs.FileInfo // nil if it is gone
-	hash    string      // of its content, or its stamp if omitted
+	path   string
+	status Kind        // empty if git did not name it
+	info   fs.FileInfo // nil if it is gone
+	// staged is set if the index has a change, and git sees no further one on disk.
+	staged  version
+	hash    string // of its content, or its stamp if omitted
 	omitted bool
 }
 
-// scan reads the working tree. It looks at the paths also whatever git says of
-// them, and not into the folder skip.
-func (r *repository) scan(skip string, also []string) (*scan, error) {
+// scan reads the working tree and the repositories in it, except for the folder skip.
+func (r *repository) scan(skip string) (*scan, error) {
+	s, err := r.scanOwnFiles(skip, nil)
+	if err != nil {
+		return nil, err
+	}
+	s.hashFiles()
+	for i, n := range s.nested {
+		if s.nested[i].scan, err = n.repository.scan(skip); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// scanOwnFiles is scan without reading any file or looking into a nested repository.
+// It includes the paths also if they exist, whatever git says of them.
+func (r *repository) scanOwnFiles(skip string, also []string) (*scan, error) {
 	s := &scan{repository: r}
-	statuses, err := s.readStatus()
+	files, err := s.readStatus()
 	if err != nil {
 		return nil, err
 	}
 	disk := newDisk(r.root)
-	checkedOut := slices.DeleteFunc(r.submodules(), func(name string) bool { return disk.stat(name+"/.git") == nil })
-	for _, name := range slices.Concat(checkedOut, also) {
-		if _, ok := statuses[name]; !ok {
-			statuses[name] = ""
+	for _, name := range slices.Concat(r.submodules(), also) {
+		if files[name] == nil && disk.stat(name) != nil {
+			files[name] = &file{path: name}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(statuses)) {
-		full := disk.path(name)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		inNested := slices.ContainsFunc(s.nested, func(n nestedScan) bool { return strings.HasPrefix(name, n.path+"/") })
-		if inNested || skip != "" && strings.HasPrefix(full, skip+string(filepath.Separator)) {
+		if inNested || skip != "" && strings.HasPrefix(disk.path(name), skip+string(filepath.Separator)) {
 			continue
 		}
-		f := &file{path: name, status: statuses[name], info: disk.stat(name)}
-		if f.info != nil && f.info.IsDir() {
-			inner, err := open(r.ctx, full)
+		f := files[name]
+		if isDir(disk.stat(name)) {
+			inner, err := open(r.ctx, disk.path(name))
 			if err != nil {
 				return nil, err
 			}
 			if inner != nil && inner.idLength == r.idLength {
-				innerScan, err := inner.scan(skip, below(name, also))
-				if err != nil {
-					return nil, err
-				}
-				s.nested = append(s.nested, nestedScan{innerScan, name, f.status != ""})
+				s.nested = append(s.nested, nestedScan{&scan{repository: inner}, name, f.status})
 				continue
 			}
 			if f.status == "" || f.status == Untracked { // a submodule that is not checked out
 				continue
 			}
-		}
-		if !isFile(f.info) {
-			f.info = nil
+		} else if isFile(disk.stat(name)) {
+			f.info = disk.stat(name)
 		}
 		s.files = append(s.files, f)
 	}
-	s.hashFiles()
 	return s, nil
 }
 
-// readStatus learns HEAD, and returns what git says of each path that differs.
-func (s *scan) readStatus() (map[string]Kind, error) {
-	out, err := s.output("", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+// readStatus sets the scan's head and branch, and returns the paths that differ.
+func (s *scan) readStatus() (map[string]*file, error) {
+	entries, err := s.list("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
 		"--untracked-files=all", "--no-renames", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, err
 	}
-	statuses := map[string]Kind{}
-	for _, record := range records(out) {
-		switch record[0] {
+	files := map[string]*file{}
+	for _, entry := range entries {
+		f := new(file)
+		switch entry[0] {
 		case '#':
-			if head, ok := strings.CutPrefix(record, "# branch.oid "); ok && head != "(initial)" {
+			if head, ok := strings.CutPrefix(entry, "# branch.oid "); ok && head != "(initial)" {
 				s.head = head
-			} else if branch, ok := strings.CutPrefix(record, "# branch.head "); ok && branch != "(detached)" {
+			} else if branch, ok := strings.CutPrefix(entry, "# branch.head "); ok && branch != "(detached)" {
 				s.branch = branch
 			}
+			continue
 		case '1':
-			fields := strings.SplitN(record, " ", 9)
-			s.staged = s.staged || fields[1][0] != '.'
-			switch name := fields[8]; {
-			case strings.Contains(fields[1], "D"):
-				statuses[name] = Deleted
-			case strings.Contains(fields[1], "A"):
-				statuses[name] = Added
-			default:
-				statuses[name] = Modified
+			fields := strings.SplitN(entry, " ", 9)
+			letters := fields[1] // for the index, and for the disk
+			f.path, f.status = fields[8], Modified
+			if strings.Contains(letters, "D") {
+				f.status = Deleted
+			} else if strings.Contains(letters, "A") {
+				f.status = Added
 			}
+			if letters[1] == '.' {
+				f.staged = version{fields[4], fields[7]}
+			}
+			s.staged = s.staged || letters[0] != '.'
 		case 'u':
-			statuses[strings.SplitN(record, " ", 11)[10]], s.staged = Conflicted, true
+			f.path, f.status, s.staged = strings.SplitN(entry, " ", 11)[10], Conflicted, true
 		case '?':
-			statuses[strings.TrimSuffix(record[2:], "/")] = Untracked
+			f.path, f.status = strings.TrimSuffix(entry[2:], "/"), Untracked
 		}
+		files[f.path] = f
 	}
-	return statuses, nil
+	return files, nil
 }
 
-// hashFiles spends the limits on the oldest files first, so that what an agent
-// adds cannot push out a file that an earlier snapshot holds.
-func (s *scan) hashFiles() {
+// conflicts returns the paths that an unfinished merge left unresolved.
+func (s *scan) conflicts() (paths []string) {
+	for _, f := range s.files {
+		if f.status == Conflicted {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
+}
+
+// addTo makes an edit take a file as it is now.
+func (f *file) addTo(edit *treeEdit, r *repository) {
+	if f.info != nil {
+		edit.read = append(edit.read, f.path)
+	} else { // a staged file may be missing because of a sparse checkout
+		edit.set(f.path, cmp.Or(f.staged, r.absent()))
+	}
+}
+
+// applyLimits marks the files that are past the limits as omitted. It counts the
+// oldest first, so that what an agent adds cannot push out a file that an earlier
+// snapshot holds.
+func (s *scan) applyLimits() {
 	present := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.info == nil })
 	slices.SortStableFunc(present, func(a, b *file) int { return a.info.ModTime().Compare(b.info.ModTime()) })
 	var bytes, count int64
@@ -142,12 +178,26 @@ func (s *scan) hashFiles() {
 		size := f.info.Size()
 		f.omitted = size > maxTracked
 		if f.status == Untracked {
-			f.omitted = size > maxUntracked || bytes+size > maxBytes || count == maxFiles
+			f.omitted = size > maxUntracked || bytes+size > maxBytes || count == maxFiles || !isReadable(filepath.Join(s.root, f.path), f.info)
 			if !f.omitted {
 				bytes, count = bytes+size, count+1
 			}
 		}
-		if !f.omitted {
+	}
+}
+
+func isReadable(name string, info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() {
+		return true
+	}
+	f, err := os.Open(name)
+	return err == nil && f.Close() == nil
+}
+
+func (s *scan) hashFiles() {
+	s.applyLimits()
+	for _, f := range s.files {
+		if f.info != nil && !f.omitted {
 			var err error
 			f.hash, err = hashFile(filepath.Join(s.root, f.path), f.info)
 			f.omitted = err != nil // one unreadable file must not cost the whole snapshot
@@ -176,16 +226,6 @@ func (s *scan) walk(prefix string, visit func(prefix string, s *scan)) {
 	for _, n := range s.nested {
 		n.walk(path.Join(prefix, n.path), visit)
 	}
-}
-
-// below returns the paths that lie in dir, relative to it.
-func below(dir string, paths []string) (inside []string) {
-	for _, p := range paths {
-		if rest, ok := strings.CutPrefix(p, dir+"/"); ok {
-			inside = append(inside, rest)
-		}
-	}
-	return inside
 }
 
 func hashFile(path string, info fs.FileInfo) (string, error) {

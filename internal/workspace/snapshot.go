@@ -2,10 +2,8 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Git's modes for an entry of a tree.
@@ -43,15 +41,15 @@ func Take(ctx context.Context, dir, objects string) (Snapshot, error) {
 	if r == nil || err != nil {
 		return Snapshot{}, err
 	}
-	return r.take(objects, nil)
+	return r.take(objects)
 }
 
-func (r *repository) take(objects string, also []string) (Snapshot, error) {
-	objects, err := prepare(objects)
+func (r *repository) take(objects string) (Snapshot, error) {
+	objects, err := makeObjectFolder(objects)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s, err := r.scan(objects, also)
+	s, err := r.scan(objects)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -68,8 +66,8 @@ func (r *repository) take(objects string, also []string) (Snapshot, error) {
 	return snapshot, nil
 }
 
-// prepare makes the folder objects, and returns its real path.
-func prepare(objects string) (string, error) {
+// makeObjectFolder makes the folder objects, and returns its real path.
+func makeObjectFolder(objects string) (string, error) {
 	objects, err := filepath.Abs(objects)
 	if err != nil {
 		return "", err
@@ -81,7 +79,7 @@ func prepare(objects string) (string, error) {
 }
 
 // tree returns the name of a tree that holds the scanned files. Each one written
-// is noted under a digest of what went into it, and is not written again.
+// is cached under a digest of what went into it, and is not written again.
 func (s *scan) tree(objects string, stores []string) (string, error) {
 	if s.head != "" && len(s.files)+len(s.nested) == 0 {
 		return s.head, nil
@@ -95,90 +93,32 @@ func (s *scan) tree(objects string, stores []string) (string, error) {
 		}
 		grafts[n.path], inputs = tree, append(inputs, n.path, tree)
 	}
-	note := filepath.Join(objects, "trees", hashText(inputs...))
-	if tree, _ := os.ReadFile(note); len(tree) == s.idLength {
+	cacheFile := filepath.Join(objects, "trees", hashText(inputs...))
+	if tree, _ := os.ReadFile(cacheFile); len(tree) == s.idLength {
 		return string(tree), nil
 	}
 
 	edit := treeEdit{base: s.head, grafts: grafts}
-	absent := version{modeAbsent, strings.Repeat("0", s.idLength)}
 	for name := range grafts {
-		edit.set(name, absent)
+		edit.set(name, s.absent())
 	}
 	for _, f := range s.files {
-		switch {
-		case f.info == nil:
-			edit.set(f.path, absent)
-		case f.omitted:
+		if f.omitted {
 			edit.set(f.path, version{modeOpaque, f.hash[:s.idLength]})
-		default:
-			edit.read = append(edit.read, f.path)
+		} else {
+			f.addTo(&edit, s.repository)
 		}
 	}
 	g := s.writingTo(objects, stores)
-	tree, err := edit.write(g, objects)
-	if err == nil && s.staged {
-		err = s.keep(tree, g, objects)
-	}
+	tree, err := edit.write(g)
 	if err != nil {
 		return "", err
 	}
-	return tree, os.WriteFile(note, []byte(tree), 0o600)
-}
-
-// keep copies what tree adds to HEAD into objects. Git does not write a staged
-// file again, but collects it once it is no longer staged.
-func (s *scan) keep(tree string, g git, objects string) error {
-	revisions := tree + "\n"
-	if s.head != "" {
-		revisions += "^" + s.head + "^{tree}\n"
-	}
-	pack, err := g.output(revisions, "pack-objects", "--revs", "--stdout", "--quiet", "--window=0")
-	if err != nil {
-		return err
-	}
-	_, err = s.writingTo(objects, nil).output(pack, "unpack-objects", "-q")
-	return err
-}
-
-// A version is what a tree holds at one path.
-type version struct{ mode, id string }
-
-// A treeEdit makes a tree from another, in a temporary index.
-type treeEdit struct {
-	base    string            // empty for no files
-	entries []string          // in the form of `update-index --index-info`
-	read    []string          // the paths to take from the working tree
-	grafts  map[string]string // the trees to place, by folder
-}
-
-func (e *treeEdit) set(path string, v version) {
-	e.entries = append(e.entries, fmt.Sprintf("%s %s\t%s", v.mode, v.id, path))
-}
-
-func (e *treeEdit) write(g git, objects string) (string, error) {
-	scratch, err := os.MkdirTemp(objects, "index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	g = g.withEnv("GIT_INDEX_FILE=" + filepath.Join(scratch, "index"))
-	for _, setting := range []string{"core.splitIndex", "core.sparseCheckout", "core.ignoreStat", "core.safecrlf", "submodule.recurse"} {
-		g = g.withConfig(setting, "false")
-	}
-	step := func(needed bool, input []string, args ...string) {
-		if needed && err == nil {
-			_, err = g.output(strings.Join(input, "\x00"), args...)
+	if s.staged {
+		// Git does not write a staged file again, and deletes it once it is no longer staged.
+		if err := copyObjects(s.writingTo(objects, nil), g, tree, s.head); err != nil {
+			return "", err
 		}
 	}
-	step(e.base != "", nil, "read-tree", e.base)
-	step(len(e.entries) > 0, e.entries, "update-index", "-z", "--index-info")
-	step(len(e.read) > 0, e.read, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	for dir, tree := range e.grafts {
-		step(true, nil, "read-tree", "--prefix="+dir+"/", tree)
-	}
-	if err != nil {
-		return "", err
-	}
-	return g.line("", "write-tree", "--missing-ok")
+	return tree, os.WriteFile(cacheFile, []byte(tree), 0o600)
 }

@@ -42,7 +42,7 @@ func Describe(ctx context.Context, dir string) (State, error) {
 	if r == nil || err != nil {
 		return State{}, err
 	}
-	s, err := r.scan("", nil)
+	s, err := r.scan("")
 	if err != nil {
 		return State{}, err
 	}
@@ -53,7 +53,7 @@ func Describe(ctx context.Context, dir string) (State, error) {
 			state.Files = append(state.Files, File{path.Join(prefix, f.path), f.status, f.hash})
 		}
 		for _, n := range s.nested {
-			if n.moved {
+			if n.status != "" {
 				state.Files = append(state.Files, File{path.Join(prefix, n.path), Modified, n.head})
 				digests = append(digests, n.path, n.head)
 			}
@@ -92,27 +92,27 @@ func (then State) Drift(now State) []string {
 	if then.Head != now.Head {
 		say("HEAD moved from %s to %s.", text.EscapeControls(text.Head(cmp.Or(then.Head, "no commit"), 12)), text.Head(cmp.Or(now.Head, "no commit"), 12))
 	}
-	settled := map[string]File{}
+	previous := map[string]File{}
 	for _, f := range then.Files {
-		settled[f.Path] = f
+		previous[f.Path] = f
 	}
-	var fresh, edited []string
+	var added, edited []string
 	for _, f := range now.Files {
-		if old, ok := settled[f.Path]; !ok {
-			fresh = append(fresh, f.Path)
+		if old, ok := previous[f.Path]; !ok {
+			added = append(added, f.Path)
 		} else if old.Hash != f.Hash && (old.Hash != "" || old.Status == Deleted) {
 			edited = append(edited, f.Path)
 		}
-		delete(settled, f.Path)
+		delete(previous, f.Path)
 	}
 	if len(edited) > 0 {
-		say("Changed again: %s.", nameFiles(edited))
+		say("Changed again: %s.", NameFiles(edited))
 	}
-	if len(fresh) > 0 {
-		say("Newly changed: %s.", nameFiles(fresh))
+	if len(added) > 0 {
+		say("Newly changed: %s.", NameFiles(added))
 	}
-	if len(settled) > 0 {
-		say("Since committed or undone: %s.", nameFiles(slices.Sorted(maps.Keys(settled))))
+	if len(previous) > 0 {
+		say("Since committed or undone: %s.", NameFiles(slices.Sorted(maps.Keys(previous))))
 	}
 	if len(drift) == 0 && then.DiffDigest != "" && then.DiffDigest != now.DiffDigest {
 		say("The uncommitted changes differ.")
@@ -120,8 +120,8 @@ func (then State) Drift(now State) []string {
 	return drift
 }
 
-// nameFiles lists paths on one bounded line.
-func nameFiles(paths []string) string {
+// NameFiles lists paths on one bounded line.
+func NameFiles(paths []string) string {
 	var names []string
 	for _, p := range paths[:min(len(paths), namesShown)] {
 		names = append(names, text.Line(p, 200))

@@ -1,214 +1,317 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"handoff/internal/plumbing/atomicfile"
 )
 
-// A Worktree is a detached git worktree in which a task works apart from the
-// user's files.
+// A Worktree is a git worktree in which a task works apart from the user's files.
+// It is stored with the run that made it, and never changes. What does change is
+// in its record.
 type Worktree struct {
-	Path   string   `json:"path"`   // its top
-	Dir    string   `json:"dir"`    // the folder in it that the task works in
-	Origin string   `json:"origin"` // the top of the user's working tree
-	Start  Snapshot `json:"start"`  // what it began with
-	// LeftOut names the untracked files that were too large or too many to copy.
-	LeftOut []string `json:"left_out,omitempty"`
+	Path   string `json:"path"`   // its top
+	Dir    string `json:"dir"`    // the folder in it that the task works in
+	Origin string `json:"origin"` // the top of the user's checkout
+	// Name tells it from earlier worktrees at the same Path.
+	Name string `json:"name,omitempty"`
+	// Start is set only in a worktree that was made before tasks had branches.
+	Start Snapshot `json:"start,omitzero"`
 }
 
-// NewWorktree makes a worktree at path, which must not exist, holding the files
-// that Take would record for dir. Each nested repository gets one of its own.
-func NewWorktree(ctx context.Context, dir, path, objects string) (_ Worktree, err error) {
-	r, within, err := locate(ctx, dir)
+// An Outcome is why a worktree was closed.
+type Outcome string
+
+// The outcomes. A worktree that is in use has none.
+const (
+	Landed    Outcome = "landed"
+	Discarded Outcome = "discarded"
+)
+
+// recordVersion is the format of a record. Version 1 is read by upgrade.
+const recordVersion = 2
+
+// A record is the file beside a worktree that holds its state. Every commit that
+// it names is kept by a ref.
+type record struct {
+	Version int    `json:"version"`
+	Branch  string `json:"branch"`
+	Refs    string `json:"refs"` // the prefix of its other refs
+	Onto    string `json:"onto"` // the branch that it lands on by default, if any
+	// Parts holds the top repository, and then those nested in it.
+	Parts []*part `json:"parts"`
+	// Tip is the branch when handoff last committed to it.
+	Tip string `json:"tip"`
+	// Inherited is the work that it took over from a session or from another task.
+	Inherited string `json:"inherited,omitempty"`
+
+	Setup       string `json:"setup,omitempty"`        // a digest of the setup command that has succeeded in it
+	HasIncludes bool   `json:"has_includes,omitempty"` // whether ignored files were copied into it
+	// Generated holds the stamps of the files that a setup command or a check wrote.
+	// They are not the task's work unless they change again.
+	Generated map[string]string `json:"generated,omitempty"`
+	Ignored   []string          `json:"ignored,omitempty"` // the ignored paths that agents wrote
+	// Baselines holds the result of each check command on the starting commit.
+	Baselines map[string]CheckResult `json:"baselines,omitempty"`
+
+	// Borrowed is the commit that is checked out in place of Tip, while a check runs.
+	Borrowed string `json:"borrowed,omitempty"`
+	// Merged holds a digest of each merged file that an unfinished Apply may have
+	// written, so that the next one does not merge it twice.
+	Merged []string `json:"merged,omitempty"`
+
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Upstream and NestedChanges let a closed worktree still be shown as a diff.
+	Upstream      string   `json:"upstream,omitempty"`
+	NestedChanges []Change `json:"nested_changes,omitempty"`
+	Removed       bool     `json:"removed,omitempty"` // whether closing it has finished
+}
+
+// A part is one repository in a worktree: the top one, a submodule, or another
+// repository that the user keeps inside theirs.
+type part struct {
+	Path   string `json:"path"` // empty for the top
+	GitDir string `json:"git_dir"`
+	Store  string `json:"store"`
+	// Base is the user's commit that it began at. Start is the same, or a commit
+	// that adds the user's uncommitted work to it.
+	Base  string `json:"base"`
+	Start string `json:"start"`
+	// Applied is the task's latest commit whose changes are in the user's files.
+	Applied string `json:"applied,omitempty"`
+	// Discovered marks a submodule that the agent checked out. Its filters are not run.
+	Discovered bool `json:"discovered,omitempty"`
+}
+
+func (w Worktree) name() string { return cmp.Or(w.Name, filepath.Base(w.Path)) }
+
+func (w Worktree) recordPath() string { return filepath.Join(filepath.Dir(w.Path), w.name()+".json") }
+
+func (w Worktree) lockPath() string { return w.Path + ".lock" }
+
+func (w Worktree) readRecord() (rec record, err error) {
+	data, err := os.ReadFile(w.recordPath())
 	if err != nil {
-		return Worktree{}, err
+		return rec, err
 	}
-	if r == nil {
-		return Worktree{}, fmt.Errorf("%s is %w, so it can have no worktree\nRun `git init` there, or leave out --worktree.", dir, ErrNoRepository)
+	err = json.Unmarshal(data, &rec)
+	switch {
+	case rec.Version > recordVersion:
+		return rec, fmt.Errorf("%s was written by a newer handoff\nUpgrade handoff.", w.recordPath())
+	case err != nil || len(rec.Parts) == 0:
+		return rec, fmt.Errorf("%s is damaged\nThe task's commits are still on its branch, and its files in %s.", w.recordPath(), w.Path)
 	}
-	if objects, err = prepare(objects); err != nil {
-		return Worktree{}, err
+	return rec, nil
+}
+
+// ClosedBy returns why the worktree was closed, or "" while it is in use.
+func (w Worktree) ClosedBy() Outcome {
+	rec, err := w.readRecord()
+	if errors.Is(err, fs.ErrNotExist) && !atomicfile.Exists(w.Path) {
+		return Discarded // by a release that kept no record
 	}
-	s, err := r.scan(objects, nil)
+	return rec.Outcome
+}
+
+// HasCommits reports whether the worktree can be opened. It cannot if an earlier
+// release discarded it.
+func (w Worktree) HasCommits() bool {
+	return atomicfile.Exists(w.recordPath()) || w.Name == "" && atomicfile.Exists(w.Path)
+}
+
+// IsGone reports whether nothing is left of the worktree that git could be asked about.
+func (w Worktree) IsGone() bool {
+	rec, err := w.readRecord()
 	if err != nil {
-		return Worktree{}, err
+		return !w.HasCommits()
 	}
-	if path, err = filepath.Abs(path); err != nil {
-		return Worktree{}, err
+	return !atomicfile.Exists(rec.Parts[0].Store) && (rec.Removed || !atomicfile.Exists(w.Path))
+}
+
+// BranchName returns the name of the worktree's branch, or "" if it has none yet.
+func (w Worktree) BranchName() string {
+	rec, _ := w.readRecord() // whoever opens it is told why
+	return rec.Branch
+}
+
+// WaitForWorktree waits while another command has the worktree that holds dir open.
+// It returns at once if dir is not in the folder worktrees.
+func WaitForWorktree(ctx context.Context, worktrees, dir string) {
+	if rest, ok := strings.CutPrefix(dir, worktrees+string(filepath.Separator)); ok {
+		name, _, _ := strings.Cut(rest, string(filepath.Separator))
+		if lock, err := lockFile(ctx, Worktree{Path: filepath.Join(worktrees, name)}.lockPath()); err == nil {
+			lock.Close()
+		}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return Worktree{}, err
+}
+
+// OriginDir returns the folder of the user's checkout that corresponds to Dir.
+func (w Worktree) OriginDir() string { return w.Origin + strings.TrimPrefix(w.Dir, w.Path) }
+
+// Holds reports whether dir is in the worktree.
+func (w Worktree) Holds(dir string) bool {
+	return strings.HasPrefix(realPath(dir)+string(filepath.Separator), realPath(w.Path)+string(filepath.Separator))
+}
+
+func realPath(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
 	}
-	if err := os.Mkdir(path, 0o700); err != nil {
-		return Worktree{}, err
-	}
-	w := Worktree{Path: path, Dir: filepath.Join(path, within), Origin: r.root}
-	defer func() {
+	return name
+}
+
+// A Checkout is a worktree that has been opened. Its methods use the context that
+// it was opened with.
+type Checkout struct {
+	Worktree
+	record
+	ctx     context.Context
+	objects string       // the task's folder for snapshots and temporary files
+	lock    *flock.Flock // nil if it is only viewed
+}
+
+// View opens a worktree to read it, even while an agent or a check is at work in it.
+func (w Worktree) View(ctx context.Context, objects string) (*Checkout, error) {
+	if !atomicfile.Exists(w.recordPath()) { // it has to be upgraded first
+		c, err := w.Open(ctx, objects)
 		if err != nil {
-			err = errors.Join(err, w.Remove())
+			return nil, err
 		}
-	}()
-	var copied []string
-	s.walk("", func(prefix string, s *scan) {
-		if err == nil {
-			err = w.fill(prefix, s, &copied)
-		}
-	})
+		c.Unlock()
+		return c, nil
+	}
+	c, err := w.newCheckout(ctx, objects)
 	if err != nil {
-		return Worktree{}, err
+		return nil, err
 	}
-	if err := os.MkdirAll(w.Dir, 0o777); err != nil { // dir may be empty or ignored
-		return Worktree{}, err
-	}
-	start, err := takeAt(ctx, path, objects, copied)
-	if err != nil {
-		return Worktree{}, err
-	}
-	w.Start = start
-	return w, nil
+	c.record, err = w.readRecord()
+	return c, err
 }
 
-// fill checks out one repository's HEAD at prefix and lays its uncommitted files
-// over that, so that git shows the agent what it shows the user.
-func (w *Worktree) fill(prefix string, s *scan, copied *[]string) (err error) {
-	top := filepath.Join(w.Path, prefix)
-	g := git{ctx: s.ctx, dir: s.root, config: s.config}.withConfig("submodule.recurse", "false")
-	head := s.head
-	if head == "" {
-		if head, err = emptyCommit(g); err != nil {
-			return err
-		}
+// Open locks a worktree to change it, and finishes whatever a killed command left
+// half done. The caller must call Unlock.
+func (w Worktree) Open(ctx context.Context, objects string) (*Checkout, error) {
+	c, err := w.newCheckout(ctx, objects)
+	if err != nil {
+		return nil, err
 	}
-	if prefix != "" { // HEAD may hold files where the nested repository now is
-		if err := os.RemoveAll(top); err != nil {
-			return err
-		}
+	if c.lock, err = lockFile(ctx, w.lockPath()); err != nil {
+		return nil, err
 	}
-	if _, err := g.output("", "worktree", "add", "--quiet", "--force", "--detach", top, head); err != nil {
+	if err := c.load(); err != nil {
+		c.Unlock()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (w Worktree) newCheckout(ctx context.Context, objects string) (*Checkout, error) {
+	if _, err := CheckGitVersion(ctx); err != nil {
+		return nil, err
+	}
+	objects, err := makeObjectFolder(objects)
+	return &Checkout{Worktree: w, ctx: ctx, objects: objects}, err
+}
+
+func (c *Checkout) load() (err error) {
+	c.record, err = c.readRecord()
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && c.Name == "":
+		return c.upgrade()
+	case err != nil:
 		return err
-	}
-	w.Start.Stores = append(w.Start.Stores, s.store)
-	*copied = append(*copied, prefix)
-	disk := newDisk(top)
-	for _, f := range s.files {
-		if disk.stat(f.path) != nil {
-			if err := os.RemoveAll(disk.path(f.path)); err != nil {
-				return err
-			}
-			disk.removeEmptyParents(f.path)
-		}
-	}
-	for _, f := range s.files {
-		if f.omitted && f.status == Untracked {
-			w.LeftOut = append(w.LeftOut, path.Join(prefix, f.path))
-		} else if f.info != nil {
-			if err := errors.Join(makeParents(disk.path(f.path)), copyFile(disk.path(f.path), filepath.Join(s.root, f.path))); err != nil {
-				return err
-			}
-			*copied = append(*copied, path.Join(prefix, f.path))
-		}
+	case !atomicfile.Exists(c.Parts[0].Store):
+		return fmt.Errorf("%s is %w any more\nPut it back. Whatever is left of the task's files is in %s.", c.Origin, ErrNoRepository, c.Path)
+	case c.IsClosed():
+		return c.remove()
+	case !atomicfile.Exists(c.Path):
+		return c.recreate()
+	case c.Borrowed != "":
+		return c.endBorrow()
 	}
 	return nil
 }
 
-// emptyCommit gives a repository with no commit one to detach at. No branch
-// points to it.
-func emptyCommit(g git) (string, error) {
-	tree, err := g.line("", "mktree")
-	if err != nil {
-		return "", err
+// Unlock ends what Open began. It may be repeated.
+func (c *Checkout) Unlock() {
+	if c.lock != nil {
+		c.lock.Close()
+		c.lock = nil
 	}
-	return g.withConfig("user.name", "handoff").withConfig("user.email", "handoff@localhost").
-		line("", "commit-tree", "--no-gpg-sign", "-m", "Start with no files", tree)
 }
 
-// takeAt is Take for the top of a working tree, which must still be one. It
-// records the paths also even if they are ignored.
-func takeAt(ctx context.Context, root, objects string, also []string) (Snapshot, error) {
-	r, within, err := locate(ctx, root)
-	if err != nil {
-		return Snapshot{}, err
+// IsClosed reports whether the worktree has been landed or discarded.
+func (c *Checkout) IsClosed() bool { return c.Outcome != "" }
+
+// LandedOn returns the branch on which the worktree was closed by landing, or "".
+func (c *Checkout) LandedOn() string {
+	if c.Outcome != Landed {
+		return ""
 	}
-	if r == nil || within != "." {
-		return Snapshot{}, fmt.Errorf("%s is %w any more", root, ErrNoRepository)
-	}
-	return r.take(objects, slices.DeleteFunc(slices.Clone(also), func(name string) bool { return name == "" }))
+	return c.Onto
 }
 
-// since returns the worktree as it is now, and how it differs from base. A file
-// that has only become ignored is still followed, or Apply would delete it.
-func (w Worktree) since(ctx context.Context, base Snapshot, objects string) (Snapshot, *comparison, error) {
-	also := slices.Clone(base.Nested)
-	look := func() (Snapshot, *comparison, error) {
-		now, err := takeAt(ctx, w.Path, objects, also)
-		if err != nil {
-			return now, nil, err
-		}
-		c, err := compareTrees(ctx, base, now, objects)
-		return now, c, err
+func lockFile(ctx context.Context, name string) (*flock.Flock, error) {
+	lock := flock.New(name)
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	now, c, err := look()
-	if err != nil {
-		return now, nil, err
-	}
-	disk := newDisk(w.Path)
-	for _, d := range splitRenames(c.deltas) {
-		if d.Kind == Deleted && isFile(disk.stat(d.Path)) {
-			also = append(also, d.Path)
-		}
-	}
-	if len(also) > len(base.Nested) {
-		return look()
-	}
-	return now, c, nil
+	return lock, nil
 }
 
-// Unapplied reports whether the worktree holds changes that Apply has not brought
-// over. One that has been removed holds none.
-func (w Worktree) Unapplied(ctx context.Context, objects string) (bool, error) {
-	if !atomicfile.Exists(w.Path) {
-		return false, nil
-	}
-	l, err := w.readLedger()
-	if err != nil {
-		return false, err
-	}
-	_, c, err := w.since(ctx, l.Base, objects)
-	return err == nil && len(c.deltas) > 0, err
+// lockRepository makes the commands that change the user's files or branches take turns.
+func (c *Checkout) lockRepository() (*flock.Flock, error) {
+	return lockFile(c.ctx, filepath.Join(c.Parts[0].Store, "handoff-turn"))
 }
 
-// Remove deletes the worktree with all that it holds, and git's record of it. It
-// may be repeated, and leaves the records of other worktrees alone.
-func (w Worktree) Remove() error {
-	if w.Path == "" {
-		return nil
-	}
-	parent, err := filepath.EvalSymlinks(filepath.Dir(w.Path))
+func (c *Checkout) save() error {
+	c.Version = recordVersion
+	data, err := json.Marshal(c.record)
 	if err != nil {
-		parent = filepath.Dir(w.Path)
-	}
-	top := filepath.Join(parent, filepath.Base(w.Path)) + string(filepath.Separator)
-	for _, store := range w.Start.Stores {
-		entries, _ := os.ReadDir(filepath.Join(store, "worktrees")) // the repository may be gone
-		for _, entry := range entries {
-			record := filepath.Join(store, "worktrees", entry.Name())
-			if strings.HasPrefix(follow(record, "gitdir", ""), top) {
-				if err := os.RemoveAll(record); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	if err := os.RemoveAll(w.Path); err != nil {
 		return err
 	}
-	return os.RemoveAll(w.ledgerPath())
+	return atomicfile.Write(c.recordPath(), data)
 }
+
+// hasFiles reports whether the worktree's folder holds the task's files now.
+func (c *Checkout) hasFiles() bool {
+	return !c.IsClosed() && c.Borrowed == "" && atomicfile.Exists(c.Path)
+}
+
+// repo returns a part's repository. Once its folder is gone, that serves only for
+// objects and refs.
+func (c *Checkout) repo(p *part) *repository {
+	root := filepath.Join(c.Path, p.Path)
+	if c.IsClosed() || !atomicfile.Exists(root) {
+		return newRepository(gitAt(c.ctx, c.objects, p.Store, c.objects), p.Store)
+	}
+	if p.Discovered {
+		if r, err := open(c.ctx, root); r != nil && err == nil {
+			r.temp = c.objects
+			return r
+		}
+		return newRepository(gitAt(c.ctx, c.objects, c.objects, c.objects), c.objects) // every command fails
+	}
+	return newRepository(gitAt(c.ctx, realPath(root), p.GitDir, c.objects), p.GitDir)
+}
+
+func (c *Checkout) top() *repository { return c.repo(c.Parts[0]) }
+
+// keep makes a commit of a part reachable until the task is pruned.
+func (c *Checkout) keep(p *part, commit string) error {
+	return c.repo(p).do("update-ref", c.Refs+"/kept/"+commit, commit)
+}
+
+// Snapshot is Take for the worktree, with the repository's filters.
+func (c *Checkout) Snapshot() (Snapshot, error) { return c.top().take(c.objects) }

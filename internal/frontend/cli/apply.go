@@ -2,14 +2,16 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/run"
 	"handoff/internal/task"
 )
 
 func (a *app) applyCommand() *cobra.Command {
-	var asJSON bool
+	var force, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "apply RUN",
 		Short: "Bring the changes in a task's worktree into your files",
@@ -17,14 +19,15 @@ func (a *app) applyCommand() *cobra.Command {
 changed since: all of them or, on a conflict, none. Nothing is staged or committed.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRuns,
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), args[0], asJSON) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.apply(cmd.Context(), args[0], force, asJSON) },
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "also undo your uncommitted work where the agent undid it")
 	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
-func (a *app) apply(ctx context.Context, selector string, asJSON bool) error {
-	changes, err := task.Apply(ctx, a.Service, selector)
+func (a *app) apply(ctx context.Context, selector string, force, asJSON bool) error {
+	changes, err := task.Apply(ctx, a.Service, selector, force)
 	switch {
 	case err != nil:
 		return err
@@ -43,14 +46,15 @@ func (a *app) apply(ctx context.Context, selector string, asJSON bool) error {
 func (a *app) discardCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "discard RUN",
-		Short:             "Remove a task's worktree, with whatever has not been applied",
+		Short:             "Remove a task's worktree, and keep its work under a ref",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := task.Discard(a.Service, args[0]); err != nil {
+			advice, err := task.Discard(run.Interruptible(), a.Service, args[0])
+			if advice == "" {
 				return err
 			}
-			return printText("discarded")
+			return errors.Join(printText("discarded\n"+advice), err)
 		},
 	}
 }

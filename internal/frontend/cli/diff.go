@@ -27,21 +27,21 @@ func (a *app) diffCommand() *cobra.Command {
 }
 
 func (a *app) diff(ctx context.Context, selector string, o diffOptions) error {
-	span, err := task.FindSpan(ctx, a.Service, selector, o.wholeTask)
+	diff, err := task.FindDiff(ctx, a.Service, selector, o.wholeTask)
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		changes, err := span.Changes(ctx)
+		changes, err := diff.Changes()
 		if err != nil {
 			return err
 		}
 		return printJSONList(changes)
 	case !isTerminal(os.Stdout):
-		return span.Diff(ctx, os.Stdout)
+		return diff.Diff(os.Stdout)
 	}
 	var patch strings.Builder
-	if err := span.Diff(ctx, &patch); err != nil || patch.Len() == 0 {
+	if err := diff.Diff(&patch); err != nil || patch.Len() == 0 {
 		return err
 	}
 	return printText(patch.String())

@@ -36,6 +36,16 @@ func sessionFlags(cmd *cobra.Command, req *task.Request) {
 	completeFlag(cmd, "access", access.Levels)
 }
 
+const worktreeUsage = "work in a git worktree, on a branch of the task's own"
+
+// commandFlag adds a flag for a shell command, which counts as given even if it is empty.
+func commandFlag(cmd *cobra.Command, to *string, given *bool, name, usage string) {
+	cmd.Flags().Var(parsedFlag[string]{to, "COMMAND", func(line string) (string, error) {
+		*given = true
+		return strings.TrimSpace(line), nil
+	}}, name, usage)
+}
+
 func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	sessionFlags(cmd, &o.Request)
 	flags := cmd.Flags()
@@ -44,10 +54,12 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.BoolVar(&o.detach, "detach", false, "return once the run has its id")
 	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
 	flags.StringVar(&o.contextFile, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
-	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree of the task's own, apart from your files")
+	flags.BoolVar(&o.Worktree, "worktree", false, worktreeUsage)
+	flags.StringVar(&o.Base, "base", "", "start a worktree from the commit `REF`, instead of from your files")
+	commandFlag(cmd, &o.Setup, &o.SetupGiven, "setup", "a shell `COMMAND` to run once before the agent; empty turns the project's off")
 	flags.StringSliceVar(&o.Fallback, "fallback", nil, "the `BACKENDS` that go on, in order, if one is spent or out of reach")
 	flags.BoolVar(&o.WaitForReset, "wait-for-reset", false, "when every backend is spent, wait until one is not")
-	flags.StringVar(&o.Check, "check", "", "a shell `COMMAND` that must pass when the agent has ended")
+	commandFlag(cmd, &o.Check, &o.CheckGiven, "check", "a shell `COMMAND` that must pass when the agent has ended; empty turns the project's off")
 	durationFlag(cmd, &o.CheckTimeout, "check-timeout", "fail the check after this long (default 10m)")
 	flags.IntVar(&o.Attempts, "attempts", 1, "let the agent try `N` times to pass the check")
 	flags.StringVar(&o.Escalate, "escalate", "", "then let this `BACKEND` try")

@@ -16,7 +16,7 @@ import (
 // outside its sandbox. That permission also covers any flag that is added here.
 func (a *app) launchCommand() *cobra.Command {
 	var resume string
-	o := dispatchOptions{Request: task.Request{MaxAccess: access.Workspace}}
+	o := dispatchOptions{Request: task.Request{MaxAccess: access.Workspace, NoProjectDefaults: true}}
 	cmd := &cobra.Command{
 		Use:   "launch FILE",
 		Short: "Run a prompt file, for an agent inside a sandbox",
@@ -25,7 +25,7 @@ to name a command. It is the one command that init can let out of a sandbox.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == "-" || a.verbose {
-				return refusal.Errorf("launch takes only a prompt file, --backend, --pro, --slug and --resume\nFor anything else, use `handoff run`.")
+				return refusal.Errorf("launch takes only a prompt file, --backend, --pro, --slug, --worktree and --resume\nFor anything else, use `handoff run`.")
 			}
 			if err := readPrompt(cmd, args, &o.Request); err != nil {
 				return err
@@ -44,6 +44,7 @@ to name a command. It is the one command that init can let out of a sandbox.`,
 	a.backendFlag(cmd, &o.Backend, "the `BACKEND` that does the work")
 	cmd.Flags().BoolVar(&o.Pro, "pro", false, "use the backend's pro_model")
 	cmd.Flags().StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
+	cmd.Flags().BoolVar(&o.Worktree, "worktree", false, worktreeUsage)
 	cmd.Flags().StringVar(&resume, "resume", "", "follow up the task of this `RUN`")
 	return cmd
 }

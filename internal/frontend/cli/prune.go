@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,7 +28,7 @@ func (a *app) pruneCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.prune(cmd.Context(), o) },
 	}
-	durationFlag(cmd, &o.age, "older-than", "how long ago (default 30d)")
+	cmd.Flags().Var(parsedFlag[time.Duration]{&o.age, "TIME", parseAge}, "older-than", "how long ago, with a unit (default 30d)")
 	cmd.Flags().BoolVar(&o.dry, "dry-run", false, "only list what would be removed")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
@@ -56,4 +57,12 @@ func (a *app) prune(ctx context.Context, o pruneOptions) error {
 		fmt.Printf("removed %d run(s)\n", len(runs))
 	}
 	return err
+}
+
+// parseAge is parseDuration without bare seconds: whoever writes 30 means days.
+func parseAge(s string) (time.Duration, error) {
+	if number, err := strconv.ParseFloat(s, 64); err == nil && number != 0 {
+		return 0, fmt.Errorf("give a unit, such as %sd for days or %[1]sh for hours", s)
+	}
+	return parseDuration(s)
 }

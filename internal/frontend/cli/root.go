@@ -82,6 +82,7 @@ func (a *app) root() *cobra.Command {
 		a.denyCommand(),
 		a.diffCommand(),
 		a.applyCommand(),
+		a.landCommand(),
 		a.discardCommand(),
 		a.pruneCommand(),
 		a.usageCommand(),
@@ -114,7 +115,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")
-	root.AddCommand(a.superviseCommand())
+	root.AddCommand(a.superviseCommand(), a.emptyTrashCommand())
 	refuseBadUsage(root)
 	root.RunE = a.runWithoutCommand
 	return root

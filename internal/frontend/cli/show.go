@@ -78,6 +78,7 @@ func runDetails(r *store.Run) [][]string {
 		{"Takeover", string(r.Takeover)},
 		{"Folder", r.Cwd},
 		{"Worktree", r.Worktree},
+		{"Branch", r.Branch},
 		{"Started", r.StartedAt.Local().Format(time.DateTime)},
 		{"Took", took},
 		{"Tokens in/out/cached", r.Usage.String()},

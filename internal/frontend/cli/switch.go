@@ -79,7 +79,7 @@ func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
 		}
 		return printText(b.Text)
 	}
-	if o.detach || o.Worktree || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
+	if o.detach || o.Worktree || o.Base != "" || o.Setup != "" || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
 		return refusal.Errorf("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
 	}
 	return a.runInteractive(task.OpenSwitch(ctx, a.Service, o.Request))

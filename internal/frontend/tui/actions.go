@@ -109,7 +109,7 @@ func (m *model) cancel(r *store.Run) tea.Cmd {
 func (m *model) apply(r *store.Run) tea.Cmd {
 	m.dialog = &confirmDialog{title: "Bring the changes in this task's worktree into your files?", body: r.Worktree, confirm: func(string) tea.Cmd {
 		return m.runInBackground("Applying…", func(s *service.Service) (string, error) {
-			changes, err := task.Apply(m.ctx, s, r.ID)
+			changes, err := task.Apply(m.ctx, s, r.ID, false)
 			return fmt.Sprintf("Applied %d file(s).", len(changes)), err
 		})
 	}}

@@ -145,12 +145,12 @@ func readFromLineStart(path string, from *int64) ([]byte, error) {
 }
 
 func (r reader) diff() ([]string, error) {
-	span, err := task.FindSpan(r.ctx, r.service, r.run.ID, false)
+	diff, err := task.FindDiff(r.ctx, r.service, r.run.ID, false)
 	if err != nil {
 		return nil, err
 	}
 	var patch strings.Builder
-	if err := span.Diff(r.ctx, &patch); err != nil || patch.Len() == 0 {
+	if err := diff.Diff(&patch); err != nil || patch.Len() == 0 {
 		return r.note("No file has changed."), err
 	}
 	return r.patch(patch.String(), 0), nil

@@ -95,21 +95,24 @@ func decide(c apiRequest, d decision) (any, error) {
 }
 
 func apply(c apiRequest) (any, error) {
-	return jsonList(task.Apply(c.request.Context(), c.Service, c.path("run")))
+	return jsonList(task.Apply(c.request.Context(), c.Service, c.path("run"), false))
 }
 
-func discard(c apiRequest) (any, error) { return nil, task.Discard(c.Service, c.path("run")) }
+func discard(c apiRequest) (any, error) {
+	recovery, err := task.Discard(c.request.Context(), c.Service, c.path("run"))
+	return map[string]string{"recovery": recovery}, err
+}
 
 func showDiff(c apiRequest) (any, error) {
-	span, err := task.FindSpan(c.request.Context(), c.Service, c.path("run"), true)
+	diff, err := task.FindDiff(c.request.Context(), c.Service, c.path("run"), true)
 	if err != nil {
 		return nil, err
 	}
 	var patch boundedPatch
-	if err := span.Diff(c.request.Context(), &patch); err != nil && !patch.cut {
+	if err := diff.Diff(&patch); err != nil && !patch.cut {
 		return nil, err
 	}
-	changes, err := span.Changes(c.request.Context())
+	changes, err := diff.Changes()
 	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.EscapeControls(string(patch.text)), "cut": patch.cut}, err
 }
 

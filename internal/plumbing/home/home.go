@@ -62,6 +62,9 @@ func (d Dir) Log(run, uuid string) string { return d.Join("runs", run+"-"+uuid+"
 // is named after the job's first run, and removed if it stays empty.
 func (d Dir) Stderr(run string) string { return d.Join("runs", run+".stderr.txt") }
 
+// Worktree is the folder of a task's git worktree. For "" it is the folder of them all.
+func (d Dir) Worktree(task string) string { return d.Join("worktrees", task) }
+
 // Objects holds git's objects for the snapshots of a task's folder.
 func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 

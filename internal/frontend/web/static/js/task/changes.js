@@ -22,11 +22,12 @@ export function openChanges(task, worktree, busy) {
 		dialog.close();
 	}
 	async function discard() {
-		await post(path`tasks/${task}/discard`);
+		const { recovery } = await post(path`tasks/${task}/discard`);
+		toast(recovery);
 		dialog.close();
 	}
 	const actions = [
-		button("", () => confirmFirst("Discard the worktree?", "Whatever has not been applied is lost.", "Discard", discard), "Discard"),
+		button("", () => confirmFirst("Discard the worktree?", "Its work stays under a git ref until the task is pruned. Ignored files are deleted.", "Discard", discard), "Discard"),
 		button("primary", apply, "Apply to your files"),
 	].map((action) => Object.assign(action, { disabled: Boolean(busy) }));
 	const dialog = openDialog("Changes", "large", h("div", "body", loaded(() => files(task)).element),

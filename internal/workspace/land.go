@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// LandOptions say where and how a task lands.
+type LandOptions struct {
+	Onto   string // the branch; by default the one that the task began on
+	Squash bool
+	Title  string // the task's, for a commit that has no message of its own
+	// Check, if it is set, is called with the result checked out in the worktree.
+	Check func() error
+}
+
+// A Landing is what Land did.
+type Landing struct {
+	Branch  string   `json:"branch"`
+	Commit  string   `json:"commit"`  // the branch's tip afterwards
+	Commits []string `json:"commits"` // the new ones, oldest first; none if the work was already there
+	// Left names what the agent left in the worktree that did not land. If there is
+	// any, the worktree is kept.
+	Left []string `json:"left,omitempty"`
+}
+
+// maxLandings is how often Land starts again because the branch moved during the check.
+const maxLandings = 3
+
+// Land replays the task's commits on a branch, checks the result, and fast-forwards
+// the branch to it. On any error the branch is as it was, and a conflict is a
+// *ConflictError. The worktree is closed afterwards, and its folder is in the trash.
+//
+// The caller must have called Commit. If Land is killed, landing again finishes the job.
+func (c *Checkout) Land(o LandOptions) (Landing, error) {
+	if err := c.refuseNestedEdits(); err != nil {
+		return Landing{}, err
+	}
+	lock, err := c.lockRepository()
+	if err != nil {
+		return Landing{}, err
+	}
+	defer lock.Close()
+	for range maxLandings {
+		landing, upstream, err := c.tryLanding(o)
+		if errors.Is(err, errBranchMoved) {
+			continue
+		} else if err != nil {
+			return Landing{}, err
+		}
+		c.ctx = context.WithoutCancel(c.ctx)
+		if landing.Left, err = c.afterLanding(landing, upstream); err != nil {
+			err = fmt.Errorf("the work is on %s, but its worktree could not be removed: %w", landing.Branch, err)
+		}
+		return landing, err
+	}
+	return Landing{}, fmt.Errorf("%w, %d times in a row\nLand again when it is quiet.", errBranchMoved, maxLandings)
+}
+
+func (c *Checkout) refuseNestedEdits() error {
+	if parts, err := c.checkedOutParts(); err != nil || len(parts) == 1 {
+		return err
+	}
+	all, err := c.currentWork()
+	if err != nil {
+		return err
+	}
+	changes, err := c.changesIn(all[1:])
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	var paths []string
+	for _, change := range changes {
+		paths = append(paths, change.Path)
+	}
+	return fmt.Errorf("edits inside a submodule cannot land: %s\nBring the task's work over with `handoff apply`, and commit it there.", NameFiles(paths))
+}
+
+func (c *Checkout) tryLanding(o LandOptions) (landing Landing, upstream string, err error) {
+	b, err := c.findBranch(o.Onto)
+	if err != nil {
+		return landing, "", err
+	}
+	r, err := c.newReplay(b)
+	if err != nil {
+		return landing, "", err
+	}
+	landing = Landing{Branch: b.name, Commit: b.start}
+	if landing.Commits, err = r.makeCommits(o.Squash, o.Title); err != nil {
+		return landing, "", err
+	}
+	if len(landing.Commits) > 0 {
+		landing.Commit = landing.Commits[len(landing.Commits)-1]
+	}
+	if landing.Commit == b.tip {
+		return landing, r.upstream, nil
+	}
+	if o.Check != nil && len(landing.Commits) > 0 {
+		if _, err := c.checkUsersCheckout(b, landing.Commit); err != nil { // before the check takes its time
+			return landing, "", err
+		}
+		if err := c.Borrow(landing.Commit, o.Check); err != nil {
+			return landing, "", err
+		}
+	}
+	return landing, r.upstream, c.fastForward(b, landing.Commit)
+}
+
+// afterLanding closes the worktree. If it holds something that did not land, it
+// returns that instead, and the worktree starts again from what has landed.
+func (c *Checkout) afterLanding(landing Landing, upstream string) (left []string, err error) {
+	commits, err := c.LeftBehind()
+	if err != nil {
+		return nil, err
+	}
+	left = c.IgnoredPaths()
+	for _, commit := range commits {
+		left = append(left, "commit "+commit[:12])
+	}
+	c.Onto = landing.Branch
+	if left == nil || landing.Commit == "" {
+		c.Upstream = upstream
+		return nil, c.close(Landed)
+	}
+	top := c.Parts[0]
+	if err := errors.Join(c.keep(top, top.Start), c.keep(top, c.Tip)); err != nil {
+		return nil, err
+	}
+	// If this is killed, endBorrow checks out the new Tip.
+	c.Borrowed, c.Tip = c.Tip, landing.Commit
+	top.Base, top.Start, top.Applied, c.Inherited, c.Baselines = c.Tip, c.Tip, "", "", nil
+	if err := errors.Join(c.top().do("update-ref", c.Refs+"/start", c.Tip), c.save()); err != nil {
+		return nil, err
+	}
+	return left, c.endBorrow()
+}
+
+// MergeBranch begins a merge of a branch into the worktree, so that the agent sees
+// what kept its work from landing there. It returns the files that are in conflict.
+func (c *Checkout) MergeBranch(onto string) (name string, conflicts []string, err error) {
+	b, err := c.findBranch(onto)
+	if err != nil {
+		return "", nil, err
+	}
+	r := c.top()
+	if b.start != "" && r.operation() == "" {
+		removeStaleLock(r)
+		err = r.asHandoff().uninterruptible().do("merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures",
+			"--allow-unrelated-histories", "-m", "Merge "+b.name, b.start)
+		if err != nil && r.operation() == "" {
+			return "", nil, err
+		}
+	}
+	s, err := r.scanOwnFiles("", nil)
+	if err != nil {
+		return "", nil, err
+	}
+	return b.name, s.conflicts(), nil
+}

@@ -1,0 +1,215 @@
+package workspace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A replay puts a task's commits on the tip of a branch, without a working tree.
+//
+// Each new commit's files are one merge: the branch's tip with all of the task's
+// work up to that commit. So the last commit's files do not depend on the way that
+// the agent took, and an earlier commit that would conflict joins the next one.
+type replay struct {
+	*Checkout
+	git    git
+	branch branch
+	onto   string // the tree of the branch's tip
+	work          // the task's whole work
+	// arrived is the task's latest commit whose work the branch already has, or "".
+	arrived string
+}
+
+func (c *Checkout) newReplay(b branch) (r *replay, err error) {
+	r = &replay{Checkout: c, git: c.top().git, branch: b}
+	if r.onto, err = r.git.treeOf(cmp.Or(b.start, c.Parts[0].Base)); err != nil {
+		return nil, err
+	}
+	if r.work, err = c.workAt(c.Parts[0], c.Tip, b.start); err != nil {
+		return nil, err
+	}
+	// The user may have applied and committed some of the work, or landed the task that it came from.
+	for _, earlier := range []string{c.Parts[0].Applied, c.Inherited} {
+		if earlier == "" {
+			continue
+		}
+		if arrived, err := r.hasArrived(earlier); err != nil {
+			return nil, err
+		} else if arrived {
+			r.arrived = earlier
+			break
+		}
+	}
+	return r, nil
+}
+
+// maxSearched bounds how many of a branch's commits are searched for a task's work.
+const maxSearched = 50
+
+// hasArrived reports whether the branch has the work up to a commit, by whatever
+// way: a merge, a squash or a patch. It may have changed the same lines again since.
+func (r *replay) hasArrived(commit string) (bool, error) {
+	w, err := r.workAt(r.Parts[0], commit, r.branch.start)
+	if err != nil {
+		return false, err
+	}
+	merged, conflicts, err := r.git.merge(w.from, r.onto, w.to)
+	if err != nil || conflicts == nil || r.branch.start == "" {
+		return merged == r.onto && conflicts == nil, err
+	}
+	trees, err := r.git.withEnv("GIT_LITERAL_PATHSPECS=1").words("log", "--first-parent", "--reverse", "--format=%T", w.upstream+".."+r.branch.start, "--", conflicts[0])
+	if err != nil {
+		return false, err
+	}
+	for _, tree := range trees[:min(len(trees), maxSearched)] {
+		if merged, conflicts, err := r.git.merge(w.from, tree, w.to); err != nil || merged == tree && conflicts == nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// result returns the files of the branch with the work w.
+func (r *replay) result(w work, hasMerges bool) (tree string, conflicts []string, err error) {
+	from, err := r.after(r.Parts[0], w, r.arrived, r.branch.start)
+	if err != nil {
+		return "", nil, err
+	}
+	if tree, conflicts, err = r.git.merge(from, r.onto, w.to); err != nil || conflicts != nil || !hasMerges {
+		return tree, conflicts, err
+	}
+	// A merge may have been committed with its conflict markers.
+	marked, err := r.git.diffTrees(r.onto, tree, "-G^>>>>>>> ", "--no-textconv", "--diff-filter=d")
+	for _, d := range marked {
+		if content, _ := r.git.output("", "cat-file", "blob", d.new.id); strings.Contains("\n"+content, "\n<<<<<<< ") {
+			conflicts = append(conflicts, d.Path)
+		}
+	}
+	return tree, conflicts, err
+}
+
+// A taskCommit is one of the task's commits, as it is to land.
+type taskCommit struct {
+	id, tree, message string
+	parents           []string
+	author            []string // as environment variables
+}
+
+func (r *replay) taskCommits() (commits []taskCommit, err error) {
+	args := []string{"log", "--first-parent", "--reverse", "-z", "--encoding=UTF-8", "--date=raw", "--format=%H %T %P%n%an%n%ae%n%ad%n%B", r.Tip, "^" + r.upstream, "^" + r.Parts[0].Start}
+	if r.arrived != "" {
+		args = append(args, "^"+r.arrived)
+	}
+	entries, err := r.git.list(append(args, "--")...)
+	for _, entry := range entries {
+		lines := strings.SplitN(entry, "\n", 5)
+		ids := strings.Fields(lines[0])
+		commits = append(commits, taskCommit{id: ids[0], tree: ids[1], parents: ids[2:], message: strings.TrimSpace(lines[4]),
+			author: []string{"GIT_AUTHOR_NAME=" + lines[1], "GIT_AUTHOR_EMAIL=" + lines[2], "GIT_AUTHOR_DATE=" + lines[3]}})
+	}
+	return commits, err
+}
+
+// makeCommits returns new commits on the branch's tip that add the task's work, oldest
+// first. It returns none if the branch already has the work.
+func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
+	commits, err := r.taskCommits()
+	if err != nil {
+		return nil, err
+	}
+	hasMerges := slices.ContainsFunc(commits, func(c taskCommit) bool { return len(c.parents) > 1 })
+	final, conflicts, err := r.result(r.work, hasMerges)
+	if err != nil {
+		return nil, err
+	}
+	if conflicts != nil {
+		return []string{}, r.explain(conflicts)
+	}
+	made := []string{}
+	if final == r.onto {
+		return made, nil
+	}
+	sign, err := r.git.lookUp("config", "--type=bool", "commit.gpgSign")
+	if err != nil {
+		return nil, err
+	}
+	if len(commits) == 0 { // the agent only went back to an older commit
+		commits = []taskCommit{{id: r.Tip}}
+	}
+	tip, tipTree := r.branch.start, r.onto
+	var joined []taskCommit // those that land as one commit
+	for _, c := range commits {
+		joined = append(joined, c)
+		tree := final
+		if c.id != r.Tip {
+			if squash {
+				continue
+			}
+			w, err := r.workAt(r.Parts[0], c.id, r.branch.start)
+			if err != nil {
+				return nil, err
+			}
+			if tree, conflicts, err = r.result(w, hasMerges); err != nil {
+				return nil, err
+			} else if conflicts != nil {
+				continue
+			}
+		}
+		message := joinMessages(joined, squash, title)
+		switch {
+		case tree == tipTree:
+		case sign != "true" && tree == c.tree && message == c.message && slices.Equal(c.parents, []string{tip}):
+			tip = c.id
+		default:
+			if tip, err = r.git.withEnv(joined[0].author...).commitTree(tree, message, sign == "true", tip); err != nil {
+				return nil, err
+			}
+		}
+		if tree != tipTree {
+			made = append(made, tip)
+		}
+		tipTree, joined = tree, nil
+	}
+	return made, nil
+}
+
+// joinMessages returns the message of a commit that stands for several.
+func joinMessages(commits []taskCommit, squash bool, title string) string {
+	var messages []string
+	for _, c := range commits {
+		// An agent's commit has this message if it amended the user's uncommitted work.
+		if message := strings.TrimSpace(strings.TrimPrefix(c.message, uncommittedMessage)); message != "" && (len(c.parents) < 2 || len(commits) == 1) {
+			messages = append(messages, message)
+		}
+	}
+	if len(messages) == 0 || squash && len(messages) > 1 {
+		messages = slices.Insert(messages, 0, title)
+	}
+	return strings.Join(messages, "\n\n")
+}
+
+// explain returns the error for conflicts, or nil if their cause is that the branch
+// already has the work.
+func (r *replay) explain(conflicts []string) error {
+	if arrived, err := r.hasArrived(r.Tip); err != nil {
+		return err
+	} else if arrived {
+		return nil
+	}
+	uncommitted, err := r.git.diffTrees(r.upstream, r.from)
+	if err != nil {
+		return err
+	}
+	committedSince, err := r.git.diffTrees(r.upstream, r.onto)
+	if err != nil {
+		return err
+	}
+	users, branch := byPath(uncommitted), byPath(committedSince)
+	dependent := slices.DeleteFunc(slices.Clone(conflicts), func(name string) bool { return users[name].Path == "" || branch[name].Path != "" })
+	if len(dependent) > 0 {
+		return fmt.Errorf("the task builds on your uncommitted changes to %s, which never land\nCommit those first, or use `handoff apply`.", NameFiles(dependent))
+	}
+	return &ConflictError{conflicts}
+}
