@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/service"
+	"handoff/internal/workspace"
 )
 
 // A Status says how serious a finding is.
@@ -49,7 +51,7 @@ func errorFinding(check string, status Status, err error, next string) Finding {
 
 // Diagnose checks the home, the backends and the installation. It calls no model.
 func Diagnose(ctx context.Context, s *service.Service) []Finding {
-	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkFileModes(s.Home)})
+	findings := slices.Concat(checkConfig(s), []Finding{checkDatabase(s), checkFileModes(s.Home), checkGit(ctx)})
 	if err := CheckSandbox(s.Home); err != nil {
 		findings = append(findings, errorFinding("sandbox", Error, err, ""))
 	}
@@ -91,6 +93,22 @@ func verifyDatabase(s *service.Service) error {
 		return err
 	}
 	return st.Verify()
+}
+
+// checkGit gives only a warning, because a run without a worktree does not need git.
+func checkGit(ctx context.Context) Finding {
+	need := "worktrees need git " + workspace.MinGitVersion + " or later"
+	if _, err := exec.LookPath("git"); err != nil {
+		return Finding{"git", Warning, "git is not installed: " + need, "Install git."}
+	}
+	version, err := workspace.CheckGitVersion(ctx)
+	switch {
+	case err == nil:
+		return Finding{"git", OK, "version " + version, ""}
+	case version == "":
+		return Finding{"git", Warning, fmt.Sprintf("git does not start (%s): %s", text.Line(err.Error(), 200), need), "Reinstall git."}
+	}
+	return errorFinding("git", Warning, err, "Upgrade git.")
 }
 
 func checkFileModes(dir home.Dir) Finding {
