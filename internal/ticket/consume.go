@@ -63,7 +63,7 @@ func withLockedTicket(path string, update func(t *Ticket, folder string) error) 
 	if err != nil {
 		return nil, err
 	}
-	if !isTicketName(filepath.Base(t.Path)) {
+	if !IsFile(t.Path) {
 		return nil, fmt.Errorf("%s is not a ticket\nA ticket's name is handoff-YYYY-MM-DD-vN.md.", path)
 	}
 	folder := filepath.Dir(t.Path)

@@ -28,6 +28,17 @@ type Options struct {
 	Workspace workspace.State
 	Redact    func(string) string
 	Now       time.Time
+	// Worktree is set if the draft comes from a task's worktree. Tasks work side by side, so
+	// a draft merges only into a ticket that was written in the same place.
+	Worktree *workspace.Worktree
+}
+
+// task returns the id of the task that the draft comes from, or "".
+func (o Options) task() string {
+	if o.Worktree == nil {
+		return ""
+	}
+	return filepath.Base(o.Worktree.Path)
 }
 
 // Create writes a draft as a new ticket of a project, or merges it into the newest pending
@@ -85,13 +96,16 @@ func (o Options) updateFrontMatter(t *Ticket) {
 	}
 	t.frontMatter.set("status", string(Pending))
 	t.frontMatter.set("updated_at", formatTime(o.Now))
+	if task := o.task(); task != "" {
+		t.frontMatter.set("handoff_task", quoteYAML(task))
+	}
 	t.recordWorkspace(o.Workspace)
 }
 
 // mergeTarget returns the ticket that a draft merges into, or nil.
 func (o Options) mergeTarget(folder string) *Ticket {
 	tickets, _ := readFolder(folder) // one that cannot be read is left alone
-	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return t.Status() != Pending })
+	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return t.Status() != Pending || t.frontMatter.get("handoff_task") != o.task() })
 	if o.NewFile || len(tickets) == 0 {
 		return nil
 	}

@@ -103,6 +103,9 @@ func readFolder(folder string) (tickets []*Ticket, problems []error) {
 	return tickets, problems
 }
 
+// IsFile reports whether path has the name of a ticket.
+func IsFile(path string) bool { return isTicketName(filepath.Base(path)) }
+
 func isTicketName(name string) bool {
 	name = strings.ToLower(name)
 	return strings.HasPrefix(name, "handoff-") && strings.HasSuffix(name, ".md")

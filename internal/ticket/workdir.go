@@ -2,6 +2,7 @@ package ticket
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -10,17 +11,23 @@ import (
 )
 
 // CreateHere writes a draft as a ticket of the working directory, as Create does,
-// with the state of its repository.
-func CreateHere(ctx context.Context, d *Draft, newFile bool, redact func(string) string, warn func(string)) (t *Ticket, merged bool, err error) {
-	project, err := os.Getwd()
+// with the state of its repository. It sets o's Project, Workspace and Now.
+func CreateHere(ctx context.Context, d *Draft, o Options, warn func(string)) (t *Ticket, merged bool, err error) {
+	o.Project, err = os.Getwd()
 	if err != nil {
 		return nil, false, err
 	}
-	state, err := workspace.Describe(ctx, project)
+	o.Workspace, err = workspace.Describe(ctx, o.Project)
 	if err != nil {
 		warn("the ticket does not record the state of the repository: " + err.Error())
 	}
-	return Create(d, Options{Project: project, NewFile: newFile, Workspace: state, Redact: redact, Now: time.Now()})
+	if w := o.Worktree; w != nil {
+		d.Add(IDs, fmt.Sprintf(d.Language.Pick(
+			"%s | the task that wrote this ticket; until it lands, its work is on branch %s, and `handoff resume %[1]s` continues it",
+			"%s | 写下本交接单的任务；合入之前，其工作在分支 %s 上，可用 `handoff resume %[1]s` 继续"), o.task(), w.BranchName()))
+	}
+	o.Now = time.Now()
+	return Create(d, o)
 }
 
 // ConsumeWithDrift archives a ticket, as Consume does, and says how its repository

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"strings"
 
 	"handoff/internal/plumbing/jsonl"
@@ -72,7 +71,7 @@ func normalizeState(state workspace.State) workspace.State {
 	files, digest := state.Files, sha256.New()
 	state.Files = nil
 	for _, f := range files {
-		if !isTicketName(path.Base(f.Path)) {
+		if !IsFile(f.Path) {
 			f.Path, f.Hash = text.EscapeControls(f.Path), text.Head(f.Hash, hashDigits)
 			state.Files = append(state.Files, f)
 			fmt.Fprintln(digest, f.Hash, f.Path)

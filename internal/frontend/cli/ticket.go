@@ -14,6 +14,7 @@ import (
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/redact"
 	"handoff/internal/ticket"
+	"handoff/internal/workspace"
 )
 
 func (a *app) ticketCommand() *cobra.Command {
@@ -25,21 +26,34 @@ func (a *app) ticketCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.ticketCreateCommand(),
 		a.ticketListCommand(),
-		ticketSubcommand("show [TICKET]", "Print a ticket, by default the newest pending one", a.showTicket),
-		ticketSubcommand("check [TICKET]", "Name what a ticket lacks, by default the newest pending one", checkTicket),
-		ticketSubcommand("consume [TICKET]", "Archive a ticket, and say how the workspace has moved since", a.consumeTicket),
-		ticketSubcommand("reopen TICKET", "Make a consumed ticket pending again", reopenTicket),
+		a.ticketSubcommand("show [TICKET]", "Print a ticket, by default the newest pending one", a.showTicket),
+		a.ticketSubcommand("check [TICKET]", "Name what a ticket lacks, by default the newest pending one", checkTicket),
+		a.ticketSubcommand("consume [TICKET]", "Archive a ticket, and say how the workspace has moved since", a.consumeTicket),
+		a.ticketSubcommand("reopen TICKET", "Make a consumed ticket pending again", reopenTicket),
 	)
 	return cmd
 }
 
-func ticketSubcommand(use, short string, run func(ctx context.Context, path string, asJSON bool) error) *cobra.Command {
+// ticketArgs are the arguments of a command that acts on one ticket.
+type ticketArgs struct {
+	path     string
+	asJSON   bool
+	worktree *workspace.Worktree // the one that the command was run in, if any
+}
+
+func (a *app) ticketSubcommand(use, short string, run func(context.Context, ticketArgs) error) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   use,
 		Short: short,
 		Args:  cobra.MaximumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), firstArg(args), asJSON) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, w, err := a.locateTicket(firstArg(args))
+			if err != nil {
+				return err
+			}
+			return explainSandbox(run(cmd.Context(), ticketArgs{path, asJSON, w}), w)
+		},
 	}
 	jsonFlag(cmd, &asJSON)
 	return cmd
@@ -70,13 +84,16 @@ func findTickets(all bool) []*ticket.Ticket {
 // another program wrote may hold credentials.
 func (a *app) ticketRedactor() *redact.Redactor { return redact.New(a.Settings().Secrets()) }
 
-func (a *app) showTicket(_ context.Context, path string, asJSON bool) error {
-	t, err := openTicket(path)
+func (a *app) showTicket(_ context.Context, o ticketArgs) error {
+	t, err := openTicket(o.path)
 	if err != nil {
 		return err
 	}
+	if o.worktree != nil {
+		t = t.InWorktree(o.worktree)
+	}
 	r := a.ticketRedactor()
-	if !asJSON {
+	if !o.asJSON {
 		return printText(r.String(t.String()))
 	}
 	body := ticket.ParseBody(r.String(t.Body))
@@ -89,14 +106,14 @@ func (a *app) showTicket(_ context.Context, path string, asJSON bool) error {
 	}{newTicketRow(t, r), body.Prompt(), body.Items(ticket.Summary), body.Items(ticket.Next), body})
 }
 
-func checkTicket(_ context.Context, path string, asJSON bool) error {
-	t, err := openTicket(path)
+func checkTicket(_ context.Context, o ticketArgs) error {
+	t, err := openTicket(o.path)
 	if err != nil {
 		return err
 	}
 	problems := t.Problems()
 	switch {
-	case asJSON:
+	case o.asJSON:
 		err = printJSON(map[string]any{"path": t.Path, "ok": len(problems) == 0, "problems": problems})
 	case len(problems) == 0:
 		err = printText(t.Path + " is complete")
@@ -107,8 +124,8 @@ func checkTicket(_ context.Context, path string, asJSON bool) error {
 	return err
 }
 
-func (a *app) consumeTicket(ctx context.Context, path string, asJSON bool) error {
-	if path == "" {
+func (a *app) consumeTicket(ctx context.Context, o ticketArgs) error {
+	if o.path == "" {
 		own := slices.DeleteFunc(findTickets(false), func(t *ticket.Ticket) bool { return t.Project != "." })
 		if len(own) == 0 {
 			return errNoTicket
@@ -116,13 +133,13 @@ func (a *app) consumeTicket(ctx context.Context, path string, asJSON bool) error
 		if len(own) > 1 {
 			return refusal.Errorf("%d tickets are pending\nName one: see `handoff ticket list`.", len(own))
 		}
-		path = own[0].Path
+		o.path = own[0].Path
 	}
-	t, drift, err := ticket.ConsumeWithDrift(ctx, path, warn)
+	t, drift, err := ticket.ConsumeWithDrift(ctx, o.path, warn)
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if o.asJSON {
 		return printJSON(map[string]any{"path": t.Path, "status": t.Status(), "consumed_at": t.ConsumedAt(), "drift": drift})
 	}
 	report := "consumed; the ticket is now " + ticket.ShellPath(t.Path) + "\n"
@@ -140,15 +157,15 @@ func (a *app) consumeTicket(ctx context.Context, path string, asJSON bool) error
 	return printText(report)
 }
 
-func reopenTicket(_ context.Context, path string, asJSON bool) error {
-	if path == "" {
+func reopenTicket(_ context.Context, o ticketArgs) error {
+	if o.path == "" {
 		return refusal.Errorf("no ticket to reopen\nName one: see `handoff ticket list --all`.")
 	}
-	t, err := ticket.Reopen(path, time.Now())
+	t, err := ticket.Reopen(o.path, time.Now())
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if o.asJSON {
 		return printJSON(map[string]any{"path": t.Path, "status": t.Status()})
 	}
 	return printText("reopened " + ticket.ShellPath(t.Path))

@@ -66,12 +66,16 @@ func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 			return err
 		}
 	}
-	t, merged, err := ticket.CreateHere(ctx, d, o.newFile, redact.New(settings.Secrets()).String, warn)
+	w, err := a.enterProject()
+	if err != nil {
+		return err
+	}
+	t, merged, err := ticket.CreateHere(ctx, d, ticket.Options{NewFile: o.newFile, Worktree: w, Redact: redact.New(settings.Secrets()).String}, warn)
 	if _, incomplete := errors.AsType[ticket.Problems](err); incomplete {
 		return fmt.Errorf("%w\nGive real --summary and --next items, or --from SOURCE; see `handoff ticket create --help`.", err)
 	}
 	if err != nil {
-		return err
+		return explainSandbox(err, w)
 	}
 	path, prompt := relativePath(t.Path), ticket.ParseBody(t.Body).Prompt()
 	if merged {

@@ -53,6 +53,9 @@ func (a *app) ticketListCommand() *cobra.Command {
 }
 
 func (a *app) listTickets(all, asJSON bool) error {
+	if _, err := a.enterProject(); err != nil {
+		return err
+	}
 	tickets, r := findTickets(all), a.ticketRedactor()
 	warnIfSeveralPending(tickets)
 	var rows []ticketRow

@@ -14,6 +14,7 @@ import (
 	"handoff/internal/reminder"
 	"handoff/internal/service"
 	"handoff/internal/ticket"
+	"handoff/internal/workspace"
 )
 
 // A call is one report from a harness's hook, with what is needed to answer it.
@@ -71,6 +72,9 @@ func (c call) remind(s *reminder.State) (answer harness.HookAnswer) {
 
 func (c call) ticketAnnouncement() string {
 	dir := cmp.Or(c.Dir, ".")
+	if workspace.TaskAt(c.service.Home.Worktree(""), dir) != "" {
+		return "" // the session has its task, and the tickets here are only copies
+	}
 	tickets, _ := ticket.Find(dir, false) // `ticket list` reports what cannot be read
 	return ticket.Announce(tickets, dir, c.config.Language, redact.New(c.config.Secrets()).String, time.Now())
 }
