@@ -14,6 +14,7 @@ import (
 	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/supervisor"
+	"handoff/internal/ticket"
 )
 
 // A pendingRun is a request that is being turned into a job.
@@ -65,6 +66,8 @@ func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
 	if err != nil {
 		return err
 	}
+	sandboxedWriter := p.run.Access != access.ReadOnly && p.backend.Harness.Access[p.run.Access].Sandboxed
+	p.Prompt = ticket.StartInWorktree(ctx, p.Prompt, cmp.Or(p.run.State.Worktree, p.task.Worktree()), sandboxedWriter, p.service.Warn)
 	if err := p.buildPrompt(ctx, job); err != nil {
 		return err
 	}
