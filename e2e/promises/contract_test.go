@@ -120,13 +120,14 @@ func (s contract) addOutputs(t *testing.T) {
 	r.Run("handoff", "mcp", "add", "docs", "--", "true", "x")
 	r.Run("handoff", "run", "--backend", "codex", "--text", "Hello")
 	r.Run("handoff", "run", "--backend", "script", "--worktree", "--text", "write a.txt a\nrun make test\ntodo Finish")
+	r.Write(filepath.Join(r.Show().Worktree, "by-hand.txt"), "uncommitted\n")
 	id := strings.Fields(r.Run("handoff", "checkpoint", "create", "2"))[0]
 	const ticket = "TICKET"
 	for _, line := range []string{
 		"env", "doctor", "list", "show", "wait 2", "diff 2", "apply 2", "usage", "sessions", "brief 2",
 		"checkpoint create 2", "checkpoint list", "checkpoint show ID", "checkpoint verify ID",
 		"ticket create --summary Begun --next Finish", "ticket list", "ticket show", "ticket check", "ticket consume", "ticket reopen " + ticket,
-		"backends", "models codex", "accounts list", "skills list", "mcp list", "mcp show docs", "prune --older-than 0s --dry-run",
+		"backends", "models codex", "accounts list", "skills list", "mcp list", "mcp show docs", "land 2 --onto other", "prune --older-than 0s --dry-run",
 	} {
 		name := strings.TrimSpace(r.Run("sh", "-c", "ls handoff/archive 2>/dev/null; true"))
 		out, _ := r.Command("handoff", strings.Fields(strings.NewReplacer("ID", id, ticket, name).Replace(line)+" --json")...).Output() // doctor finds problems, and so exits with an error

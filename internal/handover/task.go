@@ -2,6 +2,7 @@ package handover
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -57,7 +58,7 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		}
 		lastSession = r.SessionID
 		builder.Begin(sourceOfRun(r))
-		if err := run.Replay(ctx, st, r, withoutMaintenance(r, builder.Add)); err != nil {
+		if err := readRun(ctx, st, r, withoutMaintenance(r, builder.Add)); err != nil {
 			return err
 		}
 	}
@@ -65,6 +66,24 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		addOutsideWork()
 	}
 	return context.Cause(ctx)
+}
+
+// readRun emits a run's events. In a worktree, the files that its commands changed
+// have been committed, so git no longer shows them: they are emitted as edits.
+func readRun(ctx context.Context, st *store.Store, r *store.Run, emit func(event.Event)) error {
+	edited := map[string]bool{}
+	err := run.Replay(ctx, st, r, func(e event.Event) {
+		if e.Kind == event.Edit && e.Outcome == event.OK {
+			edited[e.Path], edited[filepath.Join(r.Cwd, e.Path)] = true, true
+		}
+		emit(e)
+	})
+	for _, name := range r.ChangedFiles {
+		if path := filepath.Join(r.Worktree, name); r.Branch != "" && !edited[path] {
+			emit(event.Event{Kind: event.Edit, Path: path, Outcome: event.OK})
+		}
+	}
+	return err
 }
 
 func readBeginning(ctx context.Context, s *service.Service, builder *checkpoint.Builder, first *store.Run) error {

@@ -148,7 +148,8 @@ func (p *pendingRun) halfDoneWork(ctx context.Context) (files []string, message 
 		}
 		files, message = append(files, edited...), cmp.Or(message, title)
 	}
-	return files, supervisor.CommitSubject("", "Begin: "+message), nil
+	// A ticket belongs to the project. Landing it would bring back one that has been consumed.
+	return slices.DeleteFunc(files, ticket.IsFile), supervisor.CommitSubject("", "Begin: "+message), nil
 }
 
 // removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.

@@ -302,7 +302,7 @@ func (c *Checkout) addWorktree(user *repository) error {
 // checkOutHead makes a new working tree's files those of its HEAD. An LFS file whose
 // content cannot be had stays a pointer, as it is for the user.
 func checkOutHead(r *repository) error {
-	return r.withConfig("checkout.workers", "0").withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD")
+	return r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD")
 }
 
 // recreate checks out the branch again, after someone deleted the worktree's folder.
@@ -387,7 +387,7 @@ func (c *Checkout) copyIncludes(user *repository) error {
 	for _, name := range records(ignored) {
 		name = path.Clean(name)
 		from := filepath.Join(user.root, name)
-		if target.stat(name) != nil || target.blockedParent(name) != "" || c.Holds(from) {
+		if target.stat(name) != nil || target.blockedParent(name) != "" || strings.HasPrefix(from, filepath.Dir(c.Path)) {
 			continue
 		}
 		if c.ctx.Err() != nil {

@@ -148,7 +148,7 @@ func (w Worktree) BranchName() string {
 // WaitForWorktree waits while another command has the worktree that holds dir open.
 // It returns at once if dir is not in the folder worktrees.
 func WaitForWorktree(ctx context.Context, worktrees, dir string) {
-	if rest, ok := strings.CutPrefix(dir, worktrees+string(filepath.Separator)); ok {
+	if name := TaskAt(worktrees, dir); name != "" {; ok {
 		name, _, _ := strings.Cut(rest, string(filepath.Separator))
 		if lock, err := lockFile(ctx, Worktree{Path: filepath.Join(worktrees, name)}.lockPath()); err == nil {
 			lock.Close()
@@ -161,7 +161,8 @@ func (w Worktree) OriginDir() string { return w.Origin + strings.TrimPrefix(w.Di
 
 // Holds reports whether dir is in the worktree.
 func (w Worktree) Holds(dir string) bool {
-	return strings.HasPrefix(realPath(dir)+string(filepath.Separator), realPath(w.Path)+string(filepath.Separator))
+	_, ok := relativeTo(w.Path, dir)
+	return ok
 }
 
 func realPath(name string) string {
