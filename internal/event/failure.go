@@ -15,6 +15,7 @@ const (
 	Billing      ErrorKind = "billing"
 	Overloaded   ErrorKind = "overloaded"
 	Context      ErrorKind = "context"
+	Model        ErrorKind = "model" // the provider refused the model's name
 	Network      ErrorKind = "network"
 	Timeout      ErrorKind = "timeout"
 	NotInstalled ErrorKind = "not_installed"
