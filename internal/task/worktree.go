@@ -16,6 +16,7 @@ import (
 	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/supervisor"
+	"handoff/internal/ticket"
 	"handoff/internal/workspace"
 )
 

@@ -148,8 +148,7 @@ func (w Worktree) BranchName() string {
 // WaitForWorktree waits while another command has the worktree that holds dir open.
 // It returns at once if dir is not in the folder worktrees.
 func WaitForWorktree(ctx context.Context, worktrees, dir string) {
-	if name := TaskAt(worktrees, dir); name != "" {; ok {
-		name, _, _ := strings.Cut(rest, string(filepath.Separator))
+	if name := TaskAt(worktrees, dir); name != "" {
 		if lock, err := lockFile(ctx, Worktree{Path: filepath.Join(worktrees, name)}.lockPath()); err == nil {
 			lock.Close()
 		}
