@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	long = flag.Bool("long", false, "make 500 kills, and read a transcript of 4 GB")
-	seed = flag.Uint64("seed", 1, "choose the moments of the kills")
+	long = flag.Bool("long", false, "make 500 kills, run 200 worktree sequences, and read a transcript of 4 GB")
+	seed = flag.Uint64("seed", 1, "choose the moments of the kills, and the first worktree sequence")
 )
 
 // A testEnv is a home and a project, with fast fake agents.

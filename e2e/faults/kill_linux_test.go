@@ -145,8 +145,15 @@ func applyOp(env testEnv, job string) ([]string, func(string)) {
 	files(func(name string) { env.Write(name, middle) })
 	env.Run("handoff", "run", "--worktree", "--text", "run for f in f*.txt; do echo "+job+" >> $f; done")
 	files(func(name string) { env.Write(name, "mine\n"+middle) })
-	git := func() string { return env.Read(".git/index") + env.Run("git", "for-each-ref") }
-	before, id := git(), env.Show().ID
+	run := env.Show()
+	// Apply may change handoff's own refs and the task's branch, and no other.
+	git := func() string {
+		refs := slices.DeleteFunc(strings.Split(env.Run("git", "for-each-ref"), "\n"), func(ref string) bool {
+			return strings.Contains(ref, "\trefs/handoff/") || strings.HasSuffix(ref, "\trefs/heads/"+run.Branch)
+		})
+		return env.Read(".git/index") + env.Read(".git/HEAD") + strings.Join(refs, "\n")
+	}
+	before, id := git(), run.ID
 	return []string{"apply", id}, func(string) {
 		env.waitAndVerify()
 		old, merged := "mine\n"+middle, "mine\n"+middle+job+"\n"
@@ -162,7 +169,7 @@ func applyOp(env testEnv, job string) ([]string, func(string)) {
 			}
 		})
 		if _, err := os.Stat(env.Path(".handoff-apply")); err == nil || git() != before {
-			env.t.Fatal("applying left its folder, or changed the index or a ref")
+			env.t.Fatal("applying left its folder, or changed the index or a ref of the user's")
 		}
 	}
 }
