@@ -111,14 +111,12 @@ func (s *supervisor) saveWork(ctx context.Context, guard workspace.Guard, answer
 			notes = append(notes, fmt.Sprintf("An entry left the stash, which all worktrees share. `git stash apply %s` gets it back.", ref))
 		}
 		subject := s.service.Redactor().String(CommitSubject(answer, s.job.Run.Title))
-		if err := errors.Join(guardErr, c.Commit(subject, succeeded)); err != nil {
-			return err
-		}
+		commitErr := c.Commit(subject, succeeded)
 		commits, err := c.LeftBehind()
 		for _, commit := range commits {
 			notes = append(notes, fmt.Sprintf("The agent left commit %.12s on another HEAD, so it is not on the task's branch.", commit))
 		}
-		return err
+		return errors.Join(guardErr, commitErr, err)
 	})
 	if err != nil {
 		notes = append(notes, "Not all of the work is committed: "+text.Line(s.secrets.String(err.Error()), 500))

@@ -156,5 +156,38 @@ func (c *Checkout) MergeBranch(onto string) (name string, conflicts []string, er
 	if err != nil {
 		return "", nil, err
 	}
-	return b.name, s.conflicts(), nil
+	conflicts, err = c.dropUsersConflicts(s, b.start)
+	return b.name, conflicts, err
+}
+
+// dropUsersConflicts takes the version of the commit merged for each conflict that only
+// the user's uncommitted work causes. It returns the others, which are the task's.
+func (c *Checkout) dropUsersConflicts(s *scan, merged string) (remaining []string, err error) {
+	if s.operation() != "merge" || s.conflicts() == nil {
+		return s.conflicts(), nil
+	}
+	top := c.Parts[0]
+	uncommitted, err := s.diffTrees(top.Base, top.Start)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := s.diffTrees(top.Start, s.head)
+	if err != nil {
+		return nil, err
+	}
+	users, tasks := byPath(uncommitted), byPath(changed)
+	var dropped []string
+	for _, name := range s.conflicts() {
+		if users[name].Path != "" && tasks[name].Path == "" {
+			dropped = append(dropped, name)
+		} else {
+			remaining = append(remaining, name)
+		}
+	}
+	// Git restores a path that the commit lacks only once it is no longer in conflict.
+	g := s.uninterruptible().withEnv("GIT_LITERAL_PATHSPECS=1")
+	if err := g.forPaths(dropped, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	return remaining, g.forPaths(dropped, "restore", "--source="+merged, "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
 }

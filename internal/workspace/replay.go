@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A replay puts a task's commits on the tip of a branch, without a working tree.
@@ -90,6 +91,31 @@ func (r *replay) result(w work, hasMerges bool) (tree string, conflicts []string
 	return tree, conflicts, err
 }
 
+// withUncommittedLines returns the files in which tree would bring lines of the
+// user's uncommitted work to the branch. A merge keeps those out, except where the
+// agent itself had to resolve a conflict between them and the user's later commits.
+func (r *replay) withUncommittedLines(w work, tree string) (paths []string) {
+	linesOf := func(revision, name string) map[string]bool {
+		content, _ := r.git.output("", "cat-file", "blob", revision+":"+name) // it may not have the file
+		lines := map[string]bool{}
+		for line := range strings.Lines(content) {
+			lines[strings.TrimSpace(line)] = true
+		}
+		return lines
+	}
+	top := r.Parts[0]
+	for _, name := range w.superseded {
+		before, onBranch, landing := linesOf(top.Base, name), linesOf(r.onto, name), linesOf(tree, name)
+		for line := range linesOf(top.Start, name) {
+			if landing[line] && !before[line] && !onBranch[line] && strings.ContainsFunc(line, func(c rune) bool { return unicode.In(c, unicode.L, unicode.N) }) {
+				paths = append(paths, name)
+				break
+			}
+		}
+	}
+	return paths
+}
+
 // A taskCommit is one of the task's commits, as it is to land.
 type taskCommit struct {
 	id, tree, message string
@@ -127,6 +153,9 @@ func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
 	if conflicts != nil {
 		return []string{}, r.explain(conflicts)
 	}
+	if paths := r.withUncommittedLines(r.work, final); paths != nil {
+		return nil, fmt.Errorf("the agent kept lines of your uncommitted work in %s, which never land\nCommit those lines first, or take them out in %s.", NameFiles(paths), r.Path)
+	}
 	made := []string{}
 	if final == r.onto {
 		return made, nil
@@ -153,7 +182,7 @@ func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
 			}
 			if tree, conflicts, err = r.result(w, hasMerges); err != nil {
 				return nil, err
-			} else if conflicts != nil {
+			} else if conflicts != nil || r.withUncommittedLines(w, tree) != nil {
 				continue
 			}
 		}

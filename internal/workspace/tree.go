@@ -158,14 +158,14 @@ func (g git) merge(base, ours, theirs string) (tree string, conflicts []string, 
 }
 
 // mergePreferringOurs is merge with our version of each path that is in conflict.
-func (g git) mergePreferringOurs(base, ours, theirs string) (string, error) {
-	merged, conflicts, err := g.merge(base, ours, theirs)
+func (g git) mergePreferringOurs(base, ours, theirs string) (tree string, conflicts []string, err error) {
+	tree, conflicts, err = g.merge(base, ours, theirs)
 	if err != nil || len(conflicts) == 0 {
-		return merged, err
+		return tree, nil, err
 	}
-	deltas, err := g.diffTrees(ours, merged)
+	deltas, err := g.diffTrees(ours, tree)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	edit := treeEdit{base: ours}
 	for _, d := range deltas {
@@ -173,7 +173,8 @@ func (g git) mergePreferringOurs(base, ours, theirs string) (string, error) {
 			edit.set(d.Path, d.new)
 		}
 	}
-	return edit.write(g)
+	tree, err = edit.write(g)
+	return tree, conflicts, err
 }
 
 // copyObjects copies what tree needs, except for what the commit known has.

@@ -20,6 +20,9 @@ type work struct {
 	from, to string
 	unsafe   string   // to, without the uncommitted work put back
 	restored []string // the paths where the two differ
+	// superseded lists the paths whose uncommitted work is not in from, because it
+	// conflicts with what the user has committed since.
+	superseded []string
 }
 
 // findUpstream returns the newest commit in tip's history that is not the task's own.
@@ -67,30 +70,37 @@ func (c *Checkout) workAt(p *part, tip, destination string) (w work, err error) 
 			return w, err
 		}
 	}
-	trees, err := r.words("rev-parse", cmp.Or(common, p.Base)+"^{tree}", w.upstream+"^{tree}", p.Start+"^{tree}", tip+"^{tree}")
+	trees, err := r.words("rev-parse", cmp.Or(common, p.Base)+"^{tree}", w.upstream+"^{tree}", p.Start+"^{tree}", tip+"^{tree}", p.Base+"^{tree}")
 	if err != nil {
 		return w, err
 	}
-	commonTree, committed, start := trees[0], trees[1], trees[2]
-	w.unsafe = trees[3]
-	if w.from, err = r.mergePreferringOurs(commonTree, committed, start); err != nil {
+	commonTree, committed, start, base := trees[0], trees[1], trees[2], trees[4]
+	w.to, w.unsafe = trees[3], trees[3]
+	if w.from, w.superseded, err = r.mergePreferringOurs(commonTree, committed, start); err != nil {
 		return w, err
 	}
-	return w, w.restoreUncommitted(r.git, committed)
+	// If the agent went back past the start, the commits that it dropped are the user's work too.
+	if commonTree != base && commonTree == committed {
+		if err := w.restoreUsersWork(r.git, base); err != nil {
+			return w, err
+		}
+	}
+	err = w.restoreUsersWork(r.git, committed)
+	return w, err
 }
 
-// restoreUncommitted sets to. The tree committed is from without the user's uncommitted work.
-func (w *work) restoreUncommitted(g git, committed string) error {
-	w.to = w.unsafe
+// restoreUsersWork puts back in w.to what the agent undid of the changes between the
+// tree committed and w.from.
+func (w *work) restoreUsersWork(g git, committed string) error {
 	uncommitted, err := g.diffTrees(committed, w.from)
 	if err != nil || len(uncommitted) == 0 {
 		return err
 	}
-	changes, err := g.diffTrees(w.from, w.unsafe)
+	changes, err := g.diffTrees(w.from, w.to)
 	if err != nil {
 		return err
 	}
-	users, edit := byPath(uncommitted), treeEdit{base: w.unsafe}
+	users, edit := byPath(uncommitted), treeEdit{base: w.to}
 	var edited []string
 	for _, d := range changes {
 		if user, ok := users[d.Path]; ok && d.new == user.old {
@@ -103,11 +113,11 @@ func (w *work) restoreUncommitted(g git, committed string) error {
 	if edited != nil {
 		// The agent may have put a file back to HEAD and then edited it. Then taking the
 		// user's changes out of it changes nothing, and putting them in has no conflict.
-		without, err := cleanMerges(g, w.from, w.unsafe, committed)
+		without, err := cleanMerges(g, w.from, w.to, committed)
 		if err != nil {
 			return err
 		}
-		with, err := cleanMerges(g, committed, w.unsafe, w.from)
+		with, err := cleanMerges(g, committed, w.to, w.from)
 		if err != nil {
 			return err
 		}
@@ -147,7 +157,8 @@ func (c *Checkout) after(p *part, w work, earlier, destination string) (string, 
 	if err != nil {
 		return "", err
 	}
-	return c.repo(p).mergePreferringOurs(done.from, w.from, done.to)
+	tree, _, err := c.repo(p).mergePreferringOurs(done.from, w.from, done.to)
+	return tree, err
 }
 
 // A partWork is a part's current work, as diff shows it and apply brings it.

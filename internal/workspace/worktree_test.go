@@ -175,6 +175,7 @@ func TestUncommittedWorkStaysTheUsers(t *testing.T) {
 		fix + "git add -A; git reset -q --soft main; git commit -qm all",
 		"git reset -q --hard main; " + fix,
 		"git reset -q --hard main~1; " + fix,
+		"git reset -q --hard main; git reset -q main~1; " + fix,
 		"git reset -q main; git stash -qu; " + fix,
 		"git checkout -q main -- .; git rm -q untracked; git commit -qm tidy; " + fix,
 		"git revert --no-edit HEAD; " + fix,
@@ -187,7 +188,7 @@ func TestUncommittedWorkStaysTheUsers(t *testing.T) {
 			f := newRepo(t, "edited", "1\n", "deleted", "1\n")
 			f.write("second", "2\n")
 			f.commit()
-			f.write("edited", "1\nmine\n", "untracked", "mine\n")
+			f.write("edited", "1\nmine\n", "second", "2\nmine\n", "untracked", "mine\n")
 			f.remove("deleted")
 			want, status := f.files(), f.git("status", "--porcelain")
 			want["fix"] = "fix\n"
@@ -203,6 +204,31 @@ func TestUncommittedWorkStaysTheUsers(t *testing.T) {
 			f.equal(f.git("rev-list", "--count", "HEAD"), "3")
 			f.equal(strings.Contains(f.git("log"), "Uncommitted"), false)
 		})
+	}
+}
+
+func TestUncommittedLinesThatConflictWithLaterCommitsNeverLand(t *testing.T) {
+	for _, keepsThem := range []bool{true, false} {
+		f := newRepo(t, "a", "1\n", "b", "1\n")
+		f.write("a", "1\nprivate\n", "b", "1\nprivate\n")
+		c, work := f.worktree()
+		work.write("a", "1\nprivate\ntask\n")
+		f.check(c.Commit("work", false))
+		f.write("a", "1\npublic\n")
+		f.remove("b")
+		f.commit()
+		_, conflicts, err := c.MergeBranch("")
+		f.check(err)
+		f.equal(conflicts, []string{"a"})
+		work.write("a", "1\npublic\ntask\n")
+		if keepsThem {
+			work.write("a", "1\npublic\nprivate\ntask\n")
+		}
+		f.check(c.Commit("merge", true))
+		_, err = c.Land(LandOptions{})
+		f.equal(strings.Contains(fmt.Sprint(err), "kept lines of your uncommitted work in a,"), keepsThem)
+		f.equal(strings.Contains(f.read("a"), "task"), !keepsThem)
+		f.equal(strings.Contains(f.git("log", "-p", "main"), "private"), false)
 	}
 }
 
