@@ -24,7 +24,8 @@ func TestComposer(t *testing.T) {
 
 	// A refused message stays as it was typed.
 	p.Type("Message", "echo")
-	p.Type("Folder", "/gone")
+	p.Click("Folder")
+	p.Press(kb.End + "/gone")
 	p.Click("Attach a chat")
 	p.Type("The chat", "User: Is tea dear?\nAssistant: It costs three.")
 	p.Await("The agent gets 2 messages")
