@@ -108,7 +108,8 @@ func (s *sequence) step() {
 // pickTask prefers a task that has work to bring.
 func (s *sequence) pickTask() (t *task) {
 	for range 4 {
-		if t = pick(s, s.tasks...); len(t.pending) > 0 {
+		t = pick(s, s.tasks...)
+		if len(t.pending) > 0 {
 			break
 		}
 	}

@@ -29,9 +29,11 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 		if err != nil {
 			return pruned, err
 		}
-		if reason := reasonToKeep(ctx, s, t); ctx.Err() != nil {
+		reason := reasonToKeep(ctx, s, t)
+		if ctx.Err() != nil {
 			return pruned, context.Cause(ctx)
-		} else if reason != nil {
+		}
+		if reason != nil {
 			s.Warnf("task %s is kept: %v", id, reason)
 			continue
 		}

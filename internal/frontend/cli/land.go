@@ -78,7 +78,8 @@ func (a *app) land(ctx context.Context, selectors []string, o landOptions) error
 			}
 			result.Error = err.Error()
 			// A failure outranks a refusal.
-			if reported := exitCode(fmt.Errorf("%s did not land: %w", result.Run, err)); code != 1 {
+			reported := exitCode(fmt.Errorf("%s did not land: %w", result.Run, err))
+			if code != 1 {
 				code = reported
 			}
 		case o.asJSON:
