@@ -34,6 +34,7 @@ var layers = []string{
 	"harness",
 	"store",
 	"checkpoint config ticket reminder workspace account mcplist",
+	"price",
 	"event access redact",
 	"plumbing/*",
 }

@@ -115,7 +115,7 @@ func TestEveryScreenFits(t *testing.T) {
 	look("tickets", "Add a test for discounts")
 	p.Click("Usage", "7 days")
 	p.Until(`document.querySelectorAll(".chart .day").length === 7`)
-	look("usage", "Cache read", "not reported")
+	look("usage", "Cache read", "unknown")
 	expectOnceInOrder(t, p.Eval(`[...document.querySelectorAll(".chart .day")].map((day) => day.title)`), "deepseek: 9k", "deepseek: 45k")
 	p.Click("Settings")
 	look("backends", "its own key")

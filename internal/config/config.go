@@ -19,6 +19,7 @@ import (
 
 	"handoff/internal/access"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/price"
 )
 
 // A Config is the user's settings, with includes merged and ${VAR} expanded.
@@ -50,8 +51,9 @@ type Backend struct {
 	Env         map[string]string
 	// SystemPrompt overrides Config.SystemPrompt. It is nil if not set.
 	SystemPrompt *string
-	Fallback     []string // the backends to try when this one is unavailable or over its limit
-	MaxParallel  int      // zero for no limit
+	Fallback     []string     // the backends to try when this one is unavailable or over its limit
+	MaxParallel  int          // zero for no limit
+	Price        *price.Rates // nil if not set
 
 	file      string                // the config file that defines it
 	templates map[fieldKey]template // the original form of Command, Args and Env

@@ -98,6 +98,8 @@ func (l *loader) decodeBackend(entry *node) (Backend, error) {
 			err = n.parseWith(func(s string) (err error) { b.Access, err = access.Parse(s); return err })
 		case "max_parallel":
 			err = n.parseWith(b.setMaxParallel)
+		case "price":
+			b.Price, err = decodePrice(n)
 		case "system_prompt":
 			b.SystemPrompt, err = n.optionalText()
 		case "fallback":

@@ -57,6 +57,7 @@ type Event struct {
 	Trigger  Trigger  `json:"trigger,omitempty"`
 	Request  *Request `json:"request,omitempty"`
 	Usage    *Tokens  `json:"usage,omitempty"`
+	Basis    Basis    `json:"basis,omitzero"`
 }
 
 // An Outcome is how a command, edit, tool call or request ended.
@@ -105,7 +106,10 @@ type Tokens struct {
 	CacheWrite int64   `json:"cache_creation_input_tokens"`
 	Reasoning  int64   `json:"reasoning_output_tokens"`
 	Turns      int64   `json:"turns"`
-	Cost       float64 `json:"cost_usd"` // zero where the harness reports none
+	Cost       float64 `json:"cost_usd"` // the harness's figure in an event, the priced one in a run; zero if unknown
+
+	// HourCacheWrite is the part of CacheWrite that is kept for an hour, which costs more.
+	HourCacheWrite int64 `json:"cache_creation_1h_input_tokens,omitzero"`
 }
 
 // Add adds u to t.
@@ -117,6 +121,7 @@ func (t *Tokens) Add(u Tokens) {
 	t.Reasoning += u.Reasoning
 	t.Turns += u.Turns
 	t.Cost += u.Cost
+	t.HourCacheWrite += u.HourCacheWrite
 }
 
 // String abbreviates t as input/output/cache-read, or "-" if nothing was used.

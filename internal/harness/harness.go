@@ -50,6 +50,8 @@ type Harness struct {
 	OpensWithoutMCP bool
 	// FixedModel is true if the model can be chosen only in the harness's own settings.
 	FixedModel bool
+	// PartialTokens is true if Driver reports only some of the tokens that a turn uses.
+	PartialTokens bool
 	// SlashCommands lists the harness's built-in commands that Driver accepts as a prompt.
 	SlashCommands []SlashCommand
 

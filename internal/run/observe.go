@@ -9,6 +9,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
+	"handoff/internal/price"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
 )
@@ -35,7 +36,9 @@ func observe(st *store.Store, r *store.Run) observations {
 	var commands checkpoint.FailureTracker
 	ctx := context.Background()
 	r.Usage = event.Tokens{}
+	meter := price.Meter{Terms: r.State.Pricing, Model: r.Model}
 	_ = Events(ctx, st, r, func(e event.Event) {
+		meter.Add(e)
 		switch {
 		case e.Kind == event.Usage && e.Usage != nil:
 			r.Usage.Add(*e.Usage)
@@ -52,6 +55,8 @@ func observe(st *store.Store, r *store.Run) observations {
 			commands.Add(e)
 		}
 	})
+	r.State.HarnessCost = new(r.Usage.Cost)
+	r.Usage.Cost, r.Label = meter.Cost()
 	for _, e := range commands.Failed() {
 		seen.failed = append(seen.failed, code(e.Text)+exitNote(e))
 	}

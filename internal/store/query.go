@@ -131,6 +131,7 @@ func (s *Store) runs(q querier, where string, args ...any) ([]*Run, error) {
 			return nil, s.damaged(err)
 		}
 		s.complete(r)
+		r.labelCost()
 		return r, nil
 	}, "SELECT run, state FROM runs WHERE "+where, args...)
 }

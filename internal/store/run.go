@@ -8,6 +8,7 @@ import (
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/proc"
+	"handoff/internal/price"
 	"handoff/internal/workspace"
 )
 
@@ -66,6 +67,7 @@ type Run struct {
 	ErrorKind event.ErrorKind `json:"error_kind"`
 	Error     string          `json:"error,omitempty"`
 	Usage     event.Tokens    `json:"usage"`
+	price.Label
 
 	ChangedFiles []string `json:"changed_files"`
 	// Unattributed lists files that changed while another run wrote in the same
@@ -117,6 +119,10 @@ type State struct {
 	Began time.Time `json:"began,omitzero"`
 	// Spent is what the session had cost before this run.
 	Spent event.Tokens `json:"spent,omitzero"`
+	// Pricing is how the backend was priced when the agent was started.
+	Pricing price.Terms `json:"pricing,omitzero"`
+	// HarnessCost is the harness's own figure for the run. It is nil if that is in Usage.
+	HarnessCost *float64 `json:"harness_cost,omitempty"`
 	// AnswerBytes is the length of the agent's answer, which starts the result file.
 	AnswerBytes int `json:"answer_bytes,omitempty"`
 
@@ -167,9 +173,13 @@ func (r *Run) First() string {
 	return r.ID
 }
 
-// Spent returns what the run's session has cost, the run included.
+// Spent returns what the run's session has cost, the run included. The cost is the
+// harness's own figure, because it is subtracted from the harness's running total.
 func (r *Run) Spent() event.Tokens {
 	spent := r.State.Spent
 	spent.Add(r.Usage)
+	if r.State.HarnessCost != nil {
+		spent.Cost = r.State.Spent.Cost + *r.State.HarnessCost
+	}
 	return spent
 }

@@ -13,6 +13,7 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/price"
 	"handoff/internal/run"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
@@ -30,6 +31,7 @@ func (s *supervisor) observeAgent(ctx context.Context, b backend.Backend, turn h
 	}
 	s.update(func(r *store.Run) {
 		r.State.Began, r.State.Before, r.State.Spent = began, before, turn.PriorUsage
+		r.State.Pricing = price.Terms{Rates: b.Price, PartialTokens: b.Harness.PartialTokens}
 		if r.Takeover == store.Created {
 			r.Takeover = store.Verifying
 		}

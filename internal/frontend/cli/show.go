@@ -82,7 +82,7 @@ func runDetails(r *store.Run) [][]string {
 		{"Started", r.StartedAt.Local().Format(time.DateTime)},
 		{"Took", took},
 		{"Tokens in/out/cached", r.Usage.String()},
-		{"Cost", text.FormatCost(r.Usage.Cost)},
+		{"Cost", r.Label.Long(r.Usage.Cost)},
 		{"Prompt", r.PromptPath},
 		{"Result", r.ResultPath},
 	}, func(row []string) bool { return row[1] == "" || row[1] == "-" })

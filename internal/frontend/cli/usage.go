@@ -22,8 +22,9 @@ func (a *app) usageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Show tokens and cost by day and backend",
-		Long: `Show tokens and cost by day and backend. Cost is the harness's own estimate, at
-its maker's prices, and is missing where the harness reports none.`,
+		Long: `Show tokens and cost by day and backend. Each cost names its sources: the
+backend's price, the price table or the harness's figure. It is partial if some
+runs' cost is unknown. The notional part was covered by a subscription.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return a.usage(o) },
 	}
@@ -55,12 +56,13 @@ func (a *app) usage(o usageOptions) error {
 	total := store.Usage{Day: "total"}
 	for _, u := range days {
 		total.Runs += u.Runs
-		total.Add(u.Tokens)
+		total.Tokens.Add(u.Tokens)
+		total.Total.Add(u.Total)
 	}
 	rows := [][]string{{"DAY", "BACKEND", "RUNS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"}}
 	for _, u := range append(days, total) {
 		rows = append(rows, []string{u.Day, u.Backend, strconv.Itoa(u.Runs),
-			text.FormatCount(u.Input), text.FormatCount(u.Output), text.FormatCount(u.CacheRead), text.FormatCount(u.CacheWrite), text.FormatCost(u.Cost)})
+			text.FormatCount(u.Input), text.FormatCount(u.Output), text.FormatCount(u.CacheRead), text.FormatCount(u.CacheWrite), u.Format(u.Cost)})
 	}
 	return printTable(rows)
 }

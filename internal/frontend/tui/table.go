@@ -122,7 +122,7 @@ func columns() []column {
 		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }},
 		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }},
 		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }},
-		{"COST", 8, 110, func(r *store.Run) string { return text.FormatCost(r.Usage.Cost) }},
+		{"COST", 8, 110, func(r *store.Run) string { return r.Label.Amount(r.Usage.Cost) }},
 		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }},
 	}
 }
@@ -180,5 +180,5 @@ func (t *table) view(m *model) []string {
 }
 
 func usageSummary(r *store.Run) string {
-	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, text.FormatCost(r.Usage.Cost), text.Line(home.Abbreviate(r.Cwd), 200))
+	return fmt.Sprintf("tokens %v · turns %d · cost %s · %s", r.Usage, r.Usage.Turns, r.Label.Short(r.Usage.Cost), text.Line(home.Abbreviate(r.Cwd), 200))
 }

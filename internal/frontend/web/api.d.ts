@@ -35,6 +35,9 @@ interface Run extends RunOptions {
 	error_kind: string;
 	error?: string;
 	usage: Tokens;
+	cost_source?: "backend" | "table" | "harness" | "unknown" | "none";
+	cost_partial?: boolean;
+	cost_notional?: boolean;
 	changed_files: string[];
 	checkpoint?: string;
 	takeover?: "created" | "verifying" | "active" | "failed";
@@ -192,7 +195,14 @@ interface Ticket {
 	markdown: Markdown;
 }
 
-interface Usage extends Tokens {
+interface CostTotal {
+	cost_usd: number;
+	cost_sources: string[];
+	cost_unknown_runs: number;
+	cost_notional_usd: number;
+}
+
+interface Usage extends Tokens, CostTotal {
 	day: string;
 	backend: string;
 	runs: number;

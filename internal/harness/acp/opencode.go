@@ -17,9 +17,10 @@ import (
 func OpenCode() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "opencode", Title: "OpenCode", Command: []string{"opencode"},
-		Install:      "npm install -g opencode-ai",
-		LoginHint:    "Run `opencode auth login`, or check the key that the backend uses.",
-		ExportedVars: []string{"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT"},
+		PartialTokens: true,
+		Install:       "npm install -g opencode-ai",
+		LoginHint:     "Run `opencode auth login`, or check the key that the backend uses.",
+		ExportedVars:  []string{"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT"},
 		Access: map[access.Level]harness.Confinement{
 			access.ReadOnly:  {Summary: "It has no subagents, its edits and MCP tools are refused, and its shell runs only plain reading commands; your plugins still run."},
 			access.Ask:       {Summary: "Every edit, command and MCP tool waits for you, and it has no subagents."},

@@ -32,14 +32,9 @@ type result struct {
 	Turns     int64   `json:"num_turns"`
 	Usage     usage   `json:"usage"`          // without subagents
 	TotalCost float64 `json:"total_cost_usd"` // since the session began
-	ByModel   map[string]struct {
-		Input      int64   `json:"inputTokens"`
-		Output     int64   `json:"outputTokens"`
-		CacheRead  int64   `json:"cacheReadInputTokens"`
-		CacheWrite int64   `json:"cacheCreationInputTokens"`
-		Reasoning  int64   `json:"thinkingTokens"`
-		Cost       float64 `json:"costUSD"`
-	} `json:"model_usage_since_last_result"`
+
+	SessionByModel map[string]modelUsage `json:"modelUsage"`
+	ByModel        map[string]modelUsage `json:"model_usage_since_last_result"`
 }
 
 // failed checks is_error first, because a failed request has the subtype "success".
@@ -53,7 +48,7 @@ type usageTracker struct {
 }
 
 func (u usage) tokens(turns int64) event.Tokens {
-	return event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Turns: turns}
+	return event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, HourCacheWrite: u.Writes.Hour, Turns: turns}
 }
 
 func (m *usageTracker) addReply(reply *message) {
@@ -66,7 +61,7 @@ func (m *usageTracker) addReply(reply *message) {
 func (m *usageTracker) addResult(r *result) event.Tokens {
 	spent := event.Tokens{Turns: r.Turns}
 	for _, u := range r.ByModel {
-		spent.Add(event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Reasoning: u.Reasoning, Cost: u.Cost})
+		spent.Add(u.tokens())
 	}
 	if r.ByModel == nil { // an older version
 		spent = r.Usage.tokens(r.Turns)
@@ -119,6 +114,7 @@ func (r apiRetry) giveUpError() error {
 type rateLimit struct {
 	Status   string `json:"status"`
 	ResetsAt int64  `json:"resetsAt"`
+	Overage  bool   `json:"isUsingOverage"`
 }
 
 // An errorState holds the error details that the stream reported before the result.

@@ -70,6 +70,7 @@ type stream struct {
 	resultIsEarly   bool    // result is not the prompt's result, which has not arrived yet
 	gotPromptResult bool    // the prompt's result has arrived
 	errorState      errorState
+	costState       costState
 
 	tasks            []backgroundTask // those running in the background
 	hadTasks         bool
@@ -102,6 +103,7 @@ func (s *stream) read(line []byte) (*streamMessage, error) {
 		s.errorState.limit = jsonl.As[struct {
 			Info rateLimit `json:"rate_limit_info"`
 		}](line).Info
+		s.noteSubscription(s.errorState.limit)
 	case "result":
 		s.handleResult(new(jsonl.As[result](line)))
 	}
@@ -113,6 +115,7 @@ func (s *stream) handleSystem(msg *streamMessage, n systemMessage) error {
 	case "init":
 		s.result, s.session = nil, cmp.Or(msg.Session, s.session)
 		s.watcher.Session(s.session, msg.Model)
+		s.costState.model = msg.Model
 		s.reportServers(msg.line)
 	case "api_retry":
 		s.errorState.retry = n.apiRetry
@@ -169,6 +172,7 @@ func (s *stream) handleReply(msg *streamMessage) {
 		s.answered, s.errorState = true, errorState{limit: s.errorState.limit}
 		s.usage.addReply(m)
 	}
+	s.costState.hadSubagents = s.costState.hadSubagents || s.subagent
 	if !s.subagent {
 		s.result = nil
 		if text := m.Content.text(); strings.TrimSpace(text) != "" {
@@ -209,13 +213,11 @@ func (s *stream) handleResult(r *result) {
 	for _, denial := range r.Denials {
 		s.emitDenial(newCall(denial.Tool, denial.Input, s.dir), denial.ID, "")
 	}
-	s.emitUsage(s.usage.addResult(r))
+	s.emitResultUsage(r)
 }
 
 func (s *stream) emitUsage(tokens event.Tokens) {
-	if tokens != (event.Tokens{}) {
-		s.emit(event.Event{Kind: event.Usage, Usage: &tokens})
-	}
+	s.emitUsageOn(tokens, event.Basis{Model: s.costState.model, Unpriced: true})
 }
 
 // close emits the unfinished calls and the unreported usage after the process has exited.

@@ -28,6 +28,7 @@ type stream struct {
 	answered      bool      // the model has produced output
 	outageStart   time.Time // when requests to the model started to fail
 	resetAt       time.Time // when the exhausted rate limits reset
+	subscribed    bool      // the watcher knows that a subscription covers the turn
 	answer        string
 	answerIsFinal bool // the model marked answer as final
 
@@ -121,6 +122,7 @@ func (s *stream) handleNotification(method string, params jsonrpc.Raw) {
 		s.handleTokenUsage(n)
 	case "account/rateLimits/updated":
 		s.resetAt = n.RateLimits.resetAt()
+		s.noteSubscription(n)
 	case "warning":
 		s.emit(n, event.Event{Kind: event.Error, Text: n.Message})
 	case "mcpServer/startupStatus/updated":

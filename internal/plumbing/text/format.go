@@ -35,12 +35,13 @@ func FormatCount(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// FormatCost formats an amount in dollars. It returns "-" for zero, which means that no cost
-// was reported.
+// FormatCost formats an amount in dollars.
 func FormatCost(dollars float64) string {
 	switch {
 	case dollars == 0:
-		return "-"
+		return "$0.00"
+	case dollars < 0.0001:
+		return "<$0.0001"
 	case dollars < 0.1:
 		return fmt.Sprintf("$%.4f", dollars)
 	}

@@ -3,6 +3,7 @@
 import { get, path } from "../api.js";
 import { backendTag } from "../choices.js";
 import { segmentedControl } from "../ui/button.js";
+import { describeCost, totalCost } from "../ui/cost.js";
 import { fill, h } from "../ui/dom.js";
 import { cost, count, tokens, total } from "../ui/format.js";
 import { empty, intro, loaded, page } from "../ui/page.js";
@@ -23,7 +24,6 @@ const columns = {
 	Input: { of: (row) => row.input_tokens + row.cache_creation_input_tokens, format: count },
 	Output: { of: (row) => row.output_tokens, format: count },
 	"Cache read": { of: (row) => row.cache_read_input_tokens, format: count },
-	Cost: { of: measures.Cost.of, format: (dollars) => (dollars ? cost(dollars) : "not reported") },
 };
 
 /** @type {import("../main.js").View} */
@@ -39,7 +39,7 @@ export default function usage(_, signal) {
 		const draw = (/** @type {string} */ name) => fill(plot, chart(rows, backends, days, measures[(measure = name)]));
 		draw(measure);
 		return [
-			h("div", "tiles", ...Object.entries(measures).map(([name, { of, format }]) => h("div", "card figure", h("span", "", name), h("strong", "", format(total(rows, of)))))),
+			h("div", "tiles", ...Object.keys(measures).map((name) => tile(name, rows))),
 			h("div", "card plot", h("div", "caption", h("div", "facts", ...backends.map(backendTag)), segmentedControl("Measure", Object.keys(measures), measure, draw)), plot),
 			table(rows, backends),
 		];
@@ -48,13 +48,25 @@ export default function usage(_, signal) {
 		days = parseInt(choice, 10);
 		report.reload();
 	});
-	return page("Usage", intro("As the harnesses report it. Not all of them report a cost.", period), report.element);
+	return page("Usage", intro("A cost comes from the backend's price, the price table or the harness. A notional one was covered by a subscription.", period), report.element);
+}
+
+/** @param {string} name @param {Usage[]} rows */
+function tile(name, rows) {
+	const { of, format } = measures[name];
+	const { amount, notes } = name === "Cost" ? describeCost(rows) : { amount: format(total(rows, of)), notes: "" };
+	return h("div", "card figure", h("span", "", notes ? `${name} (${notes})` : name), h("strong", "", amount || "-"));
 }
 
 /** @param {Usage[]} rows @param {string[]} backends */
 function table(rows, backends) {
 	return h("div", "card table", h("table", "",
-		h("thead", "", h("tr", "", ...["Backend", ...Object.keys(columns)].map((name) => h("th", "", name)))),
-		h("tbody", "", ...backends.map((backend) => h("tr", "", h("th", "", backendTag(backend)),
-			...Object.values(columns).map(({ of, format }) => h("td", "", format(total(rows.filter((row) => row.backend === backend), of)))))))));
+		h("thead", "", h("tr", "", ...["Backend", ...Object.keys(columns), "Cost"].map((name) => h("th", "", name)))),
+		h("tbody", "", ...backends.map((backend) => tableRow(backend, rows.filter((row) => row.backend === backend))))));
+}
+
+/** @param {string} backend @param {Usage[]} rows */
+function tableRow(backend, rows) {
+	return h("tr", "", h("th", "", backendTag(backend)),
+		...Object.values(columns).map(({ of, format }) => h("td", "", format(total(rows, of)))), h("td", "", totalCost(rows) || "-"));
 }

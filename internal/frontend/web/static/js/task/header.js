@@ -3,8 +3,9 @@
 import { path } from "../api.js";
 import { backendTag } from "../choices.js";
 import { button } from "../ui/button.js";
+import { costOfRuns } from "../ui/cost.js";
 import { fill, h, renderList } from "../ui/dom.js";
-import { cost, count, tokens, total } from "../ui/format.js";
+import { count, tokens, total } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { setTitle, topBar } from "../ui/page.js";
 import { badge } from "../ui/status.js";
@@ -20,12 +21,12 @@ export class Header {
 	/** @param {Conversation} task */
 	show({ runs, folder, busy, worktree }) {
 		const [first, last] = [runs[0], runs[runs.length - 1]];
-		const [used, spent] = [total(runs, (run) => tokens(run.usage)), total(runs, (run) => run.usage.cost_usd)];
+		const [used, spent] = [total(runs, (run) => tokens(run.usage)), costOfRuns(runs)];
 		const origin = first.beside ?? first.parent;
 		setTitle((runs.some((run) => run.pending) ? "Needs you: " : "") + first.title);
 		fill(this.#heading, h("h1", { title: first.title }, first.title), h("div", "facts",
 			backendTag(last.backend), h("span", "", folder), worktree && badge("worktree"), h("span", "wide-only", first.id),
-			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent > 0 && h("span", "wide-only", cost(spent)),
+			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent && h("span", "wide-only", spent),
 			origin && h("a", { href: path`#/task/${origin}` }, `from ${origin}`)));
 		fill(this.#reason, busy && `No switch yet: ${busy}`);
 		renderList(this.#actions, [{ busy, worktree, from: last.backend }], ({ from }) => h("div", "controls",

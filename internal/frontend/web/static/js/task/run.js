@@ -3,8 +3,9 @@
 import { path, post } from "../api.js";
 import { backendTag } from "../choices.js";
 import { button } from "../ui/button.js";
+import { costOfRuns } from "../ui/cost.js";
 import { h } from "../ui/dom.js";
-import { cost, count, duration, plural, tokens, when } from "../ui/format.js";
+import { count, duration, plural, tokens, when } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { markdownView } from "../ui/markdown.js";
 import { notice } from "../ui/notice.js";
@@ -27,7 +28,7 @@ export function runMarker(run, from) {
 export function runFooter(run) {
 	const used = tokens(run.usage);
 	const facts = [
-		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, run.usage.cost_usd > 0 && cost(run.usage.cost_usd),
+		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, costOfRuns([run]),
 	].map((fact) => fact && h("span", "", fact));
 	return h("div", `ending ${run.status}`, failure(run), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
 		h("span", "state", statusMark(run.status, false), state(run)), backendTag(run.backend), ...facts,
