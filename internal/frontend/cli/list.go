@@ -96,7 +96,7 @@ func (a *app) findRuns(selector string, f store.Filter) ([]*store.Run, error) {
 }
 
 func printRuns(runs []*store.Run, o listOptions) error {
-	rows := [][]string{{"RUN", "DATE", "TOKENS", "COST", "CWD", "STATUS", "BACKEND", "PROMPT", "UUID"}}
+	rows := [][]string{{"RUN", "DATE", "TOKENS", "CWD", "STATUS", "BACKEND", "PROMPT", "UUID"}}
 	for _, r := range runs {
 		dir, title := filepath.Base(r.Cwd), r.Title
 		if o.fullDir {
@@ -105,8 +105,7 @@ func printRuns(runs []*store.Run, o listOptions) error {
 		if r.Pro {
 			title = "[Pro] " + title
 		}
-		rows = append(rows, []string{r.ID, text.FormatTime(r.StartedAt), r.Usage.String(), r.Label.Short(r.Usage.Cost),
-			dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
+		rows = append(rows, []string{r.ID, text.FormatTime(r.StartedAt), r.Usage.String(), dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
 	}
 	if !o.uuid {
 		for i, row := range rows {
