@@ -35,6 +35,10 @@ func (hookTrust) Trusted(ctx context.Context, launch harness.Launch, command str
 }
 
 func (hookTrust) Set(ctx context.Context, launch harness.Launch, command string, trusted bool) error {
+	return keepFormat(folders(launch.Getenv).Hooks.TrustPath, func() error { return writeTrust(ctx, launch, command, trusted) })
+}
+
+func writeTrust(ctx context.Context, launch harness.Launch, command string, trusted bool) error {
 	return withAppServer(ctx, launch, func(ctx context.Context, peer *jsonrpc.Peer) error {
 		hooks, err := listHooks(ctx, peer, launch.Dir, command)
 		if err != nil {
