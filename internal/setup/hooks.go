@@ -136,7 +136,7 @@ func (p *Plan) uninstallHooks(path string, r *hooksRecord) {
 	case content == "" && after.Original.Missing:
 		step.Action, step.What = Remove, ""
 	}
-	for _, h := range Targets() {
+	for _, h := range p.allTargets() {
 		// Remove the trust first: the harness can identify the hooks only while they are in its
 		// file.
 		if r.Trusted && content != old && h.NeedsTrust() && h.Hooks.Path == path && h.OnPath() {

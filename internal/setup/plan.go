@@ -180,7 +180,7 @@ func (p *Plan) install(o Options) error {
 			p.installAllowRule(h, o.Allow[h.Type])
 		}
 	}
-	return nil
+	return p.installAccounts(o)
 }
 
 // installAllowRule installs the rule that lets a harness launch runs from its sandbox,
@@ -205,7 +205,7 @@ network and your keys, and its shell is unconfined unless its own harness has a 
 
 func (p *Plan) uninstall() error {
 	p.recordMatchingFiles()
-	for _, h := range Targets() {
+	for _, h := range p.allTargets() {
 		if h.Hooks != nil && p.manifest.Hooks[h.Hooks.Path] == nil {
 			p.uninstallHooks(h.Hooks.Path, &hooksRecord{Harness: h.Type})
 		}
@@ -216,6 +216,7 @@ func (p *Plan) uninstall() error {
 	for _, path := range slices.Sorted(maps.Keys(p.manifest.Files)) {
 		p.uninstallFile(path, "")
 	}
+	p.unlinkRemovedSkills()
 	return nil
 }
 
@@ -230,8 +231,8 @@ func (p *Plan) recordMatchingFiles() {
 	if err != nil {
 		return
 	}
-	wanted, _ := wantedFiles(Targets(), c.Backends, path)
-	for _, h := range Targets() {
+	wanted, _ := wantedFiles(p.allTargets(), c.Backends, path)
+	for _, h := range p.allTargets() {
 		if h.Sandbox != nil {
 			wanted = append(wanted, targetFile(h, h.Sandbox.AllowRule, path))
 		}

@@ -26,6 +26,8 @@ type Target struct {
 	Type, Title     string
 	Harness         *harness.Harness
 	harness.Folders // the paths for the current user
+
+	account string // the id of the account that the paths are for; empty for the default
 }
 
 // Targets returns every harness that declares its folders, whether or not it is installed.
@@ -33,7 +35,7 @@ func Targets() []Target {
 	var targets []Target
 	for _, h := range all.Harnesses() {
 		if h.Folders != nil {
-			targets = append(targets, Target{h.Type, h.Title, h, h.Folders(os.Getenv)})
+			targets = append(targets, Target{Type: h.Type, Title: h.Title, Harness: h, Folders: h.Folders(backend.UserGetenv)})
 		}
 	}
 	return targets
@@ -57,7 +59,7 @@ func (h Target) NeedsTrust() bool { return h.Hooks != nil && h.Hooks.Trust != ni
 
 // launch returns how to start the harness with the user's own settings.
 func (h Target) launch(s *service.Service) (harness.Launch, error) {
-	return backend.Launch(s, backend.Plain(h.Harness), h.Home)
+	return backend.LaunchOn(s, backend.Plain(h.Harness), h.account, h.Home)
 }
 
 // executablePath returns the path that harnesses use to call handoff. It prefers the

@@ -10,6 +10,7 @@ import (
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
+	"handoff/internal/setup"
 )
 
 type accountsOptions struct {
@@ -71,8 +72,12 @@ func describeWindow(w *harness.UsageWindow) string {
 }
 
 func (a *app) addAccount(name string, o accountsOptions) error {
-	added, err := a.manager().AddAccount(o.harness, name)
-	return printIfOK(err, "Added account %s to %s.\nLog it in with `handoff accounts login %[1]s --harness %[2]s`.", added.ID, added.Harness)
+	added, hints, err := setup.AddAccount(run.Interruptible(), a.Service, o.harness, name)
+	err = printIfOK(err, "Added account %s to %s.\nLog it in with `handoff accounts login %[1]s --harness %[2]s`.", added.ID, added.Harness)
+	for _, hint := range hints {
+		err = printIfOK(err, "%s", hint)
+	}
+	return err
 }
 
 func (a *app) useAccount(name string, o accountsOptions) error {
@@ -96,7 +101,7 @@ func (a *app) logOut(name string, o accountsOptions) error {
 }
 
 func (a *app) removeAccount(name string, o accountsOptions) error {
-	folder, err := a.manager().RemoveAccount(o.harness, name, o.purge)
+	folder, err := setup.RemoveAccount(run.Interruptible(), a.Service, o.harness, name, o.purge)
 	if o.purge {
 		return printIfOK(err, "Removed account %s and %s.", name, home.Abbreviate(folder))
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"strings"
 
@@ -12,16 +13,21 @@ import (
 )
 
 func (a *app) skillsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "skills", Short: "List, add, disable and enable skills in every harness"}
+	cmd := &cobra.Command{Use: "skills", Short: "List, add, remove, disable and enable skills in every harness"}
+	var replace bool
+	add := a.skillsSubcommand("add PATH", "Install a Markdown file, or a folder that has a SKILL.md, for every installed harness", 1,
+		func(path string, sel skills.Selection) ([]skills.Skill, error) { return addSkill(path, sel, replace) })
+	add.Flags().BoolVar(&replace, "replace", false, "take the place of a skill of the same name, and keep the old one aside")
 	cmd.AddCommand(
-		skillsSubcommand("list", "List the skills in every harness's global and project folders", 0,
+		a.skillsSubcommand("list", "List the skills in every harness's global and project folders", 0,
 			func(_ string, sel skills.Selection) ([]skills.Skill, error) { return skills.List(sel) }),
-		skillsSubcommand("add PATH", "Install a Markdown file, or a folder that has a SKILL.md, for every installed harness", 1, addSkill),
-		skillsSubcommand("disable NAME", "Move a skill to where no harness looks", 1,
+		add,
+		a.skillsSubcommand("remove NAME", "Take a skill out of every harness, and keep its files aside", 1, skills.Remove),
+		a.skillsSubcommand("disable NAME", "Move a skill to where no harness looks", 1,
 			func(name string, sel skills.Selection) ([]skills.Skill, error) {
 				return skills.SetEnabled(name, false, sel)
 			}),
-		skillsSubcommand("enable NAME", "Bring a disabled skill back", 1,
+		a.skillsSubcommand("enable NAME", "Bring a disabled skill back", 1,
 			func(name string, sel skills.Selection) ([]skills.Skill, error) {
 				return skills.SetEnabled(name, true, sel)
 			}),
@@ -30,7 +36,7 @@ func (a *app) skillsCommand() *cobra.Command {
 }
 
 // skillsSubcommand returns a command that prints the skills that act returns.
-func skillsSubcommand(use, short string, arguments int, act func(string, skills.Selection) ([]skills.Skill, error)) *cobra.Command {
+func (a *app) skillsSubcommand(use, short string, arguments int, act func(string, skills.Selection) ([]skills.Skill, error)) *cobra.Command {
 	var sel skills.Selection
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -41,14 +47,15 @@ func skillsSubcommand(use, short string, arguments int, act func(string, skills.
 			if sel.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
+			sel.Accounts = a.Accounts()
 			found, err := act(firstArg(args), sel)
 			switch {
-			case err != nil:
+			case err != nil && found == nil:
 				return err
 			case asJSON:
-				return printJSONList(found)
+				return errors.Join(printJSONList(found), err)
 			}
-			return printSkills(found)
+			return errors.Join(printSkills(found), printKeptSkills(found, sel), err)
 		},
 	}
 	cmd.Flags().StringVar(&sel.Harness, "harness", "", "only the folders of this `HARNESS`")
@@ -58,16 +65,44 @@ func skillsSubcommand(use, short string, arguments int, act func(string, skills.
 	return cmd
 }
 
-func addSkill(path string, sel skills.Selection) ([]skills.Skill, error) {
+func addSkill(path string, sel skills.Selection, replace bool) ([]skills.Skill, error) {
 	files, err := skills.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	added, err := skills.Add(files, sel)
+	install := skills.Add
+	if replace {
+		install = skills.Replace
+	}
+	added, err := install(files, sel)
 	if err == nil && added[0].Description == "" {
 		warn("the skill has no description, so agents cannot tell when to use it, and some skip it")
 	}
 	return added, err
+}
+
+// printKeptSkills says where the removed or replaced copies are, and how to bring them back.
+func printKeptSkills(found []skills.Skill, sel skills.Selection) error {
+	var lines []string
+	for _, s := range found {
+		kept, flags := s.Replaced, " --replace"
+		if s.Removed && !s.Linked {
+			kept = s.Path
+		}
+		if s.Scope == skills.Project {
+			flags += " --project"
+		}
+		if sel.Harness != "" {
+			flags += " --harness " + sel.Harness
+		}
+		if kept != "" {
+			lines = append(lines, "    handoff skills add "+text.ShellQuote(kept)+flags)
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return printText("\nThe old files are kept. To bring a copy back, run its command:\n" + strings.Join(lines, "\n"))
 }
 
 func printSkills(found []skills.Skill) error {
@@ -79,6 +114,9 @@ func printSkills(found []skills.Skill) error {
 		state := "disabled"
 		if s.Enabled {
 			state = "enabled"
+		}
+		if s.Removed {
+			state = "removed"
 		}
 		if s.Linked {
 			state += ", linked"

@@ -1,6 +1,9 @@
 package web
 
-import "handoff/internal/plumbing/home"
+import (
+	"handoff/internal/plumbing/home"
+	"handoff/internal/setup"
+)
 
 func listAccounts(c apiRequest) (any, error) {
 	accounts, err := c.manager().Accounts(c.request.Context(), "")
@@ -11,7 +14,11 @@ func listAccounts(c apiRequest) (any, error) {
 }
 
 func addAccount(c apiRequest, body struct{ Harness, Name string }) (any, error) {
-	return c.manager().AddAccount(body.Harness, body.Name)
+	added, hints, err := setup.AddAccount(c.request.Context(), c.Service, body.Harness, body.Name)
+	for _, hint := range hints {
+		c.Warn(hint)
+	}
+	return added, err
 }
 
 func useAccount(c apiRequest) (any, error) {
@@ -20,6 +27,6 @@ func useAccount(c apiRequest) (any, error) {
 
 // removeAccount keeps the account's folder, with its login and sessions.
 func removeAccount(c apiRequest) (any, error) {
-	kept, err := c.manager().RemoveAccount(c.path("harness"), c.path("name"), false)
+	kept, err := setup.RemoveAccount(c.request.Context(), c.Service, c.path("harness"), c.path("name"), false)
 	return home.Abbreviate(kept), err
 }

@@ -7,14 +7,14 @@ import (
 	"handoff/internal/setup/skills"
 )
 
-func (s scope) skills() skills.Selection {
-	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != ""}
+func (s scope) skills(c apiRequest) skills.Selection {
+	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != "", Accounts: c.Accounts()}
 }
 
 // listSkills also returns the upload limits, so that the page can stop reading a folder
 // that is too large.
-func listSkills(apiRequest) (any, error) {
-	found, err := skills.List(scope{}.skills())
+func listSkills(c apiRequest) (any, error) {
+	found, err := skills.List(scope{}.skills(c))
 	for i := range found {
 		found[i].Folder = home.Abbreviate(found[i].Folder)
 	}
@@ -26,15 +26,15 @@ type skillUpload struct {
 	Files []skills.File
 }
 
-func addSkill(_ apiRequest, u skillUpload) (any, error) {
+func addSkill(c apiRequest, u skillUpload) (any, error) {
 	for i, f := range u.Files {
 		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not report a file's mode
 	}
-	added, err := skills.Add(u.Files, u.skills())
+	added, err := skills.Add(u.Files, u.skills(c))
 	return added, badRequest(err)
 }
 
 func enableSkill(c apiRequest, t toggle) (any, error) {
-	changed, err := skills.SetEnabled(c.path("name"), t.Enabled, t.skills())
+	changed, err := skills.SetEnabled(c.path("name"), t.Enabled, t.skills(c))
 	return changed, badRequest(err)
 }

@@ -20,7 +20,13 @@ import (
 //
 // files is either one Markdown file or the files of a folder. Their paths may start with
 // the name of that folder.
-func Add(files []File, sel Selection) ([]Skill, error) {
+func Add(files []File, sel Selection) ([]Skill, error) { return add(files, sel, false) }
+
+// Replace is like Add, but the skill takes the place of each copy that has its name. The
+// old copies are kept as Remove keeps them. A copy that was disabled stays disabled.
+func Replace(files []File, sel Selection) ([]Skill, error) { return add(files, sel, true) }
+
+func add(files []File, sel Selection, replace bool) ([]Skill, error) {
 	files, meta, err := prepare(files)
 	if err != nil {
 		return nil, err
@@ -29,13 +35,33 @@ func Add(files []File, sel Selection) ([]Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, err := sel.targets(folders, meta.Name)
+	var old []Skill
+	if replace {
+		if old, err = sel.replaceable(meta.Name); err != nil {
+			return nil, err
+		}
+	}
+	targets, err := sel.targets(folders, meta.Name, old)
 	if err != nil {
 		return nil, err
 	}
 	var c transaction
 	var added []Skill
 	var moves []move
+	for _, s := range old {
+		if s.Linked { // to another of the copies, so it follows that one
+			continue
+		}
+		tempDir, err := c.writeTemp(files, filepath.Dir(s.Folder))
+		if err != nil {
+			return nil, errors.Join(err, c.undo())
+		}
+		if s.Replaced, err = c.keep(s); err != nil {
+			return nil, errors.Join(err, c.undo())
+		}
+		s.Name, s.Description = meta.Name, meta.Description
+		moves, added = append(moves, move{tempDir, s.Path}), append(added, s)
+	}
 	for _, f := range targets {
 		path := filepath.Join(f.path, meta.Name)
 		tempDir, err := c.writeTemp(files, filepath.Dir(f.path))
@@ -48,11 +74,22 @@ func Add(files []File, sel Selection) ([]Skill, error) {
 	if err := c.moveAll(moves); err != nil {
 		return nil, errors.Join(err, c.undo())
 	}
-	return added, nil
+	return added, sel.syncAccounts()
 }
 
-// targets chooses the folders for a new skill, so that each harness finds it once.
-func (sel Selection) targets(folders []folder, name string) (targets []folder, err error) {
+// replaceable returns the copies that a new skill with a given name would replace.
+func (sel Selection) replaceable(name string) ([]Skill, error) {
+	copies, err := List(sel)
+	if err != nil {
+		return nil, err
+	}
+	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.hasName(name) || !sel.Project && s.Scope == Project })
+	return copies, checkMovable(copies)
+}
+
+// targets chooses the folders for a new skill, so that each harness finds it once. A
+// harness that reads one of the replaced copies needs no other.
+func (sel Selection) targets(folders []folder, name string, replaced []Skill) (targets []folder, err error) {
 	folders = slices.DeleteFunc(folders, func(f folder) bool { return !sel.Project && f.scope == Project })
 	harnesses := []string{strings.ToLower(sel.Harness)}
 	if sel.Harness == "" {
@@ -69,10 +106,13 @@ func (sel Selection) targets(folders []folder, name string) (targets []folder, e
 		return nil, errors.New("no harness is installed\nInstall one, or name one with --harness.")
 	}
 	for _, h := range harnesses {
+		if slices.ContainsFunc(replaced, func(s Skill) bool { return slices.Contains(s.Harnesses, h) }) {
+			continue
+		}
 		own := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !f.usedBy(h) })
 		for _, f := range own {
 			if path := f.pathUsingName(name); path != "" {
-				return nil, fmt.Errorf("the name %q is taken by %s\nChange the name in the front matter, or remove that skill.", name, home.Abbreviate(path))
+				return nil, fmt.Errorf("the name %q is taken by %s\nChange the name in the front matter, or replace that skill with `handoff skills add --replace`.", name, home.Abbreviate(path))
 			}
 		}
 		if slices.ContainsFunc(targets, func(f folder) bool { return f.usedBy(h) }) {

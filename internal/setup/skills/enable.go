@@ -15,13 +15,9 @@ import (
 // in their new state. If any copy cannot be changed, none is changed. A copy that is
 // already in that state is not an error.
 func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
-	copies, err := List(sel)
+	copies, err := find(name, sel)
 	if err != nil {
 		return nil, err
-	}
-	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.hasName(name) })
-	if len(copies) == 0 {
-		return nil, fmt.Errorf("no skill is named %q\nSee `handoff skills list`.", name)
 	}
 	// Skip a link to another of the copies: it changes together with that copy.
 	paths := map[string]bool{}
@@ -41,7 +37,7 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 		case s.Enabled == enabled:
 			continue
 		case s.Linked || Resolve(dir) != dir:
-			return nil, fmt.Errorf("%s is reached through a link, and so is read-only\nChange it where the link leads, or choose another copy with --harness or --project.", home.Abbreviate(s.Path))
+			return nil, errReadOnly(s)
 		case atomicfile.Exists(to):
 			return nil, fmt.Errorf("%s is taken by another skill\nRename or remove one of the two.", home.Abbreviate(to))
 		}
@@ -57,7 +53,7 @@ func SetEnabled(name string, enabled bool, sel Selection) ([]Skill, error) {
 			os.Remove(filepath.Dir(m.from)) // removes the folder for disabled skills if it is now empty
 		}
 	}
-	return copies, nil
+	return copies, sel.syncAccounts()
 }
 
 type move struct{ from, to string }

@@ -1,20 +1,22 @@
-// Package skills lists, adds, disables and enables the skills in every harness's
-// folders.
+// Package skills lists, adds, removes, disables and enables the skills in every
+// harness's folders.
 //
 // The folders are the only state. To disable a skill, the package moves it to a folder
 // for disabled skills, next to its skill folder. No harness reads that folder. It is on
 // the same file system, so the move is atomic and does not change the files. If a change
-// to several folders fails at any point, all of it is undone.
+// to several folders fails at any point, all of it is undone. A removed or replaced skill
+// is moved aside in the same way. An account has links to the user's skills: see Mirror.
 package skills
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"handoff/internal/account"
+	"handoff/internal/backend"
 	"handoff/internal/harness"
 	"handoff/internal/harness/all"
 	"handoff/internal/plumbing/atomicfile"
@@ -41,6 +43,8 @@ type Selection struct {
 	Dir     string // an absolute path inside the project; empty for no project
 	Harness string // one harness's type; empty for all
 	Project bool   // only the project's folders
+	// Accounts, if it is set, holds the accounts that follow a change to the user's skills.
+	Accounts account.Registry
 }
 
 // A folder is one place where harnesses look for skills.
@@ -78,13 +82,13 @@ func (sel Selection) folders() ([]folder, error) {
 		}
 	}
 	for _, name := range Harnesses() {
-		for _, path := range all.Lookup(name).Folders(os.Getenv).Skills {
+		for _, path := range all.Lookup(name).Folders(backend.UserGetenv).Skills {
 			add(filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path)), Global, false, name) // a harness's home may be a link
 		}
 	}
 	for _, project := range projects {
 		for _, name := range Harnesses() {
-			for _, path := range all.Lookup(name).Folders(os.Getenv).ProjectSkills {
+			for _, path := range all.Lookup(name).Folders(backend.UserGetenv).ProjectSkills {
 				add(filepath.Join(project, path), Project, project != projects[0], name)
 			}
 		}
@@ -116,7 +120,7 @@ func projectFolders(dir string) []string {
 		return nil
 	}
 	var dirs []string
-	user := Resolve(harness.Env(os.Getenv).UserHome())
+	user := Resolve(harness.Env(backend.UserGetenv).UserHome())
 	for at := Resolve(dir); at != user && at != filepath.Dir(at); at = filepath.Dir(at) {
 		dirs = slices.Insert(dirs, 0, at)
 		if atomicfile.Exists(filepath.Join(at, ".git")) {

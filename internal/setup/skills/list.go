@@ -2,6 +2,7 @@ package skills
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,9 @@ type Skill struct {
 	Harnesses   []string `json:"harnesses"` // the harnesses that read the folder
 	Enabled     bool     `json:"enabled"`
 	Linked      bool     `json:"linked"` // reached through a link, which makes it read-only
+
+	Removed  bool   `json:"removed,omitempty"`  // set by Remove
+	Replaced string `json:"replaced,omitempty"` // where Replace keeps the copy that was at Path
 }
 
 // List returns the selected skills, both enabled and disabled, sorted by name.
@@ -36,6 +40,19 @@ func List(sel Selection) ([]Skill, error) {
 	}
 	slices.SortStableFunc(skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
 	return skills, err
+}
+
+// find returns the selected copies of a skill. It fails if there are none.
+func find(name string, sel Selection) ([]Skill, error) {
+	copies, err := List(sel)
+	if err != nil {
+		return nil, err
+	}
+	copies = slices.DeleteFunc(copies, func(s Skill) bool { return !s.hasName(name) })
+	if len(copies) == 0 {
+		return nil, fmt.Errorf("no skill is named %q\nSee `handoff skills list`.", name)
+	}
+	return copies, nil
 }
 
 // skills returns the skills in dir, which is either f's path or its folder for disabled
