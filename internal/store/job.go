@@ -24,6 +24,18 @@ type Job struct {
 
 	Policy Policy     `json:"policy"`
 	Retry  RetryState `json:"retry"`
+
+	// EditorServers go to every attempt. They are never stored: Scrubbed leaves them out.
+	EditorServers []EditorServer `json:"editor_servers,omitempty"`
+}
+
+// An EditorServer is a stdio MCP server that an editor gave its session. Its arguments
+// and environment may hold credentials.
+type EditorServer struct {
+	Name    string            `json:"name"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env"`
 }
 
 // A Policy is what the user asked to have done when an attempt ends.
@@ -56,9 +68,10 @@ type RetryState struct {
 	OutOfCredit []string `json:"out_of_credit,omitempty"`
 }
 
-// Scrubbed returns a copy of the job whose texts have been passed through scrub.
+// Scrubbed returns a copy of the job whose texts have been passed through scrub,
+// and that has no editor's servers.
 func (j Job) Scrubbed(scrub func(string) string) Job {
-	j.Run = new(*j.Run)
+	j.Run, j.EditorServers = new(*j.Run), nil
 	for _, field := range []*string{&j.Run.Title, &j.Prompt, &j.Request, &j.Typed, &j.Policy.Check, &j.Policy.Setup} {
 		*field = scrub(*field)
 	}

@@ -74,6 +74,8 @@ func (s *supervisor) runAgent(ctx context.Context, b backend.Backend, turn harne
 func (s *supervisor) driveWithServers(ctx context.Context, b backend.Backend, withoutServers harness.Turn) (string, error) {
 	turn := withoutServers
 	statuses := backend.AddServers(s.service, &turn, b, b.Harness.MCP)
+	statuses, stop := backend.AddEditorServers(s.service, &turn, b, s.job.EditorServers, statuses)
+	defer stop()
 	if statuses != nil {
 		s.update(func(r *store.Run) { r.Servers = statuses })
 	}

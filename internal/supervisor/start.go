@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"handoff/internal/backend"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/redact"
@@ -39,7 +40,7 @@ func Start(s *service.Service, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	if err := st.SaveJob(job.Scrubbed(redact.NewScrubber(c.Secrets()).String)); err != nil {
+	if err := st.SaveJob(job.Scrubbed(redact.NewScrubber(append(c.Secrets(), backend.EditorSecrets(job.EditorServers)...)).String)); err != nil {
 		return err
 	}
 	stderr, err := run.OpenForAppend(s.Home.Stderr(job.Run.ID))

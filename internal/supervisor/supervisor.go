@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"handoff/internal/backend"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/proc"
@@ -65,7 +66,7 @@ func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
 	if s.store, err = s.service.Store(); err != nil {
 		return err
 	}
-	s.secrets, s.run = redact.NewScrubber(c.Secrets()), new(*s.job.Run)
+	s.secrets, s.run = redact.NewScrubber(append(c.Secrets(), backend.EditorSecrets(s.job.EditorServers)...)), new(*s.job.Run)
 	s.run.State = s.job.State
 	if s.lock, err = run.Acquire(s.store.Home, s.run.ID); err != nil {
 		return err

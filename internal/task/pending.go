@@ -78,7 +78,7 @@ func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	job.Run, job.State = p.run, p.run.State
+	job.Run, job.State, job.EditorServers = p.run, p.run.State, p.EditorServers
 	return supervisor.Start(p.service, *job)
 }
 

@@ -40,6 +40,8 @@ type Request struct {
 	NoProjectDefaults bool
 	// Attended means that a person is watching, and can answer the agent's questions.
 	Attended bool
+	// EditorServers are MCP servers for this run alone.
+	EditorServers []store.EditorServer
 	// Beside makes the run a side task, asked for after the run with this id.
 	Beside string
 	store.Policy

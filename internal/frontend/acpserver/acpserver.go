@@ -15,6 +15,7 @@ import (
 	"handoff/internal/plumbing/jsonrpc"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
+	"handoff/internal/store"
 )
 
 // clientName is the name under which this package stores its conversations.
@@ -33,8 +34,9 @@ type server struct {
 	conversationMu sync.Mutex // held from loading a conversation until it is saved
 
 	mu            sync.Mutex
-	supportsForms bool                     // whether the client can show a form
-	prompts       map[string]*activePrompt // by session
+	supportsForms bool                            // whether the client can show a form
+	prompts       map[string]*activePrompt        // by session
+	servers       map[string][]store.EditorServer // by session
 	closing       bool
 }
 
@@ -47,7 +49,7 @@ type params struct {
 	} `json:"clientCapabilities"`
 	Session string      `json:"sessionId"`
 	Cwd     string      `json:"cwd"`
-	Servers []jsonl.Raw `json:"mcpServers"`
+	Servers []mcpServer `json:"mcpServers"`
 	Cursor  string      `json:"cursor"`
 	Prompt  []block     `json:"prompt"`
 	Option  string      `json:"configId"`
@@ -58,7 +60,7 @@ type params struct {
 
 // Serve answers a client until in or ctx ends, and then stops the runs that it started.
 func Serve(ctx context.Context, svc *service.Service, version string, in io.Reader, out io.Writer) error {
-	s := &server{service: svc, version: version, prompts: map[string]*activePrompt{}}
+	s := &server{service: svc, version: version, prompts: map[string]*activePrompt{}, servers: map[string][]store.EditorServer{}}
 	s.peer = jsonrpc.NewLinePeer(out, jsonrpc.Options{Request: s.handleRequest, Notification: s.handleNotification, Malformed: func([]byte, error) bool { return true }})
 	defer s.cancelAll()
 	return s.peer.ServeLines(ctx, in)

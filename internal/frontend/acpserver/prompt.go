@@ -141,7 +141,7 @@ func (s *server) sendMessage(ctx context.Context, svc *service.Service, p params
 	if err != nil {
 		return nil, err
 	}
-	return c.Send(ctx, svc, task.Request{Prompt: prompt})
+	return c.Send(ctx, svc, task.Request{Prompt: prompt, EditorServers: s.serversOf(p.Session)})
 }
 
 // cancel stops a session's turn, if it has one. The channel is closed when that is done.

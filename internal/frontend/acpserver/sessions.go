@@ -1,6 +1,7 @@
 package acpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,7 @@ func (s *server) create(svc *service.Service, p params) (any, error) {
 }
 
 func (s *server) openResult(svc *service.Service, c *chat.Conversation, p params, result object) any {
-	if len(p.Servers) > 0 {
-		svc.Warn("the editor's MCP servers are not passed on: each harness has its own")
-	}
+	s.setServers(svc, cmp.Or(p.Session, c.ID), p.Servers)
 	return jsonrpc.ResultWithCallback{Result: result, AfterSend: func() { s.sendCommands(svc, c) }}
 }
 
@@ -78,8 +77,9 @@ func (s *server) load(ctx context.Context, svc *service.Service, p params) (any,
 	return s.openResult(svc, c, p, sessionOptions(svc, c)), nil
 }
 
-func (s *server) close(_ *service.Service, p params) (any, error) {
+func (s *server) close(svc *service.Service, p params) (any, error) {
 	<-s.cancel(p.Session)
+	s.setServers(svc, p.Session, nil)
 	return object{}, nil
 }
 

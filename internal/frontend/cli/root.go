@@ -115,7 +115,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")
-	root.AddCommand(a.superviseCommand(), a.emptyTrashCommand())
+	root.AddCommand(a.superviseCommand(), execServerCommand(), a.emptyTrashCommand())
 	refuseBadUsage(root)
 	root.RunE = a.runWithoutCommand
 	return root
