@@ -229,11 +229,18 @@ func isInside(dir, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// checkAccounts reports whether init has anything left to do for each account of h.
-func (p *Plan) checkAccounts(h Target) (findings []Finding) {
+// checkAccounts reports whether init has anything left to do for each account of h, and
+// whether the account trusts its hooks.
+func (p *Plan) checkAccounts(ctx context.Context, h Target) (findings []Finding) {
 	listed, _, _ := p.accountsOf(h) // init reports a list that cannot be read
 	for _, a := range listed {
-		findings = append(findings, p.checkFiles(h.Type+" account "+a.account, func(path string) bool { return isInside(a.Home, path) }))
+		files := p.checkFiles(h.Type+" account "+a.account, func(path string) bool { return isInside(a.Home, path) })
+		findings = append(findings, files)
+		if files.Status == OK && a.NeedsTrust() {
+			trust := p.checkTrust(ctx, a)
+			trust.Check = files.Check + " trust"
+			findings = append(findings, trust)
+		}
 	}
 	return findings
 }

@@ -43,7 +43,7 @@ func checkInstallation(ctx context.Context, s *service.Service) []Finding {
 		if h.Sandbox != nil {
 			findings = append(findings, p.checkAllowRule(h))
 		}
-		findings = append(findings, p.checkAccounts(h)...)
+		findings = append(findings, p.checkAccounts(ctx, h)...)
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool { return f.Detail == "" })
 }
