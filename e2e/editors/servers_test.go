@@ -28,7 +28,7 @@ require('readline').createInterface({ input: process.stdin }).on('line', (line) 
 func TestTheEditorsServersReachTheAgent(t *testing.T) {
 	for _, backend := range []string{"opus", "codex"} {
 		t.Run(backend, func(t *testing.T) {
-			r := newRig(t, model.On("call it", model.Reply{Tool: "mcp__My-Echo__echo"}, model.Reply{}))
+			r := newRig(t, model.On("call it", model.Reply{Tool: "mcp__My_Echo__echo"}, model.Reply{}))
 			r.Config(r.Read(filepath.Join(r.Home, ".handoff", "config.yaml")) + "  failing: {type: scripted, env: {SCRIPT: limit 1h}, fallback: [" + backend + "]}\n")
 			r.Write("../echo.cjs", echoServer)
 			servers := func(token string) []object {

@@ -60,19 +60,16 @@ func (s *server) serversOf(session string) []store.EditorServer {
 // neither handoff's own server nor one of taken has.
 func serverName(label string, taken []store.EditorServer) string {
 	words := strings.FieldsFunc(label, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-'
 	})
-	base := strings.Join(words, "-")
-	for strings.Contains(base, "__") { // it separates a server's name from a tool's
-		base = strings.ReplaceAll(base, "__", "_")
-	}
+	base := strings.Join(words, "_") // never "__", which separates a server's name from a tool's
 	if strings.HasPrefix(strings.ToLower(base), mcplist.ReservedName) {
-		base = "editor-" + base
+		base = "editor_" + base
 	}
 	base = cmp.Or(strings.Trim(base[:min(len(base), maxServerName)], "-_"), "editor")
 	name := base
 	for n := 2; slices.ContainsFunc(taken, func(other store.EditorServer) bool { return strings.EqualFold(other.Name, name) }); n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
+		name = fmt.Sprintf("%s_%d", base, n)
 	}
 	return name
 }

@@ -9,7 +9,7 @@ import (
 
 func TestServerNames(t *testing.T) {
 	for label, want := range map[string]string{
-		"My Server (v1.2)": "My-Server-v1-2", "a___b": "a_b", "Handoff": "editor-Handoff", "文件": "editor", "Taken": "Taken-2",
+		"My Server (v1.2)": "My_Server_v1_2", "a___b-c": "a_b-c", "Handoff": "editor_Handoff", "文件": "editor", "Taken": "Taken_2",
 		strings.Repeat("x", 40): strings.Repeat("x", maxServerName),
 	} {
 		if got := serverName(label, []store.EditorServer{{Name: "taken"}}); got != want {
