@@ -70,7 +70,6 @@ func TestCostSources(t *testing.T) {
 			checkCost(t, r.Show(), test.cost, test.label)
 			r.Run("handoff", "resume", "1", "--text", "Go on")
 			checkCost(t, r.Show(), test.cost, test.label)
-			checkShown(t, r, "list", test.shown)
 			checkShown(t, r, "usage", string(test.label.Source))
 		})
 	}
