@@ -74,6 +74,9 @@ func encodeMessages(w http.ResponseWriter, r Request, reply Reply) {
 		sendJSON(w, http.StatusOK, mergeObjects(message, stop, object{"content": blocks}))
 		return
 	}
+	if reply.LateUsage {
+		message["usage"] = mergeObjects(usage, object{"output_tokens": 1})
+	}
 	sendEvent(w, "message_start", object{"message": message})
 	for i, block := range blocks {
 		empty, deltas := messagesDeltas(block)

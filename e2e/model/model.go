@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -110,7 +111,12 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, f format) {
 	if script != nil {
 		reply = script(request)
 	}
+	if reply.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(reply.RetryAfter))
+	}
 	switch {
+	case reply.Body != "":
+		sendJSON(w, reply.Status, json.RawMessage(reply.Body))
 	case reply.Hang:
 		<-r.Context().Done()
 	case reply.Drop:

@@ -37,14 +37,18 @@ type Reply struct {
 	Input any
 
 	Usage Usage // the zero Usage reports 100 tokens in and 10 out
+	// LateUsage reports the output tokens only at the end of a stream, as Anthropic does.
+	LateUsage bool
 
 	// Status fails the request. 200 sends the error inside the stream.
-	Status int
-	Error  string    // the failure's message
-	Code   string    // the failure's code, where Status does not imply one
-	Limit  time.Time // report a subscription's usage limit, which resets then
-	Hang   bool      // never answer
-	Drop   bool      // close the connection without an answer
+	Status     int
+	Error      string    // the failure's message
+	Code       string    // the failure's code, where Status does not imply one
+	Body       string    // the failure's whole body, in place of Error and Code
+	RetryAfter int       // the failure's Retry-After header, in seconds
+	Limit      time.Time // report a subscription's usage limit, which resets then
+	Hang       bool      // never answer
+	Drop       bool      // close the connection without an answer
 }
 
 // A File is a file for the agent to write.

@@ -19,9 +19,11 @@ func TestClassify(t *testing.T) {
 		{400, "maximum context length is 8192 tokens", event.Context},
 		{503, "upstream timed out", event.Overloaded},
 		{0, "Connection error.", event.Network},
+		{400, "image input is not supported by this model", event.Other},
+		{0, "API Error: 403 forbidden", event.Auth},
 		{400, "the socket tool has a bad schema", event.Other},
 	} {
-		if got := ClassifyError(c.status, c.message); got != c.want {
+		if got := (ProviderError{Status: c.status, Message: c.message}).Kind(); got != c.want {
 			t.Errorf("%d %s: got %s, want %s", c.status, c.message, got, c.want)
 		}
 	}

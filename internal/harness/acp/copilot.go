@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"handoff/internal/access"
 	"handoff/internal/harness"
@@ -114,5 +115,5 @@ func copilotFailure(ctx context.Context, end turnEnd) error {
 	if last.Type == "assistant.message" {
 		return nil
 	}
-	return modelFailure(last.Data.Status, message)
+	return harness.ProviderError{Status: last.Data.Status, Message: message}.Failure(time.Now())
 }

@@ -3,10 +3,8 @@ package acp
 import (
 	"cmp"
 	"errors"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
+	"time"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -37,7 +35,7 @@ func (c *client) explainError(err error, process *harness.Process) error {
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Other && c.session == "" {
 		// Classify only the last line, because a usage message may contain misleading words.
 		output := process.ExtraOutput()
-		failure.Kind = harness.ClassifyError(0, output[strings.LastIndex(output, "\n")+1:])
+		failure.Kind = harness.ProviderError{Message: output[strings.LastIndex(output, "\n")+1:]}.Kind()
 		if failure.Kind == event.Other {
 			failure.Next = next
 		}
@@ -62,22 +60,9 @@ func classify(rpcErr *jsonrpc.Error) *event.Failure {
 	if rpcErr.Code >= 400 && rpcErr.Code < 600 {
 		data.Status = rpcErr.Code
 	}
-	failure := modelFailure(data.Status, message)
+	failure := harness.ProviderError{Status: data.Status, Message: message}.Failure(time.Now())
 	if rpcErr.Code == authRequired && failure.Kind == event.Other && strings.Contains(strings.ToLower(message), "auth") {
 		failure.Kind = event.Auth
 	}
 	return failure
-}
-
-var statusPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|error:? |status:? |http |"code": ?)([45]\d\d)\b`)
-})
-
-// modelFailure classifies a model's error. Without a status, it looks for one in
-// the message.
-func modelFailure(status int, message string) *event.Failure {
-	if match := statusPattern().FindStringSubmatch(message); status == 0 && match != nil {
-		status, _ = strconv.Atoi(match[1])
-	}
-	return &event.Failure{Kind: harness.ClassifyError(status, message), Message: message}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/access"
 	"handoff/internal/event"
@@ -116,5 +117,5 @@ func ompFailure(_ context.Context, end turnEnd) error {
 	if last.Reason != "error" {
 		return nil
 	}
-	return modelFailure(last.Status, cmp.Or(last.Message, end.answer))
+	return harness.ProviderError{Status: last.Status, Message: cmp.Or(last.Message, end.answer)}.Failure(time.Now())
 }

@@ -17,6 +17,8 @@ const (
 	followUpWait = time.Second
 	// exitWait is how long the process may stay silent after its last result.
 	exitWait = 5 * time.Second
+	// transcriptWait is how long a failed request may take to reach the transcript.
+	transcriptWait = time.Second
 	// backgroundTimeout is how long a turn waits for its background commands after the
 	// answer. They may be servers that never exit.
 	backgroundTimeout = 10 * time.Minute
@@ -76,6 +78,7 @@ type turnRunner struct {
 	timer           *time.Timer
 	onTimeout       func() (over bool) // nil until there has been a result
 	overloadRetries int
+	recheck         <-chan time.Time // fires when the transcript should explain the latest retry
 }
 
 func (c *turnRunner) run(prompt string) (string, error) {
@@ -94,6 +97,11 @@ func (c *turnRunner) run(prompt string) (string, error) {
 				c.process.Stop()
 				return "", err
 			}
+		case <-c.recheck:
+			if err := c.stream.checkRetry(); err != nil {
+				c.process.Stop()
+				return "", err
+			}
 		case <-c.timer.C:
 			if c.onTimeout == nil {
 				c.process.Stop()
@@ -109,6 +117,9 @@ func (c *turnRunner) run(prompt string) (string, error) {
 
 func (c *turnRunner) handleLine(line []byte) error {
 	f, err := c.stream.read(line)
+	if f.Subtype == "api_retry" {
+		c.recheck = time.After(transcriptWait)
+	}
 	switch {
 	case f.Type == "control_request" || f.Type == "control_cancel_request":
 		c.timer.Stop()

@@ -2,13 +2,12 @@ package claude
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -42,20 +41,32 @@ func (r *result) failed() bool { return r.IsError || strings.HasPrefix(r.Subtype
 
 // A usageTracker computes how much each result adds to a session's usage.
 type usageTracker struct {
-	cost        float64      // the session's total so far
-	pending     event.Tokens // what replies have reported since the last result
-	lastReplyID string       // the last reply counted; each block of a reply repeats its usage
+	cost    float64          // the session's total so far
+	replies map[string]usage // what each reply since the last result has reported, by its id
 }
 
 func (u usage) tokens(turns int64) event.Tokens {
 	return event.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, HourCacheWrite: u.Writes.Hour, Turns: turns}
 }
 
-func (m *usageTracker) addReply(reply *message) {
-	if reply.ID != m.lastReplyID {
-		m.lastReplyID = reply.ID
-		m.pending.Add(jsonl.As[usage](reply.Usage).tokens(1))
+// addReply records a reply's usage. A reply reports it several times, with growing counts.
+func (m *usageTracker) addReply(id string, raw jsonl.Raw) {
+	if m.replies == nil {
+		m.replies = map[string]usage{}
 	}
+	u, old := jsonl.As[usage](raw), m.replies[id]
+	m.replies[id] = usage{
+		Input: max(u.Input, old.Input), Output: max(u.Output, old.Output),
+		CacheRead: max(u.CacheRead, old.CacheRead), CacheWrite: max(u.CacheWrite, old.CacheWrite),
+	}
+}
+
+// pending returns the tokens that no result has reported.
+func (m *usageTracker) pending() (spent event.Tokens) {
+	for _, u := range m.replies {
+		spent.Add(u.tokens(1))
+	}
+	return spent
 }
 
 func (m *usageTracker) addResult(r *result) event.Tokens {
@@ -70,44 +81,8 @@ func (m *usageTracker) addResult(r *result) event.Tokens {
 			spent.Cost -= m.cost
 		}
 	}
-	m.cost, m.pending = r.TotalCost, event.Tokens{}
+	m.cost, m.replies = r.TotalCost, nil
 	return spent
-}
-
-// An apiRetry is a failed request to the model that Claude Code will repeat.
-type apiRetry struct {
-	Attempt int    `json:"attempt"`
-	Max     int    `json:"max_retries"`
-	Status  int    `json:"error_status"` // zero if nothing answered
-	Code    string `json:"error"`
-}
-
-func (r apiRetry) cause() string {
-	if r.Status == 0 {
-		return "API Error: no connection to the model's endpoint"
-	}
-	return fmt.Sprintf("API Error: %d %s", r.Status, r.Code)
-}
-
-func (r apiRetry) String() string {
-	return fmt.Sprintf("%s; retry %d of %d", r.cause(), r.Attempt, r.Max)
-}
-
-// giveUpError returns a failure once enough retries have failed, and nil before that. It
-// is for a model that has not answered yet. Without it, Claude Code retries for three
-// minutes, even with a bad key.
-func (r apiRetry) giveUpError() error {
-	kind, attempts := classify(r.Status, r.Code, ""), 5 // about 8 seconds
-	if r.Status == 0 {
-		kind = event.Network
-	}
-	if kind == event.Auth || kind == event.Billing || kind == event.Network {
-		attempts = 3 // an expired login is renewed on the first retry
-	}
-	if r.Attempt < attempts {
-		return nil
-	}
-	return &event.Failure{Kind: kind, Message: fmt.Sprintf("%s (tried %d times)", r.cause(), r.Attempt)}
 }
 
 // A rateLimit is the state of a subscription's usage limit.
@@ -126,7 +101,10 @@ type errorState struct {
 
 func (t errorState) failure(r *result) *event.Failure {
 	message := cmp.Or(strings.Join(r.Errors, "\n"), r.Text, "Claude Code failed: "+cmp.Or(r.Reason, r.Subtype))
-	f := &event.Failure{Kind: classify(r.Status, cmp.Or(t.code, r.Reason), message), Message: message}
+	f := harness.ProviderError{Status: r.Status, Message: message, Hint: errorCodes[t.code]}.Failure(time.Now())
+	if f.Kind == event.Other && t.code == "server_error" { // also the code of a network error
+		f.Kind = event.Overloaded
+	}
 	if r.Reason == "prompt_too_long" {
 		f.Kind = event.Context
 	}
@@ -136,38 +114,10 @@ func (t errorState) failure(r *result) *event.Failure {
 			f.ResetAt = time.Unix(t.limit.ResetsAt, 0)
 		}
 	}
-	if f.Kind == event.Quota && f.ResetAt.IsZero() {
-		f.ResetAt = resetTime(message, time.Now())
-	}
 	return f
 }
 
-// classify returns the kind of an error. It uses the HTTP status if that is unambiguous,
-// and otherwise Claude Code's error code and message.
-func classify(status int, code, message string) event.ErrorKind {
-	message = strings.ToLower(message)
-	if _, rest, ok := strings.Cut(message, "api error: "); ok && status == 0 {
-		status, _ = strconv.Atoi(rest[:min(3, len(rest))])
-	}
-	switch {
-	case status == http.StatusPaymentRequired, code == "billing_error", containsAny(message, "credit balance", "insufficient balance"):
-		return event.Billing
-	case status == http.StatusTooManyRequests:
-		return event.Quota
-	case status >= http.StatusInternalServerError:
-		return event.Overloaded
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, code == "authentication_failed",
-		containsAny(message, "not logged in", "/login", "invalid api key"):
-		return event.Auth
-	case status == http.StatusRequestEntityTooLarge, containsAny(message, "prompt is too long", "context length", "context window", "context limit"):
-		return event.Context
-	case code == "rate_limit", containsAny(message, "limit reached", "usage limit", "hit your", "out of extra usage"):
-		return event.Quota
-	case status == 0 && containsAny(message, "connect", "econn", "enotfound", "socket", "timed out", "certificate", "fetch failed"):
-		return event.Network
-	case code == "server_error", strings.Contains(message, "overloaded"):
-		return event.Overloaded
-	default:
-		return event.Other
-	}
+// errorCodes holds the meaning of Claude Code's error codes.
+var errorCodes = map[string]event.ErrorKind{
+	"billing_error": event.Billing, "authentication_failed": event.Auth, "rate_limit": event.Quota, "model_not_found": event.Model,
 }

@@ -20,7 +20,10 @@ type streamMessage struct {
 	Detail  resultDetail `json:"tool_use_result"`
 	Meta    []resultMeta `json:"tool_result_meta"`
 	Event   struct {
-		Delta struct {
+		Type    string    `json:"type"`
+		Message message   `json:"message"`
+		Usage   jsonl.Raw `json:"usage"`
+		Delta   struct {
 			Text     string `json:"text"`
 			Thinking string `json:"thinking"`
 		} `json:"delta"`
@@ -62,13 +65,17 @@ type stream struct {
 	watcher harness.Watcher
 	session string
 	prompt  string
+	getenv  func(string) string
 	usage   usageTracker
+	replyID string // the reply that is being streamed
+	began   time.Time
 
 	answered        bool    // the model has produced output
 	lastText        string  // the text of its latest message
 	result          *result // nil while the agent is working
 	resultIsEarly   bool    // result is not the prompt's result, which has not arrived yet
 	gotPromptResult bool    // the prompt's result has arrived
+	retrying        bool    // Claude Code waits to repeat a failed request
 	errorState      errorState
 	costState       costState
 
@@ -81,6 +88,7 @@ type stream struct {
 func newStream(turn harness.Turn, watcher harness.Watcher) *stream {
 	s := &stream{decoder: newDecoder(watcher.Emit), watcher: watcher, session: turn.Session, prompt: turn.Prompt, usage: usageTracker{cost: turn.PriorUsage.Cost}}
 	s.dir, s.backgroundAgents, s.denied = turn.Dir, map[string]bool{}, map[string]bool{}
+	s.getenv, s.began = turn.Getenv, time.Now()
 	return s
 }
 
@@ -118,11 +126,9 @@ func (s *stream) handleSystem(msg *streamMessage, n systemMessage) error {
 		s.costState.model = msg.Model
 		s.reportServers(msg.line)
 	case "api_retry":
-		s.errorState.retry = n.apiRetry
+		s.errorState.retry, s.retrying = n.apiRetry, true
 		s.emitText(event.Error, n.apiRetry.String())
-		if !s.answered {
-			return n.giveUpError()
-		}
+		return s.checkRetry()
 	case "status":
 		if n.CompactResult == "failed" {
 			s.emitText(event.Error, "could not compact the conversation")
@@ -149,6 +155,13 @@ func (s *stream) handleDelta(msg *streamMessage) {
 		return
 	}
 	s.result = nil
+	switch msg.Event.Type {
+	case "message_start":
+		s.replyID, s.retrying = msg.Event.Message.ID, false
+		s.usage.addReply(s.replyID, msg.Event.Message.Usage)
+	case "message_delta": // only this has the final counts
+		s.usage.addReply(s.replyID, msg.Event.Usage)
+	}
 	if delta := msg.Event.Delta; delta.Text != "" {
 		s.answered = true
 		s.emit(event.Event{Kind: event.Message, Partial: true, Text: delta.Text})
@@ -170,7 +183,8 @@ func (s *stream) handleReply(msg *streamMessage) {
 	}
 	if m.Model != syntheticModel {
 		s.answered, s.errorState = true, errorState{limit: s.errorState.limit}
-		s.usage.addReply(m)
+		s.usage.addReply(m.ID, m.Usage)
+		s.retrying = false
 	}
 	s.costState.hadSubagents = s.costState.hadSubagents || s.subagent
 	if !s.subagent {
@@ -209,7 +223,7 @@ func (s *stream) emitDenial(c *call, id, reason string) {
 
 func (s *stream) handleResult(r *result) {
 	s.gotPromptResult = s.gotPromptResult || r.Origin.Kind != "task-notification"
-	s.result, s.resultIsEarly = r, !s.gotPromptResult
+	s.result, s.resultIsEarly, s.retrying = r, !s.gotPromptResult, false
 	for _, denial := range r.Denials {
 		s.emitDenial(newCall(denial.Tool, denial.Input, s.dir), denial.ID, "")
 	}
@@ -224,7 +238,7 @@ func (s *stream) emitUsage(tokens event.Tokens) {
 func (s *stream) close() {
 	s.now, s.subagent = time.Now(), false
 	s.flush(true)
-	s.emitUsage(s.usage.pending)
+	s.emitUsage(s.usage.pending())
 }
 
 // outcome returns the answer or the failure of the latest result.

@@ -1,12 +1,14 @@
 package codex
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"slices"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A rolloutPosition is the position in a transcript at which a turn starts.
@@ -21,6 +23,35 @@ func endOfRollout(path string) rolloutPosition {
 		position.offset = info.Size()
 	}
 	return position
+}
+
+// responses returns the tokens of each response that the transcript has after the position.
+func (m rolloutPosition) responses() (all []tokens) {
+	file, err := os.Open(m.path)
+	if err != nil {
+		return nil // the turn never began
+	}
+	defer file.Close()
+	for line := range jsonl.Lines(io.NewSectionReader(file, m.offset, 1<<62)) {
+		if !bytes.Contains(line, []byte(`"type":"token_usage_record"`)) {
+			continue
+		}
+		usage := jsonl.As[struct {
+			Payload struct {
+				Usage struct {
+					Input      int64 `json:"input_tokens"`
+					CacheRead  int64 `json:"cached_input_tokens"`
+					CacheWrite int64 `json:"cache_write_input_tokens"`
+					Output     int64 `json:"output_tokens"`
+					Reasoning  int64 `json:"reasoning_output_tokens"`
+				} `json:"usage"`
+			} `json:"payload"`
+		}](line).Payload.Usage
+		if response := tokens(usage); response != (tokens{}) {
+			all = append(all, response)
+		}
+	}
+	return all
 }
 
 // emitBlockedCalls emits the commands and patches that the sandbox blocked during a

@@ -201,7 +201,7 @@ func (d *decoder) handleCallOutput(id string, output textParts) {
 		return
 	}
 	c, r := d.pending[i], callResult{outcome: event.OK}
-	if c.kind == commandCall || c.kind == patchCall || c.kind == pollCall {
+	if c.kind == commandCall || c.kind == patchCall || c.kind == pollCall || wasInterrupted(output.String()) {
 		r = parseResult(output.String())
 	} else {
 		r.output = output.String()
@@ -270,6 +270,8 @@ func (d *decoder) handleScriptOutput(script *call, output textParts) {
 		r := callResult{outcome: event.OK, output: body}
 		if failed {
 			r.outcome = event.Failed
+		} else if wasInterrupted(whole) {
+			r.outcome = event.Unknown
 		}
 		d.emitCall(script, r)
 	}

@@ -30,6 +30,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	s := newStream(watcher, d.outageTimeout)
 	s.compacting = turn.Prompt == "/compact"
 	peer := jsonrpc.New(process.Send, jsonrpc.Options{OmitVersion: true, Notification: s.handleNotification, Request: s.handleRequest})
+	s.peer = peer
 	served := make(chan struct{})
 	go func() {
 		defer close(served)
@@ -47,6 +48,9 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	process.Close()
 	<-served
 	s.rollout.emitBlockedCalls(watcher)
+	if err != nil {
+		s.closeStopped()
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -1,11 +1,10 @@
 package codex
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -24,7 +23,7 @@ func (e turnError) String() string {
 	return e.Message + ": " + e.Details
 }
 
-// status returns the HTTP status of the failed request, or zero.
+// status returns the HTTP status that comes with the error's code, or zero.
 func (e turnError) status() int {
 	var info map[string]struct {
 		Status int `json:"httpStatusCode"`
@@ -35,62 +34,44 @@ func (e turnError) status() int {
 			return detail.Status
 		}
 	}
-	status := 0
-	if _, rest, ok := strings.Cut(e.String(), "unexpected status "); ok {
-		_, _ = fmt.Sscan(rest, &status)
-	}
-	return status
+	return 0
 }
 
-// kind classifies the error by Codex's code and the HTTP status. It uses the message text
-// only when those are not enough.
-func (e turnError) kind() event.ErrorKind {
-	status, code, words := e.status(), string(e.Info), e.String()
-	switch {
-	case status == 402, containsAnyFold(code, "spendlimit"), containsAnyFold(words, "plan and billing", "insufficient balance", "insufficient_quota"):
+// hint returns the meaning of Codex's error code, or "".
+func (e turnError) hint() event.ErrorKind {
+	switch code := string(e.Info); {
+	case containsAnyFold(code, "spendlimit"):
 		return event.Billing
-	case status == 401, status == 403, containsAnyFold(code, "unauthorized"):
+	case containsAnyFold(code, "unauthorized"):
 		return event.Auth
-	case status == 429, containsAnyFold(code, "usagelimit", "ratelimit", "sessionbudget"):
+	case containsAnyFold(code, "usagelimit", "ratelimit", "sessionbudget"):
 		return event.Quota
-	case status == 413, containsAnyFold(code, "contextwindow"), containsAnyFold(words, "context_length_exceeded", "maximum context length"):
+	case containsAnyFold(code, "contextwindow"):
 		return event.Context
-	case status >= 500, containsAnyFold(code, "overloaded", "internalservererror", "unavailable"), containsAnyFold(words, "high demand"):
+	case containsAnyFold(code, "overloaded", "internalservererror", "unavailable"):
 		return event.Overloaded
-	case status >= 400:
-		return event.Other
-	case containsAnyFold(words, "missing environment variable", "sign in again", "not logged in"):
-		return event.Auth
-	case containsAnyFold(code, "connectionfailed", "disconnected"), containsAnyFold(words, "stream disconnected", "error sending request", "timed out"):
-		return event.Network
 	}
-	return event.Other
+	return ""
+}
+
+func (e turnError) providerError() harness.ProviderError {
+	return harness.ProviderError{Status: e.status(), Message: e.String(), Hint: e.hint()}
 }
 
 // failure classifies the error. resetAt is the reset time from the latest rate limit
 // update.
 func (e turnError) failure(resetAt, now time.Time) *event.Failure {
-	failure := &event.Failure{Kind: e.kind(), Message: e.String()}
-	if failure.Kind == event.Quota {
+	problem := e.providerError()
+	failure := problem.Failure(now)
+	switch {
+	case problem.Hint == event.Billing: // its message speaks of a limit
+		failure.Kind, failure.ResetAt = event.Billing, time.Time{}
+	case failure.Kind == event.Quota && resetAt.After(now):
 		failure.ResetAt = resetAt
-		if !resetAt.After(now) {
-			failure.ResetAt = resetTime(e.Message, now)
-		}
+	case failure.Kind == event.Other && problem.StatusCode() == 0 && containsAnyFold(string(e.Info), "connectionfailed", "disconnected"):
+		failure.Kind = event.Network
 	}
 	return failure
-}
-
-// resetTime parses "try again at 4:37 AM", which means today in local time, or "try again
-// at Dec 28th, 2026 4:37 AM". It returns zero if message has neither.
-func resetTime(message string, now time.Time) time.Time {
-	_, when, _ := strings.Cut(message, "ry again at ")
-	when, _, _ = strings.Cut(when, ".")
-	when = strings.NewReplacer("st,", ",", "nd,", ",", "rd,", ",", "th,", ",").Replace(when)
-	if !strings.Contains(when, ",") {
-		when = now.Format("Jan 2, 2006 ") + when
-	}
-	reset, _ := time.ParseInLocation("Jan 2, 2006 3:04 PM", when, now.Location())
-	return reset
 }
 
 type rateLimits struct {

@@ -42,6 +42,8 @@ type item struct {
 	Path      string    `json:"path"`
 	Kind      string    `json:"kind"`
 	AgentPath string    `json:"agentPath"`
+
+	thread string // set while the item is open
 }
 
 // events returns the item's events. A prompt or an unknown type has none.

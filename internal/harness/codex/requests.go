@@ -9,10 +9,13 @@ import (
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/plumbing/text"
 )
 
 // A requestParams holds the parameters of every request that we answer.
 type requestParams struct {
+	Thread      string    `json:"threadId"`
+	Turn        string    `json:"turnId"`
 	ItemID      string    `json:"itemId"`
 	Reason      string    `json:"reason"`
 	Command     string    `json:"command"`
@@ -49,16 +52,16 @@ func (s *stream) handleRequest(method string, params jsonrpc.Raw) jsonrpc.Reply 
 	case "item/commandExecution/requestApproval":
 		s.asked[q.ItemID] = true
 		command := unwrapShell(cmp.Or(q.Command, s.openItems[q.ItemID].Command))
-		return s.approval(event.Request{Kind: event.RunCommand, Text: cmp.Or(command, q.Reason), Detail: q.Reason}, decision("accept"), decision("decline"))
+		return s.approval(q, event.Request{Kind: event.RunCommand, Text: cmp.Or(command, q.Reason), Detail: q.Reason}, decision("accept"), decision("decline"))
 	case "item/fileChange/requestApproval":
 		s.asked[q.ItemID] = true
 		request := s.openItems[q.ItemID].request() // only the item names the files
 		request.Text = cmp.Or(request.Text, q.GrantRoot)
 		request.Detail = strings.TrimSpace(q.Reason + "\n" + request.Detail)
-		return s.approval(request, decision("accept"), decision("decline"))
+		return s.approval(q, request, decision("accept"), decision("decline"))
 	case "item/permissions/requestApproval":
 		request := event.Request{Kind: event.UseTool, Tool: "permissions", Text: string(q.Permissions), Detail: q.Reason}
-		return s.approval(request, object{"permissions": q.Permissions, "scope": "turn"}, object{"permissions": object{}})
+		return s.approval(q, request, object{"permissions": q.Permissions, "scope": "turn"}, object{"permissions": object{}})
 	case "item/tool/requestUserInput":
 		return func(ctx context.Context) (any, error) { return s.askQuestions(ctx, q) }
 	case "mcpServer/elicitation/request":
@@ -68,13 +71,31 @@ func (s *stream) handleRequest(method string, params jsonrpc.Raw) jsonrpc.Reply 
 }
 
 // approval returns a reply that is yes or no, as the watcher decides.
-func (s *stream) approval(request event.Request, yes, no any) jsonrpc.Reply {
+func (s *stream) approval(q requestParams, request event.Request, yes, no any) jsonrpc.Reply {
 	return func(ctx context.Context) (any, error) {
 		answer, err := s.watcher.Ask(ctx, request)
 		if answer.Allow {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.approved[q.ItemID] = true
 			return yes, err
 		}
+		s.sendReason(ctx, q, request, answer.Text)
 		return no, err
+	}
+}
+
+// sendReason tells the model why a request is refused. The reply to a request has no field
+// for that, so it is sent as a message. Call it before replying, so that the model gets
+// both together.
+func (s *stream) sendReason(ctx context.Context, q requestParams, request event.Request, reason string) {
+	if strings.TrimSpace(reason) == "" {
+		return
+	}
+	message := "Your request " + text.Code(text.Line(request.Text, 200)) + " was denied: " + reason
+	params := object{"threadId": q.Thread, "expectedTurnId": q.Turn, "input": []object{{"type": "text", "text": message}}}
+	if err := s.peer.Call(ctx, "turn/steer", params, nil); err != nil && ctx.Err() == nil {
+		s.watcher.Emit(event.Event{Kind: event.Error, Text: "could not send Codex the reason for the denial: " + err.Error()})
 	}
 }
 
@@ -91,6 +112,8 @@ func (s *stream) askQuestions(ctx context.Context, q requestParams) (any, error)
 		}
 		if answer.Allow {
 			answers[question.ID] = object{"answers": []string{cmp.Or(answer.Text, "yes")}}
+		} else {
+			s.sendReason(ctx, q, request, answer.Text)
 		}
 	}
 	return object{"answers": answers}, nil
@@ -107,9 +130,9 @@ func (s *stream) elicitation(q requestParams) jsonrpc.Reply {
 		request = event.Request{Kind: event.UseTool, Tool: mcpName(q.Server, q.Meta.Tool), Text: string(q.Meta.Params), Detail: q.Message}
 		for id, it := range s.openItems {
 			if it.Server == q.Server && it.Tool == q.Meta.Tool {
-				s.asked[id] = true
+				s.asked[id], q.ItemID = true, id
 			}
 		}
 	}
-	return s.approval(request, object{"action": "accept", "content": object{}}, object{"action": "decline"})
+	return s.approval(q, request, object{"action": "accept", "content": object{}}, object{"action": "decline"})
 }

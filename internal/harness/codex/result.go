@@ -44,6 +44,7 @@ func parseResult(s string) callResult {
 		}
 	}
 	switch head := text.Head(s, 300); {
+	case wasInterrupted(s):
 	case containsAnyFold(head, "sandboxdenied", "failed in sandbox", "sandbox(denied", "timed out"):
 		r.outcome = event.Failed
 	case containsAnyFold(head, "rejected", "aborted", "approval request failed", "approval policy is", "unsupported call", "failed to parse"):
@@ -52,6 +53,15 @@ func parseResult(s string) callResult {
 		r.outcome = event.Failed
 	}
 	return r
+}
+
+// wasInterrupted reports whether a result is the one that Codex writes for a call that was
+// running when its turn was stopped. The call may have done any part of its work.
+func wasInterrupted(result string) bool {
+	if strings.HasPrefix(result, "Wall time: ") {
+		_, result, _ = strings.Cut(result, "\n")
+	}
+	return result == "aborted" || strings.HasPrefix(result, "aborted by user")
 }
 
 func parseJSONResult(s string) (callResult, bool) {
@@ -90,7 +100,7 @@ func printedResults(output textParts) []callResult {
 // its result.
 func (r callResult) patchOutcome() event.Outcome {
 	switch {
-	case r.outcome != event.Unknown || r.output == "":
+	case r.outcome != event.Unknown || r.output == "" || wasInterrupted(r.output):
 		return r.outcome
 	case strings.HasPrefix(r.output, "Success."):
 		return event.OK

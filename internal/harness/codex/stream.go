@@ -2,6 +2,9 @@ package codex
 
 import (
 	"cmp"
+	"maps"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,6 +20,7 @@ import (
 type stream struct {
 	watcher       harness.Watcher
 	outageTimeout time.Duration
+	peer          *jsonrpc.Peer
 	ended         chan turnEnd
 	rollout       rolloutPosition
 	compacting    bool // the turn is a compaction that the user asked for
@@ -34,8 +38,10 @@ type stream struct {
 
 	turns     map[string]bool   // the turns begun by this process
 	totals    map[string]tokens // each thread's running total
+	counted   []tokens          // the responses of the turn's own thread that have been emitted
 	openItems map[string]item   // the items in progress
 	asked     map[string]bool   // the open items that the watcher was asked about
+	approved  map[string]bool   // those of them that it allowed
 }
 
 // A turnEnd describes how Codex ended a turn.
@@ -78,7 +84,7 @@ type tokens struct {
 func newStream(watcher harness.Watcher, outageLimit time.Duration) *stream {
 	return &stream{
 		watcher: watcher, outageTimeout: outageLimit, ended: make(chan turnEnd, 1),
-		turns: map[string]bool{}, totals: map[string]tokens{}, openItems: map[string]item{}, asked: map[string]bool{},
+		turns: map[string]bool{}, totals: map[string]tokens{}, openItems: map[string]item{}, asked: map[string]bool{}, approved: map[string]bool{},
 	}
 }
 
@@ -152,6 +158,7 @@ func (s *stream) markAnswered(n notification) {
 }
 
 func (s *stream) handleItemStarted(n notification) {
+	n.Item.thread = n.Thread
 	s.openItems[n.Item.ID] = n.Item
 	for _, e := range n.Item.events() {
 		if e.Kind == event.Command || e.Kind == event.ToolCall {
@@ -171,6 +178,7 @@ func (s *stream) handleItemCompleted(n notification) {
 	}
 	delete(s.openItems, it.ID)
 	delete(s.asked, it.ID)
+	delete(s.approved, it.ID)
 	for _, e := range it.events() {
 		if e.Kind == event.Compaction && own && s.compacting {
 			e.Trigger = event.Manual
@@ -195,10 +203,47 @@ func (s *stream) handleTokenUsage(n notification) {
 		return
 	}
 	s.markAnswered(n)
-	s.emit(n, event.Event{Kind: event.Usage, Usage: &event.Tokens{
-		Input: max(last.Input-last.CacheRead-last.CacheWrite, 0), CacheRead: last.CacheRead, CacheWrite: last.CacheWrite,
-		Output: last.Output, Reasoning: last.Reasoning, Turns: 1,
-	}})
+	if n.Thread == s.thread {
+		s.counted = append(s.counted, last)
+	}
+	s.emit(n, last.event())
+}
+
+// event returns the usage event for the tokens of one response.
+func (t tokens) event() event.Event {
+	return event.Event{Kind: event.Usage, Usage: &event.Tokens{
+		Input: max(t.Input-t.CacheRead-t.CacheWrite, 0), CacheRead: t.CacheRead, CacheWrite: t.CacheWrite,
+		Output: t.Output, Reasoning: t.Reasoning, Turns: 1,
+	}}
+}
+
+// closeStopped emits what a turn that was cut short has not reported: its open calls and
+// its last tokens. Call it after the process has exited.
+func (s *stream) closeStopped() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(s.openItems)) {
+		it := s.openItems[id]
+		for _, e := range it.events() {
+			if e.Kind != event.Command && e.Kind != event.Edit && e.Kind != event.ToolCall {
+				continue
+			}
+			e.Outcome = event.Unknown
+			if s.asked[id] && !s.approved[id] {
+				e.Outcome = event.NotRun
+			}
+			s.emit(notification{Thread: it.thread}, e)
+		}
+	}
+	// The server reports a response's tokens only when its calls have ended. The
+	// transcript has them before that.
+	for _, response := range s.rollout.responses() {
+		if i := slices.Index(s.counted, response); i >= 0 {
+			s.counted = slices.Delete(s.counted, i, i+1)
+		} else {
+			s.watcher.Emit(response.event())
+		}
+	}
 }
 
 // handleError emits an error, and ends the turn if Codex's retries cannot succeed.
@@ -217,8 +262,9 @@ func (s *stream) handleError(n notification) {
 	if retriesForever {
 		failure.Kind = event.Network
 	}
-	permanent := retriesForever || problem.status() == 401 || problem.status() == 402
-	if !s.answered && permanent || s.outageTimedOut() {
+	cause := problem.providerError()
+	permanent := retriesForever || cause.StatusCode() == http.StatusUnauthorized
+	if cause.Lasting(time.Now()) || !s.answered && permanent || s.outageTimedOut() {
 		s.end(turnEnd{err: failure})
 	}
 }

@@ -1,7 +1,6 @@
 package dsh
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"sync"
@@ -176,7 +175,7 @@ func (e endReason) err() error {
 			"MISSING_CREDENTIAL": event.Auth, "INVALID_CREDENTIAL": event.Auth, "QUOTA": event.Billing, "CONTEXT_WINDOW_EXCEEDED": event.Context,
 			"TRANSPORT": event.Network, "TIMEOUT": event.Network, "STREAM_CLOSED": event.Network, "RATE_LIMIT": event.Quota, "SERVER": event.Overloaded,
 		}
-		return &event.Failure{Kind: cmp.Or(kinds[e.Error.Code], harness.ClassifyError(e.Error.Status, e.Error.Message)), Message: e.Error.Message}
+		return harness.ProviderError{Status: e.Error.Status, Message: e.Error.Message, Hint: kinds[e.Error.Code]}.Failure(time.Now())
 	}
 	return &event.Failure{Kind: event.Other, Message: "DSH ended the turn as " + e.Kind}
 }

@@ -82,7 +82,5 @@ func unknownSessionError(id string) error {
 // classifyError converts an error message to an *event.Failure. The message may start
 // with an HTTP status.
 func classifyError(message string) error {
-	status := 0
-	_, _ = fmt.Sscanf(message, "%3d", &status)
-	return &event.Failure{Kind: harness.ClassifyError(status, message), Message: message}
+	return harness.ProviderError{Message: message}.Failure(time.Now())
 }
