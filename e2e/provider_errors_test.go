@@ -154,7 +154,9 @@ func TestProviderErrorsStopCodexMidTask(t *testing.T) {
 			case p.status == 429:
 				p.kind, p.words, p.reset = event.Quota, "429", ""
 			case p.status == 500:
-				t.Skip("Codex reports it as an outage")
+				p.kind, p.words = event.Overloaded, "high demand"
+				r.Model.SetScript(model.Always(p.reply())) // mid-task, an outage is waited out
+				r.Write(codexConfig(r), r.Read(codexConfig(r))+"request_max_retries = 0\nstream_max_retries = 0\n")
 			}
 			p.check(t, driveToFailure(t, codex.Harness(), r.Turn("codex", "work")))
 			if failures.Load() >= requestsInTenSeconds {
@@ -212,9 +214,9 @@ func TestRefusedModelSaysHowToChooseAnother(t *testing.T) {
 	}).WithAgents()
 	_ = r.Command("handoff", "run", "--backend", "codex", "--text", "work").Run() // it fails
 	run := r.Show()
-	resume := "handoff resume " + run.ID + " --model"
-	if result := r.Read(run.ResultPath); run.ErrorKind != event.Model || !strings.Contains(result, "handoff models codex") || !strings.Contains(result, resume) {
+	next := []string{"run", "--from", run.ID, "--backend", "codex", "--model"}
+	if result := r.Read(run.ResultPath); run.ErrorKind != event.Model || !strings.Contains(result, "handoff models codex") || !strings.Contains(result, strings.Join(next, " ")) {
 		t.Fatalf("%s: %s", run.ErrorKind, result)
 	}
-	r.Run("handoff", "resume", run.ID, "--model", codexCodeMode, "--text", "go on")
+	r.Run("handoff", append(next, codexCodeMode)...)
 }

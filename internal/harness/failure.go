@@ -50,7 +50,7 @@ var errorRules = sync.OnceValue(func() []errorRule {
 		{kind: event.Model, lasting: true, message: says(
 			`model_not_found`, `model (\S+ )?(does not exist|not exist|not found|is not supported (when|with your|for your))`,
 			`(unknown|invalid|unsupported) model\b`, `not a valid model`, `models/\S+ is not found`, `not found the model`,
-			`not_found_error.*model: `, `issue with the selected model`, `model identifier is invalid`, `supported api model names`, `模型不存在`)},
+			`(not_found_error.*|404 not found: )model: `, `issue with the selected model`, `model identifier is invalid`, `supported api model names`, `模型不存在`)},
 		{}, // the harness's hint
 		{kind: event.Billing, lasting: true, status: is(http.StatusPaymentRequired)},
 		{kind: event.Auth, status: is(http.StatusUnauthorized)},

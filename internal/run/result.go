@@ -95,8 +95,8 @@ func nextStep(r *store.Run, failure event.Failure) string {
 		return "Check the network and the backend's endpoint, then go on with " + resume + "."
 	case event.Context:
 		return "Send less, or go on from a brief in a new session with `handoff run --from " + r.ID + "`."
-	case event.Model:
-		return fmt.Sprintf("Choose another model: `handoff models %s` lists them, and `handoff models use %[1]s MODEL` sets one. Then go on with `handoff resume %s --model MODEL`.", r.Backend, r.ID)
+	case event.Model: // not resume, because a harness may ask the old model to summarise the session
+		return fmt.Sprintf("Choose another model: `handoff models %s` lists them, and `handoff models use %[1]s MODEL` sets one. Then go on with `handoff run --from %[2]s --backend %[1]s --model MODEL`.", r.Backend, r.ID)
 	case event.Timeout:
 		return "Go on with " + resume + " and a longer --timeout."
 	case event.Setup:

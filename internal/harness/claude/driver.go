@@ -55,7 +55,7 @@ func (driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Watc
 	if err != nil {
 		return "", err
 	}
-	c := &turnRunner{process: process, stream: newStream(turn, watcher), requests: newRequestHandler(ctx, turn, process, watcher)}
+	c := &turnRunner{process: process, stream: newStream(turn, harness.MarkStopped(ctx, watcher)), requests: newRequestHandler(ctx, turn, process, watcher)}
 	c.timer = time.NewTimer(harness.StartTimeout)
 	answer, err := c.run(turn.Prompt)
 	c.requests.close()

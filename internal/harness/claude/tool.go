@@ -97,12 +97,15 @@ func (c *call) outcome(output string, isError bool, d *resultDetail) (event.Outc
 	}
 	first, rest, _ := strings.Cut(strings.TrimPrefix(output, "Error: "), "\n")
 	if number, ok := strings.CutPrefix(first, "Exit code "); ok && isCommand {
-		if strings.HasPrefix(rest, "[Request interrupted") {
-			return event.NotRun, nil
+		if containsAny(rest, "[Request interrupted by user", "This command was cut off: ") {
+			return event.Unknown, nil
 		}
 		if code, err := strconv.Atoi(strings.TrimSpace(number)); err == nil {
 			return event.Failed, &code
 		}
+	}
+	if hasAnyPrefix(strings.TrimPrefix(first, "<tool_use_error>"), "[Request interrupted", "Interrupted by user") {
+		return event.Unknown, nil
 	}
 	if isNotRunError(first) || isCommand && strings.HasPrefix(first, "<tool_use_error>") {
 		return event.NotRun, nil
@@ -114,7 +117,7 @@ func (c *call) outcome(output string, isError bool, d *resultDetail) (event.Outc
 // refused, cancelled or could not be started.
 func isNotRunError(line string) bool {
 	return hasAnyPrefix(strings.TrimPrefix(line, "<tool_use_error>"),
-		"The user doesn't want to", "User rejected", "[Request interrupted", "Interrupted by user", "[Tool call",
+		"The user doesn't want to", "User rejected", "[Tool call",
 		"Cancelled", "Sibling tool call errored", "Permission to use", "Permission for this", "Claude requested permissions",
 		`Working directory "`, "Tool permission request failed", "Auto mode is unavailable", "PreToolUse:", "Hook PreToolUse", refusalPrefix) ||
 		containsAny(line, "requires approval", "require approval", "needs approval", "was blocked. For security", "operation blocked by hook", toolDisabledText)

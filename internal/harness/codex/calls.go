@@ -45,6 +45,7 @@ type call struct {
 	processID         string // the id of its running command, or of the one that it polls
 	output            string // so far
 	commandCount      int    // for a script, how many literal commands it contains
+	interrupted       bool   // its script was stopped
 	reportedElsewhere bool   // for a script, other events report some of its work
 }
 
@@ -163,7 +164,11 @@ func (d *decoder) handleCommandEnd(p *payload) {
 			e.Outcome = event.NotRun
 		}
 	}
-	if d.markReported(p, func(c *call) bool { return c.kind == commandCall && c.text == e.Text }) {
+	matches := func(c *call) bool { return c.kind == commandCall && c.text == e.Text }
+	if i := slices.IndexFunc(d.pending, matches); i >= 0 && d.pending[i].interrupted && e.Outcome != event.OK {
+		e.Outcome, e.ExitCode = event.Unknown, nil
+	}
+	if d.markReported(p, matches) {
 		d.emit(e)
 	}
 }
@@ -260,7 +265,7 @@ func (d *decoder) handleScriptOutput(script *call, output textParts) {
 			r.outcome = event.OK // a failed patch would have thrown an exception
 		}
 		if c.kind != planCall && r.outcome == event.Unknown && d.hasItems() && !failed {
-			c.output = r.output
+			c.output, c.interrupted = r.output, wasInterrupted(whole)
 			d.pending = append(d.pending, c) // an item will report it when it ends
 			continue
 		}

@@ -27,7 +27,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	if err != nil {
 		return "", err
 	}
-	s := newStream(watcher, d.outageTimeout)
+	s := newStream(harness.MarkStopped(ctx, watcher), d.outageTimeout)
 	s.compacting = turn.Prompt == "/compact"
 	peer := jsonrpc.New(process.Send, jsonrpc.Options{OmitVersion: true, Notification: s.handleNotification, Request: s.handleRequest})
 	s.peer = peer

@@ -89,7 +89,7 @@ func (s *stream) approval(q requestParams, request event.Request, yes, no any) j
 // for that, so it is sent as a message. Call it before replying, so that the model gets
 // both together.
 func (s *stream) sendReason(ctx context.Context, q requestParams, request event.Request, reason string) {
-	if strings.TrimSpace(reason) == "" {
+	if strings.TrimSpace(reason) == "" || q.Turn == "" { // an MCP server may ask outside a turn
 		return
 	}
 	message := "Your request " + text.Code(text.Line(request.Text, 200)) + " was denied: " + reason

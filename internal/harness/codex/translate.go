@@ -51,12 +51,18 @@ func outcomeOf(status string) event.Outcome {
 	return event.Unknown
 }
 
+// terminatedCode is the exit code of a command that SIGTERM stopped. Codex may record it
+// before it notices that the whole turn is being stopped.
+const terminatedCode = 143
+
 // commandOutcome returns a command's outcome from its exit code, or else from its status.
 // Codex writes -1 for a command that has no exit code.
 func commandOutcome(status string, code *int) (event.Outcome, *int) {
 	switch {
 	case status == "declined" || code == nil || *code == -1 && status != "":
 		return outcomeOf(status), nil
+	case *code == terminatedCode:
+		return event.Unknown, nil
 	case *code == 0:
 		return event.OK, code
 	}

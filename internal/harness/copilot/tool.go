@@ -51,8 +51,10 @@ func newCall(tool string, input jsonl.Raw) *transcript.Call {
 func (d *decoder) finishCall(c *transcript.Call, p *data) {
 	a, output := jsonl.As[arguments](c.Input), p.Result.Content
 	switch {
-	case p.Error.Code == "rejected" || p.Error.Code == "denied" || p.Error.Code == "aborted":
+	case p.Error.Code == "rejected" || p.Error.Code == "denied":
 		d.EmitResult(c, event.NotRun, p.Error.Message)
+	case p.Error.Code == "aborted":
+		d.EmitResult(c, event.Unknown, p.Error.Message)
 	case c.Kind == event.Command && (p.Success || p.Shell.ExitCode != nil):
 		d.handleShellOutput(&backgroundCommand{Call: c}, p)
 	case !p.Success:

@@ -45,9 +45,9 @@ func resultEvents(call event.Event, result block, code string) []event.Event {
 	switch {
 	case call.Outcome == event.NotRun, result.IsError && strings.HasPrefix(output, "Error: Refused: "): // refused by the user or by turn.js
 		call.Outcome = event.NotRun
-	case code == "TOOL_OUTCOME_UNKNOWN": // written on resuming after a crash
+	case code == "TOOL_OUTCOME_UNKNOWN", code == "ABORTED": // after a crash, or stopped while it ran
 		call.Outcome = event.Unknown
-	case result.IsError && (call.Kind == event.Command && code != "TOOL_TIMEOUT" || strings.HasPrefix(code, "ABORTED") || code == "TOOL_NOT_STARTED"):
+	case result.IsError && (call.Kind == event.Command && code != "TOOL_TIMEOUT" || code == "ABORTED_BEFORE_DISPATCH" || code == "TOOL_NOT_STARTED"):
 		call.Outcome = event.NotRun // DSH does not set isError for a command that ran, even if it failed
 	case result.IsError:
 		call.Outcome = event.Failed

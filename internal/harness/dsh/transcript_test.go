@@ -59,7 +59,7 @@ func TestRead(t *testing.T) {
 		"a mark within the output": {[]string{run, result("[exit code: 2]\nfine", "")}, []string{"command make ok 0"}},
 		"a killed command":         {[]string{run, result("[timed out after 5ms]\n[killed by signal: SIGTERM]", "")}, []string{"command make failed"}},
 		"a background job":         {[]string{run, result("started background job bash-1", "")}, []string{"command make unknown"}},
-		"an aborted command":       {[]string{run, result("Error: tool call aborted", "ABORTED")}, []string{"command make not_run"}},
+		"an aborted command":       {[]string{run, result("Error: tool call aborted", "ABORTED")}, []string{"command make unknown"}},
 		"a crash in a command":     {[]string{run, result("", "TOOL_OUTCOME_UNKNOWN")}, []string{"command make unknown"}},
 		"a call with no result":    {[]string{run}, []string{"command make unknown"}},
 		"a failed edit":            {[]string{call("edit", `{"file_path":"/a"}`), result("Error", "FS_NOT_FOUND")}, []string{"edit /a failed"}},

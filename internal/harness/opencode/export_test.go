@@ -41,7 +41,7 @@ func TestExports(t *testing.T) {
 		"after a notice":      {File: "Exporting session: ses_1\n" + whole, Want: "prompt a | message b"},
 		"cut by a pipe":       {File: whole[:len(whole)-9], Want: "prompt a", Skipped: 1},
 		"completed with 2":    {File: export("", assistant(bash("completed", `"metadata":{"exit":2}`))), Want: "command make failed 2"},
-		"no exit code":        {File: export("", assistant(bash("completed", `"output":"User aborted the command","metadata":{"exit":null}`), bash("running", `"title":""`))), Want: "command make not_run | command make unknown"},
+		"no exit code":        {File: export("", assistant(bash("completed", `"output":"User aborted the command","metadata":{"exit":null}`), bash("running", `"title":""`))), Want: "command make unknown | command make unknown"},
 		"refusal feedback":    {File: export("", assistant(bash("error", `"error":"The user rejected permission with the following feedback: Not now"`))), Want: "command make not_run | reply Not now"},
 		"synthetic parts":     {File: export("", user(textPart("a"), synthetic("Called the Read tool")), user(synthetic("Continue")), user(`{"type":"file","filename":"a.png"}`)), Want: "prompt a | prompt [a.png]"},
 		"the person's shell":  {File: export("", user(synthetic("The following tool was executed by the user")), assistant(okCommand), user(textPart("a")), assistant(okCommand)), Want: "prompt a | command make ok 0"},

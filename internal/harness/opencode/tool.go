@@ -87,7 +87,10 @@ func (s *toolState) outcome() event.Outcome {
 	case "completed":
 		return event.OK
 	case "error":
-		for _, prefix := range []string{"The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted"} {
+		if strings.Contains(s.Error, "Tool execution aborted") {
+			return event.Unknown
+		}
+		for _, prefix := range []string{"The user rejected", "The user has specified a rule", "The user dismissed"} {
 			if strings.HasPrefix(strings.TrimPrefix(s.Error, "Error: "), prefix) {
 				return event.NotRun
 			}
@@ -100,10 +103,7 @@ func (s *toolState) outcome() event.Outcome {
 // outcomeFromOutput returns the outcome of a command that has no exit code, from the
 // note that OpenCode adds to its output.
 func outcomeFromOutput(output string) event.Outcome {
-	switch {
-	case strings.Contains(output, "User aborted the command"):
-		return event.NotRun
-	case strings.Contains(output, "terminated command after exceeding timeout"):
+	if strings.Contains(output, "terminated command after exceeding timeout") {
 		return event.Failed
 	}
 	return event.Unknown

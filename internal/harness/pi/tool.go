@@ -71,7 +71,9 @@ func resultEvents(call event.Event, result *message, dir string) []event.Event {
 		call.Outcome, call.ExitCode = event.Failed, d.ExitCode
 	case call.Kind == event.Command && result.IsError && exited && err == nil:
 		call.ExitCode, call.Output = &code, strings.TrimRight(strings.TrimSuffix(call.Output, last), "\n")
-	case result.IsError && wasRefused(output, last):
+	case result.IsError && (strings.Trim(last, "[]") == "Command aborted" || strings.HasPrefix(output, "[Command cancelled]")):
+		call.Outcome = event.Unknown
+	case result.IsError && wasRefused(output):
 		call.Outcome = event.NotRun
 	case call.Kind == event.Command && d.Async.State == "running":
 		call.Outcome = event.Unknown
@@ -86,13 +88,13 @@ func resultEvents(call event.Event, result *message, dir string) []event.Event {
 }
 
 // wasRefused reports whether an error says that its call was refused or cancelled.
-func wasRefused(output, lastLine string) bool {
-	for _, start := range []string{refusalPrefix, "Tool call rejected", "Skipped due to", "Operation aborted", "Validation failed for tool", "[Command cancelled]"} {
+func wasRefused(output string) bool {
+	for _, start := range []string{refusalPrefix, "Tool call rejected", "Skipped due to", "Operation aborted", "Validation failed for tool"} {
 		if strings.HasPrefix(output, start) {
 			return true
 		}
 	}
-	return strings.Trim(lastLine, "[]") == "Command aborted" || strings.HasPrefix(output, "Tool ") && strings.HasSuffix(output, " not found")
+	return strings.HasPrefix(output, "Tool ") && strings.HasSuffix(output, " not found")
 }
 
 // edits returns one event per file for an edit whose arguments are a patch.

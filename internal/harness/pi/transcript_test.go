@@ -69,7 +69,7 @@ func TestRead(t *testing.T) {
 		},
 		"links in a circle":      {[]string{entryLine("1", "2", user("a")), entryLine("2", "1", user("b")), entryLine("1", "2", assistant("c"))}, []string{"prompt a", "prompt b", "message c"}},
 		"the user's own command": {v1Entries(`{"role":"bashExecution","command":"ls","exitCode":1}`), nil},
-		"an aborted command":     {v1Entries(run, result("half\n\nCommand aborted", true, "{}")), []string{"command make not_run"}},
+		"an aborted command":     {v1Entries(run, result("half\n\nCommand aborted", true, "{}")), []string{"command make unknown"}},
 		"an aborted reply":       {v1Entries(toolCall("bash", `{"command":"make"}`, "aborted"), user("a")), []string{"command make not_run", "prompt a"}},
 		"a call with no result":  {v1Entries(run), []string{"command make unknown"}},
 		"an exit code in the output of a success": {
