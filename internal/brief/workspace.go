@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/checkpoint"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/text"
 )
 
@@ -61,5 +62,6 @@ func relativePath(dir, file string) string {
 	if dir == "" {
 		return file
 	}
-	return strings.TrimPrefix(file, strings.TrimSuffix(toSlash(dir), "/")+"/")
+	relative, _ := paths.CutPrefix(file, strings.TrimSuffix(toSlash(dir), "/")+"/")
+	return relative
 }

@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -100,7 +101,7 @@ func (h *History) Preview(ctx context.Context, s *service.Service, req Request) 
 		return brief.Brief{}, nil, err
 	}
 	o := brief.Options{Prompt: req.Prompt, Reference: req.Reference, Budget: req.Budget, MCP: b.Harness.MCP}
-	if h.Checkpoint != nil || req.Run.Cwd != c.Source.Dir {
+	if h.Checkpoint != nil || !paths.Same(req.Run.Cwd, c.Source.Dir) {
 		o.Drift = Drift(ctx, s, c, req.Run.Cwd)
 	}
 	if req.Target.Session != "" {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"handoff/internal/plumbing/paths"
 )
 
 // ResolvePath joins a relative path from a transcript to dir, if dir is absolute.
@@ -16,7 +18,7 @@ func ResolvePath(dir, path string) string {
 
 // isAbs recognizes both Unix and Windows paths, because a transcript may come from either.
 func isAbs(path string) bool {
-	return strings.IndexAny(path, `/\`) == 0 || len(path) > 2 && (path[1:3] == `:\` || path[1:3] == ":/")
+	return strings.IndexAny(path, `/\`) == 0 || paths.IsWindows(path)
 }
 
 // DirMatcher returns a function that reports whether a session's folder is dir, either as
@@ -24,7 +26,7 @@ func isAbs(path string) bool {
 func DirMatcher(dir string) func(sessionDir string) bool {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	return func(sessionDir string) bool {
-		return dir == "" || sessionDir != "" && (filepath.Clean(sessionDir) == filepath.Clean(dir) || filepath.Clean(sessionDir) == resolved)
+		return dir == "" || sessionDir != "" && (paths.Same(sessionDir, dir) || paths.Same(sessionDir, resolved))
 	}
 }
 

@@ -237,7 +237,7 @@ func (m Manager) changeServer(name string, sel Selection, change func(mcplist.Sc
 		return scope, err
 	}
 	for _, e := range within {
-		if e.Scope != scope && e.Command != "" {
+		if !e.Same(scope) && e.Command != "" {
 			m.service.Warn(fmt.Sprintf("the entry for %s stays as it is", e.Scope))
 		}
 	}

@@ -9,13 +9,13 @@ package mcplist
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/statefile"
 )
 
@@ -27,8 +27,12 @@ type Scope struct {
 
 // Covers reports whether s includes every session that other includes.
 func (s Scope) Covers(other Scope) bool {
-	const slash = string(filepath.Separator)
-	return (s.Harness == "" || s.Harness == other.Harness) && (s.Project == "" || strings.HasPrefix(other.Project+slash, s.Project+slash))
+	return (s.Harness == "" || s.Harness == other.Harness) && paths.Within(s.Project, other.Project)
+}
+
+// Same reports whether s and other include the same sessions.
+func (s Scope) Same(other Scope) bool {
+	return s.Harness == other.Harness && paths.Same(s.Project, other.Project)
 }
 
 func (s Scope) String() string {
@@ -85,7 +89,7 @@ func (list Entries) EnabledFor(session Scope) (servers []Entry) {
 }
 
 func (list Entries) index(name string, scope Scope) int {
-	return slices.IndexFunc(list, func(e Entry) bool { return e.HasName(name) && e.Scope == scope })
+	return slices.IndexFunc(list, func(e Entry) bool { return e.HasName(name) && e.Same(scope) })
 }
 
 // A File is the path of the list.

@@ -9,6 +9,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/price"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
@@ -123,7 +124,7 @@ func OtherWriters(st *store.Store, r *store.Run) ([]*store.Run, error) {
 	return slices.DeleteFunc(runs, func(other *store.Run) bool {
 		later := r.Ended() && other.State.Began.After(*r.EndedAt)
 		return later || other.Task == r.Task || other.Parent == r.ID || other.ID == r.Parent || other.Access == access.ReadOnly ||
-			other.State.Began.IsZero() || other.State.Before.Root != r.State.Before.Root || r.State.Before.Root == "" && other.Cwd != r.Cwd
+			other.State.Began.IsZero() || other.State.Before.Root != r.State.Before.Root || r.State.Before.Root == "" && !paths.Same(other.Cwd, r.Cwd)
 	}), err
 }
 

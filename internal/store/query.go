@@ -3,13 +3,19 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+
+	"modernc.org/sqlite"
+
+	"handoff/internal/plumbing/paths"
 )
 
 // ErrNoRun reports that a selector matched nothing.
@@ -82,6 +88,15 @@ type Filter struct {
 	Limit   int
 }
 
+// registerPathKey makes paths.Key the SQL function path_key, for later connections. SQLite's
+// own functions change the case of ASCII letters only.
+var registerPathKey = sync.OnceFunc(func() {
+	sqlite.MustRegisterDeterministicScalarFunction("path_key", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		path, _ := args[0].(string)
+		return paths.Key(path), nil
+	})
+})
+
 // List returns the runs that match, newest first.
 func (s *Store) List(f Filter) ([]*Run, error) {
 	where, args := []string{"true"}, []any{}
@@ -94,7 +109,9 @@ func (s *Store) List(f Filter) ([]*Run, error) {
 	if f.Backend != "" {
 		match("backend = ?", f.Backend)
 	}
-	if f.Dir != "" {
+	if paths.IsWindows(f.Dir) {
+		match("instr(path_key(cwd), ?) = 1", paths.Key(f.Dir))
+	} else if f.Dir != "" {
 		const slash = string(filepath.Separator)
 		match("instr(cwd || ?, ?) = 1", slash, strings.TrimSuffix(f.Dir, slash)+slash)
 	}

@@ -45,6 +45,7 @@ func Open(dir home.Dir, summarizers ...event.Summarizer) (*Store, error) {
 	}
 	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(dir.Database()),
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=synchronous(normal)"}
+	registerPathKey()
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/text"
 )
 
@@ -47,7 +48,7 @@ func Consume(path string, now time.Time) (*Ticket, error) {
 // would not be announced.
 func Reopen(path string, now time.Time) (*Ticket, error) {
 	return withLockedTicket(path, func(t *Ticket, folder string) error {
-		if t.Status() == Pending && filepath.Dir(t.Path) == folder {
+		if t.Status() == Pending && paths.Same(filepath.Dir(t.Path), folder) {
 			return fmt.Errorf("%s is already pending\nTo use it, run `%s %s`.", path, consumeCommand, ShellPath(t.Path))
 		}
 		if err := t.move(folder, now); err != nil {
@@ -123,7 +124,7 @@ func encodingOf(data []byte) encoding.Encoding {
 
 // move puts the ticket in a folder, under a name that is free there.
 func (t *Ticket) move(folder string, now time.Time) error {
-	if filepath.Dir(t.Path) == folder {
+	if paths.Same(filepath.Dir(t.Path), folder) {
 		return nil
 	}
 	name := trimCollisionSuffix(filepath.Base(t.Path))

@@ -9,6 +9,7 @@ import (
 
 	"handoff/internal/chat"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/service"
 )
 
@@ -40,9 +41,10 @@ func (l listParams) matches(t *thread) bool {
 	if dir := jsonl.As[string](l.Cwd); dir != "" {
 		dirs = []string{dir}
 	}
+	inDirs := len(dirs) == 0 || slices.ContainsFunc(dirs, func(dir string) bool { return paths.Same(dir, t.Dir) })
 	s := t.Info
 	source, _ := s.Source.(string)
-	return t.Archived == l.Archived && allows(dirs, t.Dir) && l.Section+l.Parent+l.Ancestor+l.AttachedTo == "" &&
+	return t.Archived == l.Archived && inDirs && l.Section+l.Parent+l.Ancestor+l.AttachedTo == "" &&
 		(l.Included == nil || slices.Contains(l.Included, t.ID)) && !slices.Contains(l.Excluded, t.ID) &&
 		allows(l.Providers, s.Provider) && allows(l.Sources, source) && allows(l.Originators, s.Originator) &&
 		(l.Project == "" || s.Project != nil && *s.Project == l.Project) &&

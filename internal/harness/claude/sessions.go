@@ -16,6 +16,7 @@ import (
 
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/text"
 )
@@ -39,14 +40,14 @@ func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([
 	resolved, _ := filepath.EvalSymlinks(dir)
 	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
 	projects, listErr := listDir(filepath.Join(configDir(env), "projects"))
-	var paths []string
+	var files []string
 	for _, project := range projects {
 		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return matchesProjectName(filepath.Base(project), d) }) {
-			paths = append(paths, harness.Glob(project, "*.jsonl")...)
+			files = append(files, harness.Glob(project, "*.jsonl")...)
 		}
 	}
 	within := harness.DirMatcher(dir)
-	sessions, err := harness.ListSessions(ctx, paths, func(path string) (harness.Session, bool) {
+	sessions, err := harness.ListSessions(ctx, files, func(path string) (harness.Session, bool) {
 		s, a := describe(ctx, path)
 		return s, a.isMain && within(s.Dir)
 	})
@@ -83,11 +84,11 @@ func listDir(dir string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var paths []string
+	var files []string
 	for _, e := range entries {
-		paths = append(paths, filepath.Join(dir, e.Name()))
+		files = append(files, filepath.Join(dir, e.Name()))
 	}
-	return paths, err
+	return files, err
 }
 
 // matchesProjectName reports whether project is the name that Claude Code gives to dir.
@@ -98,6 +99,9 @@ func matchesProjectName(project, dir string) bool {
 			unit = '-'
 		}
 		name = append(name, byte(unit))
+	}
+	if paths.IsWindows(dir) {
+		project, name = strings.ToLower(project), []byte(strings.ToLower(string(name)))
 	}
 	return project == string(name) || len(name) > maxFolderName && strings.HasPrefix(project, string(name[:maxFolderName]))
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"handoff/internal/plumbing/paths"
 )
 
 // A Dir is the absolute path of handoff's home folder.
@@ -75,7 +77,7 @@ func (d Dir) Live(run string) string { return d.Join("live", run) }
 // Abbreviate replaces the user's home folder at the start of path with ~.
 func Abbreviate(path string) string {
 	user, err := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, user); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+	if rest, ok := paths.CutPrefix(path, user); err == nil && ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 		return "~" + rest
 	}
 	return path
