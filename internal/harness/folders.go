@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-
-	"handoff/internal/plumbing/text"
 )
 
 // Folders says where a harness keeps its settings, and what `handoff init` puts
@@ -43,6 +41,7 @@ type Sandbox struct {
 type HookSettings struct {
 	Path   string
 	Events []string
+	Shell  WindowsShell
 	// Trust is set if the harness skips a hook until the user trusts it. The harness
 	// records that trust in the file TrustPath.
 	Trust     HookTrust
@@ -89,9 +88,3 @@ func (env Env) UserHome(names ...string) string {
 // SharedSkills is the skill folder that most harnesses read, both in the user's
 // home and in a project.
 const SharedSkills = ".agents/skills"
-
-// HookCommand returns the shell command by which a harness calls handoff's hook.
-// It succeeds even when the program is gone, so that it never blocks the harness.
-func HookCommand(program, harnessType string) string {
-	return text.ShellQuote(filepath.ToSlash(program)) + " hook " + harnessType + " || exit 0"
-}

@@ -94,7 +94,7 @@ func (p *Plan) hooksTrusted(ctx context.Context, h Target) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return h.Hooks.Trust.Trusted(ctx, launch, harness.HookCommand(p.manifest.Program, h.Type))
+	return h.Hooks.Trust.Trusted(ctx, launch, harness.HookCommand(p.manifest.Program, h.Type, h.Hooks.Shell))
 }
 
 func (p *Plan) checkAllowRule(h Target) Finding {

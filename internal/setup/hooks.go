@@ -19,10 +19,7 @@ const hookTimeout = 10
 // owns reports whether init wrote a command. That is true for the recorded command, and
 // for the same command with another path to a program named handoff.
 func (r *hooksRecord) owns(command string) bool {
-	word, ok := strings.CutSuffix(command, strings.TrimPrefix(harness.HookCommand("x", r.Harness), "x"))
-	path, quoted := strings.CutPrefix(strings.TrimSuffix(word, "'"), "'")
-	named := strings.HasSuffix(strings.TrimSuffix(path, ".exe"), "/handoff") && (quoted || !strings.Contains(path, " "))
-	return ok && (named || command == r.Command)
+	return command != "" && command == r.Command || harness.IsHookCommand(command, r.Harness)
 }
 
 // withHooks returns the settings in content with our hook on exactly the given events.
@@ -41,7 +38,7 @@ func withHooks(content string, r *hooksRecord, command string, events []string) 
 				if current != command && slices.Contains(events, event) {
 					c.Value = hujson.String(command)
 				}
-			case strings.Contains(current, "handoff hook "+r.Harness):
+			case strings.Contains(current, "handoff hook "+r.Harness), strings.Contains(current, "handoff.exe hook "+r.Harness):
 				hooked[event] = true // the user wrote their own command for our hook
 			}
 		}
@@ -69,7 +66,7 @@ func (p *Plan) installHooks(h Target, trust bool) {
 		p.add(step.skip(err))
 		return
 	}
-	content, err := withHooks(old, &known, harness.HookCommand(p.manifest.Program, h.Type), h.Hooks.Events)
+	content, err := withHooks(old, &known, harness.HookCommand(p.manifest.Program, h.Type, h.Hooks.Shell), h.Hooks.Events)
 	switch {
 	case err != nil:
 		p.add(step.skip(err))

@@ -13,7 +13,7 @@ import (
 
 var (
 	testEvents  = []string{"SessionStart", "Stop"}
-	testCommand = harness.HookCommand("/opt/it's \"here\"/handoff", "claude")
+	testCommand = harness.HookCommand("/opt/it's \"here\"/handoff", "claude", harness.AnyShell)
 )
 
 // randomSettings returns a settings file in any of the ways that people save one.
@@ -83,7 +83,7 @@ func TestHooksAreAppendedAndRemovedByteForByte(t *testing.T) {
 			t.Fatalf("seed %d: a second init made %q of %q", seed, again, installed)
 		}
 		if seed%2 == 0 { // a later version, in another place and with other events
-			installed = mustHook(t, installed, r, harness.HookCommand("/new/hf", "claude"), []string{"Stop", "Other"})
+			installed = mustHook(t, installed, r, harness.HookCommand("/new/hf", "claude", harness.AnyShell), []string{"Stop", "Other"})
 			if strings.Contains(installed, "/opt/") || strings.Count(installed, "/new/hf") != 2 {
 				t.Fatalf("seed %d: an update gave %q", seed, installed)
 			}

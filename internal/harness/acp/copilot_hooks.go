@@ -19,6 +19,6 @@ func (copilotHooks) Encode(_ harness.HookReport, answer harness.HookAnswer) ([]b
 // copilotHookFile registers only the SessionStart hook. Copilot has no hook that reports a
 // successful compaction, so handoff cannot give it a reminder.
 func copilotHookFile(program string) string {
-	command, _ := jsonl.Encode(map[string]string{"type": "command", "command": harness.HookCommand(program, "copilot")}) // strings always encode
+	command, _ := jsonl.Encode(map[string]string{"type": "command", "command": harness.HookCommand(program, "copilot", harness.PowerShell)}) // strings always encode
 	return fmt.Sprintf(`{"version": 1, "hooks": {"SessionStart": [{"hooks": [%s]}]}}`+"\n", command[:len(command)-1])
 }

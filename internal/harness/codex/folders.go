@@ -20,6 +20,7 @@ func folders(env harness.Env) harness.Folders {
 		Hooks: &harness.HookSettings{
 			Path:   filepath.Join(home, "hooks.json"),
 			Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
+			Shell:  harness.PowerShell,
 			Trust:  hookTrust{}, TrustPath: filepath.Join(home, "config.toml"),
 		},
 		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), Label: "subagent", Text: subagentConfig, Backend: "deepseek"}},
