@@ -30,6 +30,17 @@ func Folder(dir string) (string, error) {
 	return dir, nil
 }
 
+// OpenStderr opens or creates the file for a supervisor's standard error. It goes through an
+// os.Root, because only then does Windows let the file be removed while it is open.
+func OpenStderr(path string) (*os.File, error) {
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.OpenFile(filepath.Base(path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}
+
 // OpenForAppend opens or creates one of a run's files.
 func OpenForAppend(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -43,7 +43,7 @@ func Start(s *service.Service, job store.Job) error {
 	if err := st.SaveJob(job.Scrubbed(redact.NewScrubber(append(c.Secrets(), backend.EditorSecrets(job.EditorServers)...)).String)); err != nil {
 		return err
 	}
-	stderr, err := run.OpenForAppend(s.Home.Stderr(job.Run.ID))
+	stderr, err := run.OpenStderr(s.Home.Stderr(job.Run.ID))
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"time"
 )
 
 const tempPattern = ".handoff-*.tmp"
@@ -20,7 +22,18 @@ func Write(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	return writeViaTemp(path, data, mode, os.Rename)
+	return writeViaTemp(path, data, mode, rename)
+}
+
+// rename is os.Rename. Windows refuses to replace a file while another process reads it,
+// so there it tries again for two seconds.
+func rename(from, to string) error {
+	err := os.Rename(from, to)
+	for tries := 0; runtime.GOOS == "windows" && err != nil && tries < 100; tries++ {
+		time.Sleep(20 * time.Millisecond)
+		err = os.Rename(from, to)
+	}
+	return err
 }
 
 // Create writes a new file. It fails with fs.ErrExist if path exists.
