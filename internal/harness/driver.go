@@ -3,9 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"handoff/internal/access"
@@ -64,8 +62,7 @@ func (t Turn) PromptArgument() (string, error) {
 	if len(t.Prompt) <= longest {
 		return t.Prompt, nil
 	}
-	path := filepath.Join(t.TempDir, "prompt.md")
-	return "My request is in " + path + ". Read all of it and carry it out.", os.WriteFile(path, []byte(t.Prompt), 0o600)
+	return t.promptInFile()
 }
 
 // An MCPServer is a stdio server that is offered to one turn.

@@ -32,7 +32,11 @@ const (
 // Cmd returns a command for the launch's program with args, not yet started. It does not
 // add l.Args: the caller must put them in args.
 func (l Launch) Cmd(args ...string) *exec.Cmd {
-	cmd := exec.Command(l.Command[0], slices.Concat(l.Command[1:], args)...)
+	return l.configure(proc.Command(l.Command[0], slices.Concat(l.Command[1:], args)...))
+}
+
+// configure gives cmd the launch's folder and environment.
+func (l Launch) configure(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Dir, cmd.Env, cmd.WaitDelay = l.Dir, l.Env, pipeGrace
 	return cmd
 }

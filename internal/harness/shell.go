@@ -14,8 +14,7 @@ import (
 // and reports it to watcher. It returns the final event, with the start and the end of the
 // output. A non-zero exit code is not an error.
 func RunShell(ctx context.Context, launch Launch, command event.Event, watcher Watcher) (event.Event, error) {
-	launch.Command = proc.Shell(command.Text)
-	cmd, output := launch.Cmd(), new(headTailWriter)
+	cmd, output := launch.configure(proc.Shell(command.Text)), new(headTailWriter)
 	cmd.Stdout, cmd.Stderr = output, output
 	proc.Detach(cmd)
 	if err := cmd.Start(); err != nil {

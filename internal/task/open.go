@@ -62,6 +62,10 @@ func (p *pendingRun) interactive(target handover.Target, prompt string) (*Intera
 		return nil, err
 	}
 	turn.TempDir = lock.Dir
+	if turn.Prompt, err = turn.FitPrompt(); err != nil {
+		lock.Release()
+		return nil, err
+	}
 	cmd, err := h.Opener.Open(turn)
 	if err != nil {
 		lock.Release()

@@ -8,6 +8,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/backend"
 	"handoff/internal/event"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -94,6 +95,9 @@ func (p *pendingRun) resolveCheck() error {
 		return refusal.Errorf("a check runs a command unasked, which is more than this run's access allows\nLeave --check out.")
 	case p.Attempts < 0 || p.Attempts > maxAttempts:
 		return refusal.Errorf("--attempts must be from 1 to %d", maxAttempts)
+	}
+	if err := cmp.Or(proc.Shell(p.Check).Err, proc.Shell(p.Setup).Err); err != nil {
+		return refusal.Errorf("the check or the setup cannot run: %v\nPut its commands in a script, and name that.", err)
 	}
 	p.Attempts, p.CheckTimeout = max(p.Attempts, 1), cmp.Or(p.CheckTimeout, defaultCheckTimeout)
 	if p.Escalate == "" {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 
@@ -15,6 +14,7 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/chat"
 	"handoff/internal/frontend/codexui"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
 )
@@ -86,7 +86,7 @@ func (a *app) attachCodex(server *codexui.Server, backendName string, args []str
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(ctx, listener) }()
-	err = runInForeground(exec.Command(server.Program, append([]string{"--remote", "unix://" + socket}, args...)...))
+	err = runInForeground(proc.Command(server.Program, append([]string{"--remote", "unix://" + socket}, args...)...))
 	stop()
 	err = cmp.Or(<-served, err)
 	for message := range warnings.Range {

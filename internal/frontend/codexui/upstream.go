@@ -31,7 +31,7 @@ type upstream struct {
 
 func (s *Server) startUpstream() (*upstream, error) {
 	out, end := io.Pipe()
-	u := &upstream{out: out, cmd: exec.Command(s.Program, s.Args...), log: s.Log}
+	u := &upstream{out: out, cmd: proc.Command(s.Program, s.Args...), log: s.Log}
 	u.cmd.Stdout, u.cmd.Stderr, u.cmd.WaitDelay = end, u, 500*time.Millisecond
 	proc.Detach(u.cmd)
 	var err error

@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/task"
@@ -173,7 +173,7 @@ func (m *model) copySession(r *store.Run) tea.Cmd {
 	return tea.Batch(tea.SetClipboard(r.SessionID), func() tea.Msg {
 		for _, program := range []string{"pbcopy", "wl-copy", "xclip -selection clipboard", "xsel --input --clipboard"} {
 			argv := strings.Fields(program)
-			cmd := exec.Command(argv[0], argv[1:]...)
+			cmd := proc.Command(argv[0], argv[1:]...)
 			cmd.Stdin = strings.NewReader(r.SessionID)
 			if cmd.Run() == nil {
 				break

@@ -72,6 +72,13 @@ func (p *turnConfig) addFlag(name, value string) {
 	}
 }
 
+// addSystemPrompt passes the system prompt as the value of an option.
+func (p *turnConfig) addSystemPrompt(name string) {
+	value, err := p.SystemPromptArgument()
+	p.setErr(err)
+	p.addFlag(name, value)
+}
+
 func (p *turnConfig) setenv(name, value string) { p.Env = append(slices.Clip(p.Env), name+"="+value) }
 
 // writeFile writes a temporary file for the turn, and returns its path.

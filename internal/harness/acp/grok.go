@@ -112,6 +112,6 @@ func openGrok(p *turnConfig) {
 	p.addFlag("--resume", p.Session)
 	p.addFlag("--model", p.Model)
 	p.addFlag("--reasoning-effort", p.Effort)
-	p.addFlag("--rules", p.SystemPrompt)
+	p.addSystemPrompt("--rules")
 	p.appendPrompt()
 }

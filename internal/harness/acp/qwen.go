@@ -47,7 +47,7 @@ func Qwen() *harness.Harness {
 func configureQwen(p *turnConfig, mode string) {
 	p.addFlag("--model", p.Model)
 	p.addFlag("--approval-mode", mode)
-	p.addFlag("--append-system-prompt", p.SystemPrompt)
+	p.addSystemPrompt("--append-system-prompt")
 	p.SystemPrompt = ""
 	if p.Access == access.ReadOnly {
 		p.addFlag("--exclude-tools", "run_shell_command,monitor,write_file,edit,notebook_edit,agent,enter_worktree,exit_worktree")

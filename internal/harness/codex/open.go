@@ -73,7 +73,11 @@ func interactiveConfig(turn harness.Turn) (object, error) {
 		config["model_reasoning_effort"] = turn.Effort
 	}
 	if turn.SystemPrompt != "" {
-		config["developer_instructions"] = turn.SystemPrompt
+		instructions, err := turn.SystemPromptArgument()
+		if err != nil {
+			return nil, err
+		}
+		config["developer_instructions"] = instructions
 	}
 	if turn.Access == access.ReadOnly {
 		return config, defineReadOnly(config, turn.TempDir)

@@ -1,4 +1,4 @@
-// Package proc finds and stops processes without trusting a process id alone.
+// Package proc starts, finds and stops processes without trusting a process id alone.
 //
 // The system reuses process ids, and a signal to a zombie still succeeds. So a process
 // is identified by its id together with its start time.

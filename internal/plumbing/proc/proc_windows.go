@@ -11,14 +11,14 @@ import (
 
 // Detach makes cmd start without the caller's console.
 func Detach(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	cmd.SysProcAttr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW
 }
 
 // KillGroup does nothing: a Windows process group cannot be ended as a whole.
 func KillGroup(int) {}
-
-// Shell returns the command that runs line in the system's shell.
-func Shell(line string) []string { return []string{"cmd.exe", "/c", line} }
 
 // Wake does nothing, because Windows has no suitable signal. Receivers also poll.
 func Wake(ID) {}
@@ -31,6 +31,7 @@ func terminate(pid int) { kill(pid) }
 func kill(pid int) {
 	if p, err := os.FindProcess(pid); err == nil {
 		_ = p.Kill()
+		_ = p.Release()
 	}
 }
 

@@ -16,9 +16,6 @@ func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true
 // KillGroup kills the remaining processes in the group of a detached command.
 func KillGroup(pid int) { kill(-pid) }
 
-// Shell returns the command that runs line in the system's shell.
-func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
-
 // Wake sends a wake-up signal (SIGUSR1) to a process. Delivery is not guaranteed.
 func Wake(id ID) {
 	if id.Alive() {
