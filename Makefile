@@ -7,7 +7,7 @@ PACKAGES = $(shell go list ./... | grep -v -e /e2e/conformance -e /e2e/editors)
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-harnesses test-race lint bench release agents
+.PHONY: build test test-harnesses test-windows test-race lint bench release agents
 
 build:
 	go build -o bin/handoff ./cmd/handoff
@@ -19,6 +19,10 @@ test: agents
 test-harnesses: agents
 	scripts/install-harnesses
 	go test -count=1 -timeout 20m ./e2e/conformance ./e2e/editors
+
+test-windows:
+	GOOS=windows GOARCH=amd64 go build -ldflags=-checklinkname=0 -overlay e2e/windows/wine/overlay.json -o bin/windows/handoff.exe ./cmd/handoff
+	GOOS=windows GOARCH=amd64 go test -ldflags=-checklinkname=0 -count=1 -timeout 10m -exec "$(CURDIR)/scripts/with-wine" ./e2e/windows
 
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./cmd/... ./internal/...
