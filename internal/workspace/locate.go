@@ -3,6 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"strings"
+
+	"handoff/internal/plumbing/paths"
 )
 
 // TaskAt returns the task whose worktree holds path, or "" if none does. worktrees is the
@@ -38,7 +40,7 @@ func relativeTo(dir, path string) (rest string, ok bool) {
 		return "", false
 	}
 	for parent := path; ; parent = filepath.Dir(parent) {
-		if realPath(parent) == realPath(dir) {
+		if paths.Same(realPath(parent), realPath(dir)) {
 			rest, err := filepath.Rel(parent, path)
 			return rest, err == nil
 		}
