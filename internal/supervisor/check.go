@@ -79,12 +79,13 @@ func (s *supervisor) check(ctx context.Context) error {
 		return err
 	}
 	baseline, err := s.baseline(ctx)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	} else if err != nil {
+	case err != nil:
 		s.progressf("warning: whether the check fails without the task's work is unknown: %v", err)
 		return failure
-	} else if baseline.Passed {
+	case baseline.Passed:
 		return failure
 	}
 	remark := ". It also fails on the task's starting commit"

@@ -145,12 +145,13 @@ func resolve(ctx context.Context, s *service.Service, selector string, o LandOpt
 		return err
 	}
 	last, err := run.Wait(ctx, st, first)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		_, cancelErr := Cancel(context.WithoutCancel(ctx), s, first.ID)
 		return errors.Join(context.Cause(ctx), cancelErr)
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if last.Status != store.Success {
+	case last.Status != store.Success:
 		return fmt.Errorf("%s, and %s, which was to mend that, ended as %s\nSee `handoff show %[2]s`.", reason, last.ID, last.Status)
 	}
 	return nil

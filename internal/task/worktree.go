@@ -114,7 +114,7 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 		}
 		note = fmt.Sprintf("The earlier work was %s. You work in %s, which is new: look at its files again. ", plan.closed.ClosedBy(), o.Path)
 	default:
-		if o.TaskFiles, o.TaskMessage, err = p.halfDoneWork(ctx); err != nil {
+		if o.TaskFiles, o.TaskMessage, err = p.halfDoneWork(); err != nil {
 			return "", err
 		}
 	}
@@ -135,7 +135,7 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 
 // halfDoneWork returns the files that the task edited before it had a worktree, and
 // a message for their commit.
-func (p *pendingRun) halfDoneWork(ctx context.Context) (files []string, message string, err error) {
+func (p *pendingRun) halfDoneWork() (files []string, message string, err error) {
 	for _, r := range slices.Concat(p.forkedTask, p.task) {
 		for _, name := range r.ChangedFiles {
 			files = append(files, filepath.Join(r.State.Before.Root, name))

@@ -119,7 +119,8 @@ func (c *Checkout) Commit(message string, resolved bool) error {
 		return &UnfinishedError{cmp.Or(operation, "merge"), s.conflicts()}
 	}
 	tip, err := c.commitFiles(top, s, message)
-	if err != nil || tip == c.Tip && tip == s.head && s.branch == c.Branch {
+	unchanged := s.branch == c.Branch && s.head == c.Tip && tip == s.head
+	if err != nil || unchanged {
 		return err
 	}
 	if err := c.keepLeftBehind(s, tip); err != nil {
