@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"handoff/internal/account"
+	"handoff/internal/config"
 	"handoff/internal/harness/all"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
@@ -18,19 +19,9 @@ import (
 // An agent on one account can then still start runs on the default account.
 const userPrefix = "HANDOFF_USER_"
 
-// HasOwnKey reports whether the config gives the backend a key in place of a login.
-func (b Backend) HasOwnKey() bool {
-	return b.HasToken() || b.Harness.Accounts != nil && slices.ContainsFunc(b.Harness.Accounts.KeyVars, b.sets)
-}
-
 func (b Backend) sets(variable string) bool {
 	_, set := b.Env[variable]
 	return set
-}
-
-// UsesLogin reports whether the backend works with an account's stored login.
-func (b Backend) UsesLogin() bool {
-	return b.Harness.Accounts != nil && !b.HasOwnKey() && !b.sets(b.Harness.Accounts.HomeVar)
 }
 
 // LoginAdvice returns the next step when an account's login is missing or refused.
@@ -133,9 +124,13 @@ func UserGetenv(name string) string {
 	return os.Getenv(name)
 }
 
-// userEnviron is os.Environ with the values that UserGetenv gives.
+// userEnviron is os.Environ with the values that UserGetenv gives, and without the
+// endpoint, key and models that handoff set for a calling agent.
 func userEnviron() []string {
-	env := os.Environ()
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return config.SetForCaller(name) || name == config.BackendVarsName || name == withheldVarsName
+	})
 	for _, h := range all.Harnesses() {
 		if h.Accounts == nil {
 			continue

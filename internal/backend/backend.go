@@ -88,8 +88,9 @@ func firstUsable(backends []Backend) (Backend, error) {
 
 // ForSession returns the backend that a session begun outside handoff belongs to,
 // and the session's model as that backend spells it. Among the backends of the
-// session's harness, that is the one with the model, or else the first that uses
-// the user's own login. The name is "" if there is none.
+// session's harness, that is the one with the model, or else the first that
+// IsUsersOwn. A session on a model of the harness's own maker goes only to such a
+// backend. The name is "" if there is none.
 func ForSession(s *service.Service, harnessType, sessionModel string) (name, model string) {
 	baseName := func(model string) string {
 		base, _, _ := strings.Cut(strings.ToLower(model), "[") // a transcript drops a suffix such as [1m]
@@ -100,7 +101,7 @@ func ForSession(s *service.Service, harnessType, sessionModel string) (name, mod
 		backends = append(backends, b)
 	}
 	for _, b := range backends {
-		if b.Type != harnessType {
+		if b.Type != harnessType || !b.IsUsersOwn() && b.isMakersModel(sessionModel) {
 			continue
 		}
 		for _, own := range []string{b.Model, b.ProModel} {
@@ -108,7 +109,7 @@ func ForSession(s *service.Service, harnessType, sessionModel string) (name, mod
 				return b.Name, own
 			}
 		}
-		if name == "" && !b.HasToken() {
+		if name == "" && b.IsUsersOwn() {
 			name = b.Name
 		}
 	}
@@ -121,7 +122,7 @@ func (b Backend) Usable() error {
 	if _, err := b.resolveCommand(b.Expand(config.Placeholders{Model: b.Model}).Command); err != nil {
 		return err
 	}
-	return b.CheckToken()
+	return b.CheckCredentials()
 }
 
 // About describes a backend to a person who chooses one.

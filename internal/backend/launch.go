@@ -2,16 +2,12 @@ package backend
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
 	"handoff/internal/access"
 	"handoff/internal/config"
 	"handoff/internal/harness"
-	"handoff/internal/harness/all"
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -21,11 +17,6 @@ import (
 const unattendedPrompt = "You are working unattended, and nobody can answer you. Finish the task without asking for " +
 	"confirmation: where it leaves a choice, make a reasonable one and say so. Your final message is all that the " +
 	"requester will read, so make it a complete report of what you did, what you checked and what remains."
-
-// shortestSecret is the length from which a variable is removed for holding
-// another backend's token. A placeholder token, such as the "x" that a local
-// server is given, would otherwise remove unrelated variables.
-const shortestSecret = 8
 
 // Launch returns how to start a backend's harness in a folder, outside any run.
 // Its environment is set even if the harness is not installed.
@@ -70,35 +61,9 @@ func ShellLaunch(s *service.Service, r *store.Run) (harness.Launch, error) {
 }
 
 func launchWithoutCommand(s *service.Service, c *config.Config, b Backend, r *store.Run) harness.Launch {
-	env := append(withAccount(s, environment(c, b), b, r.Account), run.Mark(r), "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
+	env := append(environment(s, c, b, r.Account), run.Mark(r), "PWD="+r.Cwd, "HANDOFF_HOME="+string(s.Home))
 	if r.ID != "" {
 		env = append(env, access.CurrentCaller().ChildEnviron(r.ID, r.Access)...)
 	}
-	return harness.Launch{Args: b.Args, Env: env, BackendEnv: b.Env, Dir: r.Cwd, EnvMarker: run.Mark(r)}
-}
-
-// environment returns the caller's environment as b's agent may see it. It adds
-// b's own variables, and removes other backends' credentials, the caller's choice
-// of endpoint, and the variables that identify an outer session.
-func environment(c *config.Config, b Backend) []string {
-	names := slices.Clone(b.Harness.ClearedVars)
-	for _, h := range all.Harnesses() {
-		names = append(names, h.ExportedVars...)
-	}
-	for _, other := range c.Backends {
-		names = append(names, without(other.SecretVars(), b.SecretVars())...)
-	}
-	values := without(c.Secrets(), b.Secrets())
-	env := slices.DeleteFunc(userEnviron(), func(entry string) bool {
-		name, value, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name) || len(value) >= shortestSecret && slices.Contains(values, value)
-	})
-	for _, name := range slices.Sorted(maps.Keys(b.Env)) {
-		env = append(env, name+"="+b.Env[name])
-	}
-	return env
-}
-
-func without(list, removed []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(s string) bool { return slices.Contains(removed, s) })
+	return harness.Launch{Args: b.Args, Env: env, BackendEnv: b.Env, SendLogin: b.Login, Dir: r.Cwd, EnvMarker: run.Mark(r)}
 }

@@ -54,6 +54,13 @@ type Backend struct {
 	Fallback     []string     // the backends to try when this one is unavailable or over its limit
 	MaxParallel  int          // zero for no limit
 	Price        *price.Rates // nil if not set
+	// Login allows the user's login to be sent to the backend's own endpoint.
+	Login bool
+	// InheritEnv says whether the user's shell chooses the endpoint, key and models. It is
+	// nil if not set.
+	InheritEnv *bool
+	// Inherited holds the variables that InheritEnv takes from the shell.
+	Inherited map[string]string
 
 	file      string                // the config file that defines it
 	templates map[fieldKey]template // the original form of Command, Args and Env

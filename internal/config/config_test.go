@@ -207,20 +207,6 @@ func TestExpand(t *testing.T) {
 	}
 }
 
-func TestCheckToken(t *testing.T) {
-	t.Setenv("GOOD", "sk-1")
-	for env, want := range map[string]string{
-		"{}":                                     "<nil>",
-		"{ANTHROPIC_AUTH_TOKEN: '${GOOD}'}":      "<nil>",
-		"{ANTHROPIC_AUTH_TOKEN: '${NO_KEY}'}":    "backend \"a\" has no token\nSet NO_KEY, or edit ~/config.yaml.",
-		"{ANTHROPIC_AUTH_TOKEN: '<your token>'}": "backend \"a\" has no token\nFill in its ANTHROPIC_AUTH_TOKEN in ~/config.yaml.",
-	} {
-		b := mustLoad(t, "backends: {a: {env: "+env+"}}").Backends[0]
-		equal(t, fmt.Sprint(b.CheckToken()), want)
-		equal(t, fmt.Sprint(b.Expand(Placeholders{}).CheckToken()), want)
-	}
-}
-
 func TestSecrets(t *testing.T) {
 	t.Setenv("DS", "sk-from-the-caller")
 	t.Setenv("PROXY_PASSWORD", "proxy-pass")

@@ -58,6 +58,7 @@ func (l *loader) decodeBackends(c *Config, all *node) error {
 		if err != nil {
 			return err
 		}
+		b.inherit(l.Inheritable[b.Type])
 		c.Backends = append(c.Backends, b)
 	}
 	for i, b := range c.Backends {
@@ -110,6 +111,10 @@ func (l *loader) decodeBackend(entry *node) (Backend, error) {
 			b.Args, err = l.decodeWords(&b, n, splitWords)
 		case "env":
 			err = l.decodeEnv(&b, n)
+		case "login":
+			err = n.parseBool(func(on bool) { b.Login = on })
+		case "inherit_env":
+			err = n.parseBool(func(on bool) { b.InheritEnv = &on })
 		case "pty":
 			l.warnRetired(n, "no harness needs a terminal")
 		case "session_flags", "session_id_flags", "continue_id_flags", "resume_flags":
@@ -179,7 +184,7 @@ func (l *loader) template(n *node) template {
 	if strings.Contains(n.text, "{prompt}") && !strings.Contains(n.text, "${prompt}") {
 		l.warn(n.errorf("{prompt} is retired and stays as written: handoff sends the prompt itself"))
 	}
-	return newTemplate(n.text, os.Getenv)
+	return newTemplate(n.text, ShellValue)
 }
 
 // splitCommand is like splitWords, but does not split the absolute path of an existing

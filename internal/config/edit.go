@@ -103,6 +103,12 @@ func (b Backend) toNode() *node {
 			put(entry, setting[0], setting[1])
 		}
 	}
+	if b.Login {
+		put(entry, "login", "true")
+	}
+	if b.Inherits() {
+		put(entry, "inherit_env", "true")
+	}
 	command, env := &node{kind: list, key: "command"}, &node{kind: mapping, key: "env"}
 	for _, word := range b.Command {
 		put(command, "", word)

@@ -24,6 +24,8 @@ type Defaults struct {
 	YAML  []byte   // the config to use if the user defines no backends
 	Type  string   // the type of a backend that has no `type` key
 	Types []string // the known types
+	// Inheritable lists, for each type, the variables that `inherit_env` takes from the shell.
+	Inheritable map[string][]string
 }
 
 // A loader reads one config with its includes.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 )
@@ -20,7 +19,7 @@ func (l *loader) decodeReminder(r *Reminder, entry *node) error {
 		var err error
 		switch n.key {
 		case "steer":
-			err = n.parseWith(r.setSteer)
+			err = n.parseBool(func(on bool) { r.Steer = on })
 		case "dir":
 			err = n.checkScalar()
 			r.Dir = strings.TrimSpace(l.template(n).expand(nil))
@@ -33,17 +32,6 @@ func (l *loader) decodeReminder(r *Reminder, entry *node) error {
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (r *Reminder) setSteer(s string) error {
-	switch strings.ToLower(s) {
-	case "true", "yes", "on":
-		r.Steer = true
-	case "false", "no", "off":
-	default:
-		return errors.New("steer must be true or false")
 	}
 	return nil
 }

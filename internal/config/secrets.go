@@ -2,43 +2,40 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"handoff/internal/plumbing/home"
 )
 
-const (
-	tokenVariable = "ANTHROPIC_AUTH_TOKEN"
-	// minSecretLength is the length of the shortest value that counts as a secret. Local
-	// servers use dummy tokens such as "none", and those words must not be redacted from
-	// ordinary text.
-	minSecretLength = 8
-)
+// minSecretLength is the length of the shortest value that counts as a secret. Local
+// servers use dummy tokens such as "none", and those words must not be redacted from
+// ordinary text.
+const minSecretLength = 8
 
-// HasToken reports whether the config sets a token for the backend, even an empty one.
-// Such a backend does not use the user's own login.
-func (b Backend) HasToken() bool {
-	_, set := b.Env[tokenVariable]
-	_, written := b.templates[fieldKey{"env", tokenVariable}]
+// Names reports whether the backend's env has a variable, even an empty one.
+func (b Backend) Names(variable string) bool {
+	_, set := b.Env[variable]
+	_, written := b.templates[fieldKey{"env", variable}]
 	return set || written
 }
 
-// CheckToken returns an error if the config sets a token that is empty or is still a
-// placeholder such as <your token>.
-func (b Backend) CheckToken() error {
-	if !b.HasToken() || isFilledIn(b.Env[tokenVariable]) {
-		return nil
-	}
-	file := cmp.Or(home.Abbreviate(b.file), "the config")
-	for _, p := range b.templates[fieldKey{"env", tokenVariable}] {
+// Fills reports whether the backend's env gives a variable a value that is neither empty
+// nor a placeholder such as <your token>.
+func (b Backend) Fills(variable string) bool { return isFilledIn(b.Env[variable]) }
+
+// Source returns the first ${NAME} in the value of one of the backend's variables, or "".
+func (b Backend) Source(variable string) string {
+	for _, p := range b.templates[fieldKey{"env", variable}] {
 		if p.variable != "" {
-			return fmt.Errorf("backend %q has no token\nSet %s, or edit %s.", b.Name, p.variable, file)
+			return p.variable
 		}
 	}
-	return fmt.Errorf("backend %q has no token\nFill in its %s in %s.", b.Name, tokenVariable, file)
+	return ""
 }
+
+// File names the config file that defines the backend, for a message.
+func (b Backend) File() string { return cmp.Or(home.Abbreviate(b.file), "the config") }
 
 func isFilledIn(token string) bool {
 	token = strings.TrimSpace(token)
@@ -58,9 +55,11 @@ func (c *Config) Secrets() []string {
 // replacing them in order leaves no part of one behind.
 func (b Backend) Secrets() []string {
 	var secrets []string
-	for name, value := range b.Env {
-		if IsCredential(name) {
-			secrets = append(secrets, strings.TrimSpace(value))
+	for _, env := range []map[string]string{b.Env, b.Inherited} {
+		for name, value := range env {
+			if IsCredential(name) {
+				secrets = append(secrets, strings.TrimSpace(value))
+			}
 		}
 	}
 	for _, p := range b.secretSegments() {

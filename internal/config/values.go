@@ -35,7 +35,7 @@ func (n *node) expandedText() (string, error) {
 	if written == nil {
 		return "", err
 	}
-	return strings.TrimSpace(newTemplate(*written, os.Getenv).String()), nil
+	return strings.TrimSpace(newTemplate(*written, ShellValue).String()), nil
 }
 
 // parseWith calls parse with n's expanded text, unless that is empty. It adds the file
@@ -49,6 +49,21 @@ func (n *node) parseWith(parse func(string) error) error {
 		return n.errorf("%w", err)
 	}
 	return nil
+}
+
+// parseBool calls set with n's value, unless that is empty.
+func (n *node) parseBool(set func(bool)) error {
+	return n.parseWith(func(s string) error {
+		switch strings.ToLower(s) {
+		case "true", "yes", "on":
+			set(true)
+		case "false", "no", "off":
+			set(false)
+		default:
+			return errors.New(n.key + " must be true or false")
+		}
+		return nil
+	})
 }
 
 // items returns the scalars of a list. If n is a string, split divides it into items.

@@ -17,6 +17,7 @@ type Launch struct {
 	Args       []string          // the backend's extra arguments
 	Env        []string          // the program's whole environment
 	BackendEnv map[string]string // the variables in Env that the backend set; they must override the harness's settings
+	SendLogin  bool              // whether the backend's endpoint is to get the stored login
 	Dir        string
 	// TempDir is a private folder for files that the program needs. It is
 	// removed when the program has ended, even after a crash.

@@ -29,7 +29,8 @@ type Harness struct {
 	Internal bool
 
 	// ClearedVars lists variables that it must not inherit from the caller, because
-	// they choose an endpoint, a model or a credential. A backend may set them.
+	// they choose an endpoint, a model or a credential. A backend may set them, or
+	// inherit them with `inherit_env`.
 	ClearedVars []string
 	// ExportedVars lists the variables that the harness sets for the commands that it runs. No
 	// agent inherits them, so no agent mistakes an outer session for its own.
@@ -63,6 +64,8 @@ type Harness struct {
 	LoggedIn    LoginReader
 	Accounts    *Accounts
 	Endpoint    *Endpoint
+	Retirement  RetirementReader
+	OwnKeys     OwnKeys
 	// Folders returns its settings and skill folders, and what init installs there.
 	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn

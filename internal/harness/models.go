@@ -14,6 +14,6 @@ type Model struct {
 // choose by itself. It sends no prompt.
 type ModelLister func(ctx context.Context, launch Launch) ([]Model, error)
 
-// An Endpoint names the variables that point a harness at another server with the same API
-// as its vendor's.
-type Endpoint struct{ URL, Key string }
+// A RetirementReader says in one sentence that the harness retires a model, and what
+// replaces it. It returns "" for a model that stays.
+type RetirementReader func(ctx context.Context, launch Launch, model string) (string, error)

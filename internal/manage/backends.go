@@ -61,7 +61,7 @@ func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
 		list = append(list, Backend{Configured: true, Default: b.Name == first.Name, backend: b})
 	}
 	for _, h := range all.Harnesses() {
-		covers := func(b backend.Backend) bool { return b.Name == h.Type || b.Type == h.Type && !b.HasOwnKey() }
+		covers := func(b backend.Backend) bool { return b.Name == h.Type || b.Type == h.Type && b.IsUsersOwn() }
 		if !h.Internal && !slices.ContainsFunc(configured, covers) && backend.Plain(h).Usable() == nil {
 			list = append(list, Backend{backend: backend.Plain(h)})
 		}
@@ -87,11 +87,11 @@ func (m Manager) describeBackend(ctx context.Context, d *Backend) {
 	}
 	switch {
 	case b.HasOwnKey():
-		d.Login = Login{new(b.CheckToken() == nil && hasKey(b, launch)), "its own key"}
+		d.Login = Login{new(b.KeyIsSet()), "its own key"}
 	case d.Installed && accountErr == nil && versionErr == nil:
 		d.Login, loginErr = m.queryLogin(ctx, b, d.Account)
 	}
-	if err := cmp.Or(launchErr, b.CheckToken(), accountErr, versionErr, loginErr); err != nil {
+	if err := cmp.Or(launchErr, b.CheckCredentials(), b.CheckModel(b.Model), accountErr, versionErr, loginErr); err != nil {
 		d.Problem = event.Explain(err)
 	}
 }
@@ -100,17 +100,13 @@ func (m Manager) describeBackend(ctx context.Context, d *Backend) {
 // has no credentials. Otherwise it returns "".
 func (m Manager) MissingLogin(ctx context.Context, b backend.Backend) string {
 	account, err := backend.ChooseAccount(m.service, nil, b, "")
-	if err != nil || b.HasOwnKey() {
+	if err != nil || b.HasOwnKey() || b.OtherHost() != "" && !b.UsesLogin() {
 		return ""
 	}
 	if login, _ := m.queryLogin(ctx, b, account); login.LoggedIn == nil || *login.LoggedIn {
 		return ""
 	}
 	return b.LoginAdvice(account)
-}
-
-func hasKey(b backend.Backend, launch harness.Launch) bool {
-	return b.HasToken() || slices.ContainsFunc(b.Harness.Accounts.KeyVars, func(name string) bool { return launch.BackendEnv[name] != "" })
 }
 
 func (m Manager) queryLogin(ctx context.Context, b backend.Backend, account string) (Login, error) {

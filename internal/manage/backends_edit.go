@@ -25,6 +25,9 @@ type NewBackend struct {
 	// URL is the address of another server that speaks the harness's protocol. KeyVariable
 	// is the name of the user's environment variable that holds the key.
 	URL, KeyVariable string
+	// AskLogin asks the user whether their login may be sent to a host that has no key.
+	// It is nil if nobody can be asked.
+	AskLogin func(harnessTitle, host string) bool
 }
 
 // AddBackend appends a backend to the config.
@@ -47,10 +50,46 @@ func (m Manager) AddBackend(b NewBackend) error {
 	if err := b.setEndpointEnv(h); err != nil {
 		return err
 	}
-	if _, err := backend.ChooseAccount(m.service, nil, backend.Backend{Backend: b.Backend, Harness: h}, ""); err != nil {
+	var warnings []error
+	if b.withholdLogin(h) {
+		warnings = append(warnings, fmt.Errorf("backend %q has no key, so it is given a dummy one to keep your login from that server\nTo send a key, add it with --key-env; to send your login, with --login.", b.Name))
+	}
+	added := backend.Backend{Backend: b.Backend, Harness: h}
+	if b.Inherits() && !added.IsUsersOwn() {
+		return refusal.Errorf("--inherit-env takes the server and its key from your shell\nLeave out either it, or the backend's own.")
+	}
+	if _, err := backend.ChooseAccount(m.service, nil, added, ""); err != nil {
 		return err
 	}
-	return m.editor().Add(b.Backend)
+	if err := m.editor().Add(b.Backend); err != nil {
+		return err
+	}
+	if err := added.CheckModel(b.Model); err != nil {
+		warnings = append(warnings, err)
+	}
+	for _, warning := range append(warnings, added.Warnings(m.service.Settings())...) {
+		m.service.Warn(warning.Error())
+	}
+	return nil
+}
+
+// withholdLogin settles whether a server without a key gets the user's login, and asks if
+// it can. Unless the user agrees, a server given by URL gets a dummy key instead. The
+// result reports whether that was done without asking.
+func (b *NewBackend) withholdLogin(h *harness.Harness) (unasked bool) {
+	added := backend.Backend{Backend: b.Backend, Harness: h}
+	if !added.ExposesLogin() {
+		return false
+	}
+	switch {
+	case b.AskLogin == nil && b.URL == "":
+		return false
+	case b.AskLogin != nil && b.AskLogin(h.Title, added.OtherHost()):
+		b.Login = true
+		return false
+	}
+	b.Env[h.Endpoint.Key] = "none"
+	return b.AskLogin == nil
 }
 
 func invalidInName(r rune) bool {
@@ -64,6 +103,8 @@ func (b *NewBackend) setEndpointEnv(h *harness.Harness) error {
 	switch {
 	case b.URL == "" && name == "":
 		return nil
+	case b.Login && name != "":
+		return refusal.Errorf("both --login and --key-env say what the server is sent\nGive only one.")
 	case h.Endpoint == nil:
 		return refusal.Errorf("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
 	case name != strings.ToUpper(name) || strings.ContainsAny(name, "-. "):
@@ -74,7 +115,6 @@ func (b *NewBackend) setEndpointEnv(h *harness.Harness) error {
 	env := map[string]string{}
 	if b.URL != "" {
 		env[h.Endpoint.URL] = b.URL
-		env[h.Endpoint.Key] = "none" // otherwise the harness would send the user's login to that server
 	}
 	if name != "" {
 		env[h.Endpoint.Key] = "${" + name + "}"

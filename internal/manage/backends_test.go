@@ -47,7 +47,7 @@ func TestSetEndpointEnv(t *testing.T) {
 		"nothing to set":            {noEndpoint: true},
 		"a URL and a key":           {url: url, key: "MY_KEY", want: env{"URL": url, "KEY": "${MY_KEY}"}},
 		"a key written as ${NAME}":  {key: "${MY_KEY}", want: env{"KEY": "${MY_KEY}"}},
-		"a URL never gets a login":  {url: url, want: env{"URL": url, "KEY": "none"}},
+		"a URL alone":               {url: url, want: env{"URL": url}},
 		"its own variables win":     {url: url, own: env{"KEY": "${OWN}"}, want: env{"URL": url, "KEY": "${OWN}"}},
 		"a key instead of its name": {key: "sk-dummy", wantErr: "and not the key"},
 		"another scheme":            {url: "ftp://example.test", wantErr: "must begin with"},

@@ -22,13 +22,9 @@ func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harn
 	if b.Harness.Models == nil {
 		return nil, fmt.Errorf("%s offers no list of models\nSee its own settings.", b.Harness.Title)
 	}
-	account, err := backend.ChooseAccount(m.service, nil, b, "")
+	models, err := m.listModels(ctx, b)
 	if err != nil {
 		return nil, err
-	}
-	models, err := query(ctx, m, b, account, harness.StartTimeout, b.Harness.Models)
-	if err != nil {
-		return nil, fmt.Errorf("list the models of %s: %w", b.Name, err)
 	}
 	if b.Model != "" {
 		chosen := slices.IndexFunc(models, func(model harness.Model) bool { return model.ID == b.Model })
@@ -48,6 +44,43 @@ func (m Manager) Models(ctx context.Context, backendName, filter string) ([]harn
 	}), nil
 }
 
+func (m Manager) listModels(ctx context.Context, b backend.Backend) (models []harness.Model, err error) {
+	if names, only := b.ConfiguredModels(); only {
+		m.service.Warnf("%s cannot list the models of %s, so only those in the config are shown", b.Harness.Title, b.OtherHost())
+		for i, name := range names {
+			models = append(models, harness.Model{ID: name, Name: name, Default: i == 0})
+		}
+		return models, nil
+	}
+	account, err := backend.ChooseAccount(m.service, nil, b, "")
+	if err != nil {
+		return nil, err
+	}
+	if models, err = query(ctx, m, b, account, harness.StartTimeout, b.Harness.Models); err != nil {
+		return nil, fmt.Errorf("list the models of %s: %w", b.Name, err)
+	}
+	return models, nil
+}
+
+// RetiredModels returns a notice for each model that b pins and its harness retires. The
+// harness knows nothing of another maker's server.
+func (m Manager) RetiredModels(ctx context.Context, b backend.Backend) (notices []string) {
+	account, err := backend.ChooseAccount(m.service, nil, b, "")
+	if err != nil || b.Harness.Retirement == nil || b.OtherHost() != "" && !b.UsesLogin() {
+		return nil
+	}
+	pinned, _ := b.ConfiguredModels()
+	for _, model := range pinned {
+		notice, _ := query(ctx, m, b, account, queryTimeout, func(ctx context.Context, launch harness.Launch) (string, error) {
+			return b.Harness.Retirement(ctx, launch, model)
+		}) // a harness that cannot say gives no notice
+		if notice != "" {
+			notices = append(notices, notice)
+		}
+	}
+	return notices
+}
+
 // UseModel saves the model for a backend's new tasks. If model is empty, the harness
 // chooses. The name is not checked, because a harness may accept more models than it
 // lists.
@@ -65,6 +98,8 @@ func (m Manager) UseModel(backendName, model string) error {
 		return refusal.Errorf("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
 	case model == "" && b.Model == "":
 		return nil
+	case b.CheckModel(model) != nil:
+		return refusal.Errorf("%s needs a model, because %s may not have those of %s\nName another one instead.", b.Name, b.OtherHost(), b.Harness.Title)
 	}
 	return m.editor().SetModel(b.Backend, model)
 }

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -128,6 +129,7 @@ func checkFileModes(dir home.Dir) Finding {
 // start, the warnings become errors.
 func checkBackends(ctx context.Context, s *service.Service, backends []backend.Backend) []Finding {
 	findings := make([]Finding, len(backends))
+	advice := make([][]Finding, len(backends))
 	var group sync.WaitGroup
 	var anyStarts atomic.Bool
 	for i, b := range backends {
@@ -137,6 +139,7 @@ func checkBackends(ctx context.Context, s *service.Service, backends []backend.B
 				return
 			}
 			anyStarts.Store(true)
+			advice[i] = adviseOnBackend(ctx, s, b)
 			if next := manage.New(s).MissingLogin(ctx, b); next != "" {
 				findings[i] = Finding{findings[i].Check, Warning, b.Harness.Title + " is not logged in", next}
 			}
@@ -148,7 +151,7 @@ func checkBackends(ctx context.Context, s *service.Service, backends []backend.B
 			findings[i].Status = Error
 		}
 	}
-	return findings
+	return append(findings, slices.Concat(advice...)...)
 }
 
 func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Finding {
@@ -158,7 +161,7 @@ func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Fi
 	if err != nil {
 		return errorFinding(check, Warning, err, editConfig)
 	}
-	if err := b.CheckToken(); err != nil {
+	if err := cmp.Or(b.CheckCredentials(), b.CheckModel(b.Model)); err != nil {
 		return errorFinding(check, Warning, err, editConfig)
 	}
 	if !b.Harness.Internal {

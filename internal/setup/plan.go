@@ -13,7 +13,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"handoff/internal/harness/all"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/service"
@@ -147,7 +146,8 @@ func (p *Plan) install(o Options) error {
 	}
 	p.manifest.Program = cmp.Or(path, p.manifest.Program)
 	if !atomicfile.Exists(c.Path) {
-		p.add(Step{Action: Create, Path: c.Path, What: "config", do: func(context.Context) error { return atomicfile.Create(c.Path, all.Defaults().YAML) }})
+		yaml, note := newConfig(p.service)
+		p.add(Step{Action: Create, Path: c.Path, What: "config", Note: note, do: func(context.Context) error { return atomicfile.Create(c.Path, yaml) }})
 	}
 
 	var targets []Target

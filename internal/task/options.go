@@ -42,8 +42,8 @@ func (p *pendingRun) resolveOptions() (err error) {
 	if p.Effort != "" && h.Efforts != nil && !slices.Contains(h.Efforts, r.Effort) {
 		return refusal.Errorf("%s has no reasoning level %q\nUse one of %s.", h.Title, p.Effort, strings.Join(h.Efforts, ", "))
 	}
-	if err := p.backend.CheckToken(); err != nil {
-		return refusal.Error{Err: err}
+	if err := backend.CheckRun(p.service, p.backend, r.Model); err != nil {
+		return err
 	}
 	if r.Account, err = backend.ReadyAccount(p.service, p.accountHistory(), p.backend, p.Account); err != nil {
 		return err

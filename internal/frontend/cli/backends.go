@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -117,6 +119,7 @@ func describeHarness(b manage.Backend) string {
 func (a *app) backendsAddCommand() *cobra.Command {
 	var b manage.NewBackend
 	var env []string
+	var inherit bool
 	cmd := &cobra.Command{
 		Use:   "add NAME [-- COMMAND ARGS...]",
 		Short: "Add a backend to the config",
@@ -132,6 +135,12 @@ func (a *app) backendsAddCommand() *cobra.Command {
 					return refusal.Errorf("--env takes NAME=VALUE\nTo pass on a variable of yours, give 'NAME=${NAME}'.")
 				}
 			}
+			if inherit {
+				b.InheritEnv = &inherit
+			}
+			if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+				b.AskLogin = askLogin
+			}
 			return printIfOK(a.manager().AddBackend(b), "Added backend %s to %s.", b.Name, home.Abbreviate(a.Home.Config()))
 		},
 	}
@@ -142,11 +151,19 @@ func (a *app) backendsAddCommand() *cobra.Command {
 	flags.StringVar(&b.ProModel, "pro-model", "", "its `MODEL` for --pro")
 	flags.StringVar(&b.URL, "url", "", "the `URL` of another server that speaks the harness's protocol")
 	flags.StringVar(&b.KeyVariable, "key-env", "", "the `VARIABLE` of yours that holds its key")
+	flags.BoolVar(&b.Login, "login", false, "send your own login to that server, in place of a key")
+	flags.BoolVar(&inherit, "inherit-env", false, "take the server, the key and the models from your shell")
 	flags.StringArrayVar(&env, "env", nil, "a variable for the harness, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&b.Account, "account", "", "the `ACCOUNT` of its new tasks")
 	flags.Var(parsedFlag[access.Level]{&b.Access, "LEVEL", access.Parse}, "access", "its access, unless a run gives another")
 	flags.StringVar(&b.Description, "description", "", "a `TEXT` that says what it is for")
 	return cmd
+}
+
+func askLogin(harnessTitle, host string) bool {
+	fmt.Fprintf(os.Stderr, "This backend has no key. Send your %s login to %s? [y/N] ", harnessTitle, host)
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer means no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
 // nameThenCommand accepts one name, and a command only after --.

@@ -19,6 +19,7 @@ import (
 func Copilot() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "copilot", Title: "Copilot CLI", Command: []string{"copilot"},
+		OwnKeys:      harness.OwnKeys{Vars: []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_API_KEY"}, Files: []string{"mcp-config.json"}},
 		Install:      "npm install -g @github/copilot",
 		LoginHint:    "Run `copilot login`, or check the key that the backend uses.",
 		ExportedVars: []string{"COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"},

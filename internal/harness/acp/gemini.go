@@ -17,6 +17,7 @@ import (
 func Gemini() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "gemini", Title: "Gemini CLI", Command: []string{"gemini"},
+		OwnKeys:      harness.OwnKeys{Vars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, Files: []string{"settings.json"}},
 		Install:      "npm install -g @google/gemini-cli",
 		LoginHint:    "Start `gemini` and log in, or set GEMINI_API_KEY.",
 		ExportedVars: []string{"GEMINI_CLI"},

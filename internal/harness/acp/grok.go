@@ -15,6 +15,7 @@ import (
 func Grok() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "grok", Title: "Grok", Command: []string{"grok"},
+		OwnKeys:      harness.OwnKeys{Vars: []string{"XAI_API_KEY"}, Files: []string{"config.toml"}},
 		Install:      "npm install -g @xai-official/grok",
 		LoginHint:    "Run `grok login`, or check the key that the backend uses.",
 		ExportedVars: []string{"GROK_SESSION_ID"},

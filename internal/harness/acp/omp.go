@@ -26,6 +26,7 @@ var ompExtension string
 func OhMyPi() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "omp", Title: "Oh My Pi", Command: []string{"omp"},
+		OwnKeys:   harness.OwnKeys{Vars: harness.ProviderKeys(), Files: []string{"models.yml", "config.yml"}},
 		Install:   "bun install -g @oh-my-pi/pi-coding-agent",
 		LoginHint: "Start `omp` and type /login, or check the key that the backend uses.",
 		Access: map[access.Level]harness.Confinement{

@@ -18,6 +18,7 @@ func OpenCode() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "opencode", Title: "OpenCode", Command: []string{"opencode"},
 		PartialTokens: true,
+		OwnKeys:       harness.OwnKeys{Vars: harness.ProviderKeys(), Files: []string{"opencode.json", "opencode.jsonc"}},
 		Install:       "npm install -g opencode-ai",
 		LoginHint:     "Run `opencode auth login`, or check the key that the backend uses.",
 		ExportedVars:  []string{"OPENCODE", "OPENCODE_PID", "OPENCODE_CLIENT"},

@@ -15,6 +15,7 @@ import (
 func Qwen() *harness.Harness {
 	return newHarness(harness.Harness{
 		Type: "qwen", Title: "Qwen Code", Command: []string{"qwen"},
+		OwnKeys:      harness.OwnKeys{Vars: []string{"OPENAI_API_KEY", "DASHSCOPE_API_KEY"}, Files: []string{"settings.json"}},
 		Install:      "npm install -g @qwen-code/qwen-code",
 		LoginHint:    "Start `qwen` and type /auth, or check the key that the backend uses.",
 		ExportedVars: []string{"QWEN_CODE", "QWEN_CODE_SESSION_ID"},

@@ -51,9 +51,10 @@ var builtIn []byte
 
 // Defaults returns the default values for the config.
 func Defaults() config.Defaults {
-	defaults := config.Defaults{YAML: builtIn, Type: Harnesses()[0].Type}
+	defaults := config.Defaults{YAML: builtIn, Type: Harnesses()[0].Type, Inheritable: map[string][]string{}}
 	for _, h := range Harnesses() {
 		defaults.Types = append(defaults.Types, h.Type)
+		defaults.Inheritable[h.Type] = h.ClearedVars
 	}
 	return defaults
 }

@@ -3,7 +3,7 @@ backends:
   deepseek:
     type: claude
     description: DeepSeek in Claude Code. Fast and cheap, for well-defined work.
-    model: deepseek-v4-flash
+    model: deepseek-flash[1m]
     pro_model: deepseek-v4-pro[1m]
     env:
       ANTHROPIC_BASE_URL: https://api.deepseek.com/anthropic
@@ -18,4 +18,3 @@ backends:
   codex:
     type: codex
     description: Codex with your own login, for hard problems and second opinions.
-    model: gpt-5.5

@@ -19,7 +19,7 @@ func Harness() *harness.Harness {
 		Title:       "Claude Code",
 		Command:     []string{"claude"},
 		Install:     "npm install -g @anthropic-ai/claude-code",
-		LoginHint:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it.",
+		LoginHint:   "Check the backend's token, or run `claude auth login`. A key in your shell counts only if the backend's `env` names it, or it says `inherit_env: true`.",
 		ClearedVars: providerVars(),
 		ExportedVars: []string{
 			"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
@@ -50,7 +50,8 @@ func Harness() *harness.Harness {
 		Models:      models,
 		LoggedIn:    loggedIn,
 		Accounts:    accounts(),
-		Endpoint:    &harness.Endpoint{URL: "ANTHROPIC_BASE_URL", Key: "ANTHROPIC_AUTH_TOKEN"},
+		Endpoint:    endpoint(),
+		OwnKeys:     ownKeys(),
 		Folders:     folders,
 		InUse:       inUse,
 		LegacyLog:   summarizeLegacyLog,

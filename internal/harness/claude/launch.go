@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -117,51 +116,4 @@ func ensureObject(settings object, key string) object {
 		settings[key] = object{}
 	}
 	return settings[key].(object)
-}
-
-// providerVars lists the variables that choose an endpoint, a key or a model.
-func providerVars() []string {
-	return []string{
-		"ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_MODEL",
-		"ANTHROPIC_DEFAULT_OPUS_MODEL", "ANTHROPIC_DEFAULT_SONNET_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL",
-		"CLAUDE_CODE_SUBAGENT_MODEL",
-	}
-}
-
-// applyBackendEnv puts the backend's variables into settings. The user's settings.json
-// overrides the environment, and only --settings overrides that file. If the backend has
-// its own endpoint or key, every other way to choose them is cleared, so that no key is
-// sent to the wrong endpoint.
-func applyBackendEnv(turn harness.Turn, settings object) {
-	env := object{}
-	if cmp.Or(turn.BackendEnv["ANTHROPIC_BASE_URL"], turn.BackendEnv["ANTHROPIC_AUTH_TOKEN"], turn.BackendEnv["ANTHROPIC_API_KEY"], turn.BackendEnv["CLAUDE_CODE_OAUTH_TOKEN"]) != "" {
-		for _, variable := range append(providerVars(),
-			"ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_SMALL_FAST_MODEL", "CLAUDE_CODE_OAUTH_TOKEN",
-			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX") {
-			env[variable] = ""
-		}
-		if settings["apiKeyHelper"] == nil {
-			settings["apiKeyHelper"] = ""
-		}
-	}
-	// Another vendor's endpoint has none of the models that Claude Code chooses for
-	// subagents and small internal requests.
-	if turn.BackendEnv["ANTHROPIC_BASE_URL"] != "" && turn.Model != "" && !isAnthropic(turn.Model) {
-		env["ANTHROPIC_DEFAULT_OPUS_MODEL"] = cmp.Or(turn.ProModel, turn.Model)
-		env["ANTHROPIC_DEFAULT_SONNET_MODEL"] = turn.Model
-		env["ANTHROPIC_DEFAULT_HAIKU_MODEL"] = turn.Model
-	}
-	maps.Copy(env, ensureObject(settings, "env"))
-	for variable, value := range turn.BackendEnv {
-		env[variable] = value
-	}
-	if turn.Effort != "" {
-		env["CLAUDE_CODE_EFFORT_LEVEL"] = turn.Effort // this variable overrides --effort
-	}
-	settings["env"] = env
-}
-
-func isAnthropic(model string) bool {
-	return slices.ContainsFunc([]string{"claude-", "default", "best", "fable", "opus", "sonnet", "haiku"},
-		func(family string) bool { return strings.HasPrefix(model, family) })
 }

@@ -69,7 +69,7 @@ func models(ctx context.Context, launch harness.Launch) ([]harness.Model, error)
 func accounts() *harness.Accounts {
 	return &harness.Accounts{
 		HomeVar:      "CLAUDE_CONFIG_DIR",
-		KeyVars:      []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"},
+		KeyVars:      keyVars(),
 		OverrideVars: []string{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_SECURESTORAGE_CONFIG_DIR"},
 		LogIn:        []string{"auth", "login"},
 		LogOut:       []string{"auth", "logout"},

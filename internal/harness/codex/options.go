@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -113,28 +112,4 @@ func defineReadOnly(config object, scratch string) error {
 	config["permissions."+clientName] = object{"filesystem": object{":root": "read", hidden: "deny"}}
 	config["default_permissions"] = clientName
 	return os.MkdirAll(hidden, 0o700)
-}
-
-// useBackendProvider makes a backend's endpoint and key override Codex's config and login,
-// and reports whether it did. A key without an endpoint never replaces a provider that the
-// user chose. A backend's endpoint receives only the backend's own key.
-func useBackendProvider(config object, launch harness.Launch, user userConfig) bool {
-	url, keyVar := launch.BackendEnv[baseURLVar], ""
-	switch {
-	case launch.BackendEnv["CODEX_API_KEY"] != "":
-		keyVar = "CODEX_API_KEY"
-	case launch.BackendEnv["OPENAI_API_KEY"] != "":
-		keyVar = "OPENAI_API_KEY"
-	case url == "" && launch.Getenv("CODEX_API_KEY") != "":
-		keyVar = "CODEX_API_KEY" // as `codex exec` does
-	}
-	if url == "" && (keyVar == "" || cmp.Or(user.Provider, "openai") != "openai") {
-		return false
-	}
-	provider := object{"name": clientName, "base_url": cmp.Or(url, user.BaseURL, "https://api.openai.com/v1")}
-	if keyVar != "" {
-		provider["env_key"] = keyVar
-	}
-	config["model_provider"], config["model_providers."+clientName] = clientName, provider
-	return true
 }

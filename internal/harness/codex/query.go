@@ -20,35 +20,47 @@ func models(ctx context.Context, launch harness.Launch) (list []harness.Model, e
 		if err := peer.Call(ctx, "config/read", object{}, &user); err != nil {
 			return err
 		}
-		for params := (object{}); ; {
-			var page struct {
-				Models []struct {
-					ID      string `json:"model"`
-					Name    string `json:"displayName"`
-					Default bool   `json:"isDefault"`
-					Efforts []struct {
-						Level string `json:"reasoningEffort"`
-					} `json:"supportedReasoningEfforts"`
-				} `json:"data"`
-				Next string `json:"nextCursor"`
+		entries, err := listModels(ctx, peer, object{})
+		for _, m := range entries {
+			model := harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == user.Config.Model || user.Config.Model == "" && m.Default}
+			for _, effort := range m.Efforts {
+				model.Efforts = append(model.Efforts, effort.Level)
 			}
-			if err := peer.Call(ctx, "model/list", params, &page); err != nil {
-				return err
-			}
-			for _, m := range page.Models {
-				model := harness.Model{ID: m.ID, Name: m.Name, Default: m.ID == user.Config.Model || user.Config.Model == "" && m.Default}
-				for _, effort := range m.Efforts {
-					model.Efforts = append(model.Efforts, effort.Level)
-				}
-				list = append(list, model)
-			}
-			params["cursor"] = page.Next
-			if page.Next == "" {
-				return nil
-			}
+			list = append(list, model)
 		}
+		return err
 	})
 	return list, err
+}
+
+// A modelEntry is one model of Codex's catalogue.
+type modelEntry struct {
+	ID      string `json:"model"`
+	Name    string `json:"displayName"`
+	Default bool   `json:"isDefault"`
+	Efforts []struct {
+		Level string `json:"reasoningEffort"`
+	} `json:"supportedReasoningEfforts"`
+	Upgrade struct {
+		Model     string `json:"model"`
+		RetiresAt int64  `json:"retirementAt"`
+	} `json:"upgradeInfo"`
+}
+
+func listModels(ctx context.Context, peer *jsonrpc.Peer, params object) (entries []modelEntry, err error) {
+	for {
+		var page struct {
+			Models []modelEntry `json:"data"`
+			Next   string       `json:"nextCursor"`
+		}
+		if err := peer.Call(ctx, "model/list", params, &page); err != nil {
+			return nil, err
+		}
+		entries, params["cursor"] = append(entries, page.Models...), page.Next
+		if page.Next == "" {
+			return entries, nil
+		}
+	}
 }
 
 func accounts() *harness.Accounts {

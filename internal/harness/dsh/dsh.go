@@ -22,6 +22,7 @@ func Harness() *harness.Harness {
 	return &harness.Harness{
 		Type:         "dsh",
 		Title:        title,
+		OwnKeys:      harness.OwnKeys{Vars: []string{"DEEPSEEK_API_KEY"}},
 		Command:      []string{"dsh"},
 		Install:      "npm install -g @deepseek-ai/dsh",
 		LoginHint:    "Set DEEPSEEK_API_KEY, or enter a key in `dsh web`.",

@@ -22,6 +22,7 @@ func Harness() *harness.Harness {
 	return &harness.Harness{
 		Type:         "pi",
 		Title:        "Pi",
+		OwnKeys:      harness.OwnKeys{Vars: harness.ProviderKeys(), Files: []string{"models.json"}},
 		Command:      []string{"pi"},
 		Install:      "npm install -g @earendil-works/pi-coding-agent",
 		LoginHint:    "Run `pi` and type /login, or check the key that the backend uses.",
