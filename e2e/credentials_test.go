@@ -75,6 +75,7 @@ func newCanaries(t *testing.T, shell string) canaries {
 	switch gateway := c.servers["gateway"].URL; shell {
 	case "gateway":
 		r.Env["ANTHROPIC_BASE_URL"], r.Env["ANTHROPIC_AUTH_TOKEN"] = gateway, "canary-shell"
+		r.Env["ANTHROPIC_CUSTOM_HEADERS"] = "X-Gateway-Key: canary-shell"
 		r.Env["OPENAI_BASE_URL"], r.Env["OPENAI_API_KEY"] = gateway+"/v1", "canary-shell"
 	case "cloud":
 		r.Env["CLAUDE_CODE_USE_MANTLE"] = "1"
@@ -223,7 +224,7 @@ func expectText(t *testing.T, out string, parts ...string) {
 	}
 }
 
-func TestCanaryPassesEveryProviderSwitch(t *testing.T) {
+func TestCanaryIsKeptFromEveryCloudProvider(t *testing.T) {
 	t.Parallel()
 	c := newCanaries(t, "plain")
 	switches := []string{`"CLAUDE_CODE_USE_GATEWAY": "1"`}
@@ -232,6 +233,18 @@ func TestCanaryPassesEveryProviderSwitch(t *testing.T) {
 	}
 	c.Write(filepath.Join(c.Home, ".claude", "settings.json"), `{"env": {`+strings.Join(switches, ",")+"}}")
 	c.expect(t, "third:third", c.handoff("run", "--backend", "token", "--text", "hello"))
+}
+
+func TestCanaryBackendIsAskedOnlyForItsOwnModels(t *testing.T) {
+	t.Parallel()
+	c := newCanaries(t, "plain")
+	c.Config(fmt.Sprintf("backends: {third: {env: {ANTHROPIC_BASE_URL: %q, ANTHROPIC_AUTH_TOKEN: canary-third, ANTHROPIC_MODEL: other}}}", c.servers["third"].URL))
+	for _, args := range [][]string{nil, {"--model", "haiku"}, {"--model", "fable"}} {
+		c.Run("handoff", slices.Concat([]string{"run"}, args, []string{"--text", "hello"})...)
+		if got := c.servers["third"].Last().Model; got != "other" {
+			t.Errorf("with %q it was asked for %s", args, got)
+		}
+	}
 }
 
 func TestCanaryOfACallingAgentIsNotInherited(t *testing.T) {
@@ -262,7 +275,7 @@ func TestCanaryReachesTheGatewayAfterInit(t *testing.T) {
 	c := newCanaries(t, "gateway")
 	c.Env["HANDOFF_HOME"] = filepath.Join(c.Home, "new")
 	expectText(t, c.Run("handoff", "init", "--yes"), "opus follows your shell's ANTHROPIC_BASE_URL")
-	c.expect(t, "gateway:shell", c.handoff("run", "--text", "hello"))
+	c.expect(t, "gateway:shell", c.handoff("run", "--backend", "opus", "--text", "hello"))
 }
 
 func TestCanaryWarningsAndModels(t *testing.T) {

@@ -31,6 +31,9 @@ func environment(s *service.Service, c *config.Config, b Backend, accountID stri
 	if b.hasOwnEndpoint() {
 		cleared = append(cleared, b.endpoint().Switches...)
 	}
+	if e := b.endpoint(); e.Headers != "" && config.ShellValue(e.URL) != "" && !b.Inherits() {
+		cleared = append(cleared, e.Headers) // they are meant for the shell's gateway
+	}
 	cleared = without(cleared, slices.Collect(maps.Keys(b.Inherited)))
 	for _, h := range all.Harnesses() {
 		cleared = append(cleared, h.ExportedVars...)

@@ -11,6 +11,8 @@ import (
 type Endpoint struct {
 	URL, Key string   // the variables that hold the server's address and its key
 	Domains  []string // those of the harness's own maker
+	// Headers is the variable, if any, for more headers to that server. They may hold a key.
+	Headers string
 	// SendsLogin is true if the harness sends its stored login to a server that has no key.
 	SendsLogin bool
 	// Switches are the variables that choose a cloud provider. They override URL.

@@ -52,6 +52,9 @@ func (m Manager) listModels(ctx context.Context, b backend.Backend) (models []ha
 		}
 		return models, nil
 	}
+	if err := b.CheckCredentials(); err != nil && b.OtherHost() != "" {
+		return nil, refusal.Error{Err: err}
+	}
 	account, err := backend.ChooseAccount(m.service, nil, b, "")
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ const baseURLVar = "ANTHROPIC_BASE_URL"
 func endpoint() *harness.Endpoint {
 	return &harness.Endpoint{
 		URL: baseURLVar, Key: "ANTHROPIC_AUTH_TOKEN", Domains: []string{"anthropic.com"}, SendsLogin: true,
+		Headers:   "ANTHROPIC_CUSTOM_HEADERS",
 		Switches:  providerSwitches(),
 		CloudKeys: []string{"ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
 		ModelVars: mainModelVars(),
