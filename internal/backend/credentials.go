@@ -122,19 +122,26 @@ func (b Backend) unsetKey() string {
 // usesSettings reports whether b leaves its endpoint and key to the user's setup of the harness.
 func (b Backend) usesSettings() bool { return !b.namesKey() && !b.hasOwnEndpoint() }
 
-// IsUsersOwn reports whether b works as the harness does when the user starts it: with
-// the user's login or shell, and with no server that the user has not given that login.
-func (b Backend) IsUsersOwn() bool {
-	hasOwnHome := b.Harness.Accounts != nil && b.sets(b.Harness.Accounts.HomeVar)
-	return !b.namesKey() && !hasOwnHome && (b.Login || !b.hasOwnEndpoint())
+// hasOwnHome reports whether b chooses the folder that holds the harness's login.
+func (b Backend) hasOwnHome() bool {
+	return b.Harness.Accounts != nil && b.sets(b.Harness.Accounts.HomeVar)
 }
 
 // UsesLogin reports whether b works with an account's stored login.
 func (b Backend) UsesLogin() bool {
-	if b.Harness.Accounts == nil || b.HasOwnKey() || b.sets(b.Harness.Accounts.HomeVar) {
+	if b.Harness.Accounts == nil || b.HasOwnKey() || b.hasOwnHome() {
 		return false
 	}
-	return b.IsUsersOwn() || b.endpoint().SendsLogin && !b.usesCloud()
+	return b.Login || !b.hasOwnEndpoint() || b.endpoint().SendsLogin && !b.usesCloud()
+}
+
+// IsUsersOwn reports whether b works as the harness does when the user starts it: with
+// the login, on a server that the user chose for it, or with the endpoint and key of the
+// user's shell.
+func (b Backend) IsUsersOwn() bool {
+	differsFromShell := func(name string) bool { return b.Env[name] != config.ShellValue(name) }
+	repeatsShell := b.unsetKey() == "" && !slices.ContainsFunc(b.routingVars(), differsFromShell)
+	return !b.hasOwnHome() && (b.usesSettings() || b.Login && b.UsesLogin() || repeatsShell)
 }
 
 // CheckCredentials returns an error if a run on b would use another credential or

@@ -126,3 +126,13 @@ func TestNativeSessionStaysWithTheLogin(t *testing.T) {
 		}
 	}
 }
+
+func TestNativeSessionGoesToABackendThatRepeatsTheShell(t *testing.T) {
+	for shell, want := range map[string]string{"ANTHROPIC_API_KEY=k": "a", "": "claude"} {
+		setShell(t, strings.Fields(shell)...)
+		s, _ := load(t, `a: {env: {ANTHROPIC_API_KEY: "${ANTHROPIC_API_KEY}"}}`, new(string))
+		if got, _ := ForSession(s, "claude", "claude-sonnet-5"); got != want {
+			t.Errorf("in the shell %q it goes to %s, want %s", shell, got, want)
+		}
+	}
+}
