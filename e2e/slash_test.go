@@ -17,7 +17,7 @@ func TestSlashCommandsReachTheHarness(t *testing.T) {
 			t.Parallel()
 			r := rig.New(t, model.Rules(model.On("Begin", model.Reply{Say: "Begun."}))).Claude().Codex().Handoff()
 			r.Write(filepath.Join(r.Home, ".handoff", "config.yaml"), fmt.Sprintf(`backends:
-  claude: {type: claude, model: sonnet, env: {ANTHROPIC_BASE_URL: %q, ANTHROPIC_API_KEY: %s}}
+  claude: {type: claude, env: {ANTHROPIC_BASE_URL: %q, ANTHROPIC_API_KEY: %s}}
   codex: {type: codex}
 `, r.Model.URL, rig.ClaudeKey))
 			if out, err := r.Command("handoff", "run", "--backend", backend, "--text", "/compact").CombinedOutput(); err == nil || !strings.Contains(string(out), "needs a session") {

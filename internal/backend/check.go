@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,15 +9,18 @@ import (
 	"handoff/internal/service"
 )
 
-// CheckRun refuses a run on b with a model if its credentials or its model are missing.
-// Otherwise it gives b's warnings.
+// CheckRun refuses a run on b if its credentials are missing. Otherwise it gives b's
+// warnings. A missing model is only one of those: a gateway may serve the harness's own.
 func CheckRun(s *service.Service, b Backend, model string) error {
 	c, err := s.Config()
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(b.CheckCredentials(), b.CheckModel(model)); err != nil {
+	if err := b.CheckCredentials(); err != nil {
 		return refusal.Error{Err: err}
+	}
+	if err := b.CheckModel(model); err != nil {
+		s.Warn(err.Error())
 	}
 	for _, warning := range b.Warnings(c) {
 		s.Warn(warning.Error())

@@ -58,7 +58,7 @@ func TestCheckRun(t *testing.T) {
 		"a key helper":             {backend: `model: m, args: [--settings, '{"apiKeyHelper": "key"}'], env: {` + url + "}"},
 		"the maker's URL":          {backend: "env: {ANTHROPIC_BASE_URL: 'https://api.anthropic.com'}"},
 		"a URL like the maker's":   {backend: "env: {ANTHROPIC_BASE_URL: 'https://notanthropic.com'}", warned: "login will be sent"},
-		"no model":                 {backend: "env: {" + url + ", ANTHROPIC_AUTH_TOKEN: k}", refused: "has no model"},
+		"no model":                 {backend: "env: {" + url + ", ANTHROPIC_AUTH_TOKEN: k}", warned: "has no model"},
 		"a model in env":           {backend: "env: {" + url + ", ANTHROPIC_AUTH_TOKEN: k, ANTHROPIC_MODEL: m}"},
 		"a gateway":                {shell: "ANTHROPIC_BASE_URL=http://x", warned: "inherit_env: true"},
 		"a gateway for Codex":      {backend: "type: codex", shell: "OPENAI_BASE_URL=http://x", warned: "OPENAI_BASE_URL"},

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -52,8 +53,8 @@ func environment(s *service.Service, c *config.Config, b Backend, accountID stri
 	getenv := harness.Launch{Env: slices.Concat(env, own)}.Getenv
 	env = slices.DeleteFunc(env, func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
-		isOthers := slices.Contains(othersVars, name) || len(value) >= shortestSecret && slices.Contains(othersValues, value)
-		return slices.Contains(cleared, name) || isOthers && !b.readsKey(name, getenv)
+		isOthers := hasName(othersVars, name) || len(value) >= shortestSecret && slices.Contains(othersValues, value)
+		return hasName(cleared, name) || isOthers && !b.readsKey(name, getenv)
 	})
 	env = append(env, own...)
 	return append(env, describeChanges(b, env)...)
@@ -135,6 +136,13 @@ func describeChanges(b Backend, env []string) []string {
 	add(config.BackendVarsName, set)
 	add(withheldVarsName, withheld)
 	return entries
+}
+
+// hasName reports whether names has a variable. Windows ignores the case of their names.
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool {
+		return other == name || runtime.GOOS == "windows" && strings.EqualFold(other, name)
+	})
 }
 
 func without(list, removed []string) []string {

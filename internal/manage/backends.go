@@ -91,7 +91,7 @@ func (m Manager) describeBackend(ctx context.Context, d *Backend) {
 	case d.Installed && accountErr == nil && versionErr == nil:
 		d.Login, loginErr = m.queryLogin(ctx, b, d.Account)
 	}
-	if err := cmp.Or(launchErr, b.CheckCredentials(), b.CheckModel(b.Model), accountErr, versionErr, loginErr); err != nil {
+	if err := cmp.Or(launchErr, b.CheckCredentials(), accountErr, versionErr, loginErr); err != nil {
 		d.Problem = event.Explain(err)
 	}
 }

@@ -23,11 +23,6 @@ const (
 	optionsSize = 4000
 )
 
-func isBatch(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".cmd" || extension == ".bat"
-}
-
 // npmShimCommand returns the command that the batch file at path runs, if npm wrote that
 // file. Otherwise it returns nil.
 func npmShimCommand(path string) []string {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/windows"
@@ -51,4 +52,9 @@ func Shell(line string) *exec.Cmd {
 // FitsArguments reports whether text arrives whole in the arguments that Command gives program.
 func FitsArguments(program, text string) bool {
 	return fitsWindows(text, isBatch(bypassShim(program, nil).Path))
+}
+
+func isBatch(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".cmd" || extension == ".bat"
 }
