@@ -54,6 +54,8 @@ type Turn struct {
 	// PriorUsage is the session's usage before this turn. It is needed for a harness that
 	// reports only running totals.
 	PriorUsage event.Tokens
+	// Version is the version of the program. If it is empty, the newest is assumed.
+	Version string
 }
 
 // PromptArgument returns the prompt in a form that fits in a command line on every system.

@@ -29,9 +29,21 @@ type Sandbox struct {
 	// MarkerVars are environment variables. A command that may be sandboxed has at least one of
 	// them set.
 	MarkerVars []string
-	// AllowRule is the file that lets that one command run outside the sandbox. It is
+	// Either AllowRule or Exemption lets that one command run outside the sandbox. It is
 	// installed only if the user asks for it.
-	AllowRule File
+	AllowRule *File
+	Exemption *Exemption
+}
+
+// An Exemption is an item of a list in the file that also holds the harness's hooks:
+//
+//	{OBJECT: {LIST: [PATTERN]}}
+type Exemption struct {
+	Object, List string
+	// Pattern returns the item, given the absolute path of handoff.
+	Pattern func(program string) string
+	// Needed reports whether the user has turned the sandbox on.
+	Needed func() bool
 }
 
 // HookSettings describes a JSON file that the user owns, in Claude Code's format, to which

@@ -66,6 +66,7 @@ type Harness struct {
 	Endpoint    *Endpoint
 	Retirement  RetirementReader
 	OwnKeys     OwnKeys
+	Versions    *Versions
 	// Folders returns its settings and skill folders, and what init installs there.
 	Folders func(env Env) Folders
 	// InUse reports whether another process has a session open, so that a turn

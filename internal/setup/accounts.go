@@ -138,12 +138,12 @@ func (p *Plan) installAccount(h, a Target, o Options) error {
 	if h.Hooks != nil {
 		p.installHooks(a, o.Trust[h.Type] || p.gaveTrust(h) && !p.gaveTrust(a))
 	}
-	if h.Sandbox == nil || h.Sandbox.AllowRule.Path == "" {
+	if h.Sandbox == nil || h.Sandbox.AllowRule == nil {
 		return nil
 	}
 	_, allowed := p.manifest.Files[h.Sandbox.AllowRule.Path]
 	if o.Allow[h.Type] || allowed && atomicfile.Exists(h.Sandbox.AllowRule.Path) {
-		p.add(p.installFile(targetFile(a, a.Sandbox.AllowRule, p.manifest.Program)))
+		p.add(p.installFile(targetFile(a, *a.Sandbox.AllowRule, p.manifest.Program)))
 	} else if _, installed := p.manifest.Files[a.Sandbox.AllowRule.Path]; installed {
 		p.uninstallFile(a.Sandbox.AllowRule.Path, "you withdrew this permission")
 	}

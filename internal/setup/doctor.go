@@ -169,6 +169,9 @@ func checkBackend(ctx context.Context, s *service.Service, b backend.Backend) Fi
 		if err != nil {
 			return Finding{check, Warning, fmt.Sprintf("%s does not start: %v", launch.Command[0], err), "Reinstall it, or correct the backend's `command:`."}
 		}
+		if finding, tooOld := checkVersion(check, b, version); tooOld {
+			return finding
+		}
 		detail += ", version " + version
 	}
 	if len(b.Secrets()) > 0 {

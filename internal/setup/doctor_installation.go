@@ -99,8 +99,11 @@ func (p *Plan) hooksTrusted(ctx context.Context, h Target) (bool, error) {
 
 func (p *Plan) checkAllowRule(h Target) Finding {
 	check := h.Type + " sandbox"
+	if h.Sandbox.Exemption != nil {
+		return p.checkExemption(check, h)
+	}
 	if !atomicfile.Exists(h.Sandbox.AllowRule.Path) {
-		return Finding{check, Warning, h.Title + " cannot delegate from its sandbox", fmt.Sprintf("To let it, run `handoff init --%s`.", h.AllowFlag())}
+		return cannotDelegateFinding(check, h)
 	}
 	return p.checkFiles(check, func(path string) bool { return path == h.Sandbox.AllowRule.Path })
 }

@@ -67,6 +67,9 @@ func (p *Plan) installHooks(h Target, trust bool) {
 		return
 	}
 	content, err := withHooks(old, &known, harness.HookCommand(p.manifest.Program, h.Type, h.Hooks.Shell), h.Hooks.Events)
+	if err == nil {
+		content, err = p.installExemption(h, content, &known)
+	}
 	switch {
 	case err != nil:
 		p.add(step.skip(err))
@@ -115,7 +118,11 @@ func readWithoutHooks(path string, r *hooksRecord) (old, content string, err err
 	if err != nil || !found {
 		return old, old, err
 	}
-	content, err = withHooks(old, r, "", nil)
+	content, err = withoutExemption(old, r)
+	if err != nil || strings.TrimSpace(content) == "" {
+		return old, content, err
+	}
+	content, err = withHooks(content, r, "", nil)
 	return old, content, err
 }
 

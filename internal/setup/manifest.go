@@ -48,6 +48,8 @@ type hooksRecord struct {
 	Command  string        `json:"command"`
 	Trusted  bool          `json:"trusted,omitempty"`
 	Original originalState `json:"before"`
+
+	Exemption string `json:"exemption,omitempty"` // the pattern that lets launch out of the sandbox
 }
 
 func loadManifest(dir home.Dir) (*manifest, error) {

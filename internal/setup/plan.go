@@ -65,6 +65,7 @@ type Plan struct {
 	service  *service.Service
 	manifest *manifest
 	build    func(*Plan) error
+	allow    map[string]bool // Options.Allow
 }
 
 // Options are the permissions that init gives only on request, by harness type.
@@ -136,6 +137,7 @@ func (p *Plan) Apply(ctx context.Context) error {
 }
 
 func (p *Plan) install(o Options) error {
+	p.allow = o.Allow
 	c, err := p.service.Config()
 	if err != nil {
 		return err
@@ -176,7 +178,7 @@ func (p *Plan) install(o Options) error {
 		if h.Hooks != nil {
 			p.installHooks(h, o.Trust[h.Type])
 		}
-		if h.Sandbox != nil {
+		if h.Sandbox != nil && h.Sandbox.AllowRule != nil {
 			p.installAllowRule(h, o.Allow[h.Type])
 		}
 	}
@@ -186,11 +188,11 @@ func (p *Plan) install(o Options) error {
 // installAllowRule installs the rule that lets a harness launch runs from its sandbox,
 // if that was requested. It also updates a rule that was installed earlier.
 func (p *Plan) installAllowRule(h Target, requested bool) {
-	rule := targetFile(h, h.Sandbox.AllowRule, p.manifest.Program)
+	rule := targetFile(h, *h.Sandbox.AllowRule, p.manifest.Program)
 	if _, installed := p.manifest.Files[rule.path]; requested || installed && atomicfile.Exists(rule.path) {
 		p.add(p.installFile(rule))
 	} else if !atomicfile.Exists(rule.path) {
-		p.Hints = append(p.Hints, fmt.Sprintf("%s cannot delegate from its sandbox until you run `handoff init --%s`.", h.Title, h.AllowFlag()))
+		p.Hints = append(p.Hints, cannotDelegateHint(h))
 	}
 	if requested {
 		p.Grants = append(p.Grants, fmt.Sprintf(allowRuleExplanation, h.Title, p.manifest.Program))
@@ -198,10 +200,13 @@ func (p *Plan) installAllowRule(h Target, requested bool) {
 }
 
 const allowRuleExplanation = `This lets %[1]s run one command outside its sandbox without asking you:
-    %[2]s launch [--backend NAME] [--pro] [--slug WORDS] [--resume RUN] FILE
-It gives the prompt in FILE to one of your backends, in a folder that %[1]s chooses, with
-at most workspace access. It takes no command and no access level. That backend has the
-network and your keys, and its shell is unconfined unless its own harness has a sandbox.`
+` + launchExplanation
+
+const launchExplanation = `    %[2]s launch [--backend NAME] [--pro] [--slug WORDS] [--worktree] [--background] [--resume RUN] FILE
+It gives the prompt in FILE, or that of --prompt, to one of your backends, in a folder that
+%[1]s chooses, with at most workspace access. It takes no command and no access level.
+That backend has the network and your keys, and its shell is unconfined unless its own
+harness has a sandbox.`
 
 func (p *Plan) uninstall() error {
 	p.recordMatchingFiles()
@@ -233,8 +238,8 @@ func (p *Plan) recordMatchingFiles() {
 	}
 	wanted, _ := wantedFiles(p.allTargets(), c.Backends, path)
 	for _, h := range p.allTargets() {
-		if h.Sandbox != nil {
-			wanted = append(wanted, targetFile(h, h.Sandbox.AllowRule, path))
+		if h.Sandbox != nil && h.Sandbox.AllowRule != nil {
+			wanted = append(wanted, targetFile(h, *h.Sandbox.AllowRule, path))
 		}
 	}
 	for _, f := range wanted {

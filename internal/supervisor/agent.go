@@ -79,7 +79,7 @@ func (s *supervisor) driveWithServers(ctx context.Context, b backend.Backend, wi
 	if statuses != nil {
 		s.update(func(r *store.Run) { r.Servers = statuses })
 	}
-	answer, err := s.drive(ctx, b.Harness.Driver, turn)
+	answer, err := s.drive(ctx, b.Harness, turn)
 	if !harness.WasSilent(err) || len(turn.MCP) == len(withoutServers.MCP) {
 		return answer, err
 	}
@@ -87,11 +87,11 @@ func (s *supervisor) driveWithServers(ctx context.Context, b backend.Backend, wi
 		server.Status, server.Problem = event.ServerFailed, b.Harness.Title+" stayed silent with your servers, and was started again without them"
 		s.Server(server)
 	}
-	return s.drive(ctx, b.Harness.Driver, withoutServers)
+	return s.drive(ctx, b.Harness, withoutServers)
 }
 
-// drive calls the harness's driver once.
-func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harness.Turn) (string, error) {
+// drive runs one turn with the harness's driver.
+func (s *supervisor) drive(ctx context.Context, h *harness.Harness, turn harness.Turn) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
@@ -100,7 +100,8 @@ func (s *supervisor) drive(ctx context.Context, driver harness.Driver, turn harn
 		return "", err
 	}
 	defer os.RemoveAll(turn.TempDir)
-	answer, err := driver.Drive(ctx, turn, s)
+	versions := harness.VersionCache{Dir: s.service.Home.Versions(), Warn: s.service.Warn}
+	answer, err := versions.Drive(ctx, h, turn, s)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

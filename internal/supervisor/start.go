@@ -31,7 +31,8 @@ type ack struct{ Error string }
 //
 // The stored job has the configured tokens scrubbed from its texts. The supervisor
 // gets the original on its standard input, so the agent is sent what the person wrote.
-func Start(s *service.Service, job store.Job) error {
+// If orphan is true, it is started through Orphan.
+func Start(s *service.Service, job store.Job, orphan bool) error {
 	c, err := s.Config()
 	if err != nil {
 		return err
@@ -48,15 +49,18 @@ func Start(s *service.Service, job store.Job) error {
 		return err
 	}
 	defer stderr.Close()
-	return spawn(s.Home, job, stderr)
+	return spawn(s.Home, job, stderr, orphan)
 }
 
-func spawn(dir home.Dir, job store.Job, stderr *os.File) error {
+func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(self, Command)
+	if orphan {
+		cmd.Args = append(cmd.Args, "--"+OrphanFlag)
+	}
 	cmd.Stderr = stderr
 	cmd.Env = append(os.Environ(), "HANDOFF_HOME="+string(dir))
 	proc.Detach(cmd)

@@ -31,6 +31,8 @@ type LandOptions struct {
 	Squash bool
 	// Resolve gives a conflict or a failed check to the task's agent, and lands again.
 	Resolve bool
+	// Background keeps that agent's run going if the landing is interrupted.
+	Background bool
 	// Progress receives a line for each step that may take long.
 	Progress func(line string)
 }
@@ -130,7 +132,7 @@ func resolve(ctx context.Context, s *service.Service, selector string, o LandOpt
 		return err
 	}
 	author := cmp.Or(t.Newest(func(r *store.Run) bool { return r.Mode != checkpoint.Review }), t.Last())
-	req := Request{Prompt: resolvePrompt(branch, conflicts, cause), Backend: author.Backend, NoProjectDefaults: true}
+	req := Request{Prompt: resolvePrompt(branch, conflicts, cause), Backend: author.Backend, NoProjectDefaults: true, Background: o.Background}
 	if author != t.Last() {
 		req.Access = author.Access // and not that of a later review
 	}
@@ -146,6 +148,9 @@ func resolve(ctx context.Context, s *service.Service, selector string, o LandOpt
 	}
 	last, err := run.Wait(ctx, st, first)
 	switch {
+	case ctx.Err() != nil && o.Background:
+		o.Progress(first.ID + " goes on: land again when it has ended")
+		return context.Cause(ctx)
 	case ctx.Err() != nil:
 		_, cancelErr := Cancel(context.WithoutCancel(ctx), s, first.ID)
 		return errors.Join(context.Cause(ctx), cancelErr)

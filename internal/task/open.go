@@ -1,12 +1,14 @@
 package task
 
 import (
+	"context"
 	"os/exec"
 
 	"github.com/google/uuid"
 
 	"handoff/internal/backend"
 	"handoff/internal/handover"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
 	"handoff/internal/service"
@@ -66,6 +68,7 @@ func (p *pendingRun) interactive(target handover.Target, prompt string) (*Intera
 		lock.Release()
 		return nil, err
 	}
+	turn.Version = harness.VersionCache{Dir: p.service.Home.Versions(), Warn: p.service.Warn}.Ask(context.Background(), h, turn.Launch)
 	cmd, err := h.Opener.Open(turn)
 	if err != nil {
 		lock.Release()

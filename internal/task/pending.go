@@ -79,7 +79,7 @@ func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
 		return context.Cause(ctx)
 	}
 	job.Run, job.State, job.EditorServers = p.run, p.run.State, p.EditorServers
-	return supervisor.Start(p.service, *job)
+	return supervisor.Start(p.service, *job, p.Background)
 }
 
 // validate completes the run's options, and refuses a request that must not run.

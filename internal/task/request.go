@@ -42,6 +42,8 @@ type Request struct {
 	Attended bool
 	// EditorServers are MCP servers for this run alone.
 	EditorServers []store.EditorServer
+	// Background keeps the run going if the caller is stopped with all its descendants.
+	Background bool
 	// Beside makes the run a side task, asked for after the run with this id.
 	Beside string
 	store.Policy

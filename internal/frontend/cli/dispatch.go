@@ -36,7 +36,10 @@ func sessionFlags(cmd *cobra.Command, req *task.Request) {
 	completeFlag(cmd, "access", access.Levels)
 }
 
-const worktreeUsage = "work in a git worktree, on a branch of the task's own"
+const (
+	worktreeUsage   = "work in a git worktree, on a branch of the task's own"
+	backgroundUsage = "for an agent's background shell: print the whole result, and keep the run going if this command is stopped"
+)
 
 // commandFlag adds a flag for a shell command, which counts as given even if it is empty.
 func commandFlag(cmd *cobra.Command, to *string, given *bool, name, usage string) {
@@ -52,6 +55,7 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.StringVar(&o.Prompt, "text", "", "the prompt: all the `WORDS` that follow")
 	flags.StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
 	flags.BoolVar(&o.detach, "detach", false, "return once the run has its id")
+	flags.BoolVar(&o.Background, "background", false, backgroundUsage)
 	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
 	flags.StringVar(&o.contextFile, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
 	flags.BoolVar(&o.Worktree, "worktree", false, worktreeUsage)
@@ -96,6 +100,9 @@ func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.R
 	if err != nil {
 		return err
 	}
+	if o.Background {
+		return a.reportInBackground(ctx, st, r)
+	}
 	// Ctrl-C cancels the run, and the command follows it until it has stopped. If
 	// the run cannot be cancelled, the command stops following and exits.
 	followCtx, stopFollowing := context.WithCancelCause(context.Background())
@@ -109,18 +116,69 @@ func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.R
 	stopAsking := a.askOnTerminal(st, r)
 	last, err := run.Follow(followCtx, st, r, os.Stderr, a.verbose)
 	stopAsking()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case last.Status == store.Interrupted:
-		return fmt.Errorf("%s was %w", last.ID, run.ErrInterrupted)
-	case last.Status != store.Success:
-		message, _, _ := strings.Cut(last.Error, "\n")
-		return fmt.Errorf("%s failed (%s): %s\nThe result file has the details and the next step.", last.ID, last.ErrorKind, text.Line(message, 300))
+	}
+	if err := endingError(last); err != nil {
+		return err
 	}
 	answer, err := run.Answer(last)
 	if err != nil {
 		return err
 	}
 	return printText(answer)
+}
+
+// endingError returns the error for a run that did not succeed.
+func endingError(last *store.Run) error {
+	switch last.Status {
+	case store.Success:
+		return nil
+	case store.Interrupted:
+		return fmt.Errorf("%s was %w", last.ID, run.ErrInterrupted)
+	}
+	message, _, _ := strings.Cut(last.Error, "\n")
+	return fmt.Errorf("%s failed (%s): %s\nThe result file has the details and the next step.", last.ID, last.ErrorKind, text.Line(message, 300))
+}
+
+// reportInBackground waits for a run on behalf of an agent, and prints its result file. An
+// agent may read its own command's output unasked, but not a file outside its folder. It
+// also stops its background commands after a while or when it exits, so a signal ends only
+// the wait.
+func (a *app) reportInBackground(ctx context.Context, st *store.Store, r *store.Run) error {
+	last, err := run.Follow(ctx, st, r, noticeWriter{}, false)
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w, but %s goes on\nWait for it with `handoff wait %[2]s`, or stop it with `handoff cancel %[2]s`.", run.ErrInterrupted, r.ID)
+	}
+	if err != nil {
+		return err
+	}
+	result, err := os.ReadFile(r.ResultPath)
+	if err != nil {
+		return err
+	}
+	if err := printText(string(result)); err != nil {
+		return err
+	}
+	return endingError(last)
+}
+
+// A noticeWriter passes on to standard error only the lines of progress that someone may
+// have to act on. Each write is one line, which begins with the time.
+type noticeWriter struct{}
+
+func (noticeWriter) Write(line []byte) (int, error) {
+	_, message, _ := strings.Cut(string(line), " ")
+	if strings.HasPrefix(message, "warning: ") || strings.HasPrefix(message, "waiting ") {
+		return os.Stderr.Write(line)
+	}
+	return len(line), nil
+}
+
+// explainSandbox names the sandbox as the cause of err, if it is.
+func (a *app) explainSandbox(err error) error {
+	if a.Service == nil {
+		return err
+	}
+	return setup.ExplainSandbox(a.Home, err)
 }

@@ -39,6 +39,7 @@ branch as it was, and the other tasks still land. Nothing is pushed.`,
 	flags.Var(parsedFlag[*string]{&o.Check, "COMMAND", func(s string) (*string, error) { return &s, nil }}, "check", "the check, instead of the task's own; empty for none")
 	flags.BoolVar(&o.Squash, "squash", false, "land each task as one commit")
 	flags.BoolVar(&o.Resolve, "resolve", false, "give a conflict or a failed check to the task's agent, and try again")
+	flags.BoolVar(&o.Background, "background", false, "keep the run that --resolve starts going if this command is stopped")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
 }
@@ -78,7 +79,7 @@ func (a *app) land(ctx context.Context, selectors []string, o landOptions) error
 			}
 			result.Error = err.Error()
 			// A failure outranks a refusal.
-			reported := exitCode(fmt.Errorf("%s did not land: %w", result.Run, err))
+			reported := exitCode(a.explainSandbox(fmt.Errorf("%s did not land: %w", result.Run, err)))
 			if code != 1 {
 				code = reported
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,17 +19,20 @@ func (a *app) launchCommand() *cobra.Command {
 	var resume string
 	o := dispatchOptions{Request: task.Request{MaxAccess: access.Workspace, NoProjectDefaults: true}}
 	cmd := &cobra.Command{
-		Use:   "launch FILE",
+		Use:   "launch [FILE]",
 		Short: "Run a prompt file, for an agent inside a sandbox",
 		Long: `Run a prompt file as run or resume does, with at most workspace access and no way
 to name a command. It is the one command that init can let out of a sandbox.`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "-" || a.verbose {
-				return refusal.Errorf("launch takes only a prompt file, --backend, --pro, --slug, --worktree and --resume\nFor anything else, use `handoff run`.")
+			inline := cmd.Flags().Changed("prompt")
+			if inline == (len(args) == 1) || slices.Contains(args, "-") || a.verbose {
+				return refusal.Errorf("launch takes only a prompt file or --prompt, and --backend, --pro, --slug, --worktree, --background and --resume\nFor anything else, use `handoff run`.")
 			}
-			if err := readPrompt(cmd, args, &o.Request); err != nil {
-				return err
+			if !inline {
+				if err := readPrompt(cmd, args, &o.Request); err != nil {
+					return err
+				}
 			}
 			if err := setup.ExtendPath(a.Home); err != nil {
 				return err
@@ -42,9 +46,11 @@ to name a command. It is the one command that init can let out of a sandbox.`,
 		},
 	}
 	a.backendFlag(cmd, &o.Backend, "the `BACKEND` that does the work")
+	cmd.Flags().StringVar(&o.Prompt, "prompt", "", "the prompt's `TEXT`, instead of a file")
 	cmd.Flags().BoolVar(&o.Pro, "pro", false, "use the backend's pro_model")
 	cmd.Flags().StringVar(&o.Slug, "slug", "", "up to three `WORDS` for the run's id")
 	cmd.Flags().BoolVar(&o.Worktree, "worktree", false, worktreeUsage)
+	cmd.Flags().BoolVar(&o.Background, "background", false, backgroundUsage)
 	cmd.Flags().StringVar(&resume, "resume", "", "follow up the task of this `RUN`")
 	return cmd
 }

@@ -29,7 +29,7 @@ func Main(args []string) int {
 	a := new(app)
 	root := a.root()
 	root.SetArgs(joinTextArgs(args))
-	code := exitCode(root.Execute())
+	code := exitCode(a.explainSandbox(root.Execute()))
 	fmt.Fprint(os.Stderr, a.stderrFooter)
 	return code
 }
@@ -128,10 +128,18 @@ func (a *app) initService() error {
 }
 
 func (a *app) superviseCommand() *cobra.Command {
-	return &cobra.Command{
+	var orphan bool
+	cmd := &cobra.Command{
 		Use:    supervisor.Command,
 		Hidden: true,
 		Args:   cobra.NoArgs,
-		RunE:   func(*cobra.Command, []string) error { return supervisor.Main(a.Home, os.Stdin, os.Stdout) },
+		RunE: func(*cobra.Command, []string) error {
+			if orphan {
+				return supervisor.Orphan()
+			}
+			return supervisor.Main(a.Home, os.Stdin, os.Stdout)
+		},
 	}
+	cmd.Flags().BoolVar(&orphan, supervisor.OrphanFlag, false, "start the supervisor as a process without a parent")
+	return cmd
 }

@@ -53,6 +53,7 @@ func Harness() *harness.Harness {
 		Endpoint:    endpoint(),
 		OwnKeys:     ownKeys(),
 		Folders:     folders,
+		Versions:    versions(),
 		InUse:       inUse,
 		LegacyLog:   summarizeLegacyLog,
 	}

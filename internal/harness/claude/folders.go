@@ -16,5 +16,6 @@ func folders(env harness.Env) harness.Folders {
 			Path:   filepath.Join(home, "settings.json"),
 			Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop", "StopFailure"},
 		},
+		Sandbox: sandbox(home),
 	}
 }

@@ -52,7 +52,7 @@ func buildArgs(turn harness.Turn) ([]string, error) {
 	if turn.Session != "" && turn.Fork {
 		args = append(args, "--fork-session")
 	}
-	if turn.Session != "" && turn.SystemPrompt != "" {
+	if turn.Session != "" && turn.SystemPrompt != "" && !harness.IsOlder(turn.Version, snapshotFlagVersion) {
 		args = append(args, "--system-prompt-snapshot", "off") // otherwise the first turn's system prompt is reused
 	}
 	files := map[string][]byte{"append-system-prompt-file": []byte(turn.SystemPrompt)}

@@ -59,6 +59,7 @@ func Harness() *harness.Harness {
 		Retirement:  retirement,
 		OwnKeys:     harness.OwnKeys{Vars: []string{"CODEX_API_KEY", "CODEX_ACCESS_TOKEN"}, Files: []string{"config.toml", "*.config.toml"}},
 		Folders:     folders,
+		Versions:    versions(),
 		SessionVar:  "CODEX_THREAD_ID",
 		InUse:       inUse,
 		LegacyLog:   summarizeLegacyLog,

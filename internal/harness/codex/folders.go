@@ -26,7 +26,7 @@ func folders(env harness.Env) harness.Folders {
 		Files: []harness.File{{Path: filepath.Join(home, "agents", "handoff-ds.toml"), Label: "subagent", Text: subagentConfig, Backend: "deepseek"}},
 		Sandbox: &harness.Sandbox{
 			MarkerVars: []string{"CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
-			AllowRule:  harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), Label: "rule", Text: launchRule},
+			AllowRule:  &harness.File{Path: filepath.Join(home, "rules", "handoff.rules"), Label: "rule", Text: launchRule},
 		},
 	}
 }

@@ -23,8 +23,7 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	case turn.Session != "":
 		args = []string{"resume"}
 	}
-	// The shared daemon has its own environment, and keeps the thread open.
-	args = append(append(args, turn.Args...), "--no-daemon", "--cd", turn.Dir)
+	args = slices.Concat(args, turn.Args, daemonFlags(turn), []string{"--cd", turn.Dir})
 	if turn.Model != "" {
 		args = append(args, "--model", turn.Model)
 	}

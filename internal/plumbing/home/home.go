@@ -70,6 +70,9 @@ func (d Dir) Worktree(task string) string { return d.Join("worktrees", task) }
 // Objects holds git's objects for the snapshots of a task's folder.
 func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 
+// Versions is the folder that remembers the version of each harness's program.
+func (d Dir) Versions() string { return d.Join("versions") }
+
 // Live is a folder that exists only while a run is active. It holds the run's lock,
 // messages to its supervisor, and files that its harness needs.
 func (d Dir) Live(run string) string { return d.Join("live", run) }
