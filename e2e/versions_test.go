@@ -64,7 +64,7 @@ func TestOldestVersionsCarryATask(t *testing.T) {
 }
 
 func TestOldestVersionsOpenOnASwitch(t *testing.T) {
-	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
+	eachBackend(t, func(_ *testing.T, r *rig.Rig, backend string) {
 		r.Use(rig.Oldest).WithScriptedBackends().TrustFolder()
 		r.Model.SetScript(model.Rules(model.On("the word is plum", model.Reply{Say: "I have the brief."})))
 		r.Run("handoff", "run", "--backend", "other", "--text", "the word is plum")
