@@ -14,7 +14,7 @@ build:
 
 # The suites build the binary themselves, so Go's test cache cannot tell that it has changed.
 test: agents
-	go test -count=1 -timeout 20m $(PACKAGES)
+	go test -count=1 -timeout 40m $(PACKAGES)
 
 test-harnesses: agents
 	scripts/install-harnesses

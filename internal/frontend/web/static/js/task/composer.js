@@ -153,7 +153,8 @@ export class Composer {
 			fill(this.#problem, notice(error));
 		}
 		this.#input.readOnly = false;
-		this.#input.focus();
+		// Meanwhile the person may have gone to another field, such as the answer to a question.
+		if (document.activeElement === document.body || this.element.contains(document.activeElement)) this.#input.focus();
 	}
 
 	#clear() {
