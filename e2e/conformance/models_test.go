@@ -14,6 +14,9 @@ func TestModelsComeFromTheHarness(t *testing.T) {
 		t.Run(harnessType, func(t *testing.T) {
 			t.Parallel()
 			x := withOnlyBackend(t, harnessType)
+			if x.backendEnv != nil { // a backend with a URL of its own is not given the harness's list
+				x.Config("backends: {subject: {type: " + harnessType + ", inherit_env: true}}\n")
+			}
 			chosen := func() (ids []string) {
 				var models []struct {
 					ID      string
