@@ -38,17 +38,17 @@ func (s *supervisor) inWorktree(ctx context.Context, use func(*workspace.Checkou
 // command unless that has been done.
 func (s *supervisor) prepareFolder(ctx context.Context) error {
 	r, setup := s.current(), s.job.Policy.Setup
-	t, err := s.store.Task(r.Task)
-	if err != nil {
-		return err
-	}
 	if r.Worktree != "" {
+		t, err := s.store.Task(r.Task)
+		if err != nil {
+			return err
+		}
 		s.worktree = t.LastWorktree()
 	} else {
 		workspace.WaitForWorktree(ctx, s.store.Home.Worktree(""), r.Cwd)
 	}
 	isSetUp := setup == "" || r.Lead != ""
-	err = s.inWorktree(ctx, func(c *workspace.Checkout) error {
+	err := s.inWorktree(ctx, func(c *workspace.Checkout) error {
 		isSetUp = isSetUp || c.IsSetUp(setup)
 		if r.State.Worktree != nil { // it is new
 			return nil
@@ -106,7 +106,7 @@ func (s *supervisor) saveWork(ctx context.Context, guard workspace.Guard, answer
 	err := s.inWorktree(ctx, func(c *workspace.Checkout) error {
 		var stashRefs []string
 		var guardErr error
-		ignored, stashRefs, guardErr = c.Written(guard)
+		ignored, stashRefs, guardErr = c.EndGuard(guard)
 		for _, ref := range stashRefs {
 			notes = append(notes, fmt.Sprintf("An entry left the stash, which all worktrees share. `git stash apply %s` gets it back.", ref))
 		}

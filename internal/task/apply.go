@@ -22,7 +22,7 @@ func Apply(ctx context.Context, s *service.Service, selector string, force bool)
 	if c.IsClosed() {
 		return nil, errNoWorktree(t)
 	}
-	if err := commitByHand(t, c); err != nil {
+	if err := commitLeftovers(t, c); err != nil {
 		return nil, err
 	}
 	applied, err := c.Apply(force)

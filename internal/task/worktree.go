@@ -210,8 +210,8 @@ func checkUnused(s *service.Service, w *workspace.Worktree) error {
 	return live.CheckIdle()
 }
 
-// commitByHand commits what was changed in a worktree since its last run.
-func commitByHand(t store.Task, c *workspace.Checkout) error {
+// commitLeftovers commits what was changed in a worktree since its last run.
+func commitLeftovers(t store.Task, c *workspace.Checkout) error {
 	err := c.Commit(workspace.LeftoverMessage, false)
 	if _, unfinished := errors.AsType[*workspace.UnfinishedError](err); unfinished {
 		return fmt.Errorf("%w\nFinish it in %s, or have the agent do that with `handoff resume %s`.", err, c.Path, t.ID())

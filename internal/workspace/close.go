@@ -21,7 +21,7 @@ func (c *Checkout) keepAllFiles() error {
 		return err
 	}
 	commit, err := c.commitFiles(top, s, LeftoverMessage)
-	if err != nil || commit == c.Tip || commit == c.Borrowed {
+	if err != nil || commit == c.Tip || commit == c.TemporaryCommit {
 		return err
 	}
 	return c.keep(top, commit)

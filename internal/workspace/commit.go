@@ -21,7 +21,7 @@ const LeftoverMessage = "Add the changes made in the worktree between runs"
 func (c *Checkout) currentTip(p *part) (string, error) {
 	r := c.repo(p)
 	switch {
-	case c.IsClosed() || c.Borrowed != "":
+	case c.IsClosed() || c.TemporaryCommit != "":
 		return c.Tip, nil
 	case !c.hasFiles():
 		tip, err := r.findCommit("refs/heads/" + c.Branch)

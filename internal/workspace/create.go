@@ -318,7 +318,7 @@ func (c *Checkout) recreate() error {
 	if err := user.do("update-ref", "refs/heads/"+c.Branch, tip); err != nil {
 		return err
 	}
-	c.Parts, c.Borrowed, c.Setup = c.Parts[:1], "", ""
+	c.Parts, c.TemporaryCommit, c.Setup = c.Parts[:1], "", ""
 	if err := c.addWorktree(user); err != nil {
 		return errors.Join(err, removeTree(c.Path))
 	}

@@ -38,9 +38,9 @@ func (c *Checkout) Guard() (Guard, error) {
 	return Guard{ignored}, err
 }
 
-// Written is called after the agent has ended. It returns the ignored paths that
+// EndGuard is called after the agent has ended. It returns the ignored paths that
 // were written since g was made, and the refs that keep the stash entries that vanished.
-func (c *Checkout) Written(g Guard) (ignored, stashRefs []string, err error) {
+func (c *Checkout) EndGuard(g Guard) (ignored, stashRefs []string, err error) {
 	if stashRefs, err = c.keepLostStashEntries(); err != nil {
 		return nil, nil, err
 	}

@@ -100,7 +100,7 @@ func (c *Checkout) tryLanding(o LandOptions) (landing Landing, upstream string, 
 		if _, err := c.checkUsersCheckout(b, landing.Commit); err != nil { // before the check takes its time
 			return landing, "", err
 		}
-		if err := c.Borrow(landing.Commit, o.Check); err != nil {
+		if err := c.withCommit(landing.Commit, o.Check); err != nil {
 			return landing, "", err
 		}
 	}
@@ -127,13 +127,13 @@ func (c *Checkout) afterLanding(landing Landing, upstream string) (left []string
 	if err := errors.Join(c.keep(top, top.Start), c.keep(top, c.Tip)); err != nil {
 		return nil, err
 	}
-	// If this is killed, endBorrow checks out the new Tip.
-	c.Borrowed, c.Tip = c.Tip, landing.Commit
+	// If this is killed, restoreBranch checks out the new Tip.
+	c.TemporaryCommit, c.Tip = c.Tip, landing.Commit
 	top.Base, top.Start, top.Applied, c.Inherited, c.Baselines = c.Tip, c.Tip, "", "", nil
 	if err := errors.Join(c.top().do("update-ref", c.Refs+"/start", c.Tip), c.save()); err != nil {
 		return nil, err
 	}
-	return left, c.endBorrow()
+	return left, c.restoreBranch()
 }
 
 // MergeBranch begins a merge of a branch into the worktree, so that the agent sees

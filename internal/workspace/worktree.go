@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -65,8 +64,8 @@ type record struct {
 	// Baselines holds the result of each check command on the starting commit.
 	Baselines map[string]CheckResult `json:"baselines,omitempty"`
 
-	// Borrowed is the commit that is checked out in place of Tip, while a check runs.
-	Borrowed string `json:"borrowed,omitempty"`
+	// TemporaryCommit is the commit that is checked out in place of Tip, while a check runs.
+	TemporaryCommit string `json:"borrowed,omitempty"`
 	// Merged holds a digest of each merged file that an unfinished Apply may have
 	// written, so that the next one does not merge it twice.
 	Merged []string `json:"merged,omitempty"`
@@ -156,7 +155,10 @@ func WaitForWorktree(ctx context.Context, worktrees, dir string) {
 }
 
 // OriginDir returns the folder of the user's checkout that corresponds to Dir.
-func (w Worktree) OriginDir() string { return w.Origin + strings.TrimPrefix(w.Dir, w.Path) }
+func (w Worktree) OriginDir() string {
+	dir, _ := w.ToOrigin(w.Dir) // Dir is always in the worktree
+	return dir
+}
 
 // Holds reports whether dir is in the worktree.
 func (w Worktree) Holds(dir string) bool {
@@ -237,8 +239,8 @@ func (c *Checkout) load() (err error) {
 		return c.remove()
 	case !atomicfile.Exists(c.Path):
 		return c.recreate()
-	case c.Borrowed != "":
-		return c.endBorrow()
+	case c.TemporaryCommit != "":
+		return c.restoreBranch()
 	}
 	return nil
 }
@@ -286,7 +288,7 @@ func (c *Checkout) save() error {
 
 // hasFiles reports whether the worktree's folder holds the task's files now.
 func (c *Checkout) hasFiles() bool {
-	return !c.IsClosed() && c.Borrowed == "" && atomicfile.Exists(c.Path)
+	return !c.IsClosed() && c.TemporaryCommit == "" && atomicfile.Exists(c.Path)
 }
 
 // repo returns a part's repository. Once its folder is gone, that serves only for

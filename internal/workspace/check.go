@@ -21,7 +21,7 @@ func (c *Checkout) Baseline(command string, check func() (CheckResult, error)) (
 	if known, ok := c.Baselines[key]; ok {
 		return known, nil
 	}
-	err = c.Borrow(c.Parts[0].Start, func() error {
+	err = c.withCommit(c.Parts[0].Start, func() error {
 		result, err = check()
 		return err
 	})
@@ -35,23 +35,23 @@ func (c *Checkout) Baseline(command string, check func() (CheckResult, error)) (
 	return result, c.save()
 }
 
-// Borrow calls use with another commit checked out in the worktree, and then checks
+// withCommit calls use with another commit checked out in the worktree, and then checks
 // out the branch again. A check has to run there, since only the worktree has what
 // the setup command and the agent installed. The caller must have called Commit.
-func (c *Checkout) Borrow(commit string, use func() error) error {
-	c.Borrowed = commit
+func (c *Checkout) withCommit(commit string, use func() error) error {
+	c.TemporaryCommit = commit
 	if err := c.save(); err != nil {
 		return err
 	}
-	err := c.useBorrowed(use)
-	return cmp.Or(c.endBorrow(), err)
+	err := c.useTemporaryCommit(use)
+	return cmp.Or(c.restoreBranch(), err)
 }
 
-func (c *Checkout) useBorrowed(use func() error) error {
-	if err := c.switchFiles(c.Tip, c.Borrowed); err != nil {
+func (c *Checkout) useTemporaryCommit(use func() error) error {
+	if err := c.switchFiles(c.Tip, c.TemporaryCommit); err != nil {
 		return err
 	}
-	if err := c.top().uninterruptible().do("update-ref", "--no-deref", "-m", "handoff: check", "HEAD", c.Borrowed); err != nil {
+	if err := c.top().uninterruptible().do("update-ref", "--no-deref", "-m", "handoff: check", "HEAD", c.TemporaryCommit); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil { // the commit may have no file in it
@@ -60,14 +60,14 @@ func (c *Checkout) useBorrowed(use func() error) error {
 	return use()
 }
 
-func (c *Checkout) endBorrow() error {
+func (c *Checkout) restoreBranch() error {
 	defer func(ctx context.Context) { c.ctx = ctx }(c.ctx)
 	c.ctx = context.WithoutCancel(c.ctx)
 	// If a command was killed here, someone may have worked in the folder since.
 	if err := c.keepAllFiles(); err != nil {
 		return err
 	}
-	if err := c.switchFiles(c.Borrowed, c.Tip); err != nil {
+	if err := c.switchFiles(c.TemporaryCommit, c.Tip); err != nil {
 		return err
 	}
 	if err := c.moveBranch(c.Tip); err != nil {
@@ -76,7 +76,7 @@ func (c *Checkout) endBorrow() error {
 	if err := c.MarkGenerated(nil, false); err != nil {
 		return err
 	}
-	c.Borrowed = ""
+	c.TemporaryCommit = ""
 	return errors.Join(os.MkdirAll(c.Dir, 0o777), c.save())
 }
 
