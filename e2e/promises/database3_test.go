@@ -1,111 +1,17 @@
 package promises
 
 import (
-	"bytes"
-	"database/sql"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
-	"handoff/e2e/rig"
 	"handoff/e2e/wire"
 )
 
 // These tests open the home in testdata/database-3. Its README describes each run.
 
-// fixtureHome is the home folder in which the fixture was written.
-const fixtureHome = "/tmp/user"
-
-// A restoredHome is a copy of the fixture. Its commands run in the fixture's git
-// repository.
-type restoredHome struct {
-	*rig.Rig
-	t *testing.T
-}
-
-func restoreDatabase3(t *testing.T) restoredHome {
-	t.Parallel()
-	r := rig.New(t, nil).Handoff()
-	r.Run("tar", "-xzf", must(filepath.Abs("testdata/database-3/home.tar.gz")), "--no-same-owner", "-C", r.Home)
-	r.Dir = filepath.Join(r.Home, "project")
-	relocateFiles(r.Home)
-	relocateDatabase(r.Home)
-	return restoredHome{r, t}
-}
-
-// relocateFiles replaces fixtureHome with home in every text file. It skips
-// checkpoints, because their ids are hashes of their content.
-func relocateFiles(home string) {
-	must(0, filepath.WalkDir(home, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || filepath.Base(filepath.Dir(path)) == "checkpoints" {
-			return err
-		}
-		data := must(os.ReadFile(path))
-		if bytes.IndexByte(data, 0) >= 0 || !bytes.Contains(data, []byte(fixtureHome)) {
-			return nil
-		}
-		return os.WriteFile(path, bytes.ReplaceAll(data, []byte(fixtureHome), []byte(home)), 0o600)
-	}))
-}
-
-// relocateDatabase does the same in the database. It uses plain SQL, so that the
-// schema is still at version 3 when handoff first opens it.
-func relocateDatabase(home string) {
-	db := must(sql.Open("sqlite", filepath.Join(home, ".handoff", "runs", "handoff.db")))
-	defer db.Close()
-	must(db.Exec(`UPDATE runs SET cwd = replace(cwd, ?1, ?2), run = replace(run, ?1, ?2), state = replace(state, ?1, ?2)`, fixtureHome, home))
-	must(db.Exec(`UPDATE texts SET prompt = replace(prompt, ?1, ?2), result = replace(result, ?1, ?2)`, fixtureHome, home))
-}
-
-// expectOutput runs a shell command that must succeed and print each of wants.
-func (h restoredHome) expectOutput(command string, wants ...string) {
-	h.t.Helper()
-	out := h.Run("sh", "-c", command)
-	for _, want := range wants {
-		if !strings.Contains(out, want) {
-			h.t.Errorf("%s does not print %q:\n%s", command, want, out)
-		}
-	}
-}
-
-// expectFailure runs a shell command that must exit with code 1 and print want.
-func (h restoredHome) expectFailure(command, want string) {
-	h.t.Helper()
-	h.expectOutput(command+` 2>&1; echo "exit code $?."`, want, "exit code 1.")
-}
-
-// A diff holds the added and removed lines of each file, joined by spaces.
-type diff map[string]string
-
-// expectDiff checks that `handoff diff` shows exactly these changes.
-func (h restoredHome) expectDiff(args string, want diff) {
-	h.t.Helper()
-	got, file := diff{}, ""
-	for line := range strings.SplitSeq(h.Run("sh", "-c", "handoff diff "+args), "\n") {
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			_, file, _ = strings.Cut(line, " b/")
-			got[file] = ""
-		case strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
-		case strings.HasPrefix(line, "+"), strings.HasPrefix(line, "-"):
-			got[file] = strings.TrimSpace(got[file] + " " + line)
-		}
-	}
-	if !maps.Equal(got, want) {
-		h.t.Errorf("handoff diff %s:\n got %q\nwant %q", args, got, want)
-	}
-}
-
-// expectFiles checks every file of the user's project. They must be as in the
-// fixture, except for changes, in which "" means that a file is deleted. The
-// user's branch and index must be unchanged.
-func (h restoredHome) expectFiles(changes ...map[string]string) {
-	h.t.Helper()
-	want := map[string]string{
+var database3 = fixture{
+	name: "database-3",
+	files: map[string]string{
 		".gitignore":  "*.log\n",
 		"applied.txt": "first\n",
 		"build.log":   "ignored\n",
@@ -115,35 +21,9 @@ func (h restoredHome) expectFiles(changes ...map[string]string) {
 		"notes.txt":   "committed\nedited\nuncommitted\n",
 		"old.txt":     "obsolete\n",
 		"spare.txt":   "spare\n",
-	}
-	for _, change := range changes {
-		maps.Copy(want, change)
-	}
-	maps.DeleteFunc(want, func(_, content string) bool { return content == "" })
-	got := map[string]string{}
-	for _, entry := range must(os.ReadDir(h.Dir)) {
-		if entry.Name() != ".git" {
-			got[entry.Name()] = h.Read(entry.Name())
-		}
-	}
-	if !maps.Equal(got, want) {
-		h.t.Errorf("the project's files:\n got %q\nwant %q", got, want)
-	}
-	wire.Equal(h.t, "the branch", h.Run("git", "branch", "--show-current"), "main\n")
-	wire.Equal(h.t, "the commits", h.Run("git", "log", "--format=%s"), "Keep the direct changes\nStart\n")
-	wire.Equal(h.t, "the staged files", h.Run("git", "diff", "--cached", "--name-only"), "")
-}
-
-// expectWorktrees checks which worktrees exist, both on disk and in git's list.
-func (h restoredHome) expectWorktrees(tasks ...string) {
-	h.t.Helper()
-	list := h.Run("git", "worktree", "list", "--porcelain")
-	for _, task := range []string{"hd-1227-07", "hd-1227-09", "hd-1227-10"} {
-		path := filepath.Join(h.Home, ".handoff", "worktrees", task)
-		_, err := os.Stat(path)
-		wire.Equal(h.t, task+" is on disk", err == nil, slices.Contains(tasks, task))
-		wire.Equal(h.t, task+" is listed by git", strings.Contains(list, "worktree "+path+"\n"), slices.Contains(tasks, task))
-	}
+	},
+	commits:   "Keep the direct changes\nStart\n",
+	worktrees: []string{"hd-1227-07", "hd-1227-09", "hd-1227-10"},
 }
 
 // What applying each of the two remaining worktrees changes in the user's files.
@@ -170,7 +50,7 @@ var diffOfRun10 = diff{
 }
 
 func TestDatabase3History(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.expectOutput("handoff list", "hd-1227-01", "hd-1227-02", "hd-1227-03", "hd-1227-04", "hd-1227-05", "hd-1227-06",
 		"hd-1227-07", "hd-1227-08", "hd-1227-09", "hd-1227-10", "hd-1227-11", "hd-1227-12", "hd-1227-13")
 	h.expectOutput("handoff show hd-1227-01", "success", "84/10/0")
@@ -197,7 +77,7 @@ func TestDatabase3History(t *testing.T) {
 }
 
 func TestDatabase3Diffs(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	withoutWorktree := diff{"direct.txt": "+direct", "notes.txt": "+edited"}
 	h.expectDiff("hd-1227-06", withoutWorktree)
 	h.expectDiff("hd-1227-06 --task", withoutWorktree)
@@ -211,7 +91,7 @@ func TestDatabase3Diffs(t *testing.T) {
 }
 
 func TestDatabase3Apply(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.expectFailure("handoff apply hd-1227-09", "no worktree")
 	h.expectFiles()
 	h.expectOutput("handoff apply hd-1227-10", "added.txt", "committed.txt", "old.txt")
@@ -226,14 +106,14 @@ func TestDatabase3Apply(t *testing.T) {
 
 // The user undoes a change that the old release applied. It must not come back.
 func TestDatabase3RemembersWhatWasApplied(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.Run("git", "checkout", "list.txt")
 	h.Run("handoff", "apply", "hd-1227-08")
 	h.expectFiles(appliedRun08, map[string]string{"list.txt": "one\ntwo\nthree\nfour\nfive\nsix\nseven\n"})
 }
 
 func TestDatabase3ApplyMergesWithLaterEdits(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.Write("list.txt", "one\nTWO\nthree\nfour\nfive\nmine\nseven\n")
 	h.expectFailure("handoff apply hd-1227-10", "list.txt")
 	h.expectFiles(map[string]string{"list.txt": "one\nTWO\nthree\nfour\nfive\nmine\nseven\n"})
@@ -244,7 +124,7 @@ func TestDatabase3ApplyMergesWithLaterEdits(t *testing.T) {
 }
 
 func TestDatabase3FollowUpStaysInItsWorktree(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.Run("handoff", "resume", "hd-1227-10", "--text", "run cat added.txt spare.txt > both.txt")
 	h.expectFiles()
 	followUp, wholeTask := diff{"both.txt": "+added +spare"}, maps.Clone(diffOfRun10)
@@ -256,7 +136,7 @@ func TestDatabase3FollowUpStaysInItsWorktree(t *testing.T) {
 }
 
 func TestDatabase3Discard(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.expectWorktrees("hd-1227-07", "hd-1227-10")
 	h.Run("handoff", "discard", "hd-1227-10")
 	h.expectWorktrees("hd-1227-07")
@@ -268,7 +148,7 @@ func TestDatabase3Discard(t *testing.T) {
 }
 
 func TestDatabase3PruneKeepsUnappliedWork(t *testing.T) {
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.Run("handoff", "prune", "--older-than", "0s")
 	h.expectWorktrees("hd-1227-07", "hd-1227-10")
 	h.Run("handoff", "apply", "hd-1227-08")
@@ -283,7 +163,7 @@ func TestDatabase3CodexWindows(t *testing.T) {
 		switched = "01a2b711-e6a4-7033-a634-7007d24ec558" // runs 11 and 12
 		onAgent  = "01a2b711-f34b-7140-9216-b88b2d167a0a" // run 13
 	)
-	h := restoreDatabase3(t)
+	h := restore(t, database3)
 	h.Codex()
 	connect := func(name string, args ...string) *wire.Client {
 		c := wire.Start(t, h.Command(name, args...), nil)
