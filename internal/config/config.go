@@ -32,6 +32,7 @@ type Config struct {
 	Language     text.Language // for tickets and reminders; defaults to the locale's language
 	Reminder     Reminder
 	Projects     []Project
+	Notify       string   // a shell line or "desktop"; empty for no notices
 	Warnings     []string // each names its file and line
 
 	root *node // the merged tree that this Config was decoded from

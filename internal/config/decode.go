@@ -25,6 +25,8 @@ func (l *loader) decodeConfig(c *Config, root *node) error {
 			c.SystemPrompt, err = n.optionalText()
 		case "language":
 			err = n.parseWith(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
+		case "notify":
+			c.Notify, err = n.shellLine()
 		case "projects":
 			err = l.decodeProjects(c, n)
 		case "reminder":

@@ -46,15 +46,21 @@ func (l *loader) decodeProjects(c *Config, all *node) error {
 				l.warn(n.errorf("unknown key %q in project %q", n.key, entry.key))
 				continue
 			}
-			// Variables in a command are left to the shell.
-			line, err := n.optionalText()
-			if err != nil {
+			var err error
+			if *command, err = n.shellLine(); err != nil {
 				return err
-			} else if line != nil {
-				*command = strings.TrimSpace(*line)
 			}
 		}
 		c.Projects = append(c.Projects, p)
 	}
 	return nil
+}
+
+// shellLine returns a command, or "" for none. Its variables are left to the shell.
+func (n *node) shellLine() (string, error) {
+	line, err := n.optionalText()
+	if line == nil {
+		return "", err
+	}
+	return strings.TrimSpace(*line), err
 }

@@ -21,6 +21,10 @@ const (
 	NotInstalled ErrorKind = "not_installed"
 	Check        ErrorKind = "check"
 	Setup        ErrorKind = "setup"
+	Review       ErrorKind = "review"     // the work was not approved
+	Dependency   ErrorKind = "dependency" // a task that the run builds on did not succeed
+	Conflict     ErrorKind = "conflict"   // with the branch, or between dependencies
+	Land         ErrorKind = "land"       // something that no agent can mend kept the work from landing
 	Crashed      ErrorKind = "crashed"
 	Other        ErrorKind = "other"
 )

@@ -26,6 +26,8 @@ type CreateOptions struct {
 	// from a commit instead, and Parent from another worktree's files.
 	Base   string
 	Parent *Checkout
+	// After makes it start from the merged work of other tasks.
+	After []EarlierTask
 	// LandedOn is the branch that has the task's earlier work. It serves as Base,
 	// unless the user has it checked out or it is gone.
 	LandedOn string
@@ -51,23 +53,39 @@ const uncommittedMessage = "Uncommitted work from before the task (handoff never
 // Create makes a worktree on a new branch. It changes none of the user's files,
 // nor their index or HEAD.
 func Create(ctx context.Context, o CreateOptions) (Created, error) {
+	w, err := locateWorktree(ctx, o)
+	if err != nil {
+		return Created{}, err
+	}
+	return w.Create(ctx, o)
+}
+
+func locateWorktree(ctx context.Context, o CreateOptions) (Worktree, error) {
 	found, within, err := locate(ctx, o.Dir)
 	if err != nil {
-		return Created{}, err
+		return Worktree{}, err
 	}
 	if found == nil {
-		return Created{}, refusal.Errorf("%s is %w, so it can have no worktree\nRun `git init` there, or leave out --worktree.", o.Dir, ErrNoRepository)
+		return Worktree{}, refusal.Errorf("%s is %w, so it can have no worktree\nRun `git init` there, or leave out --worktree.", o.Dir, ErrNoRepository)
 	}
-	c, err := Worktree{Path: o.Path, Dir: filepath.Join(o.Path, within), Origin: found.root, Name: o.Name}.newCheckout(ctx, o.Objects)
+	return Worktree{Path: o.Path, Dir: filepath.Join(o.Path, within), Origin: found.root, Name: o.Name}, nil
+}
+
+// Create makes a worktree that was deferred. It ignores o's Dir, Path and Name.
+func (w Worktree) Create(ctx context.Context, o CreateOptions) (Created, error) {
+	c, err := w.newCheckout(ctx, o.Objects)
 	if err != nil {
 		return Created{}, err
 	}
-	user, err := openUsers(ctx, found.root, c.objects)
+	user, err := openUsers(ctx, w.Origin, c.objects)
 	if err != nil {
 		return Created{}, err
 	}
-	if atomicfile.Exists(o.Path) {
-		return Created{}, fmt.Errorf("%s is in the way of a new worktree\nMove it aside.", o.Path)
+	if err := c.removeIncomplete(); err != nil {
+		return Created{}, err
+	}
+	if atomicfile.Exists(w.Path) {
+		return Created{}, fmt.Errorf("%s is in the way of a new worktree\nMove it aside.", w.Path)
 	}
 	if err := c.chooseNames(user, o.Task); err != nil {
 		return Created{}, err
@@ -126,13 +144,16 @@ func (b *builder) findStart() (err error) {
 	b.Parts = []*part{top}
 	if parent := b.options.Parent; parent != nil {
 		*top, b.Onto = *parent.Parts[0], parent.Onto
-		top.GitDir = ""
+		top.GitDir, b.Dependencies, b.Conflicts = "", parent.Dependencies, parent.Conflicts
 		if parent.hasFiles() {
 			b.model = parent.top()
 		}
 		b.Tip, err = parent.currentTip(parent.Parts[0])
 		b.Inherited = b.Tip
 		return err
+	}
+	if b.options.After != nil {
+		return b.startFromDependencies(top)
 	}
 	if b.Onto, err = b.user.currentBranch(); err != nil {
 		return err
@@ -167,12 +188,17 @@ func (b *builder) startFromBase(top *part) (err error) {
 	if branch, ok := strings.CutPrefix(full, "refs/heads/"); ok {
 		b.Onto = branch
 	}
+	b.findSubmodules()
+	return nil
+}
+
+// findSubmodules finds those that the user has checked out, for a worktree that starts from a commit.
+func (b *builder) findSubmodules() {
 	for _, name := range b.user.submodules() {
 		if inner, _ := open(b.ctx, filepath.Join(b.Origin, name)); inner != nil {
 			b.nested = append(b.nested, nestedScan{path: name})
 		}
 	}
-	return nil
 }
 
 // usersCommits holds a checkout's files as up to three commits, each on the one before.
@@ -253,10 +279,21 @@ func (b *builder) fill() error {
 	if err := os.MkdirAll(filepath.Dir(b.Path), 0o700); err != nil {
 		return err
 	}
+	b.Incomplete = b.Deferred
+	if b.Incomplete {
+		if err := b.save(); err != nil {
+			return err
+		}
+	}
 	top := b.Parts[0]
 	refs := fmt.Sprintf("create refs/heads/%s %s\nupdate %s/start %s\nupdate %[3]s/tip %[2]s\n", b.Branch, b.Tip, b.Refs, top.Start)
-	if top.Applied != "" {
-		refs += fmt.Sprintf("update %s/kept/%s %[2]s\n", b.Refs, top.Applied)
+	kept := map[string]bool{top.Applied: true}
+	for _, d := range b.Dependencies {
+		kept[d.Source], kept[d.End] = true, true
+	}
+	delete(kept, "")
+	for commit := range kept {
+		refs += fmt.Sprintf("update %s/kept/%s %[2]s\n", b.Refs, commit)
 	}
 	if _, err := b.user.output(refs, "update-ref", "--stdin"); err != nil {
 		b.Removed = true // the branch, if there is one, is someone else's
@@ -277,6 +314,7 @@ func (b *builder) fill() error {
 	if err := os.MkdirAll(b.Dir, 0o777); err != nil { // it may be empty or ignored
 		return err
 	}
+	b.Incomplete = false
 	return b.save()
 }
 
@@ -285,7 +323,8 @@ func (c *Checkout) addWorktree(user *repository) error {
 	if err := os.Mkdir(c.Path, 0o700); err != nil {
 		return err
 	}
-	if err := user.do("worktree", "add", "--quiet", "--force", "--no-checkout", c.Path, c.Branch); err != nil {
+	// The second --force replaces git's note of an earlier attempt that was killed.
+	if err := user.do("worktree", "add", "--quiet", "--force", "--force", "--no-checkout", c.Path, c.Branch); err != nil {
 		return err
 	}
 	top := c.Parts[0]

@@ -13,6 +13,8 @@ type LandOptions struct {
 	Title  string // the task's, for a commit that has no message of its own
 	// Check, if it is set, is called with the result checked out in the worktree.
 	Check func() error
+	// Keep keeps the worktree, for a run that waits to work in it.
+	Keep bool
 }
 
 // A Landing is what Land did.
@@ -50,7 +52,7 @@ func (c *Checkout) Land(o LandOptions) (Landing, error) {
 			return Landing{}, err
 		}
 		c.ctx = context.WithoutCancel(c.ctx)
-		if landing.Left, err = c.afterLanding(landing, upstream); err != nil {
+		if landing.Left, err = c.afterLanding(landing, upstream, o.Keep); err != nil {
 			err = fmt.Errorf("the work is on %s, but its worktree could not be removed: %w", landing.Branch, err)
 		}
 		return landing, err
@@ -86,15 +88,13 @@ func (c *Checkout) tryLanding(o LandOptions) (landing Landing, upstream string, 
 	if err != nil {
 		return landing, "", err
 	}
-	landing = Landing{Branch: b.name, Commit: b.start}
-	if landing.Commits, err = r.makeCommits(o.Squash, o.Title); err != nil {
+	upstream, r.squash = r.upstream, o.Squash
+	if err := r.addAll(o.Title); err != nil {
 		return landing, "", err
 	}
-	if len(landing.Commits) > 0 {
-		landing.Commit = landing.Commits[len(landing.Commits)-1]
-	}
+	landing = Landing{Branch: b.name, Commit: r.branch.start, Commits: r.made}
 	if landing.Commit == b.tip {
-		return landing, r.upstream, nil
+		return landing, upstream, nil
 	}
 	if o.Check != nil && len(landing.Commits) > 0 {
 		if _, err := c.checkUsersCheckout(b, landing.Commit); err != nil { // before the check takes its time
@@ -104,12 +104,12 @@ func (c *Checkout) tryLanding(o LandOptions) (landing Landing, upstream string, 
 			return landing, "", err
 		}
 	}
-	return landing, r.upstream, c.fastForward(b, landing.Commit)
+	return landing, upstream, c.fastForward(b, landing.Commit)
 }
 
 // afterLanding closes the worktree. If it holds something that did not land, it
-// returns that instead, and the worktree starts again from what has landed.
-func (c *Checkout) afterLanding(landing Landing, upstream string) (left []string, err error) {
+// returns that instead. Then, or if keep is set, the worktree starts again from what has landed.
+func (c *Checkout) afterLanding(landing Landing, upstream string, keep bool) (left []string, err error) {
 	commits, err := c.LeftBehind()
 	if err != nil {
 		return nil, err
@@ -118,8 +118,8 @@ func (c *Checkout) afterLanding(landing Landing, upstream string) (left []string
 	for _, commit := range commits {
 		left = append(left, "commit "+commit[:12])
 	}
-	c.Onto = landing.Branch
-	if left == nil || landing.Commit == "" {
+	c.Onto, c.LastLanding = landing.Branch, &landingRecord{From: c.Tip, To: landing.Commit}
+	if left == nil && !keep || landing.Commit == "" {
 		c.Upstream = upstream
 		return nil, c.close(Landed)
 	}
@@ -130,6 +130,7 @@ func (c *Checkout) afterLanding(landing Landing, upstream string) (left []string
 	// If this is killed, restoreBranch checks out the new Tip.
 	c.TemporaryCommit, c.Tip = c.Tip, landing.Commit
 	top.Base, top.Start, top.Applied, c.Inherited, c.Baselines = c.Tip, c.Tip, "", "", nil
+	c.Dependencies, c.Conflicts = nil, nil
 	if err := errors.Join(c.top().do("update-ref", c.Refs+"/start", c.Tip), c.save()); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,11 @@ func (b *builder) addUsersNested(outer *part, nested []nestedScan) error {
 		if err != nil {
 			return err
 		}
-		recorded, _ := b.repo(outer).lookUp("rev-parse", "--verify", "--quiet", outer.Base+":"+n.path) // none unless it is a submodule
+		outerCommit := outer.Base
+		if b.options.After != nil && outer.Path == "" {
+			outerCommit = b.Tip // a dependency may have moved the submodule
+		}
+		recorded, _ := b.repo(outer).lookUp("rev-parse", "--verify", "--quiet", outerCommit+":"+n.path) // none unless it is a submodule
 		if recorded != "" {
 			p.Base, _ = user.findCommit(recorded) // the user may not have fetched it
 		}

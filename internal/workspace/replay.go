@@ -15,16 +15,19 @@ import (
 // the agent took, and an earlier commit that would conflict joins the next one.
 type replay struct {
 	*Checkout
-	git    git
-	branch branch
-	onto   string // the tree of the branch's tip
-	work          // the task's whole work
+	git              git
+	branch           branch   // its start moves on with the new commits
+	onto             string   // the tree of branch.start
+	end              string   // the task's commit up to which work is being added
+	work                      // up to end
+	made             []string // the new commits, oldest first
+	squash, unsigned bool
 	// arrived is the task's latest commit whose work the branch already has, or "".
 	arrived string
 }
 
 func (c *Checkout) newReplay(b branch) (r *replay, err error) {
-	r = &replay{Checkout: c, git: c.top().git, branch: b}
+	r = &replay{Checkout: c, git: c.top().git, branch: b, end: c.Tip, made: []string{}}
 	if r.onto, err = r.git.treeOf(cmp.Or(b.start, c.Parts[0].Base)); err != nil {
 		return nil, err
 	}
@@ -56,6 +59,9 @@ func (r *replay) hasArrived(commit string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if w.from, err = r.after(r.Parts[0], w, r.arrived, r.branch.start); err != nil {
+		return false, err
+	}
 	merged, conflicts, err := r.git.merge(w.from, r.onto, w.to)
 	if err != nil || conflicts == nil || r.branch.start == "" {
 		return merged == r.onto && conflicts == nil, err
@@ -84,11 +90,16 @@ func (r *replay) result(w work, hasMerges bool) (tree string, conflicts []string
 	// A merge may have been committed with its conflict markers.
 	marked, err := r.git.diffTrees(r.onto, tree, "-G^>>>>>>> ", "--no-textconv", "--diff-filter=d")
 	for _, d := range marked {
-		if content, _ := r.git.output("", "cat-file", "blob", d.new.id); strings.Contains("\n"+content, "\n<<<<<<< ") {
+		if r.git.hasConflictMarkers(d.new.id) {
 			conflicts = append(conflicts, d.Path)
 		}
 	}
 	return tree, conflicts, err
+}
+
+func (g git) hasConflictMarkers(blob string) bool {
+	content, _ := g.output("", "cat-file", "blob", blob) // a file that is gone has none
+	return strings.Contains("\n"+content, "\n<<<<<<< ")
 }
 
 // withUncommittedLines returns the files in which tree would bring lines of the
@@ -124,7 +135,7 @@ type taskCommit struct {
 }
 
 func (r *replay) taskCommits() (commits []taskCommit, err error) {
-	args := []string{"log", "--first-parent", "--reverse", "-z", "--encoding=UTF-8", "--date=raw", "--format=%H %T %P%n%an%n%ae%n%ad%n%B", r.Tip, "^" + r.upstream, "^" + r.Parts[0].Start}
+	args := []string{"log", "--first-parent", "--reverse", "-z", "--encoding=UTF-8", "--date=raw", "--format=%H %T %P%n%an%n%ae%n%ad%n%B", r.end, "^" + r.upstream, "^" + r.Parts[0].Start}
 	if r.arrived != "" {
 		args = append(args, "^"+r.arrived)
 	}
@@ -138,14 +149,42 @@ func (r *replay) taskCommits() (commits []taskCommit, err error) {
 	return commits, err
 }
 
-// makeCommits returns new commits on the branch's tip that add the task's work, oldest
-// first. It returns none if the branch already has the work.
-func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
+// addAll adds the work of the task's dependencies, and then its own.
+func (r *replay) addAll(title string) error {
+	if _, err := r.addDependencies(func(Dependency) bool { return false }); err != nil {
+		return err
+	}
+	return r.addUpTo(r.Tip, title)
+}
+
+// addUpTo makes the commits that add the task's work up to its commit end.
+func (r *replay) addUpTo(end, title string) (err error) {
+	if end != r.end || len(r.made) > 0 {
+		r.end = end
+		if r.work, err = r.workAt(r.Parts[0], end, r.branch.start); err != nil {
+			return err
+		}
+	}
+	made, err := r.makeCommits(title)
+	if err != nil {
+		return err
+	}
+	r.arrived, r.made = end, append(r.made, made...)
+	if len(made) > 0 {
+		r.branch.start = made[len(made)-1]
+		r.onto, err = r.git.treeOf(r.branch.start)
+	}
+	return err
+}
+
+// makeCommits returns new commits on the branch's tip that add r.work, oldest first. It
+// returns none if the branch already has the work.
+func (r *replay) makeCommits(title string) ([]string, error) {
 	commits, err := r.taskCommits()
 	if err != nil {
 		return nil, err
 	}
-	hasMerges := slices.ContainsFunc(commits, func(c taskCommit) bool { return len(c.parents) > 1 })
+	hasMerges := r.Conflicts != nil || slices.ContainsFunc(commits, func(c taskCommit) bool { return len(c.parents) > 1 })
 	final, conflicts, err := r.result(r.work, hasMerges)
 	if err != nil {
 		return nil, err
@@ -160,20 +199,21 @@ func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
 	if final == r.onto {
 		return made, nil
 	}
-	sign, err := r.git.lookUp("config", "--type=bool", "commit.gpgSign")
+	signSetting, err := r.git.lookUp("config", "--type=bool", "commit.gpgSign")
 	if err != nil {
 		return nil, err
 	}
+	sign := signSetting == "true" && !r.unsigned
 	if len(commits) == 0 { // the agent only went back to an older commit
-		commits = []taskCommit{{id: r.Tip}}
+		commits = []taskCommit{{id: r.end}}
 	}
 	tip, tipTree := r.branch.start, r.onto
 	var joined []taskCommit // those that land as one commit
 	for _, c := range commits {
 		joined = append(joined, c)
 		tree := final
-		if c.id != r.Tip {
-			if squash {
+		if c.id != r.end {
+			if r.squash {
 				continue
 			}
 			w, err := r.workAt(r.Parts[0], c.id, r.branch.start)
@@ -186,13 +226,13 @@ func (r *replay) makeCommits(squash bool, title string) ([]string, error) {
 				continue
 			}
 		}
-		message := joinMessages(joined, squash, title)
+		message := joinMessages(joined, r.squash, title)
 		switch {
 		case tree == tipTree:
-		case sign != "true" && tree == c.tree && message == c.message && slices.Equal(c.parents, []string{tip}):
+		case !sign && tree == c.tree && message == c.message && slices.Equal(c.parents, []string{tip}):
 			tip = c.id
 		default:
-			if tip, err = r.git.withEnv(joined[0].author...).commitTree(tree, message, sign == "true", tip); err != nil {
+			if tip, err = r.git.withEnv(joined[0].author...).commitTree(tree, message, sign, tip); err != nil {
 				return nil, err
 			}
 		}
@@ -222,7 +262,7 @@ func joinMessages(commits []taskCommit, squash bool, title string) string {
 // explain returns the error for conflicts, or nil if their cause is that the branch
 // already has the work.
 func (r *replay) explain(conflicts []string) error {
-	if arrived, err := r.hasArrived(r.Tip); err != nil {
+	if arrived, err := r.hasArrived(r.end); err != nil {
 		return err
 	} else if arrived {
 		return nil

@@ -191,6 +191,11 @@ func (c *Checkout) currentWork() ([]partWork, error) {
 		if err := c.restoreUntracked(&w); err != nil {
 			return nil, err
 		}
+		if c.withoutDependencies && p.Path == "" {
+			if w.from, err = c.after(p, w.work, c.Dependencies[len(c.Dependencies)-1].End, w.destination); err != nil {
+				return nil, err
+			}
+		}
 		all = append(all, w)
 	}
 	return all, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/refusal"
 )
 
 // A Worktree is a git worktree in which a task works apart from the user's files.
@@ -25,6 +26,8 @@ type Worktree struct {
 	Origin string `json:"origin"` // the top of the user's checkout
 	// Name tells it from earlier worktrees at the same Path.
 	Name string `json:"name,omitempty"`
+	// Deferred is set if it is made only when the tasks that it builds on have ended.
+	Deferred bool `json:"deferred,omitempty"`
 	// Start is set only in a worktree that was made before tasks had branches.
 	Start Snapshot `json:"start,omitzero"`
 }
@@ -54,6 +57,13 @@ type record struct {
 	Tip string `json:"tip"`
 	// Inherited is the work that it took over from a session or from another task.
 	Inherited string `json:"inherited,omitempty"`
+	// Dependencies divide that work by task, oldest first. Conflicts lists the files in
+	// which they did not merge.
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+	Conflicts    []string     `json:"conflicts,omitempty"`
+	// Incomplete is set while a deferred worktree is being made.
+	Incomplete  bool           `json:"incomplete,omitempty"`
+	LastLanding *landingRecord `json:"last_landing,omitempty"`
 
 	Setup       string `json:"setup,omitempty"`        // a digest of the setup command that has succeeded in it
 	HasIncludes bool   `json:"has_includes,omitempty"` // whether ignored files were copied into it
@@ -75,6 +85,12 @@ type record struct {
 	Upstream      string   `json:"upstream,omitempty"`
 	NestedChanges []Change `json:"nested_changes,omitempty"`
 	Removed       bool     `json:"removed,omitempty"` // whether closing it has finished
+}
+
+// A landingRecord says that the worktree's commit From landed as the branch's commit To.
+type landingRecord struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // A part is one repository in a worktree: the top one, a submodule, or another
@@ -117,22 +133,28 @@ func (w Worktree) readRecord() (rec record, err error) {
 // ClosedBy returns why the worktree was closed, or "" while it is in use.
 func (w Worktree) ClosedBy() Outcome {
 	rec, err := w.readRecord()
-	if errors.Is(err, fs.ErrNotExist) && !atomicfile.Exists(w.Path) {
+	if rec.Incomplete {
+		return ""
+	}
+	if errors.Is(err, fs.ErrNotExist) && !w.Deferred && !atomicfile.Exists(w.Path) {
 		return Discarded // by a release that kept no record
 	}
 	return rec.Outcome
 }
 
-// HasCommits reports whether the worktree can be opened. It cannot if an earlier
-// release discarded it.
+// HasCommits reports whether the worktree can be opened. It cannot if it is pending, or
+// if an earlier release discarded it.
 func (w Worktree) HasCommits() bool {
+	if w.IsPending() {
+		return false
+	}
 	return atomicfile.Exists(w.recordPath()) || w.Name == "" && atomicfile.Exists(w.Path)
 }
 
 // IsGone reports whether nothing is left of the worktree that git could be asked about.
 func (w Worktree) IsGone() bool {
 	rec, err := w.readRecord()
-	if err != nil {
+	if err != nil || rec.Incomplete {
 		return !w.HasCommits()
 	}
 	return !atomicfile.Exists(rec.Parts[0].Store) && (rec.Removed || !atomicfile.Exists(w.Path))
@@ -178,14 +200,15 @@ func realPath(name string) string {
 type Checkout struct {
 	Worktree
 	record
-	ctx     context.Context
-	objects string       // the task's folder for snapshots and temporary files
-	lock    *flock.Flock // nil if it is only viewed
+	ctx                 context.Context
+	objects             string       // the task's folder for snapshots and temporary files
+	lock                *flock.Flock // nil if it is only viewed
+	withoutDependencies bool         // see OwnWork
 }
 
 // View opens a worktree to read it, even while an agent or a check is at work in it.
 func (w Worktree) View(ctx context.Context, objects string) (*Checkout, error) {
-	if !atomicfile.Exists(w.recordPath()) { // it has to be upgraded first
+	if !atomicfile.Exists(w.recordPath()) || w.IsPending() { // Open upgrades it, or explains
 		c, err := w.Open(ctx, objects)
 		if err != nil {
 			return nil, err
@@ -204,6 +227,9 @@ func (w Worktree) View(ctx context.Context, objects string) (*Checkout, error) {
 // Open locks a worktree to change it, and finishes whatever a killed command left
 // half done. The caller must call Unlock.
 func (w Worktree) Open(ctx context.Context, objects string) (*Checkout, error) {
+	if w.IsPending() {
+		return nil, refusal.Errorf("task %s has no files until the tasks that it depends on have succeeded\nSee `handoff status`.", w.name())
+	}
 	c, err := w.newCheckout(ctx, objects)
 	if err != nil {
 		return nil, err
