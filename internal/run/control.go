@@ -32,7 +32,11 @@ func Cancel(st *store.Store, r *store.Run) error {
 }
 
 // CancelRequested reports whether Cancel has been called for the lock's job.
-func (l *Lock) CancelRequested() bool { return atomicfile.Exists(filepath.Join(l.Dir, cancelFile)) }
+func (l *Lock) CancelRequested() bool { return cancelRequested(l.Dir) }
+
+func cancelRequested(liveDir string) bool {
+	return atomicfile.Exists(filepath.Join(liveDir, cancelFile))
+}
 
 // Decide answers the request that a run waits on. Of two answers, the first counts.
 func Decide(st *store.Store, r *store.Run, answer event.Answer) error {

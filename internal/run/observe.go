@@ -61,6 +61,9 @@ func observe(st *store.Store, r *store.Run) observations {
 	for _, e := range commands.Failed() {
 		seen.failed = append(seen.failed, code(e.Text)+exitNote(e))
 	}
+	if r.Review == store.Approved {
+		seen.checks = append(seen.checks, "The review approved: `handoff show "+r.ReviewRun+"`")
+	}
 	seen.changed, seen.unattributed = attributeChanges(ctx, st, r)
 	r.ChangedFiles, r.Unattributed, r.Denied = append([]string{}, seen.changed...), seen.unattributed, append([]string{}, seen.denied...)
 	return seen
@@ -148,6 +151,32 @@ func LiveIn(st *store.Store, w *workspace.Worktree) (store.Task, error) {
 	_ = Sweep(st) // a run that cannot be ended counts as live
 	live, err := st.Live()
 	return slices.DeleteFunc(live, func(r *store.Run) bool { return !w.Holds(r.Cwd) }), err
+}
+
+// CheckUnused refuses a worktree in which a run of any task has not ended.
+func CheckUnused(st *store.Store, w *workspace.Worktree) error {
+	live, err := LiveIn(st, w)
+	if err != nil {
+		return err
+	}
+	return live.CheckIdle()
+}
+
+// OpenUnused opens a task's worktree, unless a run works in it.
+func OpenUnused(ctx context.Context, st *store.Store, w *workspace.Worktree, task string) (*workspace.Checkout, error) {
+	if err := CheckUnused(st, w); err != nil {
+		return nil, err
+	}
+	c, err := w.Open(ctx, st.Home.Objects(task))
+	if err != nil {
+		return nil, err
+	}
+	// A run that is stored after this second look waits for the lock before its agent starts.
+	if err := CheckUnused(st, w); err != nil {
+		c.Unlock()
+		return nil, err
+	}
+	return c, nil
 }
 
 // Snapshot records the files of r's folder as they are now.

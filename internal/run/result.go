@@ -27,8 +27,9 @@ type result struct {
 	status store.Status
 	head   string // the answer, or why there is none
 	observations
-	attempts []*store.Run
-	branch   string // a line about the task's branch, if it has one
+	attempts   []*store.Run
+	branch     string // a line about the task's branch, if it has one
+	showBranch bool   // even if the job changed no file
 }
 
 // Classify returns cause as a failure, of kind Other if it has none.
@@ -50,7 +51,7 @@ func (res result) ending() store.Ending {
 }
 
 func conclude(st *store.Store, r *store.Run, answer string, cause error) result {
-	r.EndedAt, r.Pending, r.WaitingUntil = new(time.Now()), nil, time.Time{}
+	r.EndedAt, r.Pending, r.WaitingUntil, r.WaitingFor = new(time.Now()), nil, time.Time{}, nil
 	res := result{observations: observe(st, r)}
 	switch {
 	case cause == nil:
@@ -101,6 +102,8 @@ func nextStep(r *store.Run, failure event.Failure) string {
 		return "Go on with " + resume + " and a longer --timeout."
 	case event.Setup:
 		return "No agent was started. Mend the command, and go on with " + resume + " and --setup COMMAND."
+	case event.Review, event.Conflict, event.Dependency:
+		return fmt.Sprintf("Let it go on with `handoff retry %s`, or with %s and words of your own.", r.Task, resume)
 	case event.Check:
 		return "Have it fixed with " + resume + ", or hand it over with " + elsewhere + "."
 	}
@@ -111,9 +114,12 @@ func nextStep(r *store.Run, failure event.Failure) string {
 func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
 	res := conclude(st, r, answer, cause)
 	res.attempts = []*store.Run{r}
-	if r.Branch != "" {
+	if r.Landed != nil {
+		res.branch = fmt.Sprintf("Landed on %s: %d commit(s), up to %.12s.", code(r.Landed.Branch), len(r.Landed.Commits), r.Landed.Commit)
+	} else if r.Branch != "" {
 		res.branch = fmt.Sprintf("%s, in %s. Take the work with `handoff land %s` or `handoff apply %[3]s`.", code(r.Branch), code(r.Worktree), r.Task)
 	}
+	res.showBranch = r.Landed != nil || r.State.RetryOf != ""
 	if r.Lead != "" {
 		attempts, err := st.Attempts(r)
 		if err != nil {
@@ -139,7 +145,14 @@ func Finish(st *store.Store, r *store.Run, answer string, cause error) error {
 		os.Remove(st.Home.Stderr(r.First()))
 	}
 	defer WakeNext(st, r.Backend)
-	return st.End(r, ending)
+	if err := st.End(r, ending); err != nil || r.Worktree == "" {
+		return err
+	}
+	first, err := st.Find(r.Task)
+	if err == nil && first.Rivals != nil {
+		return writeComparison(st, first.Rivals)
+	}
+	return err
 }
 
 func (res result) String() string {
@@ -161,7 +174,7 @@ func (res result) String() string {
 		section("Who did what", res.describeAttempts(), asIs)
 	}
 	section("Files changed, according to git", res.changed, code)
-	if res.branch != "" && len(res.changed) > 0 {
+	if res.branch != "" && (len(res.changed) > 0 || res.showBranch) {
 		section("Branch", []string{res.branch}, asIs)
 	}
 	section("Ignored paths that the agent wrote, which are in no commit", res.ignored, code)

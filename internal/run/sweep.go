@@ -12,6 +12,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/store"
+	"handoff/internal/workspace"
 )
 
 const supervisorDied = "the run's supervisor died before the run ended"
@@ -55,7 +56,12 @@ func EndIfAbandoned(st *store.Store, r *store.Run) error {
 
 	// This takes no context: stopping halfway would leave the work to the next command.
 	proc.Stop(r.State.Agent, Mark(r), 2*time.Second)
+	r.State.Stopped = !cancelRequested(st.Home.Live(r.First()))
 	os.RemoveAll(st.Home.Live(r.First()))
+	if answer, landed := findLanding(st, r); landed {
+		r.State.Stopped = false
+		return Finish(st, r, answer, nil)
+	}
 	if !r.State.Began.IsZero() && r.State.After.IsZero() {
 		r.State.After, _ = Snapshot(context.Background(), st, r) // without it, changes are unknown
 	}
@@ -67,6 +73,24 @@ func EndIfAbandoned(st *store.Store, r *store.Run) error {
 		failure.Message += ". It had written this result:\n\n" + string(written)
 	}
 	return Finish(st, r, "", failure)
+}
+
+// findLanding reports whether r's supervisor had landed its work when it died. If so, it
+// records that in r and returns the agent's answer.
+func findLanding(st *store.Store, r *store.Run) (answer string, landed bool) {
+	job, _ := st.Job(r) // what cannot be read is not known to have landed
+	t, _ := st.Task(r.Task)
+	if job == nil || !job.Policy.Land || job.Answer == nil || r.State.Began.IsZero() {
+		return "", false
+	}
+	if w := t.LastWorktree(); r.Landed == nil && w != nil && w.ClosedBy() == workspace.Landed {
+		// Opening it finishes its removal.
+		if c, err := w.Open(context.Background(), st.Home.Objects(r.Task)); err == nil {
+			r.Landed = c.LastLanded()
+			c.Unlock()
+		}
+	}
+	return *job.Answer, r.Landed != nil
 }
 
 // hasStderr reports whether r's supervisor wrote to its standard error.

@@ -54,6 +54,24 @@ func Wait(ctx context.Context, st *store.Store, r *store.Run) (*store.Run, error
 	return Latest(st, r)
 }
 
+// WatchRequests calls report once for each request with which an attempt of the runs' jobs
+// waits for the person, until ctx ends.
+func WatchRequests(ctx context.Context, st *store.Store, runs []*store.Run, report func(*store.Run)) {
+	jobs, reported := map[string]bool{}, map[string]bool{}
+	for _, r := range runs {
+		jobs[r.First()] = true
+	}
+	for tick := time.Tick(4 * pollInterval); ctx.Err() == nil; <-tick {
+		waiting, _ := st.Asking() // it is asked again in a moment
+		for _, r := range waiting {
+			if jobs[r.First()] && r.Pending != nil && !reported[r.Pending.ID] {
+				reported[r.Pending.ID] = true
+				report(r)
+			}
+		}
+	}
+}
+
 // Follow writes r's progress to w from its start until its job is over, and
 // returns the last attempt. Only verbose shows the agent's command line.
 func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, verbose bool) (*store.Run, error) {

@@ -48,7 +48,14 @@ func New(dir home.Dir, warn func(message string)) *Service {
 // NewWithoutSweep is New for a supervisor, whose caller has just swept. Sweeping
 // a long queue takes memory, which a waiting supervisor would keep.
 func NewWithoutSweep(dir home.Dir, warn func(message string)) *Service {
-	s := &Service{Home: dir, Store: sync.OnceValues(func() (*store.Store, error) { return store.Open(dir, all.LegacyLogs()...) })}
+	s := &Service{Home: dir, Warn: warn}
+	s.Store = sync.OnceValues(func() (*store.Store, error) {
+		st, err := store.Open(dir, all.LegacyLogs()...)
+		if err == nil {
+			st.Notify = func(r *store.Run, occasions []store.Occasion) { s.notify(st, r, occasions) }
+		}
+		return st, err
+	})
 	return s.Fresh(warn)
 }
 

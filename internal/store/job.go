@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"handoff/internal/checkpoint"
@@ -25,8 +26,31 @@ type Job struct {
 	Policy Policy     `json:"policy"`
 	Retry  RetryState `json:"retry"`
 
+	// Answer is the agent's, while its work is being checked, reviewed or landed. Feedback
+	// is why the work was rejected, until the agent has answered again.
+	Answer   *string   `json:"answer,omitempty"`
+	Feedback *Feedback `json:"feedback,omitempty"`
+
 	// EditorServers go to every attempt. They are never stored: Scrubbed leaves them out.
 	EditorServers []EditorServer `json:"editor_servers,omitempty"`
+}
+
+// Feedback is what an agent is told of a failure that it can mend.
+type Feedback struct {
+	Text string `json:"text"`
+	// MergeFirst is set if the work did not land. The branch is then merged into the
+	// worktree, and Text is only the reason.
+	MergeFirst bool     `json:"merge_first,omitempty"`
+	Conflicts  []string `json:"conflicts,omitempty"`
+}
+
+// WithRequest returns a later attempt's prompt. The request is repeated because a brief may
+// shorten it, and a session that failed at once may not hold it.
+func (j Job) WithRequest(prompt string) string {
+	if strings.TrimSpace(j.Request) == "" {
+		return prompt
+	}
+	return prompt + "\n\nThe request was:\n\n" + j.Request
 }
 
 // An EditorServer is a stdio MCP server that an editor gave its session. Its arguments
@@ -47,9 +71,12 @@ type Policy struct {
 	WaitForReset bool          `json:"wait_for_reset,omitempty"`
 	Check        string        `json:"check,omitempty"` // a shell line that must pass when the agent has ended
 	CheckTimeout time.Duration `json:"check_timeout,omitempty"`
-	Attempts     int           `json:"attempts"`           // how often each of the first backend and Escalate may try to pass it
-	Escalate     string        `json:"escalate,omitempty"` // the backend that tries next
-	Setup        string        `json:"setup,omitempty"`    // a shell line that is run once before the agent
+	Attempts     int           `json:"attempts"`            // how often each of the first backend and Escalate may have its work rejected
+	Escalate     string        `json:"escalate,omitempty"`  // the backend that tries next
+	Setup        string        `json:"setup,omitempty"`     // a shell line that is run once before the agent
+	Review       string        `json:"review,omitempty"`    // the backend that must approve the work
+	Reviewers    []string      `json:"reviewers,omitempty"` // that backend, and its usable fallbacks
+	Land         bool          `json:"land,omitempty"`      // whether the work lands when it has passed
 	// These are set if the command was asked for, even as empty, and is not a project's default.
 	CheckGiven bool `json:"check_given,omitempty"`
 	SetupGiven bool `json:"setup_given,omitempty"`
@@ -59,7 +86,7 @@ type Policy struct {
 type RetryState struct {
 	Backends     []string  `json:"backends"`            // those that may do the work, in order
 	NotBefore    time.Time `json:"not_before,omitzero"` // when the current attempt may start
-	FailedChecks int       `json:"failed_checks"`       // since the start, or since escalating
+	FailedChecks int       `json:"failed_checks"`       // and reviews and landings, since the start or since escalating
 	Escalated    bool      `json:"escalated,omitempty"`
 	Waits        int       `json:"waits"` // for a quota to reset
 	// Unavailable holds the backends that had a transient failure, and when to try each again.
@@ -74,6 +101,10 @@ func (j Job) Scrubbed(scrub func(string) string) Job {
 	j.Run, j.EditorServers = new(*j.Run), nil
 	for _, field := range []*string{&j.Run.Title, &j.Prompt, &j.Request, &j.Typed, &j.Policy.Check, &j.Policy.Setup} {
 		*field = scrub(*field)
+	}
+	if j.Feedback != nil { // Answer never has a secret
+		j.Feedback = new(*j.Feedback)
+		j.Feedback.Text = scrub(j.Feedback.Text)
 	}
 	return j
 }

@@ -22,13 +22,14 @@ import (
 var ErrNoRun = errors.New("no such run")
 
 // Find returns the run that a selector names: its id, or its number of the day,
-// which names the newest run that has it. An empty selector names the newest run.
+// which names the newest run that has it. An empty selector names the newest run that
+// is not another's review.
 func (s *Store) Find(selector string) (*Run, error) {
 	where, args := "id = ?", []any{selector}
 	if number, err := strconv.ParseUint(selector, 10, 31); err == nil {
 		where, args = "number = ?", []any{number}
 	} else if selector == "" {
-		where, args = "true", nil
+		where, args = "json_extract(run, '$.review_of') IS NULL", nil
 	}
 	r, err := s.newest(where, args...)
 	switch {
@@ -65,6 +66,11 @@ func (s *Store) Attempts(r *Run) (Task, error) {
 // Live returns the runs that have not ended.
 func (s *Store) Live() ([]*Run, error) {
 	return s.runs(s.db, "ended_ms IS NULL ORDER BY n")
+}
+
+// Asking returns the runs that wait for the person.
+func (s *Store) Asking() ([]*Run, error) {
+	return s.runs(s.db, "ended_ms IS NULL AND status = 'waiting' AND busy")
 }
 
 // Since returns the runs that had not ended by t, but for those still queued.

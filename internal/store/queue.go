@@ -9,7 +9,7 @@ const (
 	// myPlace is the place in the queue of the run whose id is the first argument.
 	myPlace = `(SELECT place FROM runs WHERE id = ?1)`
 	// nextInLine matches queued runs that only max_parallel holds back.
-	nextInLine = `ended_ms IS NULL AND status = 'queued' AND NOT EXISTS (
+	nextInLine = `ended_ms IS NULL AND status = 'queued' AND json_extract(run, '$.waiting_for') IS NULL AND NOT EXISTS (
 		SELECT 1 FROM runs AS earlier WHERE earlier.task = runs.task AND earlier.ended_ms IS NULL AND earlier.place < runs.place)`
 )
 
@@ -71,4 +71,20 @@ func (s *Store) Reset(quota string) (time.Time, error) {
 		return time.Time{}, err
 	}
 	return time.UnixMilli(times[0]), err
+}
+
+// A Limit is a quota that is spent.
+type Limit struct {
+	Quota string    `json:"quota"` // a backend's name, with its account after a slash unless that is the default
+	Until time.Time `json:"until"`
+}
+
+// Limits returns the quotas that are known to be spent, the first to reset first.
+func (s *Store) Limits() ([]Limit, error) {
+	return collect(s, s.db, func(rows *sql.Rows) (l Limit, err error) {
+		var at int64
+		err = rows.Scan(&l.Quota, &at)
+		l.Until = time.UnixMilli(at)
+		return l, err
+	}, `SELECT quota, at_ms FROM resets WHERE at_ms > ? ORDER BY at_ms`, time.Now().UnixMilli())
 }

@@ -17,8 +17,8 @@ type Status string
 
 // The statuses. A run that has one of the first three has not ended.
 const (
-	Queued      Status = "queued"  // behind its task's earlier runs, or max_parallel
-	Running     Status = "running" // its agent or its check is at work
+	Queued      Status = "queued"  // behind its dependencies, its task's earlier runs, or max_parallel
+	Running     Status = "running" // its agent, check, review or landing is at work
 	Waiting     Status = "waiting" // for the person, or for a quota to return
 	Success     Status = "success"
 	Error       Status = "error"
@@ -57,6 +57,12 @@ type Run struct {
 	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
 	Beside    string `json:"beside,omitempty"` // the run after which the person asked for this side task
 
+	// These are set in a task's first run. After lists the tasks that it builds on, and
+	// Rivals all those that got the same prompt, itself included.
+	After    []string `json:"after,omitempty"`
+	Rivals   []string `json:"rivals,omitempty"`
+	ReviewOf string   `json:"review_of,omitempty"` // the task that this run reviews
+
 	PromptPath string `json:"prompt_path"`
 	ResultPath string `json:"result_path"`
 	LogPath    string `json:"log_path"`
@@ -68,6 +74,11 @@ type Run struct {
 	Error     string          `json:"error,omitempty"`
 	Usage     event.Tokens    `json:"usage"`
 	price.Label
+
+	Check     CheckResult        `json:"check,omitempty"`
+	Review    Verdict            `json:"review,omitempty"`
+	ReviewRun string             `json:"review_run,omitempty"` // the run that gave that verdict
+	Landed    *workspace.Landing `json:"landed,omitempty"`     // by --land
 
 	ChangedFiles []string `json:"changed_files"`
 	// Unattributed lists files that changed while another run wrote in the same
@@ -83,6 +94,7 @@ type Run struct {
 
 	Pending      *Pending  `json:"pending,omitempty"`
 	WaitingUntil time.Time `json:"waiting_until,omitzero"`
+	WaitingFor   []string  `json:"waiting_for,omitempty"` // the dependencies that have not ended
 
 	// One job may take several attempts. Lead names the first of them in the
 	// later ones, and ContinuedBy names the next.
@@ -137,6 +149,13 @@ type State struct {
 	Attended bool `json:"attended,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
+	// Stopped means that the run was ended by a restart or a crash, its own or that of a run
+	// that it waited for, and not by the person or by a fault in the work.
+	Stopped bool `json:"stopped,omitempty"`
+	// RetryOf is the last attempt of the job that this run restarts.
+	RetryOf string `json:"retry_of,omitempty"`
+	// Resends lists the runs that never began, and whose prompts this one's includes.
+	Resends []string `json:"resends,omitempty"`
 	// Origin is the session, begun outside handoff, that the run took over.
 	Origin Origin `json:"origin,omitzero"`
 	// EarlierOrigins passed the work on to Origin with no run between them, oldest first.

@@ -9,6 +9,7 @@ var migrations = []func(*Store, *sql.Tx) error{
 	(*Store).indexDelegated,
 	(*Store).indexQueue,
 	(*Store).addJobs,
+	(*Store).addOpenTasks,
 }
 
 const schema = `
@@ -73,5 +74,13 @@ func (s *Store) addJobs(tx *sql.Tx) error {
 			at_ms  INTEGER NOT NULL
 		);
 		CREATE INDEX status_changes_by_run ON status_changes (run)`)
+	return err
+}
+
+func (s *Store) addOpenTasks(tx *sql.Tx) error {
+	_, err := tx.Exec(`
+		CREATE TABLE open_tasks (task TEXT PRIMARY KEY, summary TEXT NOT NULL DEFAULT '');
+		INSERT INTO open_tasks (task) SELECT DISTINCT task FROM runs
+			WHERE ended_ms IS NULL OR json_extract(state, '$.worktree') IS NOT NULL OR status = 'error'`)
 	return err
 }

@@ -24,7 +24,9 @@ import (
 // A Store is an open history. It is safe for concurrent use.
 type Store struct {
 	Home home.Dir
-	db   *sql.DB
+	// Notify, if it is set, is told of occasions once they have been stored.
+	Notify func(*Run, []Occasion)
+	db     *sql.DB
 }
 
 // Open opens the history in a home, creating or migrating it as needed. The

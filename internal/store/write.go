@@ -10,7 +10,28 @@ import (
 
 // Insert adds a run, as queued unless it has a status. Its prompt is kept for searching.
 func (s *Store) Insert(r *Run, prompt string) error {
-	return s.write(func(tx *sql.Tx) error { return s.insert(tx, r, prompt) })
+	return s.write(func(tx *sql.Tx) error {
+		if err := refuseSecondRetry(tx, r); err != nil {
+			return err
+		}
+		if err := openTask(tx, r); err != nil {
+			return err
+		}
+		return s.insert(tx, r, prompt)
+	})
+}
+
+// refuseSecondRetry keeps two commands at once from restarting the same job.
+func refuseSecondRetry(tx *sql.Tx, r *Run) error {
+	if r.State.RetryOf == "" {
+		return nil
+	}
+	var retried bool
+	err := tx.QueryRow(`SELECT EXISTS (SELECT 1 FROM runs WHERE task = ? AND json_extract(state, '$.retry_of') = ?)`, r.Task, r.State.RetryOf).Scan(&retried)
+	if retried {
+		return fmt.Errorf("%s has just been retried by another command", r.State.RetryOf)
+	}
+	return err
 }
 
 // Save stores changes to a run, except to its status. Only the holder of the run's
@@ -21,7 +42,11 @@ func (s *Store) Save(r *Run) error {
 
 // SetStatus is Save for a run that goes on with another status.
 func (s *Store) SetStatus(r *Run, status Status) error {
-	return s.write(func(tx *sql.Tx) error { return changeStatus(tx, r, status) })
+	err := s.write(func(tx *sql.Tx) error { return changeStatus(tx, r, status) })
+	if err == nil && r.Pending != nil {
+		s.Announce(r, Asks)
+	}
+	return err
 }
 
 // An Ending is how a run ended. Its result is kept for searching.
@@ -32,7 +57,20 @@ type Ending struct {
 
 // End stores a run that has ended.
 func (s *Store) End(r *Run, ending Ending) error {
-	return s.write(func(tx *sql.Tx) error { return end(tx, r, ending) })
+	err := s.write(func(tx *sql.Tx) error {
+		if err := end(tx, r, ending); err != nil {
+			return err
+		}
+		return closeIfDone(tx, r)
+	})
+	switch {
+	case err != nil:
+	case r.Landed != nil:
+		s.Announce(r, Landed, Ended)
+	default:
+		s.Announce(r, Ended)
+	}
+	return err
 }
 
 // Continue ends one attempt and adds the next in one step, so that a job always
@@ -63,6 +101,7 @@ func (s *Store) DeleteTask(task string) error {
 			DELETE FROM texts WHERE n IN (SELECT n FROM runs WHERE task = ?1);
 			DELETE FROM jobs WHERE id IN (SELECT id FROM runs WHERE task = ?1);
 			DELETE FROM status_changes WHERE run IN (SELECT id FROM runs WHERE task = ?1);
+			DELETE FROM open_tasks WHERE task = ?1;
 			DELETE FROM runs WHERE task = ?1`, task)
 		return err
 	})

@@ -50,6 +50,11 @@ func (s *supervisor) observeAgent(ctx context.Context, b backend.Backend, turn h
 
 // runAgent runs a turn within the policy's timeout.
 func (s *supervisor) runAgent(ctx context.Context, b backend.Backend, turn harness.Turn) (string, error) {
+	if s.job.Answer != nil {
+		s.progress("the agent had finished, and is not asked again")
+		s.update(func(r *store.Run) { r.SessionID = turn.Session })
+		return *s.job.Answer, nil
+	}
 	if timeout := s.job.Policy.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout,

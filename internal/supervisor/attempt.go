@@ -2,7 +2,7 @@ package supervisor
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"time"
 
 	"handoff/internal/backend"
@@ -26,7 +26,7 @@ func (s *supervisor) runAttempts(ctx context.Context) (answer string, err error)
 		if s.brokenEnvironment {
 			policy.Escalate, s.brokenEnvironment = "", false
 		}
-		next, ok := nextAttempt(policy, &s.job.Retry, s.current().Backend, run.Classify(err), s.resetTime, time.Now())
+		next, ok := nextAttempt(policy, &s.job.Retry, s.current().Backend, run.Classify(err), feedbackFor(err) != nil, s.resetTime, time.Now())
 		if !ok {
 			return answer, err
 		}
@@ -37,10 +37,13 @@ func (s *supervisor) runAttempts(ctx context.Context) (answer string, err error)
 	}
 }
 
-// attempt waits for the current run's turn, has its agent do the work, and checks it.
+// attempt waits for the current run's turn, has its agent do the work, and verifies it.
 func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
 	b, err := backend.Find(s.service, s.current().Backend)
 	if err != nil {
+		return "", err
+	}
+	if err := s.waitForDependencies(ctx); err != nil {
 		return "", err
 	}
 	if err := s.waitUntil(ctx, s.job.Retry.NotBefore); err != nil {
@@ -57,17 +60,16 @@ func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
 		return "", err
 	}
 	answer, err = s.observeAgent(ctx, b, turn)
-	if err != nil || s.job.Policy.Check == "" {
+	if err != nil {
 		return answer, err
 	}
-	return answer, s.check(ctx)
+	return answer, s.verify(ctx, answer)
 }
 
 // buildTurn returns the current run's turn. Its session, and what that session has
 // missed, are known only now: the task may have moved on while the run was queued.
 func (s *supervisor) buildTurn(ctx context.Context, b backend.Backend) (harness.Turn, error) {
 	r := s.current()
-
 	t, err := s.store.Task(r.Task)
 	if err != nil {
 		return harness.Turn{}, err
@@ -77,17 +79,41 @@ func (s *supervisor) buildTurn(ctx context.Context, b backend.Backend) (harness.
 	if err != nil {
 		return harness.Turn{}, err
 	}
-	prompt := s.job.Prompt
-	if r.Checkpoint == "" && !target.UpToDate(earlier) {
-		if prompt, err = s.briefOnMissedWork(ctx, earlier, r, target); err != nil {
+	prompt, err := s.buildPrompt(ctx, t, r, target)
+	if err != nil {
+		return harness.Turn{}, err
+	}
+	if prompt != s.job.Prompt || s.job.Feedback != nil {
+		if err := atomicfile.Write(r.PromptPath, []byte(s.secrets.String(prompt))); err != nil {
 			return harness.Turn{}, err
 		}
 	}
 	return target.Turn(s.service, r, prompt)
 }
 
+// buildPrompt returns the job's prompt, with what the target's session has yet to be told.
+func (s *supervisor) buildPrompt(ctx context.Context, t store.Task, r *store.Run, target handover.Target) (string, error) {
+	prompt, earlier := s.job.Prompt, t.Before(r.ID)
+	if s.job.Answer != nil { // nothing is sent
+		return prompt, nil
+	}
+	_, _, isCommand := target.Backend.Harness.SlashCommand(prompt)
+	hasAnswered := earlier.Newest(func(r *store.Run) bool { return r.Status == store.Success || r.Check != "" || r.Review != "" }) != nil
+	if !isCommand && (target.Session == "" || !hasAnswered) {
+		preface, err := s.dependencyPreface(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		prompt = preface + prompt
+	}
+	if r.Checkpoint == "" && !target.UpToDate(earlier) {
+		return s.briefOnMissedWork(ctx, earlier, r, target, prompt)
+	}
+	return prompt, nil
+}
+
 // briefOnMissedWork returns r's prompt after a brief of what its session has missed.
-func (s *supervisor) briefOnMissedWork(ctx context.Context, earlier store.Task, r *store.Run, target handover.Target) (string, error) {
+func (s *supervisor) briefOnMissedWork(ctx context.Context, earlier store.Task, r *store.Run, target handover.Target, prompt string) (string, error) {
 	history, err := handover.Read(ctx, s.service, handover.Source{Task: earlier})
 	if err != nil {
 		return "", err
@@ -97,13 +123,13 @@ func (s *supervisor) briefOnMissedWork(ctx context.Context, earlier store.Task, 
 	if r.Mode != checkpoint.Reanalyze {
 		o.Mode = r.Mode
 	}
-	prompt, c, err := history.BriefRun(ctx, s.service, handover.Request{Options: o, Run: r, Target: target, Prompt: s.job.Prompt})
+	prompt, c, err := history.BriefRun(ctx, s.service, handover.Request{Options: o, Run: r, Target: target, Prompt: prompt})
 	if err != nil {
 		return "", err
 	}
 	s.update(func(stored *store.Run) { stored.Checkpoint, stored.Takeover = r.Checkpoint, r.Takeover })
 	s.progressf("briefed from checkpoint %s", c.ID)
-	return prompt, atomicfile.Write(r.PromptPath, []byte(s.secrets.String(prompt)))
+	return prompt, nil
 }
 
 // recordQuota stores when the current backend's quota resets, or that it has.
@@ -143,7 +169,7 @@ func (s *supervisor) startRetry(next retry, answer string, cause error) error {
 		return err
 	}
 	r := &store.Run{Task: ended.Task, Backend: b.Name, Harness: b.Harness.Type, Title: next.reason,
-		Cwd: ended.Cwd, Worktree: ended.Worktree, Branch: ended.Branch, Parent: ended.Parent, Beside: ended.Beside}
+		Cwd: ended.Cwd, Worktree: ended.Worktree, Branch: ended.Branch, Parent: ended.Parent, Beside: ended.Beside, ReviewOf: ended.ReviewOf}
 	r.State.Attended = ended.State.Attended
 	r.Options = b.TakeoverOptions(t.Through(ended.ID), ended.Options)
 	if r.Account, err = backend.ReadyAccount(s.service, t, b, ""); err != nil {
@@ -152,16 +178,15 @@ func (s *supervisor) startRetry(next retry, answer string, cause error) error {
 	if err := s.store.AssignID(r, ""); err != nil {
 		return err
 	}
-	// The request is repeated because a brief may shorten it, and a session that
-	// failed at once may not hold it.
-	s.job.Prompt = next.prompt
-	if strings.TrimSpace(s.job.Request) != "" {
-		s.job.Prompt += "\n\nThe request was:\n\n" + s.job.Request
-	}
-	s.progressf("%s failed (%s): %s", ended.ID, run.Classify(cause).Kind, cause)
+	kind := run.Classify(cause).Kind
+	s.job.Prompt = NextPrompt(s.job, string(kind))
+	s.progressf("%s failed (%s): %s", ended.ID, kind, cause)
 	if err := s.continueWith(r, answer, cause); err != nil {
 		return err
 	}
 	s.progressf("%s on %s: %s", r.ID, b.Name, next.reason)
+	if slices.Contains(transient, kind) && b.Name != ended.Backend {
+		s.store.Announce(s.current(), store.Failover)
+	}
 	return nil
 }

@@ -59,13 +59,6 @@ func checkOf(policy store.Policy) shellCommand {
 	return shellCommand{event.Check, policy.Check, policy.CheckTimeout}
 }
 
-// Check runs a policy's check in r's folder, outside any job. If it fails, the error
-// is an *event.Failure that has the failing lines.
-func Check(ctx context.Context, s *service.Service, r *store.Run, policy store.Policy) error {
-	_, err := checkOf(policy).run(ctx, s, r, harness.NopWatcher)
-	return err
-}
-
 // check runs the policy's check for the current run. In a worktree, it also finds
 // out whether a failure is older than the task.
 func (s *supervisor) check(ctx context.Context) error {
@@ -75,6 +68,11 @@ func (s *supervisor) check(ctx context.Context) error {
 		return err
 	})
 	failure, failed := errors.AsType[*event.Failure](err)
+	if err == nil {
+		s.update(func(r *store.Run) { r.Check = store.CheckPassed })
+	} else if failed {
+		s.update(func(r *store.Run) { r.Check = store.CheckFailed })
+	}
 	if !failed || s.worktree == nil {
 		return err
 	}

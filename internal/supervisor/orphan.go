@@ -2,8 +2,8 @@ package supervisor
 
 import (
 	"os"
-	"os/exec"
 
+	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/proc"
 )
 
@@ -13,13 +13,11 @@ const OrphanFlag = "orphan"
 // Orphan starts a supervisor on this process's standard streams, and returns without
 // waiting. Once this process has ended, the supervisor is no descendant of the command that
 // asked for it. It then survives an agent that stops that command's whole process tree.
-func Orphan() error {
-	self, err := os.Executable()
+func Orphan(dir home.Dir) error {
+	cmd, err := proc.Self(string(dir), Command)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self, Command)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	proc.Detach(cmd)
 	return cmd.Start()
 }

@@ -27,22 +27,28 @@ func (s *supervisor) waitForTurn(ctx context.Context, limit int) error {
 		if len(watched) == 0 {
 			s.progressf("queued behind %s", ahead[0].ID)
 		}
-		for _, other := range ahead {
-			if err := run.EndIfAbandoned(s.store, other); err != nil {
-				return err
-			}
-			if !watched[other.First()] {
-				watched[other.First()] = true
-				go func() { <-run.Released(s.store.Home, other.First()); s.wake() }()
-			}
-			if other.Ended() {
-				s.wake()
-			}
-		}
-		if err := s.sleep(ctx); err != nil {
+		if err := s.sleepUntilOneEnds(ctx, ahead, watched); err != nil {
 			return err
 		}
 	}
+}
+
+// sleepUntilOneEnds sleeps until the job of one of the runs is over, or until it is woken
+// for another reason. watched holds the jobs that earlier calls were given.
+func (s *supervisor) sleepUntilOneEnds(ctx context.Context, runs []*store.Run, watched map[string]bool) error {
+	for _, other := range runs {
+		if err := run.EndIfAbandoned(s.store, other); err != nil {
+			return err
+		}
+		if !watched[other.First()] {
+			watched[other.First()] = true
+			go func() { <-run.Released(s.store.Home, other.First()); s.wake() }()
+		}
+		if other.Ended() {
+			s.wake()
+		}
+	}
+	return s.sleep(ctx)
 }
 
 func (s *supervisor) admit(limit int) (ahead []*store.Run, err error) {

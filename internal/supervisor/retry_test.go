@@ -49,7 +49,7 @@ func TestNextAttempt(t *testing.T) {
 			var got []string
 			current := "a"
 			for _, failure := range c.failures {
-				next, ok := nextAttempt(c.policy, &state, current, failure, resetTime, now)
+				next, ok := nextAttempt(c.policy, &state, current, failure, failure.Kind == event.Check, resetTime, now)
 				current = next.backend
 				switch {
 				case !ok:
@@ -70,7 +70,7 @@ func TestNextAttempt(t *testing.T) {
 func TestWaitingForAResetGivesUp(t *testing.T) {
 	state, now := store.RetryState{Backends: []string{"a"}}, time.Now()
 	for waits := 0; ; waits++ {
-		_, ok := nextAttempt(store.Policy{WaitForReset: true}, &state, "a", event.Failure{Kind: event.Quota}, nil, now)
+		_, ok := nextAttempt(store.Policy{WaitForReset: true}, &state, "a", event.Failure{Kind: event.Quota}, false, nil, now)
 		if ok != (waits < maxWaits) || state.NotBefore.Sub(now) > longestPause {
 			t.Fatalf("after %d waits: retry %v at %v", waits, ok, state.NotBefore)
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
 
@@ -53,17 +52,15 @@ func Start(s *service.Service, job store.Job, orphan bool) error {
 }
 
 func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
-	self, err := os.Executable()
+	cmd, err := proc.Self(string(dir), Command)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(self, Command)
 	if orphan {
 		cmd.Args = append(cmd.Args, "--"+OrphanFlag)
 	}
 	cmd.Stderr = stderr
-	cmd.Env = append(os.Environ(), "HANDOFF_HOME="+string(dir))
-	proc.Detach(cmd)
+
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err

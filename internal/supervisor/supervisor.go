@@ -1,6 +1,6 @@
 // Package supervisor is the detached process that carries out one job: a run, and
-// the further attempts that its policy allows after a failed check or a spent
-// quota.
+// the further attempts that its policy allows after a failed check, review or
+// landing, or a spent quota.
 //
 // A supervisor holds the job's lock from before the first run is stored until
 // after the last has ended. Package run describes how other processes use that
@@ -171,6 +171,10 @@ func (s *supervisor) end(answer string, cause error) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// A signal that no cancel came with is the system's, as when it shuts down.
+	if errors.Is(cause, run.ErrInterrupted) {
+		s.run.State.Stopped = !s.lock.CancelRequested()
+	}
 	s.lock.MarkEnding()
 	return run.Finish(s.store, s.run, answer, s.scrub(cause))
 }

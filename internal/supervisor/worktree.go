@@ -11,6 +11,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
+	"handoff/internal/store"
 	"handoff/internal/workspace"
 )
 
@@ -33,9 +34,9 @@ func (s *supervisor) inWorktree(ctx context.Context, use func(*workspace.Checkou
 	return use(c)
 }
 
-// prepareFolder makes the current run's folder ready for its agent. It waits for a
-// landing that is in progress there, commits edits made by hand, and runs the setup
-// command unless that has been done.
+// prepareFolder makes the current run's folder ready for its agent. It makes a deferred
+// worktree, waits for a landing that is in progress there, commits edits made by hand, and
+// runs the setup command unless that has been done.
 func (s *supervisor) prepareFolder(ctx context.Context) error {
 	r, setup := s.current(), s.job.Policy.Setup
 	if r.Worktree != "" {
@@ -44,6 +45,14 @@ func (s *supervisor) prepareFolder(ctx context.Context) error {
 			return err
 		}
 		s.worktree = t.LastWorktree()
+		if s.worktree.IsPending() {
+			if err := s.createDeferredWorktree(ctx, t); err != nil {
+				return err
+			}
+		}
+		if r.Branch == "" {
+			s.update(func(r *store.Run) { r.Branch = s.worktree.BranchName() })
+		}
 	} else {
 		workspace.WaitForWorktree(ctx, s.store.Home.Worktree(""), r.Cwd)
 	}
@@ -55,7 +64,10 @@ func (s *supervisor) prepareFolder(ctx context.Context) error {
 		}
 		err := c.Commit(workspace.LeftoverMessage, false)
 		if _, unfinished := errors.AsType[*workspace.UnfinishedError](err); unfinished {
-			return nil // the agent may have been asked to finish it
+			err = nil // the agent may have been asked to finish it
+		}
+		if err == nil && s.job.Feedback != nil && s.job.Feedback.MergeFirst {
+			return s.mergeBranch(c)
 		}
 		return err
 	})

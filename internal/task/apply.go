@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,26 +41,30 @@ func Apply(ctx context.Context, s *service.Service, selector string, force bool)
 	if applied.Ignored != nil {
 		s.Warnf("the agent also wrote ignored paths, which are only in %s: %s", c.Path, workspace.NameFiles(applied.Ignored))
 	}
-	if failed := failedCheck(s, t); failed != nil {
-		s.Warnf("the task's check failed, in %s", failed.ID)
+	if failed := t.Newest(func(r *store.Run) bool { return r.ErrorKind == event.Check }); t.Check() == store.CheckFailed {
+		s.Warnf("the task's check failed, in %s", cmp.Or(failed, t.Last()).ID)
 	}
-	return applied.Changes, nil
+	if verdict := t.Review(); verdict != "" && verdict != store.Approved {
+		s.Warnf("the task's review did not approve it")
+	}
+	return applied.Changes, closeTask(s, t)
 }
 
-// failedCheck returns the run in which the task's latest check failed, or nil if it passed.
-func failedCheck(s *service.Service, t store.Task) *store.Run {
-	checked := t.Newest(func(r *store.Run) bool {
-		return r.ErrorKind == event.Check || r.Status == store.Success && policyOf(s, r).Check != ""
-	})
-	if checked == nil || checked.Status == store.Success {
-		return nil
+// closeTask takes a task out of the status, until its next run.
+func closeTask(s *service.Service, t store.Task) error {
+	st, err := s.Store()
+	if err != nil {
+		return err
 	}
-	return checked
+	return st.CloseTask(t)
 }
 
 // Discard removes a task's worktree and its branch. The work stays under a ref until
 // the task is pruned. It returns what to tell the person about getting it back.
 func Discard(ctx context.Context, s *service.Service, selector string) (string, error) {
+	if t, err := s.Runs().Task(selector); err == nil && hasOnlyFailed(t) {
+		return "It has no worktree, so it only leaves the status.", closeTask(s, t)
+	}
 	t, c, err := openWorktree(ctx, s, selector, "discarding")
 	if err != nil {
 		return "", err
@@ -83,4 +88,10 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 		advice += fmt.Sprintf("\n`git branch NAME %.12s` gets back a commit that the agent left on another HEAD.", commit)
 	}
 	return advice, workspace.EmptyTrash(s.Home.Worktree(""))
+}
+
+// hasOnlyFailed reports whether a task has ended without success, and never had files of its own.
+func hasOnlyFailed(t store.Task) bool {
+	w, last := t.LastWorktree(), t.Outcome()
+	return last.Ended() && last.Status != store.Success && (w == nil || w.IsPending())
 }

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"handoff/internal/access"
@@ -56,4 +57,25 @@ func Decide(s *service.Service, selector, request string, answer event.Answer) (
 		return nil, refusal.Errorf("%s asks a question: %s\nGive the answer: `handoff approve %[1]s ANSWER`.", r.ID, r.Pending.Text)
 	}
 	return r.Pending, run.Decide(st, r, answer)
+}
+
+// InProgress returns a run of each job that has not ended, except reviews, which end before
+// the jobs that they belong to. An agent gets only those that its own task dispatched, since
+// any other may be waiting for it.
+func InProgress(s *service.Service) ([]*store.Run, error) {
+	st, err := s.Store()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := st.Live()
+	if caller := access.CurrentCaller().Run; caller != "" {
+		var own *store.Run
+		if own, err = st.Find(caller); err != nil {
+			return nil, err
+		}
+		runs, err = st.Delegated(own.Task)
+	}
+	return slices.DeleteFunc(runs, func(r *store.Run) bool {
+		return r.Ended() || r.ReviewOf != "" || r.Beside != "" && access.CurrentCaller().Run != ""
+	}), err
 }

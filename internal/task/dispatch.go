@@ -19,6 +19,14 @@ import (
 
 // Run dispatches a new task, and returns its first run once that is stored.
 func Run(ctx context.Context, s *service.Service, req Request) (*store.Run, error) {
+	p, err := newTask(ctx, s, req)
+	if err != nil {
+		return nil, err
+	}
+	return p.dispatch(ctx)
+}
+
+func newTask(ctx context.Context, s *service.Service, req Request) (*pendingRun, error) {
 	r := new(store.Run)
 	if err := useReservation(s, r, &req); err != nil {
 		return nil, err
@@ -34,11 +42,12 @@ func Run(ctx context.Context, s *service.Service, req Request) (*store.Run, erro
 		}
 		p.setMode()
 	}
-	return p.dispatch(ctx)
+	return p, nil
 }
 
 // Resume dispatches a follow-up to the task that a selector names. It goes to the
-// backend that worked last, unless req names another that the task has used.
+// backend that worked last, unless req names another that the task has used. Any prompt of
+// the task that was never sent goes with it.
 func Resume(ctx context.Context, s *service.Service, selector string, req Request) (*store.Run, error) {
 	p, err := newFollowUp(s, selector, req)
 	if err != nil {

@@ -48,6 +48,9 @@ func (p *pendingRun) resolveOptions() (err error) {
 	if r.Account, err = backend.ReadyAccount(p.service, p.accountHistory(), p.backend, p.Account); err != nil {
 		return err
 	}
+	if w := p.task.Worktree(); w != nil && w.IsPending() {
+		return nil
+	}
 	r.Cwd, err = run.Folder(cmp.Or(p.Dir, r.Cwd))
 	return err
 }

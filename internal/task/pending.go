@@ -10,7 +10,6 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/refusal"
-	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/supervisor"
@@ -29,57 +28,84 @@ type pendingRun struct {
 	isSwitch   bool              // whether that work becomes the task's own
 	// newWorktree is set if the run needs one.
 	newWorktree *worktreePlan
+	retried     *store.Job // the job that it restarts, if any
+	job         *store.Job // set once the request is accepted
 }
 
 // dispatch validates the request, and hands its job to a new supervisor.
 func (p *pendingRun) dispatch(ctx context.Context) (*store.Run, error) {
-	if err := p.planWorktree(ctx); err != nil {
+	if err := p.accept(ctx); err != nil {
 		return nil, err
+	}
+	defer p.removeUnusedWorktree(ctx)
+	if err := p.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return p.start(ctx)
+}
+
+// accept validates the request, and changes nothing.
+func (p *pendingRun) accept(ctx context.Context) (err error) {
+	if err := p.planWorktree(ctx); err != nil {
+		return err
 	}
 	if err := p.validate(); err != nil {
-		return nil, err
+		return err
 	}
-	job, err := p.newJob()
-	if err != nil {
-		return nil, err
+	if p.job, err = p.newJob(); err != nil {
+		return err
 	}
 	if p.OnValidated != nil {
 		p.OnValidated()
 	}
+	return nil
+}
+
+// prepare gives the run its id, its worktree and its prompt.
+func (p *pendingRun) prepare(ctx context.Context) error {
 	st, err := p.service.Store()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.run.Backend, p.run.Harness = p.backend.Name, p.backend.Harness.Type
 	if err := st.AssignID(p.run, p.Slug); err != nil {
-		return nil, err
+		return err
 	}
-	if err := p.start(ctx, job); err != nil {
-		p.removeUnusedWorktree(ctx)
-		return nil, err
-	}
-	return run.Find(st, p.run.ID)
-}
-
-func (p *pendingRun) start(ctx context.Context, job *store.Job) error {
 	note, err := p.createWorktree(ctx)
 	if err != nil {
 		return err
 	}
+	w := cmp.Or(p.run.State.Worktree, p.task.Worktree())
+	if w != nil && w.IsPending() {
+		p.run.WaitingFor = p.task.With(p.run)[0].After
+	}
+	if p.retried != nil {
+		p.keepRetriedJob()
+		return nil
+	}
 	sandboxedWriter := p.run.Access != access.ReadOnly && p.backend.Harness.Access[p.run.Access].Sandboxed
-	p.Prompt = ticket.StartInWorktree(ctx, p.Prompt, cmp.Or(p.run.State.Worktree, p.task.Worktree()), sandboxedWriter, p.service.Warn)
-	if err := p.buildPrompt(ctx, job); err != nil {
+	p.Prompt = ticket.StartInWorktree(ctx, p.Prompt, w, sandboxedWriter, p.service.Warn)
+	if err := p.buildPrompt(ctx, p.job); err != nil {
 		return err
 	}
-	if _, _, isCommand := p.backend.Harness.SlashCommand(job.Prompt); note != "" && !isCommand {
+	if _, _, isCommand := p.backend.Harness.SlashCommand(p.job.Prompt); note != "" && !isCommand {
 		note = "\n\n(From handoff: " + note + ")"
-		job.Prompt, job.Request = job.Prompt+note, job.Request+note
+		p.job.Prompt, p.job.Request = p.job.Prompt+note, p.job.Request+note
 	}
+	return nil
+}
+
+// start hands the job to a new supervisor, and returns its run once that is stored.
+func (p *pendingRun) start(ctx context.Context) (*store.Run, error) {
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
-	job.Run, job.State, job.EditorServers = p.run, p.run.State, p.EditorServers
-	return supervisor.Start(p.service, *job, p.Background)
+	p.job.Run, p.job.State, p.job.EditorServers = p.run, p.run.State, p.EditorServers
+	if err := supervisor.Start(p.service, *p.job, p.Background); err != nil {
+		return nil, err
+	}
+	_, r, err := p.service.Runs().Find(p.run.ID)
+	return r, err
 }
 
 // validate completes the run's options, and refuses a request that must not run.
@@ -90,13 +116,15 @@ func (p *pendingRun) validate() error {
 		return refusal.Errorf("agents may dispatch agents only %d deep\nDo this part of the work yourself.", access.MaxDepth)
 	case p.task.Newest(func(r *store.Run) bool { return r.ID == caller.Run }) != nil:
 		return refusal.Errorf("a run cannot follow up its own task: each would wait for the other\nEnd your turn instead.")
-
 	}
 	p.run.Parent, p.run.Beside, p.run.State.Attended = caller.Run, p.Beside, p.Attended
 	if err := p.resolveOptions(); err != nil {
 		return err
 	}
-	if p.history == nil || p.Prompt != "" {
+	if p.retried != nil { // its prompt has been accepted before
+		return nil
+	}
+	if p.Prompt != "" || p.history == nil && p.task.Unsent() == nil {
 		if err := checkPrompt(p.Prompt, p.backend); err != nil {
 			return err
 		}
@@ -118,7 +146,7 @@ func (p *pendingRun) buildPrompt(ctx context.Context, job *store.Job) error {
 	job.Request = p.Reference.Attach(p.Prompt)
 	if p.history == nil {
 		job.Prompt, job.Typed, p.run.Title = job.Request, p.Prompt, p.Prompt
-		return nil
+		return p.addUnsentPrompts(job)
 	}
 	req, err := p.briefRequest()
 	if err != nil {

@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"time"
 
@@ -10,17 +11,13 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/refusal"
-	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/supervisor"
 	"handoff/internal/workspace"
 )
 
-const (
-	// defaultCheckTimeout bounds a check unless the user says otherwise.
-	defaultCheckTimeout = 10 * time.Minute
-	// maxAttempts bounds --attempts.
-	maxAttempts = 100
-)
+// maxAttempts bounds --attempts.
+const maxAttempts = 100
 
 // newJob validates the request's policy, and returns a job that has it. If the
 // run's backend is known to be spent, the run moves to a fallback or has to wait.
@@ -29,6 +26,9 @@ func (p *pendingRun) newJob() (*store.Job, error) {
 		return nil, err
 	}
 	if err := p.resolveCheck(); err != nil {
+		return nil, err
+	}
+	if err := p.resolveReview(); err != nil {
 		return nil, err
 	}
 	backends, err := p.backendOrder()
@@ -67,28 +67,21 @@ func (p *pendingRun) addDefaultCommands() error {
 	if p.newWorktree != nil && p.newWorktree.parentTask != nil {
 		earlier = p.newWorktree.parentTask
 	}
-	if given := earlier.Newest(func(r *store.Run) bool { return policyOf(p.service, r).SetupGiven }); given != nil {
-		p.Setup, p.SetupGiven = policyOf(p.service, given).Setup, true
+	if given := earlier.Newest(func(r *store.Run) bool { return supervisor.PolicyOf(p.service, r).SetupGiven }); given != nil {
+		p.Setup, p.SetupGiven = supervisor.PolicyOf(p.service, given).Setup, true
 	}
 	return nil
 }
 
 func callerMayRunCommands() bool { return !access.Workspace.Exceeds(access.CurrentCaller().Level) }
 
-// policyOf returns the policy of a run's job. It is zero if that is not stored.
-func policyOf(s *service.Service, r *store.Run) store.Policy {
-	if st, err := s.Store(); err == nil {
-		if job, _ := st.Job(r); job != nil {
-			return job.Policy
-		}
-	}
-	return store.Policy{}
-}
-
 func (p *pendingRun) resolveCheck() error {
+	mayBeRejected := p.Check != "" || p.Review != "" || p.Land || p.After != nil || p.retried != nil
 	switch {
-	case p.Check == "" && (p.Attempts > 1 || p.Escalate != "" || p.CheckTimeout > 0):
-		return refusal.Errorf("--attempts, --escalate and --check-timeout act on a check\nGive one with --check COMMAND.")
+	case !mayBeRejected && (p.Attempts > 1 || p.Escalate != ""), p.Check == "" && p.CheckTimeout > 0 && p.retried == nil:
+		return refusal.Errorf("--attempts, --escalate and --check-timeout act on a check\nGive one with --check COMMAND. The first two also act on --review and --land.")
+	case p.Land && !callerMayRunCommands():
+		return refusal.Errorf("landing changes the user's branch, which is more than this run's access allows\nLeave --land out.")
 	case p.Setup != "" && !callerMayRunCommands():
 		return refusal.Errorf("a setup runs a command unasked, which is more than this run's access allows\nLeave --setup out.")
 	case p.Check != "" && !callerMayRunCommands():
@@ -99,12 +92,35 @@ func (p *pendingRun) resolveCheck() error {
 	if err := cmp.Or(proc.Shell(p.Check).Err, proc.Shell(p.Setup).Err); err != nil {
 		return refusal.Errorf("the check or the setup cannot run: %v\nPut its commands in a script, and name that.", err)
 	}
-	p.Attempts, p.CheckTimeout = max(p.Attempts, 1), cmp.Or(p.CheckTimeout, defaultCheckTimeout)
+	p.Attempts, p.CheckTimeout = max(p.Attempts, 1), cmp.Or(p.CheckTimeout, supervisor.DefaultCheckTimeout)
 	if p.Escalate == "" {
 		return nil
 	}
 	b, err := p.findFallback(p.Escalate)
 	p.Escalate = b.Name
+	return err
+}
+
+// resolveReview finds the backends that may review the work: the one that was asked for,
+// and its usable fallbacks.
+func (p *pendingRun) resolveReview() (err error) {
+	if p.Review == "" {
+		return nil
+	}
+	b, err := backend.Find(p.service, p.Review)
+	if err != nil {
+		return err
+	}
+	// It will work in a folder that may not exist yet.
+	review := &pendingRun{service: p.service, backend: b, run: &store.Run{Cwd: os.TempDir(), Options: store.Options{Access: access.ReadOnly}}}
+	if _, ok := b.Harness.Access[access.ReadOnly]; !ok {
+		return refusal.Errorf("%s cannot review, because %s cannot be kept read-only\nChoose another backend for --review.", b.Name, b.Harness.Title)
+	}
+	if _, err := review.findFallback(b.Name); err != nil {
+		return err
+	}
+	p.Review = b.Name
+	p.Reviewers, err = review.backendOrder()
 	return err
 }
 

@@ -1,11 +1,14 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
+	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
@@ -23,13 +26,17 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 	if err != nil {
 		return nil, err
 	}
+	needed, err := neededTasks(st)
+	if err != nil {
+		return nil, err
+	}
 	var pruned []*store.Run
 	for _, id := range ids {
 		t, err := st.Task(id)
 		if err != nil {
 			return pruned, err
 		}
-		reason := reasonToKeep(ctx, s, t)
+		reason := cmp.Or(needed[id], reasonToKeep(ctx, st, t))
 		if ctx.Err() != nil {
 			return pruned, context.Cause(ctx)
 		}
@@ -51,17 +58,29 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 	return pruned, errors.Join(pruneCheckpoints(s, before), st.DeleteUnstartedJobs(before.Add(-time.Minute)), workspace.EmptyTrash(s.Home.Worktree("")))
 }
 
+// neededTasks returns the tasks that an open task has yet to build on, each with that as the reason.
+func neededTasks(st *store.Store) (map[string]error, error) {
+	open, err := st.OpenTasks()
+	needed := map[string]error{}
+	for _, t := range open {
+		if w := t.Worktree(); w != nil && w.IsPending() {
+			needed[t.ID()] = errors.New("it has not begun; `handoff retry` or `handoff discard` it first")
+			for _, id := range t.Task[0].After {
+				needed[id] = fmt.Errorf("%s depends on it", t.ID())
+			}
+		}
+	}
+	return needed, err
+}
+
 // reasonToKeep returns nil unless a task's worktree is in use, or may hold work that
 // exists nowhere else.
-func reasonToKeep(ctx context.Context, s *service.Service, t store.Task) error {
+func reasonToKeep(ctx context.Context, st *store.Store, t store.Task) error {
 	w := t.Worktree()
 	if w == nil || w.IsGone() {
 		return nil
 	}
-	if err := checkUnused(s, w); err != nil {
-		return err
-	}
-	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
+	c, err := run.OpenUnused(ctx, st, w, t.ID())
 	if err != nil {
 		return err
 	}
@@ -98,7 +117,7 @@ func remove(ctx context.Context, s *service.Service, st *store.Store, id string,
 		if r.State.Worktree != nil {
 			err = errors.Join(err, deleteWorktree(context.WithoutCancel(ctx), s, id, r.State.Worktree))
 		}
-		for _, path := range []string{r.PromptPath, r.ResultPath, r.LogPath, s.Home.Progress(r.ID), s.Home.Events(r.ID), s.Home.Stderr(r.ID)} {
+		for _, path := range []string{r.PromptPath, r.ResultPath, r.LogPath, s.Home.Progress(r.ID), s.Home.Events(r.ID), s.Home.Stderr(r.ID), run.ComparisonPath(s.Home, []string{r.ID})} {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}

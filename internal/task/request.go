@@ -36,6 +36,8 @@ type Request struct {
 	// does too, and starts that from a commit instead of from the user's files.
 	Worktree bool
 	Base     string
+	// After names the tasks whose work a new task waits for, and starts from.
+	After []string
 	// NoProjectDefaults keeps the run from getting any command that it did not name.
 	NoProjectDefaults bool
 	// Attended means that a person is watching, and can answer the agent's questions.

@@ -26,11 +26,16 @@ type worktreePlan struct {
 	// parentTask is that task, or the one whose closed worktree it replaces.
 	parentTask store.Task
 	closed     *workspace.Worktree
+	rival      *pendingRun // the run whose new worktree it copies
+
 }
 
 // planWorktree decides whether the run needs a new worktree. If so, the run's folder
 // is the user's until that is made.
 func (p *pendingRun) planWorktree(ctx context.Context) error {
+	if p.After != nil {
+		return p.planAfter()
+	}
 	if w := p.task.Worktree(); w != nil {
 		if p.Dir != "" || p.Base != "" {
 			return refusal.Errorf("task %s works in its worktree\nLeave --cwd and --base out, or start a new task.", p.run.Task)
@@ -44,7 +49,7 @@ func (p *pendingRun) planWorktree(ctx context.Context) error {
 	} else if earlier == nil && p.history != nil {
 		earlier = p.history.Task
 	}
-	if p.Worktree || p.Base != "" {
+	if p.Worktree || p.Base != "" || p.Land {
 		p.newWorktree = new(worktreePlan)
 	}
 	w := earlier.LastWorktree()
@@ -75,7 +80,7 @@ func (p *pendingRun) planWorktree(ctx context.Context) error {
 
 // restoreFolder checks a worktree out again if someone has deleted its folder.
 func restoreFolder(ctx context.Context, s *service.Service, t store.Task, w *workspace.Worktree) error {
-	if atomicfile.Exists(w.Path) {
+	if atomicfile.Exists(w.Path) || w.IsPending() {
 		return nil
 	}
 	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
@@ -101,11 +106,24 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 	o := workspace.CreateOptions{Dir: p.run.Cwd, Path: s.Home.Worktree(p.run.Task), Name: p.run.ID, Task: p.run.Task,
 		Objects: s.Home.Objects(p.run.Task), Base: p.Base}
 	switch {
+	case p.run.After != nil:
+		w, err := workspace.Defer(ctx, o)
+		if err == nil {
+			p.run.State.Worktree, p.run.Cwd, p.run.Worktree = &w, w.Dir, w.Path
+		}
+		return "", err
+	case plan.rival != nil:
+		if o.Parent, err = plan.rival.run.State.Worktree.View(ctx, s.Home.Objects(plan.rival.run.ID)); err != nil {
+			return "", err
+		}
+		if plan.parent != nil {
+			note = copyNote(o.Path, plan.parent)
+		}
 	case plan.parent != nil:
 		if o.Parent, err = plan.parent.View(ctx, s.Home.Objects(plan.parentTask.ID())); err != nil {
 			return "", err
 		}
-		note = fmt.Sprintf("You work in %s, which began as a copy of %s. Read and edit only the copy. ", o.Path, plan.parent.Path)
+		note = copyNote(o.Path, plan.parent)
 	case plan.closed != nil:
 		// Opening it finishes its removal, in case that was cut short.
 		if c, err := plan.closed.Open(ctx, s.Home.Objects(plan.parentTask.ID())); err == nil {
@@ -127,10 +145,13 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 		s.Warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), workspace.NameFiles(made.LeftOut))
 	}
 	if made.Uncommitted != "" {
-		s.Warnf("branch %s holds your uncommitted work, in commit %.12s, which will never land", made.Branch, made.Uncommitted)
-		note += fmt.Sprintf("Commit %.12s on this branch holds the user's uncommitted work. It is not part of your task: do not amend or undo it.", made.Uncommitted)
+		s.Warn(made.UncommittedWarning())
 	}
-	return strings.TrimSpace(note), nil
+	return strings.TrimSpace(note + made.Note), nil
+}
+
+func copyNote(path string, parent *workspace.Worktree) string {
+	return fmt.Sprintf("You work in %s, which began as a copy of %s. Read and edit only the copy. ", path, parent.Path)
 }
 
 // halfDoneWork returns the files that the task edited before it had a worktree, and
@@ -156,7 +177,10 @@ func (p *pendingRun) halfDoneWork() (files []string, message string, err error) 
 // removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.
 func (p *pendingRun) removeUnusedWorktree(ctx context.Context) {
 	s, w := p.service, p.run.State.Worktree
-	if _, _, err := s.Runs().Find(p.run.ID); w == nil || !errors.Is(err, store.ErrNoRun) {
+	if w == nil {
+		return
+	}
+	if _, _, err := s.Runs().Find(p.run.ID); !errors.Is(err, store.ErrNoRun) {
 		return
 	}
 	if err := deleteWorktree(context.WithoutCancel(ctx), s, p.run.Task, w); err != nil {
@@ -176,38 +200,19 @@ func openWorktree(ctx context.Context, s *service.Service, selector, action stri
 		return nil, nil, err
 	}
 	w := t.LastWorktree()
-	if w == nil || !w.HasCommits() {
+	if w == nil || !w.HasCommits() && !w.IsPending() {
 		return nil, nil, errNoWorktree(t)
 	}
-	// A run that is stored after the second look waits for the lock before its agent starts.
-	if err := checkUnused(s, w); err != nil {
-		return nil, nil, err
-	}
-	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
+	st, err := s.Store()
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkUnused(s, w); err != nil {
-		c.Unlock()
-		return nil, nil, err
-	}
-	return t, c, nil
+	c, err := run.OpenUnused(ctx, st, w, t.ID())
+	return t, c, err
 }
 
 func errNoWorktree(t store.Task) error {
 	return fmt.Errorf("task %s has no worktree: it worked in your own files, or was landed or discarded\nSee what it changed with `handoff diff %[1]s --task`.", t.ID())
-}
-
-func checkUnused(s *service.Service, w *workspace.Worktree) error {
-	st, err := s.Store()
-	if err != nil {
-		return err
-	}
-	live, err := run.LiveIn(st, w)
-	if err != nil {
-		return err
-	}
-	return live.CheckIdle()
 }
 
 // commitLeftovers commits what was changed in a worktree since its last run.

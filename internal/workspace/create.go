@@ -43,8 +43,22 @@ type Created struct {
 	Branch string
 	// Uncommitted is the commit that holds the user's uncommitted work, if any.
 	Uncommitted string
+	Note        string // for the agent
 	// LeftOut names the untracked files that were too large or too many to include.
 	LeftOut []string
+}
+
+// UncommittedWarning tells the user of c.Uncommitted.
+func (c Created) UncommittedWarning() string {
+	return fmt.Sprintf("branch %s holds your uncommitted work, in commit %.12s, which will never land", c.Branch, c.Uncommitted)
+}
+
+// UncommittedNote tells an agent of the commit with the user's uncommitted work, if there is one.
+func (rec record) UncommittedNote() string {
+	if top := rec.Parts[0]; top.Start != top.Base {
+		return fmt.Sprintf("Commit %.12s on this branch holds the user's uncommitted work. It is not part of your task: do not amend or undo it.", top.Start)
+	}
+	return ""
 }
 
 // uncommittedMessage is the message of the commit that holds the user's uncommitted work.
@@ -98,7 +112,7 @@ func (w Worktree) Create(ctx context.Context, o CreateOptions) (Created, error) 
 		c.ctx = context.WithoutCancel(ctx)
 		return Created{}, errors.Join(err, c.Delete())
 	}
-	created := Created{Worktree: c.Worktree, Branch: c.Branch, LeftOut: b.leftOut}
+	created := Created{Worktree: c.Worktree, Branch: c.Branch, LeftOut: b.leftOut, Note: c.UncommittedNote()}
 	if top := c.Parts[0]; top.Start != top.Base {
 		created.Uncommitted = top.Start
 	}

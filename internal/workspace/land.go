@@ -118,7 +118,7 @@ func (c *Checkout) afterLanding(landing Landing, upstream string, keep bool) (le
 	for _, commit := range commits {
 		left = append(left, "commit "+commit[:12])
 	}
-	c.Onto, c.LastLanding = landing.Branch, &landingRecord{From: c.Tip, To: landing.Commit}
+	c.Onto, c.LastLanding = landing.Branch, &landingRecord{From: c.Tip, To: landing.Commit, Commits: landing.Commits}
 	if left == nil && !keep || landing.Commit == "" {
 		c.Upstream = upstream
 		return nil, c.close(Landed)

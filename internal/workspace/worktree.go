@@ -87,10 +87,12 @@ type record struct {
 	Removed       bool     `json:"removed,omitempty"` // whether closing it has finished
 }
 
-// A landingRecord says that the worktree's commit From landed as the branch's commit To.
+// A landingRecord says that the worktree's commit From landed as the branch's commit To,
+// with these new commits.
 type landingRecord struct {
-	From string `json:"from"`
-	To   string `json:"to"`
+	From    string   `json:"from"`
+	To      string   `json:"to"`
+	Commits []string `json:"commits"`
 }
 
 // A part is one repository in a worktree: the top one, a submodule, or another
@@ -288,6 +290,14 @@ func (c *Checkout) LandedOn() string {
 		return ""
 	}
 	return c.Onto
+}
+
+// LastLanded returns the worktree's latest landing, or nil.
+func (c *Checkout) LastLanded() *Landing {
+	if c.LastLanding == nil {
+		return nil
+	}
+	return &Landing{Branch: c.Onto, Commit: c.LastLanding.To, Commits: c.LastLanding.Commits}
 }
 
 func lockFile(ctx context.Context, name string) (*flock.Flock, error) {

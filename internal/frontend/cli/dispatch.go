@@ -2,14 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"handoff/internal/access"
-	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/setup"
 	"handoff/internal/store"
@@ -65,8 +62,10 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	flags.BoolVar(&o.WaitForReset, "wait-for-reset", false, "when every backend is spent, wait until one is not")
 	commandFlag(cmd, &o.Check, &o.CheckGiven, "check", "a shell `COMMAND` that must pass when the agent has ended; empty turns the project's off")
 	durationFlag(cmd, &o.CheckTimeout, "check-timeout", "fail the check after this long (default 10m)")
-	flags.IntVar(&o.Attempts, "attempts", 1, "let the agent try `N` times to pass the check")
+	flags.IntVar(&o.Attempts, "attempts", 1, "let the agent try `N` times to pass the check and the review, and to land")
 	flags.StringVar(&o.Escalate, "escalate", "", "then let this `BACKEND` try")
+	flags.StringVar(&o.Review, "review", "", "have this `BACKEND` review the work once the check has passed")
+	flags.BoolVar(&o.Land, "land", false, "work in a worktree, and land the task when its check and review have passed")
 }
 
 // dispatch starts a run and prints what skills and scripts expect, in this order:
@@ -75,104 +74,30 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 //   - the answer, at the end of standard output
 //   - RESULT= again, at the end of standard error
 func (a *app) dispatch(o *dispatchOptions, start func(context.Context) (*store.Run, error)) error {
-	if err := setup.CheckSandbox(a.Home); err != nil {
+	ctx, err := a.beginDispatch(o)
+	if err != nil {
 		return err
 	}
-	if err := a.readContext(o); err != nil {
-		return err
-	}
-	ctx := run.Interruptible()
 	r, err := start(ctx)
 	if err != nil {
 		return err
 	}
-	announcement := fmt.Sprintf("RESULT=%s\nRUN_ID=%s\n", r.ResultPath, r.ID)
-	fmt.Print(announcement)
-	if !sameStream(os.Stdout, os.Stderr) {
-		fmt.Fprint(os.Stderr, announcement)
-	}
+	announce(r.ResultPath, r)
 	if o.detach {
 		return nil
 	}
-	a.stderrFooter = "RESULT=" + r.ResultPath + "\n"
-
-	st, err := a.Store()
-	if err != nil {
-		return err
-	}
-	if o.Background {
-		return a.reportInBackground(ctx, st, r)
-	}
-	// Ctrl-C cancels the run, and the command follows it until it has stopped. If
-	// the run cannot be cancelled, the command stops following and exits.
-	followCtx, stopFollowing := context.WithCancelCause(context.Background())
-	defer stopFollowing(nil)
-	defer context.AfterFunc(ctx, func() {
-		if _, err := task.Cancel(context.Background(), a.Service, r.ID); err != nil {
-			warn(err.Error())
-			stopFollowing(fmt.Errorf("%w, but %s may still be running\nStop it with `handoff cancel %[2]s`.", run.ErrInterrupted, r.ID))
-		}
-	})()
-	stopAsking := a.askOnTerminal(st, r)
-	last, err := run.Follow(followCtx, st, r, os.Stderr, a.verbose)
-	stopAsking()
-	if err != nil {
-		return err
-	}
-	if err := endingError(last); err != nil {
-		return err
-	}
-	answer, err := run.Answer(last)
-	if err != nil {
-		return err
-	}
-	return printText(answer)
+	return a.report(ctx, []*store.Run{r}, o.Background)
 }
 
-// endingError returns the error for a run that did not succeed.
-func endingError(last *store.Run) error {
-	switch last.Status {
-	case store.Success:
-		return nil
-	case store.Interrupted:
-		return fmt.Errorf("%s was %w", last.ID, run.ErrInterrupted)
+// beginDispatch reads the last of a command's input, and returns the context for its runs.
+func (a *app) beginDispatch(o *dispatchOptions) (context.Context, error) {
+	if err := setup.CheckSandbox(a.Home); err != nil {
+		return nil, err
 	}
-	message, _, _ := strings.Cut(last.Error, "\n")
-	return fmt.Errorf("%s failed (%s): %s\nThe result file has the details and the next step.", last.ID, last.ErrorKind, text.Line(message, 300))
-}
-
-// reportInBackground waits for a run on behalf of an agent, and prints its result file. An
-// agent may read its own command's output unasked, but not a file outside its folder. It
-// also stops its background commands after a while or when it exits, so a signal ends only
-// the wait.
-func (a *app) reportInBackground(ctx context.Context, st *store.Store, r *store.Run) error {
-	last, err := run.Follow(ctx, st, r, noticeWriter{}, false)
-	if ctx.Err() != nil {
-		return fmt.Errorf("%w, but %s goes on\nWait for it with `handoff wait %[2]s`, or stop it with `handoff cancel %[2]s`.", run.ErrInterrupted, r.ID)
+	if err := a.readContext(o); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return err
-	}
-	result, err := os.ReadFile(r.ResultPath)
-	if err != nil {
-		return err
-	}
-	if err := printText(string(result)); err != nil {
-		return err
-	}
-	return endingError(last)
-}
-
-// A noticeWriter passes on to standard error only the lines of progress that someone may
-// have to act on. Each write is one line, which begins with the time.
-type noticeWriter struct{}
-
-func (noticeWriter) Write(line []byte) (int, error) {
-	_, message, _ := strings.Cut(string(line), " ")
-	if strings.HasPrefix(message, "warning: ") || strings.HasPrefix(message, "waiting ") {
-		return os.Stderr.Write(line)
-	}
-	return len(line), nil
+	return run.Interruptible(), nil
 }
 
 // explainSandbox names the sandbox as the cause of err, if it is.

@@ -10,6 +10,7 @@ import (
 
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
+	"handoff/internal/supervisor"
 	"handoff/internal/task"
 	"handoff/internal/workspace"
 )
@@ -103,7 +104,7 @@ func (a *app) land(ctx context.Context, selectors []string, o landOptions) error
 
 func (a *app) emptyTrashCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    task.EmptyTrashCommand,
+		Use:    supervisor.EmptyTrashCommand,
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE:   func(*cobra.Command, []string) error { return workspace.EmptyTrash(a.Home.Worktree("")) },

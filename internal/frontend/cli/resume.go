@@ -19,13 +19,18 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short: "Send a follow-up to a task",
 		Long: `Send a follow-up to a task, by default the newest. It keeps the task's session,
 access, model and folder, and waits for its turn behind any run in progress.
-On a terminal and without a prompt, this is the same as open.`,
+A prompt of the task that was never sent goes with it. Otherwise, on a terminal and
+without a prompt, this is the same as open.`,
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if selector, sources := splitSelector(args); !hasPrompt(cmd, sources) {
+			selector, sources := splitSelector(args)
+			if hasPrompt(cmd, sources) {
+				return a.followUp(cmd, args, &o, task.Resume)
+			}
+			if t, err := a.Runs().Task(selector); err != nil || t.Unsent() == nil {
 				return a.runInteractive(task.Open(a.Service, selector, o.Request))
 			}
-			return a.followUp(cmd, args, &o, task.Resume)
+			return a.dispatch(&o, func(ctx context.Context) (*store.Run, error) { return task.Resume(ctx, a.Service, selector, o.Request) })
 		},
 	}
 	a.backendFlag(cmd, &o.Backend, usedBackendHelp)

@@ -67,12 +67,14 @@ func (a *app) root() *cobra.Command {
 	group("Delegate",
 		a.runCommand(),
 		a.resumeCommand(),
+		a.retryCommand(),
 		a.forkCommand(),
 		a.newCommand(),
 		a.openCommand(),
 		a.launchCommand(),
 	)
 	group("Watch",
+		a.statusCommand(),
 		a.listCommand(),
 		a.showCommand(),
 		a.tailCommand(),
@@ -81,6 +83,7 @@ func (a *app) root() *cobra.Command {
 		a.approveCommand(),
 		a.denyCommand(),
 		a.diffCommand(),
+		a.compareCommand(),
 		a.applyCommand(),
 		a.landCommand(),
 		a.discardCommand(),
@@ -115,7 +118,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set up")
-	root.AddCommand(a.superviseCommand(), execServerCommand(), a.emptyTrashCommand())
+	root.AddCommand(a.superviseCommand(), execServerCommand(), a.emptyTrashCommand(), a.notifyCommand())
 	refuseBadUsage(root)
 	root.RunE = a.runWithoutCommand
 	return root
@@ -135,7 +138,7 @@ func (a *app) superviseCommand() *cobra.Command {
 		Args:   cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if orphan {
-				return supervisor.Orphan()
+				return supervisor.Orphan(a.Home)
 			}
 			return supervisor.Main(a.Home, os.Stdin, os.Stdout)
 		},

@@ -4,18 +4,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
+	"handoff/internal/task"
 )
 
 type waitOptions struct {
-	any, asJSON bool
-	timeout     time.Duration
+	any, all, asJSON bool
+	timeout          time.Duration
 }
 
 func (a *app) waitCommand() *cobra.Command {
@@ -24,11 +28,13 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:   "wait [RUN...]",
 		Short: "Wait for runs to end",
 		Long: `Wait for runs to end, by default the newest. Prints each one's id, status and
-RESULT= as it ends, and exits 0 if all of those succeeded.`,
+RESULT= as it ends, and exits 0 if all of those succeeded. A run that waits for
+approval is named at once, on standard error.`,
 		ValidArgsFunction: a.completeRuns,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.wait(args, o) },
 	}
 	cmd.Flags().BoolVar(&o.any, "any", false, "return when the first has ended")
+	cmd.Flags().BoolVar(&o.all, "all", false, "wait for everything in progress")
 	durationFlag(cmd, &o.timeout, "timeout", "give up waiting after this long; the runs go on")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
@@ -41,28 +47,31 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("timed out after %v\nThe runs go on: wait again, or cancel them.", o.timeout))
 		defer cancel()
 	}
-	if len(selectors) == 0 {
-		selectors = []string{""}
+	runs, err := a.runsToWaitFor(selectors, o.all)
+	if err != nil {
+		return err
+	}
+	st, err := a.Store()
+	if err != nil {
+		return err
 	}
 	type result struct {
 		last *store.Run
 		err  error
 	}
-	results := make(chan result, len(selectors))
-	for _, selector := range selectors {
-		st, r, err := a.Runs().Find(selector)
-		if err != nil {
-			return err
-		}
+	results := make(chan result, len(runs))
+	for _, r := range runs {
 		go func() {
 			last, err := run.Wait(ctx, st, r)
 			results <- result{last, err}
 		}()
 	}
+	go run.WatchRequests(ctx, st, runs, func(r *store.Run) {
+		fmt.Fprintf(os.Stderr, "%s is waiting for `handoff approve %[1]s` or `handoff deny %[1]s`: %s\n", r.ID, text.Line(r.Pending.String(), 300))
+	})
 
 	var ended []*store.Run
-	var err error
-	for range selectors {
+	for range runs {
 		e := <-results
 		if e.err != nil {
 			err = e.err
@@ -83,4 +92,23 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 		return exitStatus(1)
 	}
 	return err
+}
+
+func (a *app) runsToWaitFor(selectors []string, all bool) (runs []*store.Run, err error) {
+	switch {
+	case all && len(selectors) > 0:
+		return nil, refusal.Errorf("--all waits for every run\nLeave it out, or name no run.")
+	case all:
+		return task.InProgress(a.Service)
+	case len(selectors) == 0:
+		selectors = []string{""}
+	}
+	for _, selector := range selectors {
+		_, r, err := a.Runs().Find(selector)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, r)
+	}
+	return runs, nil
 }

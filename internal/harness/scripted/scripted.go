@@ -15,6 +15,7 @@
 //	fail KIND TEXT    end the turn in failure
 //	limit DURATION    hit a usage limit, which resets after that long
 //	chatter N         N messages
+//	if PATH WORD STEP a step that is taken only if the file has the word
 package scripted
 
 import (
@@ -104,6 +105,11 @@ func (p *interpreter) runStep(ctx context.Context, step, rest string) error {
 			return err
 		}
 		return &event.Failure{Kind: event.Quota, Message: "You've hit your usage limit.", ResetAt: time.Now().Add(wait)}
+	case "if":
+		words := append(strings.SplitN(rest, " ", 4), "", "", "")
+		if content, _ := os.ReadFile(filepath.Join(p.Dir, words[0])); strings.Contains(string(content), words[1]) {
+			return p.runStep(ctx, words[2], words[3])
+		}
 	case "chatter":
 		n, err := strconv.Atoi(rest)
 		for i := range n {
