@@ -24,4 +24,24 @@ backends:
   reviewer:
     type: scripted
     env:
-      SCRIPT: say Both prices are in euros, no amount has changed, and the README says so.
+      SCRIPT: |
+        say Both prices are in euros, no amount has changed, and the README says so.
+        if sign.txt tea say The sign has the stock and the hours.\nVERDICT: approve
+  stock:
+    type: scripted
+    env:
+      SCRIPT: |
+        write stock.txt tea and coffee
+        say Listed what the shop sells.
+  hours:
+    type: scripted
+    env:
+      SCRIPT: |
+        write hours.txt from 8 to 18
+        say Listed when the shop is open.
+  sign:
+    type: scripted
+    env:
+      SCRIPT: |
+        write sign.txt tea and coffee\nfrom 8 to 18
+        say Made a sign for the door.

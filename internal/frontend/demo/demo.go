@@ -22,7 +22,8 @@ import (
 //go:embed config.yaml
 var config []byte
 
-// A step is one command of the demo, with a caption that explains it.
+// A step is one command of the demo, with a caption that explains it and any step after it
+// that has none.
 type step struct {
 	caption string
 	args    []string
@@ -39,6 +40,13 @@ func steps() []step {
 		{"Switch the task to a third agent for a review. Nobody retells anything: this is what it gets.",
 			[]string{"switch", "reviewer", "--mode", "review", "--dry-run"}},
 		{"Now for real.", []string{"switch", "reviewer", "--mode", "review"}},
+		{"Hand over a day's work. Two tasks run side by side, each in a worktree of its own.",
+			[]string{"run", "--worktree", "--detach", "--backend", "stock", "--slug", "stock", "--text", "List the stock."}},
+		{"", []string{"run", "--worktree", "--detach", "--backend", "hours", "--slug", "hours", "--text", "List the opening hours."}},
+		{"A third waits for both, and starts from their work. It is checked, and another agent reviews it.",
+			[]string{"run", "--after", "5,6", "--backend", "sign", "--check", "test -s sign.txt", "--review", "reviewer", "--slug", "sign", "--text", "Make a sign of both."}},
+		{"The status says what is left to do.", []string{"status"}},
+		{"Landing the third lands all three, as commits. With --land, it would have done that by itself.", []string{"land", "7"}},
 		{"Every run is on record.", []string{"list"}},
 	}
 }
@@ -62,7 +70,10 @@ func Run(ctx context.Context, w io.Writer) error {
 	fmt.Fprintln(w, "The agents in this demo are scripted: no model is called, and no account is used.\n"+
 		"Everything else is the real thing, in a temporary home that is removed afterwards.")
 	for _, step := range steps() {
-		fmt.Fprintf(w, "\n# %s\n$ handoff %s\n", strings.ReplaceAll(step.caption, "\n", "\n# "), text.ShellLine(step.args))
+		if step.caption != "" {
+			fmt.Fprintf(w, "\n# %s\n", strings.ReplaceAll(step.caption, "\n", "\n# "))
+		}
+		fmt.Fprintf(w, "$ handoff %s\n", text.ShellLine(step.args))
 		cmd := home.command(self, step.args...)
 		cmd.Stdout, cmd.Stderr = w, w
 		if err := cmd.Run(); err != nil {
@@ -90,7 +101,7 @@ func (h tempHome) createRepository() error {
 			return err
 		}
 	}
-	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "Open the shop"}} {
+	for _, args := range [][]string{{"init", "-qb", "main"}, {"add", "."}, {"commit", "-qm", "Open the shop"}} {
 		if err := h.command("git", args...).Run(); err != nil {
 			return err
 		}
