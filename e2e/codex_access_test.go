@@ -14,8 +14,27 @@ import (
 	"handoff/internal/harness"
 )
 
-func TestCodexAccess(t *testing.T) {
+// codexSandboxRig returns a rig whose model answers "write" with steps, and whose user lets
+// Codex do everything.
+func codexSandboxRig(t *testing.T, steps ...model.Reply) *rig.Rig {
 	const permissive = "sandbox_mode = \"danger-full-access\"\napproval_policy = \"never\"\n"
+	r := rig.New(t, model.Rules(model.On("write", steps...))).Codex()
+	// The test's folders are all temporary, which would make them writable.
+	r.Write(codexConfig(r), permissive+"sandbox_workspace_write.exclude_slash_tmp = true\n"+r.Read(codexConfig(r)))
+	return r
+}
+
+// codexRefusals returns what the watcher knows to have been refused.
+func codexRefusals(w *rig.Watcher) (refused []string) {
+	for _, e := range w.Events(event.Permission) {
+		if e.Outcome == event.NotRun {
+			refused = append(refused, e.Request.Text)
+		}
+	}
+	return refused
+}
+
+func TestCodexAccess(t *testing.T) {
 	for name, c := range map[string]struct {
 		level                access.Level
 		model                string
@@ -33,11 +52,13 @@ func TestCodexAccess(t *testing.T) {
 		"full":                {level: access.Full, written: []string{"patched", "touched", "../outside"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := rig.New(t, model.Rules(model.On("write",
-				codexWrites("patched"), model.Reply{Shell: "touch touched"}, model.Reply{Shell: "touch ../outside"},
-			))).Codex()
-			// The test's folders are all temporary, which would make them writable.
-			r.Write(codexConfig(r), permissive+"sandbox_workspace_write.exclude_slash_tmp = true\n"+r.Read(codexConfig(r)))
+			outside := model.Reply{Shell: "touch ../outside"}
+			if c.allow {
+				// Unasked, Codex lets an approved command out of the sandbox only if it fails there quickly.
+				outside.Shell += " || { sleep 0.4; false; }"
+				outside.Input = map[string]any{"sandbox_permissions": "require_escalated", "justification": "It is outside."}
+			}
+			r := codexSandboxRig(t, codexWrites("patched"), model.Reply{Shell: "touch touched"}, outside)
 			if c.rule {
 				r.Write(filepath.Join(r.Home, ".codex", "rules", "my.rules"), `prefix_rule(pattern=["touch"], decision="allow")`)
 			}
@@ -61,9 +82,51 @@ func TestCodexAccess(t *testing.T) {
 				_, err := os.Stat(r.Path(file))
 				return err != nil
 			})
-			refused := slices.DeleteFunc(w.Events(event.Permission), func(e event.Event) bool { return e.Outcome != event.NotRun })
+			refused := codexRefusals(w)
 			if !slices.Equal(written, c.written) || asked != c.asked || len(refused) != c.refusals {
 				t.Errorf("wrote %q after %d requests and %d refusals; the model saw %q", written, asked, len(refused), r.Model.Last().Results)
+			}
+		})
+	}
+}
+
+// Codex itself recognises a blocked command only if it ends within about 150 ms.
+func TestCodexBlockedCommandIsRefusedOnceAtAnySpeed(t *testing.T) {
+	const (
+		quick   = "touch ../quick"
+		slow    = "sleep 0.4; touch ../slow"
+		failing = "sleep 0.4; echo no tests in sandbox/; exit 1"
+		denied  = "echo Permission denied; exit 1"
+	)
+	for name, c := range map[string]struct {
+		level             access.Level
+		model             string
+		commands, refused []string
+	}{
+		"read-only": {access.ReadOnly, "", []string{quick, slow, failing}, []string{slow, quick}},
+		"code mode": {access.Workspace, codexCodeMode, []string{quick, slow, failing}, []string{slow, quick}},
+		"repeated":  {access.Workspace, "", []string{quick, slow, quick, slow}, []string{slow, quick}},
+		"approved":  {access.Ask, "", []string{slow, failing}, []string{slow}},
+		"full":      {access.Full, "", []string{denied, "sleep 0.4; " + denied}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var steps []model.Reply
+			var want []string
+			for _, command := range c.commands {
+				steps, want = append(steps, model.Reply{Shell: command}), append(want, command+": failed")
+			}
+			r := codexSandboxRig(t, steps...)
+			turn := r.Turn("codex", "write")
+			turn.Access, turn.Model = c.level, c.model
+			w := &rig.Watcher{Decide: func(event.Request) event.Answer { return event.Answer{Allow: true} }}
+			finishCodex(t, r, turn, w)
+			sorted := func(list []string) []string { return slices.Sorted(slices.Values(list)) }
+			if got := sorted(codexRefusals(w)); !slices.Equal(got, sorted(c.refused)) {
+				t.Errorf("refused %q; the model saw %q", got, r.Model.Last().Results)
+			}
+			// A quick attempt is left out if a later one of the same command was slow.
+			if got := sorted(codexSteps(w.Record().Events, event.Command)); len(got) > len(want) || !slices.Equal(slices.Compact(got), slices.Compact(sorted(want))) {
+				t.Errorf("commands = %q", codexSteps(w.Record().Events, event.Command))
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"handoff/internal/access"
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonrpc"
@@ -28,7 +29,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 		return "", err
 	}
 	s := newStream(harness.MarkStopped(ctx, watcher), d.outageTimeout)
-	s.compacting = turn.Prompt == "/compact"
+	s.compacting, s.sandboxed = turn.Prompt == "/compact", turn.Access != access.Full
 	peer := jsonrpc.New(process.Send, jsonrpc.Options{OmitVersion: true, Notification: s.handleNotification, Request: s.handleRequest})
 	s.peer = peer
 	served := make(chan struct{})
@@ -47,7 +48,7 @@ func (d driver) Drive(ctx context.Context, turn harness.Turn, watcher harness.Wa
 	}
 	process.Close()
 	<-served
-	s.rollout.emitBlockedCalls(watcher)
+	s.emitUnreportedCalls()
 	if err != nil {
 		s.closeStopped()
 	}

@@ -24,6 +24,7 @@ type stream struct {
 	ended         chan turnEnd
 	rollout       rolloutPosition
 	compacting    bool // the turn is a compaction that the user asked for
+	sandboxed     bool // the turn's commands run in Codex's sandbox
 
 	mu            sync.Mutex
 	thread        string
@@ -42,6 +43,7 @@ type stream struct {
 	openItems map[string]item   // the items in progress
 	asked     map[string]bool   // the open items that the watcher was asked about
 	approved  map[string]bool   // those of them that it allowed
+	refused   map[callKey]bool  // the calls whose refusal the watcher knows
 }
 
 // A turnEnd describes how Codex ended a turn.
@@ -85,6 +87,7 @@ func newStream(watcher harness.Watcher, outageLimit time.Duration) *stream {
 	return &stream{
 		watcher: watcher, outageTimeout: outageLimit, ended: make(chan turnEnd, 1),
 		turns: map[string]bool{}, totals: map[string]tokens{}, openItems: map[string]item{}, asked: map[string]bool{}, approved: map[string]bool{},
+		refused: map[callKey]bool{},
 	}
 }
 
@@ -182,6 +185,11 @@ func (s *stream) handleItemCompleted(n notification) {
 	for _, e := range it.events() {
 		if e.Kind == event.Compaction && own && s.compacting {
 			e.Trigger = event.Manual
+		}
+		if it.refused() {
+			s.refused[keyOf(e)] = true
+		} else if e.Kind == event.Command {
+			s.reportIfBlocked(n, e)
 		}
 		s.emit(n, e)
 		if e.Kind != event.Compaction {
