@@ -80,7 +80,7 @@ func TestABadKeyIsReportedWithTheNextStep(t *testing.T) {
 
 func TestCancelStopsTheAgentsCommands(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
-		r.Model.SetScript(model.Rules(model.On("wait", model.Reply{Shell: "echo $$ > pid; sleep 600"})))
+		r.Model.SetScript(model.Rules(model.On("wait", model.Reply{Shell: "echo $$ > pid; sleep 600"}, model.Reply{Hang: true}))) // Codex goes on after 10 seconds
 		r.Run("handoff", "run", "--backend", backend, "--access", "full", "--detach", "--text", "wait")
 		rig.Eventually(t, "the command", func() bool { return strings.HasSuffix(r.Read("pid"), "\n") })
 		pid, _ := strconv.Atoi(strings.TrimSpace(r.Read("pid")))
