@@ -90,6 +90,14 @@ func (c *call) command() string {
 	return cmp.Or(jsonl.As[string](given), strings.Join(jsonl.As[[]string](given), " "))
 }
 
+// changesFiles reports whether the agent describes c as a change to files.
+func (c *call) changesFiles() bool {
+	return len(c.diffs) > 0 || slices.Contains(editKinds, c.Kind)
+}
+
+// editKinds lists the kinds of call that change files.
+var editKinds = []string{"edit", "delete", "move"}
+
 // paths returns the files that c edits.
 func (c *call) paths() []string {
 	var paths []string
@@ -102,7 +110,7 @@ func (c *call) paths() []string {
 	for _, part := range c.diffs {
 		add(part.Path)
 	}
-	if !slices.Contains([]string{"edit", "delete", "move"}, c.Kind) {
+	if !slices.Contains(editKinds, c.Kind) {
 		return paths
 	}
 	for _, location := range c.Locations {

@@ -164,6 +164,10 @@ func TestWhatEachAccessLevelAllows(t *testing.T) {
 		`"kind":"edit","locations":[{"path":"../file"}]`:                   levels(access.Full),
 		`"kind":"edit","rawInput":{"path":"out/file"}`:                     levels(access.Full),
 		`"kind":"edit","rawInput":{"path":"dangling"}`:                     levels(access.Full),
+		`"kind":"edit","title":"Edit"`:                                     levels(access.Full),
+		`"kind":"delete","locations":[{"path":""}]`:                        levels(access.Full),
+		`"kind":"move","rawInput":{"from":"file","to":"../file"}`:          levels(access.Full),
+		`"content":[{"type":"diff","newText":"x"}]`:                        levels(access.Full),
 		`"title":"ours__look"`:                                             access.Levels,
 		`"title":"theirs__look"`:                                           levels(access.Workspace),
 	} {

@@ -132,7 +132,11 @@ func (c *client) allowedByLevel(asked *call) bool {
 	case access.Full:
 		return true
 	case access.Workspace:
-		return !slices.ContainsFunc(asked.paths(), func(path string) bool { return !isInsideDir(c.turn.Dir, path) })
+		paths := asked.paths()
+		if len(paths) == 0 {
+			return !asked.changesFiles() // an edit that names no file may be anywhere
+		}
+		return !slices.ContainsFunc(paths, func(path string) bool { return !isInsideDir(c.turn.Dir, path) })
 	case access.ReadOnly:
 		return request.Kind == event.RunCommand && harness.IsReadOnlyCommand(request.Text) ||
 			request.Kind == event.UseTool && slices.Contains([]string{"read", "search", "think", "fetch"}, asked.Kind)
