@@ -54,6 +54,9 @@ type Turn struct {
 	// PriorUsage is the session's usage before this turn. It is needed for a harness that
 	// reports only running totals.
 	PriorUsage event.Tokens
+	// HasFallback is true if another backend takes over at once when the turn meets a limit
+	// or an outage.
+	HasFallback bool
 	// Version is the version of the program. If it is empty, the newest is assumed.
 	Version string
 }

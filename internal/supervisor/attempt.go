@@ -59,6 +59,7 @@ func (s *supervisor) attempt(ctx context.Context) (answer string, err error) {
 	if err != nil {
 		return "", err
 	}
+	turn.HasFallback = hasFallback(s.job.Retry, b.Name, s.resetTime, time.Now())
 	answer, err = s.observeAgent(ctx, b, turn)
 	if err != nil {
 		return answer, err

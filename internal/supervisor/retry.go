@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -41,6 +42,13 @@ func nextAttempt(policy store.Policy, state *store.RetryState, current string, f
 		return failOver(policy, state, current, failure, resetTime, now)
 	}
 	return retry{}, false
+}
+
+// hasFallback reports whether another backend would take over at once from current.
+func hasFallback(state store.RetryState, current string, resetTime backend.ResetTime, now time.Time) bool {
+	state.Unavailable = maps.Clone(state.Unavailable) // failOver writes to it
+	_, ok := failOver(store.Policy{}, &state, current, event.Failure{Kind: event.Overloaded}, resetTime, now)
+	return ok
 }
 
 func retryRejected(policy store.Policy, state *store.RetryState, current string, kind event.ErrorKind) (retry, bool) {
