@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -44,6 +45,8 @@ func numberedBody(code int) string { return fmt.Sprintf(`{"error":{"code":%d,"me
 
 var glmLimit = providerError{"GLM limit", 429, anthropicBody("1308"), "Usage limit reached for 5 hour. Your limit will reset at 2099-01-02 07:41:44", event.Quota, "2099-01-01 23:41:44"}
 
+var miniMaxBalance = providerError{"MiniMax balance", 500, anthropicBody("api_error"), "insufficient balance (1008)", event.Billing, ""}
+
 // providerErrors lists errors that no retry mends.
 var providerErrors = []providerError{
 	{"Anthropic balance", 400, anthropicBody("invalid_request_error"), "Your credit balance is too low to access the Anthropic API. Please go to Plans & Billing to upgrade or purchase credits.", event.Billing, ""},
@@ -63,7 +66,7 @@ var providerErrors = []providerError{
 	{"GLM limit in Chinese", 429, openAIBody("1308"), "已达到 5 小时的使用上限。您的限额将在 2099-01-02 07:41:44 重置。", event.Quota, "2099-01-01 23:41:44"},
 	{"GLM balance", 429, anthropicBody("1113"), "Insufficient balance or no resource package. Please recharge.", event.Billing, ""},
 	{"MiniMax limit", 429, anthropicBody("rate_limit_error"), "usage limit exceeded, 5-hour usage limit reached for Token Plan Starter (0/0 used), resets at 2099-05-15T15:00:00Z (2056)", event.Quota, "2099-05-15 15:00:00"},
-	{"MiniMax balance", 500, anthropicBody("api_error"), "insufficient balance (1008)", event.Billing, ""},
+	miniMaxBalance,
 	{"Qwen balance", 400, openAIBody("Arrearage"), "Access denied, please make sure your account is in good standing.", event.Billing, ""},
 	{"Qwen limit", 429, openAIBody("throttling"), "hour allocated quota exceeded.", event.Quota, ""},
 }
@@ -155,7 +158,7 @@ func TestProviderErrorsStopCodexMidTask(t *testing.T) {
 				p.kind, p.words, p.reset = event.Quota, "429", ""
 			case p.status == 500:
 				p.kind, p.words = event.Overloaded, "high demand"
-				r.Model.SetScript(model.Always(p.reply())) // mid-task, an outage is waited out
+				r.Model.SetScript(model.Always(p.reply())) // mid-task and without a fallback, an outage is waited out
 				r.Write(codexConfig(r), r.Read(codexConfig(r))+"request_max_retries = 0\nstream_max_retries = 0\n")
 			}
 			p.check(t, driveToFailure(t, codex.Harness(), r.Turn("codex", "work")))
@@ -202,6 +205,61 @@ func TestProviderLimitFailsOverMidTask(t *testing.T) {
 	runs := r.Runs()
 	if len(runs) != 2 || runs[0].ErrorKind != event.Quota || !strings.Contains(runs[0].Error, glmLimit.words) || runs[1].Status != store.Success {
 		t.Errorf("runs = %+v", runs)
+	}
+}
+
+// Codex makes five requests, in about 3 seconds, for each error that it reports. To fail over
+// within 10 seconds, handoff must stop at the second report.
+func TestCodexFailsOverFromAHiddenEmptyBalance(t *testing.T) {
+	t.Parallel()
+	script, failures := failMidTask(miniMaxBalance.reply())
+	r := rig.New(t, nil).WithAgents().WithScriptedBackends()
+	reported := func() bool {
+		paths, _ := filepath.Glob(filepath.Join(r.Home, ".handoff", "runs", "*.events.jsonl"))
+		return len(paths) > 0 && strings.Contains(r.Read(paths[0]), "high demand")
+	}
+	r.Model.SetScript(func(request model.Request) model.Reply {
+		switch failures.Load() {
+		case 5:
+			rig.Eventually(t, "the first report", reported)
+		case 10:
+			return model.Reply{Hang: true}
+		}
+		return script(request)
+	})
+	r.Run("handoff", "run", "--backend", "codex", "--fallback", "other", "--timeout", rig.Timeout.String(), "--text", "work")
+	if runs := r.Runs(); len(runs) != 2 || runs[0].ErrorKind != event.Overloaded || runs[1].Status != store.Success {
+		t.Errorf("runs = %+v", runs)
+	}
+}
+
+func TestCodexOutlastsServerErrorsMidTask(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		fallback string
+		status   int
+		requests int32 // how many fail
+	}{
+		"without a fallback":    {"", 500, 12},
+		"with a spent fallback": {"spent", 500, 12},
+		"of another status":     {"other", 503, 12},
+		"that pass quickly":     {"other", 500, 7},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			script, failures := failMidTask(model.Reply{Status: c.status})
+			r := rig.New(t, func(request model.Request) model.Reply {
+				if failures.Load() == c.requests {
+					return model.Reply{Say: "Back."}
+				}
+				return script(request)
+			}).WithAgents().WithScriptedBackends()
+			r.Run("handoff", "run", "--backend", "spent", "--text", "reach the limit")
+			out := r.Run("handoff", "run", "--backend", "codex", "--fallback="+c.fallback, "--text", "work")
+			if run := r.Show(); run.Backend != "codex" || !strings.Contains(out, "Back.") {
+				t.Errorf("%s answered:\n%s", run.Backend, out)
+			}
+		})
 	}
 }
 

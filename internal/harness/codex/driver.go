@@ -17,6 +17,12 @@ import (
 // retryDelay is the wait before continuing a turn that failed because of an outage.
 const retryDelay = 5 * time.Second
 
+// serverErrorTimeout replaces the outage timeout for a third party's status 500 when a
+// fallback is ready. That status may mean an empty balance, and Codex hides which it is.
+// Codex reports its failures about every 3 seconds, so the second report ends the turn,
+// about 7 seconds after the first request failed.
+const serverErrorTimeout = 2 * time.Second
+
 type driver struct {
 	startTimeout  time.Duration // for the server to open a thread
 	outageTimeout time.Duration // for a model that answered earlier to become available again
@@ -122,6 +128,9 @@ func (d driver) openThread(ctx context.Context, turn harness.Turn, peer *jsonrpc
 	user, err := readUserConfig(ctx, peer, turn.Dir)
 	if err != nil {
 		return nil, explainRPCError(err, turn)
+	}
+	if turn.HasFallback && usesThirdParty(turn.Launch, user) {
+		s.limitServerErrors()
 	}
 	turn.MCP = user.dropConflictingServers(turn.MCP, s.watcher)
 	method, params, err := threadRequest(turn, user)

@@ -92,6 +92,26 @@ func TestResetTime(t *testing.T) {
 	}
 }
 
+func TestUsesThirdParty(t *testing.T) {
+	const own = `"model_providers":{"own":{"base_url":"http://localhost:1/v1"}}`
+	for _, c := range []struct {
+		backendURL, config string
+		want               bool
+	}{
+		{"", `{}`, false},
+		{"", `{` + own + `}`, false},
+		{"", `{"model_provider":"own",` + own + `}`, true},
+		{"", `{"openai_base_url":"http://localhost:1/v1"}`, true},
+		{"http://localhost:1/v1", `{}`, true},
+		{"https://api.openai.com/v1", `{"model_provider":"own",` + own + `}`, false},
+	} {
+		launch := harness.Launch{BackendEnv: map[string]string{baseURLVar: c.backendURL}}
+		if got := usesThirdParty(launch, jsonl.As[userConfig]([]byte(c.config))); got != c.want {
+			t.Errorf("%q with %s: got %t", c.backendURL, c.config, got)
+		}
+	}
+}
+
 func TestUnwrapShell(t *testing.T) {
 	for command, want := range map[string]string{
 		`/bin/bash -lc ls`:                            `ls`,

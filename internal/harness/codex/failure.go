@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"strings"
 	"time"
 
 	"handoff/internal/event"
@@ -52,6 +53,12 @@ func (e turnError) hint() event.ErrorKind {
 		return event.Overloaded
 	}
 	return ""
+}
+
+// isBareServerError reports whether the server answered with status 500. Codex discards the
+// body of that answer, and always gives these words instead.
+func (e turnError) isBareServerError() bool {
+	return strings.Contains(e.String(), "currently experiencing high demand")
 }
 
 func (e turnError) providerError() harness.ProviderError {

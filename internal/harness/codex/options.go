@@ -23,8 +23,11 @@ type object = map[string]any
 
 // userConfig is the part of the user's Codex config that a turn builds on.
 type userConfig struct {
-	Provider     string              `json:"model_provider"`
-	BaseURL      string              `json:"openai_base_url"`
+	Provider  string `json:"model_provider"`
+	BaseURL   string `json:"openai_base_url"`
+	Providers map[string]struct {
+		BaseURL string `json:"base_url"`
+	} `json:"model_providers"`
 	Instructions string              `json:"developer_instructions"`
 	Servers      map[string]struct{} `json:"mcp_servers"`
 	Sandbox      struct {

@@ -57,6 +57,12 @@ func useBackendProvider(config object, launch harness.Launch, user userConfig) b
 	return true
 }
 
+// usesThirdParty reports whether a launch's requests go to another server than OpenAI's.
+func usesThirdParty(launch harness.Launch, user userConfig) bool {
+	url := cmp.Or(launch.BackendEnv[baseURLVar], user.Providers[user.Provider].BaseURL, launch.Getenv(baseURLVar), user.BaseURL)
+	return url != "" && !endpoint().IsMakers(url)
+}
+
 // retirement reads a model's entry in Codex's catalogue. A model without an entry counts
 // as retired only for a ChatGPT login, because an API key can use more models.
 func retirement(ctx context.Context, launch harness.Launch, model string) (notice string, err error) {

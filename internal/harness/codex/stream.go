@@ -26,16 +26,17 @@ type stream struct {
 	compacting    bool // the turn is a compaction that the user asked for
 	sandboxed     bool // the turn's commands run in Codex's sandbox
 
-	mu            sync.Mutex
-	thread        string
-	model         string
-	stored        bool      // the thread is on disk, and the watcher knows it
-	answered      bool      // the model has produced output
-	outageStart   time.Time // when requests to the model started to fail
-	resetAt       time.Time // when the exhausted rate limits reset
-	subscribed    bool      // the watcher knows that a subscription covers the turn
-	answer        string
-	answerIsFinal bool // the model marked answer as final
+	mu                 sync.Mutex
+	thread             string
+	model              string
+	stored             bool      // the thread is on disk, and the watcher knows it
+	answered           bool      // the model has produced output
+	outageStart        time.Time // when requests to the model started to fail
+	limitsServerErrors bool      // serverErrorTimeout applies
+	resetAt            time.Time // when the exhausted rate limits reset
+	subscribed         bool      // the watcher knows that a subscription covers the turn
+	answer             string
+	answerIsFinal      bool // the model marked answer as final
 
 	turns     map[string]bool   // the turns begun by this process
 	totals    map[string]tokens // each thread's running total
@@ -272,16 +273,26 @@ func (s *stream) handleError(n notification) {
 	}
 	cause := problem.providerError()
 	permanent := retriesForever || cause.StatusCode() == http.StatusUnauthorized
-	if cause.Lasting(time.Now()) || !s.answered && permanent || s.outageTimedOut() {
+	if cause.Lasting(time.Now()) || !s.answered && permanent || s.outageTimedOut(problem) {
 		s.end(turnEnd{err: failure})
 	}
 }
 
+// limitServerErrors makes serverErrorTimeout apply.
+func (s *stream) limitServerErrors() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limitsServerErrors = true
+}
+
 // outageTimedOut records a failed request, and reports whether the outage has lasted too
 // long.
-func (s *stream) outageTimedOut() bool {
+func (s *stream) outageTimedOut(problem turnError) bool {
 	if s.outageStart.IsZero() {
 		s.outageStart = time.Now()
+	}
+	if s.limitsServerErrors && problem.isBareServerError() {
+		return time.Since(s.outageStart) > serverErrorTimeout
 	}
 	return time.Since(s.outageStart) > s.outageTimeout
 }
@@ -295,7 +306,7 @@ func (s *stream) handleTurnCompleted(n notification) {
 	default:
 		failure := n.Turn.Error.failure(s.resetAt, time.Now())
 		transient := failure.Kind == event.Network || failure.Kind == event.Overloaded
-		s.end(turnEnd{err: failure, retry: transient && s.answered && !s.outageTimedOut()})
+		s.end(turnEnd{err: failure, retry: transient && s.answered && !s.outageTimedOut(n.Turn.Error)})
 	}
 }
 
