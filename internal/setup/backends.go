@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"handoff/internal/backend"
+	"handoff/internal/config"
 	"handoff/internal/harness/all"
 	"handoff/internal/manage"
 	"handoff/internal/service"
@@ -34,8 +36,15 @@ func newConfig(s *service.Service) (yaml []byte, note string) {
 			heading := "\n  " + b.Name + ":\n"
 			lines := bytes.ReplaceAll(defaults.YAML, []byte("\r\n"), []byte("\n"))
 			yaml = bytes.Replace(lines, []byte(heading), []byte(heading+"    inherit_env: true\n"), 1)
+			if shellChoosesModel(b) { // the built-in model would override that choice
+				yaml = bytes.Replace(yaml, []byte("    model: "+b.Model+"\n"), nil, 1)
+			}
 			return yaml, fmt.Sprintf("%s follows your shell's %s", b.Name, strings.Join(vars, ", "))
 		}
 	}
 	return defaults.YAML, ""
+}
+
+func shellChoosesModel(b backend.Backend) bool {
+	return slices.ContainsFunc(b.Harness.Endpoint.ModelVars, func(name string) bool { return config.ShellValue(name) != "" })
 }
