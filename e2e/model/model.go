@@ -31,6 +31,10 @@ type format struct {
 
 var formats = []format{
 	{"/messages", decodeMessages, encodeMessages},
+	{":rawPredict", decodeCloud, encodeMessages},
+	{":streamRawPredict", decodeCloud, encodeMessages},
+	{"/invoke", decodeCloud, encodeMessages},
+	{"/invoke-with-response-stream", decodeCloud, encodeBedrockStream},
 	{"/responses", decodeResponses, encodeResponses},
 	{"/chat/completions", decodeChat, encodeChat},
 	{":generateContent", decodeGemini, encodeGemini},
