@@ -46,6 +46,7 @@ type git struct {
 	temp   string // the folder for temporary indexes
 	// detached lets a command outlive this process, even if that is killed.
 	detached bool
+	stdin    io.Reader // for input that is too large for a string
 }
 
 // gitAt returns a git that uses a known git folder, whatever the file .git in dir says.
@@ -154,7 +155,7 @@ func (g git) run(stdout io.Writer, input string, args ...string) error {
 	}
 	cmd.Env = append(cmd.Env, g.env...)
 	var stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = g.stdin, stdout, &stderr
 	if input != "" {
 		cmd.Stdin = strings.NewReader(input)
 	}
