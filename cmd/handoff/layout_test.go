@@ -33,7 +33,7 @@ var layers = []string{
 	"harness/*",
 	"harness",
 	"store",
-	"checkpoint config ticket reminder workspace account mcplist notify",
+	"checkpoint config ticket transfer reminder workspace account mcplist notify",
 	"price",
 	"event access redact",
 	"plumbing/*",
