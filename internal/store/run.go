@@ -160,6 +160,8 @@ type State struct {
 	Origin Origin `json:"origin,omitzero"`
 	// EarlierOrigins passed the work on to Origin with no run between them, oldest first.
 	EarlierOrigins []Origin `json:"earlier_origins,omitempty"`
+	// Import is set if the run stands for work from another machine.
+	Import *Import `json:"import,omitempty"`
 }
 
 // An Origin is a session that was begun outside handoff.
