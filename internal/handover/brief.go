@@ -104,7 +104,8 @@ func (h *History) Preview(ctx context.Context, s *service.Service, req Request) 
 	if h.Checkpoint != nil || !paths.Same(req.Run.Cwd, c.Source.Dir) {
 		o.Drift = Drift(ctx, s, c, req.Run.Cwd)
 	}
-	if req.Target.Session != "" {
+	// A backend with the same name may have worked on another machine, unseen by this session.
+	if req.Target.Session != "" && !h.Task.ImportedSince(req.Target.Session) {
 		o.Since = b.Name
 	}
 	if !o.MCP {

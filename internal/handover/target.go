@@ -48,7 +48,12 @@ func FindTarget(s *service.Service, earlier store.Task, r *store.Run, b backend.
 
 // UpToDate reports whether the target's session has seen all of the earlier runs.
 func (t Target) UpToDate(earlier store.Task) bool {
-	last := earlier.Newest(func(r *store.Run) bool { return !r.NeverBegan() })
+	last := earlier.Newest(func(r *store.Run) bool {
+		if r.State.Import != nil {
+			return r.Checkpoint != "" // it may have brought only code
+		}
+		return !r.NeverBegan()
+	})
 	return last == nil || t.Session != "" && last.SessionID == t.Session && last.Takeover != store.Failed
 }
 

@@ -27,6 +27,9 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 	if err != nil {
 		return err
 	}
+	if t.BeganElsewhere() { // the last import's checkpoint has all that came before it
+		t = t[len(t.Before(t.LastImport().ID)):]
+	}
 	if err := readBeginning(ctx, s, builder, t[0]); err != nil {
 		return err
 	}
@@ -51,12 +54,15 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		if i > 0 && r.Status == store.Interrupted && r.State.Began.IsZero() {
 			continue // cancelled while it was queued
 		}
-		if i > 0 && r.Origins() != nil {
+		if i > 0 && (r.Origins() != nil || r.State.Import != nil) {
 			if err := inherit(s, builder, r.Checkpoint); err != nil {
 				return err
 			}
 		}
 		lastSession = r.SessionID
+		if r.State.Import != nil {
+			continue // no agent worked in it
+		}
 		builder.Begin(sourceOfRun(r))
 		if err := readRun(ctx, st, r, withoutMaintenance(r, builder.Add)); err != nil {
 			return err
