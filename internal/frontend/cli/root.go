@@ -99,6 +99,8 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Carry over",
 		a.ticketCommand(),
+		a.exportCommand(),
+		a.importCommand(),
 	)
 	group("Set up",
 		a.initCommand(),
