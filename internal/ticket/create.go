@@ -74,7 +74,7 @@ func Create(d *Draft, o Options) (t *Ticket, merged bool, err error) {
 
 func (o Options) buildBody(d *Draft, path string) Body {
 	relative := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
-	return d.buildBody(o.Project, relative, func(s string) string { return text.EscapeControls(o.Redact(s)) }, o.Now)
+	return d.buildBody(o.Project, o.Workspace.Root, relative, func(s string) string { return text.EscapeControls(o.Redact(s)) }, o.Now)
 }
 
 // newTicket returns the draft as a ticket, without writing it.

@@ -69,8 +69,9 @@ func (d *Draft) formatLine(kind Kind, line string) string {
 }
 
 // buildBody returns the draft's sections in order, with their headings, after applying
-// clean to their text. path is the ticket's path relative to project.
-func (d *Draft) buildBody(project, path string, clean func(string) string, now time.Time) Body {
+// clean to their text. path is the ticket's path relative to project, and root the top of
+// project's repository, or "".
+func (d *Draft) buildBody(project, root, path string, clean func(string) string, now time.Time) Body {
 	body, read := slices.Clone(d.body), slices.Clone(d.Read)
 	for i, s := range body {
 		body[i].Heading, body[i].Text = clean(s.Heading), clean(s.Text)
@@ -79,12 +80,12 @@ func (d *Draft) buildBody(project, path string, clean func(string) string, now t
 		}
 	}
 	for i, file := range read {
-		read[i] = clean(file)
+		read[i] = clean(relativeInside(project, file))
 	}
 	if i := body.index(Start); i >= 0 {
-		body[i].Text = rewriteStartSection(body[i].Text, path, read, d.Language)
+		body[i].Text = forAnyClone(rewriteStartSection(body[i].Text, path, read, d.Language), project, root, path)
 	} else {
-		prompt := startPrompt(project, path, read, body.Items(Next), d.Language)
+		prompt := forAnyClone(startPrompt(project, path, read, body.Items(Next), d.Language), project, root, path)
 		body = append(body, Section{Kind: Start, Heading: Start.heading(d.Language), Text: text.Fence(prompt)})
 	}
 	slices.SortStableFunc(body, func(a, b Section) int { return a.sortOrder() - b.sortOrder() })

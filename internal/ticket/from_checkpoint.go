@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/transfer"
 )
 
 // How much of a session a ticket repeats. Its brief has the rest.
@@ -34,7 +34,8 @@ func (d *Draft) AddCheckpoint(c *checkpoint.Checkpoint, warn func(string)) error
 	add := func(kind Kind, english, chinese string, args ...any) {
 		d.Add(kind, EscapeTemplateVariables(fmt.Sprintf(d.Language.Pick(english, chinese), args...)))
 	}
-	line := func(s string) string { return text.Line(s, draftedLine) }
+	relative := transfer.Relocator([]string{c.Source.Dir}, ".")
+	line := func(s string) string { return text.Line(relative(s), draftedLine) }
 
 	requests := slices.DeleteFunc(slices.Clone(c.Conversation), func(e checkpoint.Entry) bool { return e.Role != checkpoint.Person })
 	if len(requests) > 0 {
@@ -72,14 +73,11 @@ func (d *Draft) AddCheckpoint(c *checkpoint.Checkpoint, warn func(string)) error
 		add(Summary, "%s The session stopped without a request on record", "%s 会话已中止，没有留下用户的要求", Paused)
 	}
 	for _, f := range lastItems(c.Files, draftedItems) {
-		path := f.Path
-		if relative, err := filepath.Rel(c.Source.Dir, path); err == nil && filepath.IsLocal(relative) {
-			path = relative
-		}
+		path := relativeInside(c.Source.Dir, f.Path)
 		add(Files, "%s | edited in the session", "%s | 会话中修改过", text.Code(strings.ReplaceAll(line(path), "|", "¦")))
 	}
 	if id := c.Source.SessionID; id != "" {
-		add(IDs, "%s | the %s session; `handoff brief %[1]s` tells more", "%s | %s 会话，详见 `handoff brief %[1]s`", text.ShellQuote(line(id)), c.Source.Harness)
+		add(IDs, "%s | the %s session that this ticket was drafted from", "%s | 本交接单所依据的 %s 会话", text.ShellQuote(line(id)), c.Source.Harness)
 	}
 	return nil
 }

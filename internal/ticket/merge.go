@@ -5,11 +5,13 @@ import (
 	"strings"
 )
 
-// merge returns b combined with a later draft. The start prompt and the next steps are
-// replaced. A state snapshot is added after the earlier snapshots. Other text is appended
-// to its section.
+// merge returns b combined with a later draft. The start prompt, the next steps and the
+// brief of the same session are replaced. A state snapshot is added after the earlier
+// snapshots. Other text is appended to its section.
 func (b Body) merge(later Body) Body {
-	b = slices.DeleteFunc(slices.Clone(b), func(s Section) bool { return s.Kind == Start || s.Kind == Next })
+	b = slices.DeleteFunc(slices.Clone(b), func(s Section) bool {
+		return s.Kind == Start || s.Kind == Next || s.isBrief() && slices.ContainsFunc(later, func(l Section) bool { return l.Heading == s.Heading })
+	})
 	type sectionKey struct {
 		kind    Kind
 		heading string

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,10 +16,11 @@ import (
 var (
 	// ticketMention matches the name of a ticket in any text.
 	ticketMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`handoff-\d{4}-\d\d-\d\d-v\d+`) })
-	// cdLine matches the `cd` of a start prompt. The groups are what precedes the folder, and
-	// the folder as a shell word.
+	// cdLine matches the `cd` of a start prompt. The groups are its start, the folder within
+	// any clone if it has that, and the folder on the machine that wrote it, as shell words.
 	cdLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^([ \t]*(?:[-*] |\d+\. )?cd +)((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s'"\\;&])+)`)
+		const word = `(?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s'"\\;&])`
+		return regexp.MustCompile(`(?m)^([ \t]*(?:[-*] |\d+\. )?cd +)(?:` + regexp.QuoteMeta(cloneTop) + `(` + word + `*) && test -f ` + word + `+ \|\| cd )?(` + word + `+)`)
 	})
 )
 
@@ -68,7 +70,11 @@ func findStartedTicket(prompt string, w *workspace.Worktree) (project, path stri
 	if name == "" {
 		return "", "", false
 	}
-	for _, project := range []string{cdFolder(prompt), w.OriginDir(), w.Origin} {
+	projects := []string{cdFolder(prompt), w.OriginDir(), w.Origin}
+	if match := cdLine().FindStringSubmatch(prompt); match != nil && strings.Contains(match[0], cloneTop) {
+		projects = slices.Insert(projects, 0, filepath.Join(w.Origin, unquoteWord(match[2])))
+	}
+	for _, project := range projects {
 		path := name
 		if !filepath.IsAbs(name) {
 			path = filepath.Join(project, name)
@@ -91,11 +97,15 @@ func cdFolder(prompt string) string {
 	if match == nil {
 		return ""
 	}
-	dir := strings.NewReplacer(`'\''`, "'", `\ `, " ", "'", "", `"`, "").Replace(match[2])
+	dir := unquoteWord(match[3])
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir, "~/") {
 		return filepath.Join(home, dir[2:])
 	}
 	return dir
+}
+
+func unquoteWord(word string) string {
+	return strings.NewReplacer(`'\''`, "'", `\ `, " ", "'", "", `"`, "").Replace(word)
 }
 
 // movePaths makes the paths in s that lead into the user's checkout lead into w. If
@@ -111,7 +121,7 @@ func movePaths(s string, w *workspace.Worktree, project string) string {
 	if dir := cdFolder(s); filepath.IsAbs(dir) {
 		folders = append(folders, [2]string{dir, moved})
 	}
-	return replaceFolders(s[:at[4]], folders) + ShellPath(moved) + replaceFolders(s[at[5]:], folders)
+	return replaceFolders(s[:at[3]], folders) + ShellPath(moved) + replaceFolders(s[at[1]:], folders)
 }
 
 // replaceFolders replaces the first folder of each pair with the second, wherever it is a

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/brief"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
@@ -65,6 +66,11 @@ func (a *app) createTicket(ctx context.Context, o ticketOptions) error {
 		if err := d.AddCheckpoint(c, warn); err != nil {
 			return err
 		}
+		b, err := brief.Render(c, brief.Options{})
+		if err != nil {
+			return err
+		}
+		d.AddBrief(c.Source, b.Text)
 	}
 	w, err := a.enterProject()
 	if err != nil {
