@@ -1,7 +1,7 @@
 // Package redact removes credentials from text.
 //
 // A Redactor applies the configured tokens, gitleaks' rules, and a few extra rules for
-// what people paste into a chat. One pass over the text finds the keywords of all rules. A
+// what people write in a chat. One pass over the text finds the keywords of all rules. A
 // rule's pattern is compiled when its keyword is first seen, and runs only on the text
 // around each keyword. Rules cannot be turned off. A rule that does not compile causes a
 // panic, and a test checks that all of them compile.
@@ -20,6 +20,9 @@ const Marker = "[REDACTED]"
 // maxSecretDistance is how many bytes a secret may extend from its keyword. It is the
 // length of a large private key.
 const maxSecretDistance = 8 << 10
+
+// maxJudged is how many bytes of a word are looked at to decide whether it is a secret.
+const maxJudged = 256
 
 // A Redactor finds secrets. It is safe for concurrent use.
 type Redactor struct {

@@ -1,32 +1,70 @@
 package redact
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // chatRules find secrets that gitleaks misses, because gitleaks is made for source files.
 func chatRules() []*rule {
 	return []*rule{
-		{
-			keywords: []string{"sk-"}, before: 2, after: 30, precheck: startsWord,
-			find: firstGroupFinder(lazyRegexp(`(sk-[\w-]{16,})`), looksRandom),
-		},
+		{keywords: strings.Fields(keyPrefixes), findAt: findPrefixedKey},
 		{
 			keywords: []string{"bearer "}, after: 30,
-			find: firstGroupFinder(lazyRegexp(`(?i)bearer +([\w.~+/-]{8,}=*)`), looksRandom),
+			find: firstGroupFinder(lazyRegexp(`(?i)bearer +([\w.~+/-]{8,}=*)`), looksGenerated),
 		},
 		{
 			keywords: []string{"authorization"}, after: 60,
-			find: firstGroupFinder(lazyRegexp(`(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token) +([\w.~+/-]{8,}=*)`), func(v string) bool { return !isPlaceholder(v) }),
+			find: firstGroupFinder(lazyRegexp(`(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:basic|bearer|token|bot|api-?key) +([\w.~+/-]{8,}=*)`), func(v string) bool { return !isPlaceholder(v) }),
+		},
+		{keywords: []string{"cookie"}, after: 2000, precheck: startsCookies, find: findCookies},
+		{keywords: []string{"://"}, findAt: findInUserInfo},
+		{keywords: []string{"login", "creds", "credentials", "账号", "账密"}, after: 100, precheck: pairFollows, find: firstGroupFinder(userAndPassword, isPlainPassword)},
+		{keywords: []string{"auth=(", "auth = (", "basicauth("}, after: 100, find: firstGroupFinder(authArguments, isPlainPassword)},
+		{
+			keywords: []string{"@tcp(", "@unix("}, before: 100,
+			find: firstGroupFinder(lazyRegexp(`\w:([^\s:"'/]+)@(?:tcp|unix)\(`), func(v string) bool { return !isPlaceholder(v) }),
 		},
 		{
-			keywords: []string{"://"}, after: 300, precheck: hasUserInfo,
-			find: firstGroupFinder(lazyRegexp(`://[^\s/:"'<>]*:([^\s/"'<>]+)@[\w\[]`), func(v string) bool { return !isPlaceholder(v) }),
+			keywords: []string{"/api/webhooks/", "/v2/hook/", ".com/services/t", "sig=", "signature="}, before: 1, after: 50,
+			find: firstGroupFinder(lazyRegexp(`(?:/api/webhooks/\d+/|/v2/hook/|\.com/services/T\w+/B\w+/|[?&;-](?i:sig|signature)=)([\w%+-]{16,})`), looksGenerated),
+		},
+		{
+			keywords: []string{":aa"}, before: 12, after: 40, precheck: func(s string, from, _ int) bool { return from > 0 && isDigit(s[from-1]) },
+			find: firstGroupFinder(lazyRegexp(`\d{8}:(AA[\w-]{30,})`), looksGenerated), // a Telegram bot's token
 		},
 		{keywords: []string{"private key"}, findAt: findPrivateKey},
-		{keywords: []string{"pass", "pwd", "secret", "token", "key", "credential", "密码"}, findAt: findAssignedSecret},
+		{keywords: slices.Collect(maps.Keys(passwordFlags())), findAt: findInCommand},
+		{keywords: []string{"| sudo -s", "|sudo -s", "--password-stdin", "| chpasswd"}, before: 200, find: firstGroupFinder(pipedPassword, isLiteral)},
+		{keywords: strings.Split(linkWords, ","), findAt: findBeforeName},
+		{keywords: strings.Split(passwordWords, ","), findAt: func(s string, from, to int) (span, bool) { return findNamedSecret(s, from, to, true) }},
+		{keywords: strings.Split(tokenWords, ","), findAt: func(s string, from, to int) (span, bool) { return findNamedSecret(s, from, to, false) }},
 	}
+}
+
+// keyPrefixes begin the keys of services for which gitleaks has no rule, or only a narrow one.
+const keyPrefixes = `sk- sk_ csk- gsk_ xai- pplx- nvapi- tvly- hf_ r8_ fw_ jina_ pcsk_ lsv2_ ctx7sk- sbp_ whsec_ gocspx- ya29.
+dckr_pat_ figd_ ntn_ tskey- ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xoxb- xoxp- npm_ re_ fc- aizasy ltai akid`
+
+// findPrefixedKey finds a key that begins with the keyword.
+func findPrefixedKey(s string, from, to int) (span, bool) {
+	if !startsWord(s, from, to) {
+		return span{}, false
+	}
+	isKeyByte := func(c byte) bool { return isNameByte(c) && c != '.' }
+	n := prefixLength(following(s, to, maxJudged), isKeyByte)
+	if n < 16 {
+		return span{}, false
+	}
+	// The prefix that most services use is enough. Any other may also begin a name.
+	body := s[to : to+n]
+	if isRandom(body) || isLongHex(body) && !isLetter(s[to-1]) || s[from:to] == "sk-" && looksGenerated(body) {
+		return span{from, to + prefixLength(following(s, to, maxSecretDistance), isKeyByte)}, true
+	}
+	return span{}, false
 }
 
 // firstGroupFinder returns a function that finds the first group of each match of pattern,
@@ -42,28 +80,64 @@ func firstGroupFinder(pattern func() *regexp.Regexp, secret func(string) bool) f
 	}
 }
 
-// looksRandom distinguishes a key from words such as "sk-fading-circle".
-func looksRandom(s string) bool {
-	capitals := 0
-	for _, c := range []byte(s) {
-		if 'A' <= c && c <= 'Z' {
-			capitals++
-		}
-	}
-	return hasDigit(s) || capitals > 4 && s != strings.ToUpper(s)
+var (
+	userAndPassword = lazyRegexp(`(?i)(?:login|creds|credentials|账号|账号密码|账密)(?:(?: are| is| with|是|:|：) *[\w.@-]+[/:]|(?: are| is| with|是)?[:： ]*[\w.@-]+ / )([\w!#-&*+./?@^~-]*[\w!])`)
+	authArguments   = lazyRegexp(`(?i)auth(?: ?= ?)?\(["'][^"'\n]*["'], ?["']([^"'\n]+)["']`)
+)
+
+// pairFollows reports whether the keyword may be followed by a pair such as "admin / PASSWORD".
+func pairFollows(s string, _, to int) bool {
+	line, _, _ := strings.Cut(following(s, to, 80), "\n")
+	return line != "" && (line[0] == ':' || line[0] == ' ' || line[0] >= utf8.RuneSelf) && strings.ContainsAny(line[1:], "/:") && hasDigit(line)
 }
 
-func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }
+// startsCookies reports whether the keyword is the name of a header or a flag that holds cookies.
+func startsCookies(s string, _, to int) bool {
+	rest := following(s, to, 80)
+	list := strings.TrimLeft(strings.TrimPrefix(rest, "s"), `\"':= `)
+	name := prefixLength(list, isNameByte)
+	return len(list) < len(rest)-1 && name > 0 && strings.HasPrefix(list[name:], "=") || strings.HasPrefix(rest, ":") && strings.Contains(rest, "=")
+}
 
-var placeholder = lazyRegexp(`^(?:\$[{(]|\$[A-Za-z_]+$|\$[A-Z_][A-Z0-9_]*$|\$\d$|%\w+%$|%[sqv]$|[{<]|\[REDACTED|#\{|[*.xX…•]+$|(?i:your|my)[_-]?(?i:api|key|token|pass|secret)[A-Za-z_-]*$|[A-Z]+(?:_[A-Z]+)+$)`)
+var (
+	cookieList  = lazyRegexp(`(?i)cookies?[\\"':= ]+((?:[\w.-]+=[^\s;"'\\]*;? ?)+)`)
+	cookieValue = lazyRegexp(`=([^\s;]{8,})`)
+)
 
-// isPlaceholder reports whether s is a placeholder such as $TOKEN, and not a real secret.
-func isPlaceholder(s string) bool { return placeholder().MatchString(s) }
+func findCookies(s string) (found []span) {
+	findValues := firstGroupFinder(cookieValue, func(v string) bool { return looksGenerated(v) && v[0] != '/' && !isPlaceholder(v) })
+	for _, list := range cookieList().FindAllStringSubmatchIndex(s, -1) {
+		for _, value := range findValues(s[list[2]:list[3]]) {
+			found = append(found, span{list[2] + value.from, list[2] + value.to})
+		}
+	}
+	return found
+}
 
-func hasUserInfo(s string, _, to int) bool {
-	rest := s[to:min(to+300, len(s))]
-	i := strings.IndexAny(rest, "@/ \n")
-	return i > 0 && rest[i] == '@'
+// findInUserInfo finds the password in a URL, or the token that stands for its user. People do
+// not escape a password, so it may hold a slash or an @.
+func findInUserInfo(s string, _, to int) (span, bool) {
+	url := following(s, to, 400)
+	url = url[:prefixLength(url, func(c byte) bool { return c > ' ' && c != '"' && c != '\'' && c != '<' && c != '>' && c != '`' })]
+	at := strings.IndexByte(url, '@')
+	if at < 0 {
+		return span{}, false
+	}
+	host, _, _ := strings.Cut(url[at:], "/")
+	host, _, _ = strings.Cut(host, "?")
+	at += strings.LastIndexByte(host, '@')
+	user, password, _ := strings.Cut(url[:at], ":")
+	port := prefixLength(password, isDigit)
+	path := password[port:]
+	hasPort := hasAnyPrefix(path, "/", "?", "#") && port <= 5 && (port > 1 || password[0] == '/') && (strings.ContainsAny(path[1:], "/=") || !isRandom(path[1:]))
+	switch {
+	case at+1 == len(url) || strings.ContainsAny(user, "/?#[") || hasPort:
+		return span{}, false // the @ is in the path or the query
+	case (isRandom(user) || isLongHex(user)) && !isPlaceholder(user):
+		return span{to, to + at}, true
+	}
+	name, _, _ := strings.Cut(password, "/")
+	return span{to + len(user) + 1, to + at}, password != "" && !isPlaceholder(password) && !isPlaceholder(name) && name != "port"
 }
 
 // keyLineSeparator matches what may separate the lines of a key: plain or escaped
