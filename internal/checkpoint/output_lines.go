@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"handoff/internal/plumbing/text"
+	"handoff/internal/redact"
 )
 
 const (
@@ -127,7 +128,12 @@ func stripCallIDs(s string) string {
 	if !containsAny(s, "toolu_", "call_") {
 		return s
 	}
-	return callID().ReplaceAllString(s, "[id]")
+	return callID().ReplaceAllStringFunc(s, func(id string) string {
+		if redact.IsName(id) { // a function such as call_handleIncomingConnection
+			return id
+		}
+		return "[id]"
+	})
 }
 
 func lazyRegexp(expr string) func() *regexp.Regexp {
