@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -28,6 +29,19 @@ func DirMatcher(dir string) func(sessionDir string) bool {
 	return func(sessionDir string) bool {
 		return dir == "" || sessionDir != "" && (paths.Same(sessionDir, dir) || paths.Same(sessionDir, resolved))
 	}
+}
+
+// LastDir returns the folder of a session that began in first and moved to last. That is
+// last, unless only first still exists, as after a worktree was removed.
+func LastDir(first, last string) string {
+	exists := func(dir string) bool {
+		_, err := os.Stat(dir)
+		return err == nil
+	}
+	if last == "" || last != first && !exists(last) && exists(first) {
+		return first
+	}
+	return last
 }
 
 // CheckSameDir returns an error if the session was started in a folder other than the

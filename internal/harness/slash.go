@@ -1,9 +1,6 @@
 package harness
 
-import (
-	"strings"
-	"unicode"
-)
+import "strings"
 
 // A SlashCommand is a prompt, such as /compact, that the harness runs itself. It works
 // only if nothing else is sent with it.
@@ -20,10 +17,7 @@ type SlashCommand struct {
 // SlashCommand returns the command at the start of prompt, if there is one, and its
 // argument.
 func (h *Harness) SlashCommand(prompt string) (command SlashCommand, argument string, ok bool) {
-	word := strings.TrimSpace(prompt)
-	if end := strings.IndexFunc(word, unicode.IsSpace); end >= 0 {
-		word, argument = word[:end], strings.TrimSpace(word[end:])
-	}
+	word, argument := cutWord(prompt)
 	for _, command := range h.SlashCommands {
 		if strings.EqualFold(word, "/"+command.Name) {
 			return command, argument, true

@@ -12,12 +12,15 @@ import (
 type Session struct {
 	Harness   string    `json:"harness"`
 	ID        string    `json:"session_id"`
-	Path      string    `json:"path"` // the transcript; a database may hold many
-	Dir       string    `json:"cwd"`
+	Path      string    `json:"path"`  // the transcript; a database may hold many
+	Dir       string    `json:"cwd"`   // where it last worked
 	Title     string    `json:"title"` // the session's name, or else the start of the first prompt
 	Model     string    `json:"model"`
 	Account   string    `json:"account,omitempty"` // the account whose folder holds it; a reader leaves this empty
 	UpdatedAt time.Time `json:"updated_at"`
+	// Scripted means that a program ran it, and nobody typed into the harness's own interface.
+	// It is false if the transcript does not say.
+	Scripted bool `json:"-"`
 }
 
 // Title returns a session's name or first prompt as its title.
@@ -33,8 +36,8 @@ type Env func(name string) string
 // When ctx ends, Sessions and Read stop promptly, even in the middle of a transcript, and
 // return context.Cause(ctx). Find and Recognize read a bounded part of a transcript.
 type TranscriptReader interface {
-	// Sessions lists the main sessions of the folder dir, or of every folder if dir is
-	// empty. It reads only part of each transcript.
+	// Sessions lists the main sessions that began or last worked in the folder dir, or those
+	// of every folder if dir is empty. It reads only part of each transcript.
 	Sessions(ctx context.Context, env Env, dir string) ([]Session, error)
 	// Find returns the session with an id, or fs.ErrNotExist.
 	Find(env Env, id string) (Session, error)

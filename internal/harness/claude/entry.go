@@ -2,6 +2,7 @@ package claude
 
 import (
 	"bytes"
+	"cmp"
 
 	"handoff/internal/plumbing/jsonl"
 )
@@ -13,6 +14,9 @@ type entry struct {
 	UUID, Parent  string
 	LogicalParent string // set for a compaction, which has no Parent
 	Session, Dir  string
+	Entrypoint    string // "cli" for the terminal interface, "sdk-cli" for -p
+	// MovedTo is the session's new folder, and MovedFrom the one that it left for a worktree.
+	MovedTo, MovedFrom string
 
 	IsSidechain, IsMeta, IsSummary, IsAPIError bool
 
@@ -21,6 +25,8 @@ type entry struct {
 	Detail         resultDetail
 	Trigger        string // of a compaction
 	Attachment     attachment
+	Notice         string // the text of a system entry
+	Failure        string // why a request failed that is going to be retried
 
 	CustomTitle, AITitle string
 }
@@ -55,6 +61,18 @@ func (e *entry) parse(line []byte) error {
 			e.Attachment.parse(c)
 		case "origin":
 			e.Origin = c.Field("kind")
+		case "worktreeSession":
+			w := jsonl.As[struct {
+				From string `json:"originalCwd"`
+				To   string `json:"worktreePath"`
+			}](c.Value())
+			e.MovedFrom, e.MovedTo = w.From, w.To
+		case "error":
+			failure := jsonl.As[struct {
+				Formatted string `json:"formatted"`
+				Message   string `json:"message"`
+			}](c.Value())
+			e.Failure = cmp.Or(failure.Formatted, failure.Message)
 		case "compactMetadata":
 			e.Trigger = c.Field("trigger")
 		case "isSidechain":
@@ -91,6 +109,12 @@ func (e *entry) textField(name []byte) *string {
 		return &e.Session
 	case "cwd":
 		return &e.Dir
+	case "relocatedCwd":
+		return &e.MovedTo
+	case "entrypoint":
+		return &e.Entrypoint
+	case "content":
+		return &e.Notice
 	case "promptSource":
 		return &e.Source
 	case "planContent":
@@ -128,7 +152,7 @@ func isMetadataLine(line []byte) bool {
 	rest, hasType := bytes.CutPrefix(line, []byte(`{"type":"`))
 	kind, _, _ := bytes.Cut(rest, []byte(`"`))
 	switch string(kind) {
-	case "user", "assistant", "system", "attachment", "custom-title", "ai-title":
+	case "user", "assistant", "system", "attachment", "custom-title", "ai-title", "relocated", "worktree-state":
 		return false
 	}
 	// A damaged line may start as metadata and contain a message later.

@@ -12,11 +12,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
-	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/text"
 )
@@ -37,19 +35,18 @@ func configDir(env harness.Env) string {
 // Sessions implements harness.TranscriptReader. Different folders can have the same
 // project name, so the folder recorded in each transcript is checked too.
 func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([]harness.Session, error) {
-	resolved, _ := filepath.EvalSymlinks(dir)
-	dirs := []string{filepath.Clean(dir), cmp.Or(resolved, filepath.Clean(dir))}
+	mayHoldSessions := projectMatcher(dir)
 	projects, listErr := listDir(filepath.Join(configDir(env), "projects"))
 	var files []string
 	for _, project := range projects {
-		if dir == "" || slices.ContainsFunc(dirs, func(d string) bool { return matchesProjectName(filepath.Base(project), d) }) {
+		if mayHoldSessions(filepath.Base(project)) {
 			files = append(files, harness.Glob(project, "*.jsonl")...)
 		}
 	}
 	within := harness.DirMatcher(dir)
 	sessions, err := harness.ListSessions(ctx, files, func(path string) (harness.Session, bool) {
 		s, a := describe(ctx, path)
-		return s, a.isMain && within(s.Dir)
+		return s, a.isMain && (within(s.Dir) || within(a.dirs.start))
 	})
 	return sessions, cmp.Or(err, listErr)
 }
@@ -91,35 +88,30 @@ func listDir(dir string) ([]string, error) {
 	return files, err
 }
 
-// matchesProjectName reports whether project is the name that Claude Code gives to dir.
-func matchesProjectName(project, dir string) bool {
-	var name []byte
-	for _, unit := range utf16.Encode([]rune(dir)) {
-		if letter := unit | 0x20; (letter < 'a' || letter > 'z') && (unit < '0' || unit > '9') {
-			unit = '-'
-		}
-		name = append(name, byte(unit))
-	}
-	if paths.IsWindows(dir) {
-		project, name = strings.ToLower(project), []byte(strings.ToLower(string(name)))
-	}
-	return project == string(name) || len(name) > maxFolderName && strings.HasPrefix(project, string(name[:maxFolderName]))
-}
-
 // A sessionInfo collects what the entries say about their session.
 type sessionInfo struct {
 	recognized bool // the file has a message in Claude Code's format
 	isMain     bool // at least one message is not from a subagent
 	id         string
-	dir        string
+	dirs       dirHistory
 	model      string
+
+	byProgram, byPerson bool // some entry was written under `claude -p` or the SDK; under an interface
 
 	customTitle, aiTitle, firstPrompt string
 }
 
 func (a *sessionInfo) add(e *entry) {
 	// Use the last id: the first may belong to an earlier session, where the plan was made.
-	a.id, a.dir = cmp.Or(e.Session, a.id), cmp.Or(a.dir, e.Dir)
+	a.id = cmp.Or(e.Session, a.id)
+	if !e.IsSidechain || !a.isMain {
+		a.dirs.add(e)
+	}
+	if strings.HasPrefix(e.Entrypoint, "sdk-") {
+		a.byProgram = true
+	} else if e.Entrypoint != "" {
+		a.byPerson = true
+	}
 	a.customTitle, a.aiTitle = cmp.Or(e.CustomTitle, a.customTitle), cmp.Or(e.AITitle, a.aiTitle)
 	if m := &e.Message; (e.Type == "user" || e.Type == "assistant") && m.Content != nil {
 		a.recognized = a.recognized || e.Session != ""
@@ -139,7 +131,7 @@ func (a *sessionInfo) fill(s *harness.Session) {
 	if id := strings.TrimSuffix(filepath.Base(s.Path), ".jsonl"); len(id) == 36 && strings.Count(id, "-") == 4 || s.ID == "" {
 		s.ID = id
 	}
-	s.Dir, s.Model = cmp.Or(a.dir, s.Dir), cmp.Or(a.model, s.Model)
+	s.Dir, s.Model, s.Scripted = cmp.Or(a.dirs.workDir(s.Path), s.Dir), cmp.Or(a.model, s.Model), a.byProgram && !a.byPerson
 	s.Title = harness.Title(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt))
 }
 

@@ -37,6 +37,7 @@ type reader struct {
 
 	live       bool         // whether the current entry is on the live branch
 	compaction *event.Event // a compaction whose summary has not been read yet
+	retried    *event.Event // the error of a request that is being retried
 }
 
 func newReader(ctx context.Context, emit func(event.Event)) *reader {
@@ -73,6 +74,9 @@ func (r *reader) read(path string) error {
 	r.skipped += skipped
 	r.flushCompaction("")
 	r.flush(true)
+	if r.retried != nil { // the session ended before the retries did
+		r.out(*r.retried)
+	}
 	return err
 }
 
@@ -83,6 +87,7 @@ func (r *reader) handleEntry(e *entry) {
 	}
 	if live {
 		r.info.add(e)
+		r.trackRetry(e)
 	}
 	if e.Type != "user" && e.Type != "assistant" && e.Subtype != "compact_boundary" && e.userContent() == nil {
 		return
@@ -109,6 +114,17 @@ func (r *reader) handleEntry(e *entry) {
 		r.handleAssistant(m.Content)
 	case e.Type != "assistant":
 		r.handleUser(e)
+	}
+}
+
+// trackRetry keeps the error of a request until the request is answered or given up.
+func (r *reader) trackRetry(e *entry) {
+	switch {
+	case e.IsSidechain:
+	case e.Subtype == "api_error" && e.Failure != "":
+		r.retried = &event.Event{Kind: event.Error, Time: cmp.Or(e.time(), r.now), Text: e.Failure}
+	case e.Type == "assistant":
+		r.retried = nil
 	}
 }
 
@@ -166,7 +182,7 @@ func userReply(c *call, b block, d *resultDetail) string {
 			if before, words, ok := strings.Cut(output, marker); ok && isNotRunError(before) && !strings.HasPrefix(before, "Exit code") {
 				words, _, _ = strings.Cut(words, "\n\nNote: The user's next message")
 				words, _, _ = strings.Cut(words, "<system-reminder>")
-				return strings.TrimSpace(words)
+				return userFeedback(strings.TrimSpace(words))
 			}
 		}
 		return ""
@@ -181,7 +197,12 @@ func userReply(c *call, b block, d *resultDetail) string {
 			lines = append(lines, q.Question+" → "+answer)
 		}
 	}
-	return cmp.Or(strings.Join(lines, "\n"), b.Content.text())
+	if lines != nil {
+		return strings.Join(lines, "\n")
+	}
+	// Older versions have the answers only in the sentence that the model is told.
+	told, _, _ := strings.Cut(b.Content.text(), ". You can now continue")
+	return strings.TrimPrefix(strings.TrimPrefix(told, "User has answered your questions: "), "Your questions have been answered: ")
 }
 
 // handleNotification decodes the notification that a background command or subagent has

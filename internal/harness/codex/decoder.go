@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/jsonl"
 )
 
 // A decoder turns a transcript's records into events.
@@ -33,14 +34,18 @@ type decoder struct {
 	uiCameFirst map[event.Kind]bool // the UI record came before the model's
 	lastUIText  uiText              // the latest UI record, which may be repeated in a second format
 
-	reviewing  bool         // the prompts come from a review, not from the user
-	prompted   bool         // the turn has a prompt
-	afterTool  bool         // the model was about to receive a tool's result
-	compaction *event.Event // a compaction at the start of a turn; its trigger is not known yet
+	reviewing   bool         // the prompts come from a review, not from the user
+	prompted    bool         // the turn has a prompt
+	goal        string       // the objective of the latest goal
+	answered    bool         // the turn has a message or a written plan
+	finalAnswer string       // from the turn's closing records, for a turn that has neither
+	afterTool   bool         // the model was about to receive a tool's result
+	compaction  *event.Event // a compaction at the start of a turn; its trigger is not known yet
 
 	promptCount   int          // the number of prompts so far
 	livePrompts   []int        // the numbers of the prompts that no rewind has undone so far
 	undonePrompts map[int]bool // the numbers of the prompts that a rewind undoes
+	commanded     bool         // a command has made a request since the last prompt
 
 	callTracker
 }
@@ -85,7 +90,7 @@ func (d *decoder) handleMeta(r *record) {
 	switch p := &r.Payload; {
 	case d.meta == nil:
 		d.meta, d.dir, d.now = new(*p), p.Dir, r.time()
-		d.session.ID, d.session.Dir = p.ID, p.Dir
+		d.session.ID, d.session.Dir, d.session.Scripted = p.ID, p.Dir, p.Source == `"exec"`
 	case p.ID == d.meta.ID:
 		d.endReplay()
 	case d.replay == nil && d.promptCount == 0:
@@ -120,15 +125,22 @@ func (d *decoder) handleUIEvent(p *payload) {
 		if len(p.Error) == 0 && p.Type != "turn_aborted" && d.hasItems() {
 			trigger = event.Manual // the turn did nothing but compact
 		}
+		d.finalAnswer = cmp.Or(p.LastMessage, d.finalAnswer)
 		d.endTurn(trigger)
 		d.reviewing = false
 		d.emit(textEvents(event.Error, p.Error.String())...)
 	case "error":
 		d.emit(textEvents(event.Error, p.Message.String())...)
 	case "entered_review_mode", "EnteredReviewMode":
+		d.emitCommandRequest("/review", p.Instructions)
 		d.reviewing = true
 	case "exited_review_mode", "ExitedReviewMode":
 		d.reviewing = false
+		if p.Review != nil {
+			d.finalAnswer = p.Review.String()
+		}
+	case "thread_goal_updated":
+		d.handleGoal(p.Objective)
 	case "thread_rolled_back":
 		d.flushText()
 		kept := len(d.livePrompts) - min(max(p.Turns, 0), len(d.livePrompts))
@@ -165,10 +177,14 @@ func (d *decoder) handleModelItem(p *payload) {
 			d.handleUserBlocks(p.Content)
 		}
 	case "agent_message":
-		_, report, _ := strings.Cut(p.Content.String(), "Payload:\n")
-		d.emitSubagentMessages(report)
+		if header, report, _ := strings.Cut(p.Content.String(), "Payload:\n"); !strings.Contains(header, "Message Type: NEW_TASK") {
+			d.emitSubagentMessages(report)
+		}
 	case "function_call", "custom_tool_call", "local_shell_call":
 		d.flushText()
+		if p.Name == "create_goal" { // the agent's own goal, which is not a request
+			d.goal = strings.TrimSpace(jsonl.NewCursor([]byte(p.Input)).Field("objective"))
+		}
 		if !d.findingRewinds {
 			d.handleCall(p)
 		}
@@ -183,6 +199,8 @@ func (d *decoder) handleUserBlocks(blocks textParts) {
 	for _, block := range blocks {
 		if notice, ok := elementText(block, "subagent_notification"); ok {
 			d.emitSubagentMessages(subagentReports(notice)...)
+		} else if objective := goalInContext(block); objective != "" {
+			d.handleGoal(objective)
 		} else if !isInjected(block) {
 			words = append(words, block)
 		} else if dir, ok := elementText(block, "cwd"); ok && d.session.Dir == "" {
@@ -190,6 +208,27 @@ func (d *decoder) handleUserBlocks(blocks textParts) {
 		}
 	}
 	d.handleModelText(event.Prompt, userText(words.String()))
+}
+
+// handleGoal emits a goal when its objective changes. Codex repeats it as the work goes on.
+func (d *decoder) handleGoal(objective string) {
+	objective = strings.TrimSpace(objective)
+	if objective != "" && objective != d.goal {
+		d.goal = objective
+		d.emitCommandRequest("/goal", objective)
+	}
+}
+
+// emitCommandRequest emits what the user asked for through a command. It is left out of the
+// prompts that a rewind counts, because Codex does not store it as one of the user's messages.
+func (d *decoder) emitCommandRequest(command, request string) {
+	if request == "" || d.rewound || d.meta != nil && d.meta.isSubagent() {
+		return
+	}
+	d.flushText()
+	d.flushCompaction(event.UnknownTrigger)
+	d.commanded = true
+	d.out(event.Event{Kind: event.Prompt, Time: d.now, Text: command + " " + request})
 }
 
 func (d *decoder) emitSubagentMessages(texts ...string) {
@@ -235,7 +274,7 @@ func (d *decoder) flushText() {
 
 func (d *decoder) handleCompaction(summary string) {
 	if d.pendingText != nil && d.pendingText.Kind == event.Message && strings.Contains(summary, d.pendingText.Text) {
-		d.pendingText = nil // the reply was the summary
+		d.pendingText, d.answered = nil, true // the reply was the summary
 	}
 	if preamble, rest, ok := strings.Cut(summary, "\n"); ok && strings.HasPrefix(preamble, summaryPrefix) {
 		summary = rest
@@ -265,6 +304,10 @@ func (d *decoder) flushCompaction(trigger event.Trigger) {
 func (d *decoder) endTurn(trigger event.Trigger) {
 	d.flushText()
 	d.flushCompaction(trigger)
+	if !d.answered {
+		d.emit(textEvents(event.Message, d.finalAnswer)...)
+	}
+	d.finalAnswer, d.answered = "", false
 	clear(d.uiCameFirst)
 	d.prompted, d.afterTool, d.lastUIText = false, false, uiText{}
 }
@@ -294,15 +337,17 @@ func (d *decoder) emit(events ...event.Event) {
 				continue
 			}
 			d.promptCount++
+			d.commanded = false
 			d.livePrompts = append(d.livePrompts, d.promptCount)
 		}
 		if e.Kind == event.Prompt && d.meta != nil && d.meta.isSubagent() {
-			e.Kind, e.Subagent = event.Message, true // another agent wrote it
+			e.Subagent = true // another agent wrote it
 		}
 		if e.Kind == event.Message && !e.Subagent {
 			d.afterTool = false
 		}
-		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.rewound && !d.undonePrompts[d.promptCount] {
+		d.answered = d.answered || !e.Subagent && (e.Kind == event.Message || e.Kind == event.Plan && e.Text != "")
+		if happened := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction; happened || !d.rewound && (d.commanded || !d.undonePrompts[d.promptCount]) {
 			d.out(e)
 		}
 	}

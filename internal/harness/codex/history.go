@@ -53,7 +53,7 @@ func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event
 		d.undonePrompts = undone
 	}
 	damaged, err := d.read(ctx, files)
-	s.ID, s.Dir, s.Model = cmp.Or(found.ID, s.ID), cmp.Or(found.Dir, s.Dir), cmp.Or(found.Model, s.Model)
+	s.ID, s.Dir, s.Model = cmp.Or(found.ID, s.ID), cmp.Or(harness.LastDir(found.Dir, d.dir), s.Dir), cmp.Or(found.Model, s.Model)
 	return skipped + damaged, err
 }
 

@@ -1,11 +1,13 @@
 package codex
 
 import (
+	"html"
 	"maps"
 	"slices"
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -13,8 +15,11 @@ import (
 const summaryPrefix = "Another language model started to solve this problem"
 
 // userText returns a prompt without the attachments and context that the desktop
-// app and the editor extension put before it.
+// app and the editor extension put around it.
 func userText(prompt string) string {
+	if strings.Contains(prompt, "</") {
+		prompt = harness.TrimElements(prompt, "system_instruction", "environment_context", "user_instructions", "turn_aborted", "hook_prompt", "codex_internal_context", "goal_context", "in-app-browser-context")
+	}
 	if strings.HasPrefix(strings.TrimSpace(prompt), "#") {
 		for _, heading := range []string{"\n## My request for Codex:", "\n## My request:"} {
 			if _, request, ok := strings.Cut("\n"+prompt, heading); ok {
@@ -46,6 +51,40 @@ func elementText(s, name string) (string, bool) {
 	_, rest, _ := strings.Cut(s, "<"+name+">")
 	content, _, ok := strings.Cut(rest, "</"+name+">")
 	return content, ok
+}
+
+// goalInContext returns the objective in the block with which some versions remind the
+// model of a goal, or "".
+func goalInContext(block string) string {
+	if !strings.HasPrefix(block, "<goal_context") && !strings.HasPrefix(block, "<codex_internal_context") {
+		return ""
+	}
+	for _, name := range []string{"objective", "untrusted_objective"} {
+		if objective, ok := elementText(block, name); ok {
+			return html.UnescapeString(objective)
+		}
+	}
+	return ""
+}
+
+// A review is the result of /review.
+type review struct {
+	Explanation string `json:"overall_explanation"`
+	Findings    []struct {
+		Title    string `json:"title"`
+		Body     string `json:"body"`
+		Location struct {
+			Path string `json:"absolute_file_path"`
+		} `json:"code_location"`
+	} `json:"findings"`
+}
+
+func (r *review) String() string {
+	parts := []string{r.Explanation}
+	for _, f := range r.Findings {
+		parts = append(parts, strings.TrimSpace("- "+f.Title+" "+f.Location.Path)+"\n  "+f.Body)
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
 
 // subagentReports returns the final reports of the completed subagents in data, which

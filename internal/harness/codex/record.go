@@ -26,6 +26,11 @@ type payload struct {
 	Base                                          *historyBase
 	Turns                                         int
 
+	Objective    string // of a goal
+	Instructions string // what the user asked a review to look at
+	Review       *review
+	LastMessage  string // of a turn
+
 	Role, Text                       string
 	Content, Message, Summary, Error textParts
 
@@ -118,6 +123,12 @@ func (p *payload) parse(c *jsonl.Cursor) {
 			jsonl.DecodeLoosely(c.Value(), &p.Turns)
 		case "changes":
 			jsonl.DecodeLoosely(c.Value(), &p.Changes)
+		case "goal":
+			p.Objective = c.Field("objective")
+		case "target":
+			p.Instructions = c.Field("instructions")
+		case "review_output":
+			jsonl.DecodeLoosely(c.Value(), &p.Review)
 		case "history_base":
 			jsonl.DecodeLoosely(c.Value(), &p.Base)
 		default:
@@ -159,6 +170,8 @@ func (p *payload) textField(name []byte) *string {
 		return &p.Tool
 	case "status":
 		return &p.Status
+	case "last_agent_message":
+		return &p.LastMessage
 	case "aggregated_output":
 		return &p.AggregatedOutput
 	}

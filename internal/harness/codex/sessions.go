@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -19,8 +21,12 @@ import (
 	"handoff/internal/plumbing/jsonl"
 )
 
-// headLimit is how many bytes of a transcript are searched for its first prompt.
-const headLimit = 2 << 20
+const (
+	// headLimit is how many bytes of a transcript are searched for its first prompt.
+	headLimit = 2 << 20
+	// tailLimit is how many bytes at its end are searched for its last turn's folder.
+	tailLimit = 256 << 10
+)
 
 // transcripts implements harness.TranscriptReader.
 type transcripts struct{}
@@ -63,13 +69,16 @@ func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([
 		return nil, err
 	}
 	within := harness.DirMatcher(dir)
-	// The oldest files name their folder only after their first record.
-	wanted := func(meta *payload) bool { return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir)) }
 	names := titles(ctx, home)
 	sessions, err := harness.ListSessions(ctx, listRollouts(home), func(path string) (harness.Session, bool) {
-		s, ok := describe(ctx, path, wanted)
-		s.Title = cmp.Or(names[s.ID], s.Title)
-		return s, ok && within(s.Dir)
+		lastDir := lastTurnDir(path)
+		// The oldest files name their folder only after their first record.
+		s, ok := describe(ctx, path, func(meta *payload) bool {
+			return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir) || within(lastDir))
+		})
+		ok = ok && (within(s.Dir) || within(lastDir))
+		s.Title, s.Dir = cmp.Or(names[s.ID], s.Title), harness.LastDir(s.Dir, lastDir)
+		return s, ok
 	})
 	if err != nil {
 		return nil, err
@@ -100,6 +109,7 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 	s, ok := describe(context.Background(), path, func(*payload) bool { return true })
 	if ok {
 		s.Title = cmp.Or(titles(context.Background(), homeOfTranscript(path))[s.ID], s.Title)
+		s.Dir = harness.LastDir(s.Dir, lastTurnDir(path))
 	}
 	return s, ok
 }
@@ -129,6 +139,40 @@ func describe(ctx context.Context, path string, wanted func(meta *payload) bool)
 		s.UpdatedAt = info.ModTime()
 	}
 	return s, s.ID != ""
+}
+
+var tailBuffers = sync.Pool{New: func() any { return new([tailLimit]byte) }}
+
+// lastTurnDir returns the folder of a transcript's last turn, which differs from the first
+// turn's if the session was resumed elsewhere. It returns "" if that turn is not near the end.
+func lastTurnDir(path string) string {
+	file, err := jsonl.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	buffer := tailBuffers.Get().(*[tailLimit]byte)
+	defer tailBuffers.Put(buffer)
+	n, _ := file.ReadAt(buffer[:], max(info.Size()-tailLimit, 0)) // a short file ends early
+	tail, dir := buffer[:n], ""
+	for {
+		// The pattern starts with a rare byte, which makes the search fast.
+		at := bytes.Index(tail, []byte(`xt",`))
+		if at < 0 {
+			return dir
+		}
+		if bytes.HasSuffix(tail[:at], []byte(`"turn_conte`)) {
+			line, _, _ := bytes.Cut(tail[bytes.LastIndexByte(tail[:at], '\n')+1:], []byte("\n"))
+			if r := new(record); r.parse(line) == nil && r.Type == "turn_context" {
+				dir = cmp.Or(r.Payload.Dir, dir)
+			}
+		}
+		tail = tail[at+1:]
+	}
 }
 
 func (p *payload) isSubagent() bool {

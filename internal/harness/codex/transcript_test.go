@@ -22,6 +22,9 @@ func samples() map[string]sample {
 	old, current := metaLine(ownID, ""), metaLine(ownID, `,"history_mode":"paginated"`)
 	begin, end := uiEvent("task_started", ""), uiEvent("task_complete", "")
 	typedItem := func(text string) string { return completedItem("UserMessage", `,"content":`+blocks(text)) }
+	goal := func(objective string) string {
+		return uiEvent("thread_goal_updated", `,"goal":{"objective":`+quote(objective)+"}")
+	}
 	compacted := recordLine("compacted", `"message":""`)
 	const patch = "*** Begin Patch\n*** Update File: a.go\n@@\n-x\n+y\n*** End Patch"
 	const completed = "Script completed\nWall time 0.1 seconds\nOutput:\n"
@@ -47,6 +50,23 @@ func samples() map[string]sample {
 				uiEvent("exited_review_mode", "") + modelMessage("assistant", "a flaw") + uiReply("a flaw") + end + uiPrompt("fix"),
 			"message a flaw | prompt fix",
 		},
+		"a goal counts when it changes": {
+			old + goal("a") + begin + modelMessage("user", `<codex_internal_context source="goal"><objective>a</objective></codex_internal_context>`) + goal("a") +
+				modelMessage("user", "<goal_context><untrusted_objective>b &amp; c</untrusted_objective></goal_context>"),
+			"prompt /goal a | prompt /goal b & c",
+		},
+		"the agent's own goal":  {old + callLine("1", "create_goal", `{"objective":"b"}`) + goal("b"), "tool_call create_goal"},
+		"a goal after a rewind": {old + uiPrompt("x") + uiEvent("thread_rolled_back", `,"num_turns":1`) + goal("a") + uiReply("ok"), "prompt /goal a | message ok"},
+		"a review's own records": {
+			old + uiEvent("entered_review_mode", `,"target":{"type":"custom","instructions":"the locks"}`) + begin + uiPrompt("the locks") +
+				uiEvent("exited_review_mode", `,"review_output":{"overall_explanation":"Unsafe.","findings":[{"title":"A race","body":"in Put"}]}`) + end,
+			"prompt /review the locks | message Unsafe. - A race in Put",
+		},
+		"a final answer counts once": {
+			old + begin + uiReply("a") + uiEvent("task_complete", `,"last_agent_message":"a"`) + begin + uiEvent("task_complete", `,"last_agent_message":"b"`),
+			"message a | message b",
+		},
+		"a subagent's task":       {old + recordLine("response_item", `"type":"agent_message","content":`+blocks("Message Type: NEW_TASK\nPayload:\nLook")) + uiReply("ok"), "message ok"},
 		"attachments":             {old + uiPrompt("\n# Files mentioned by the user:\n\n## a.png\n\n## My request for Codex:\nfix it\n"), "prompt fix it"},
 		"a subagent's transcript": {metaLine(ownID, `,"source":{"subagent":"review"}`) + uiPrompt("check"), "subagent check"},
 		"repeated meta":           {old + uiPrompt("a") + old + uiPrompt("b"), "prompt a | prompt b"},
@@ -256,5 +276,20 @@ func BenchmarkRead(b *testing.B) {
 		if _, err := (transcripts{}).Read(b.Context(), &session, func(event.Event) {}); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestSessionResumedElsewhereBelongsToItsLastFolder(t *testing.T) {
+	home := t.TempDir()
+	path := writeFile(t, home, "sessions/rollout-1-"+ownID+".jsonl",
+		metaLine(ownID, `,"source":"exec"`)+recordLine("turn_context", `"cwd":"/p","model":"m"`)+uiPrompt("a")+recordLine("turn_context", `"cwd":"/new"`)+uiPrompt("b"))
+	for dir, count := range map[string]int{"/p": 1, "/new": 1, "/other": 0} {
+		found, err := transcripts{}.Sessions(t.Context(), func(string) string { return home }, dir)
+		if err != nil || len(found) != count || count == 1 && (found[0].Dir != "/new" || !found[0].Scripted) {
+			t.Errorf("in %s: listed %+v: %v", dir, found, err)
+		}
+	}
+	if got := harnesstest.Read(t, transcripts{}, path); got.Dir != "/new" {
+		t.Errorf("reading gave the folder %s", got.Dir)
 	}
 }

@@ -44,15 +44,20 @@ func sessionIDFromPath(path string) string {
 	return strings.TrimSuffix(filepath.Base(path), ".jsonl")
 }
 
-// Finish emits the unfinished background commands, and reads the other files in the
-// session's folder. Any of them may be missing.
+// Finish emits the unfinished background commands, what the session's other files hold,
+// and the error that ended it.
 func (d *decoder) Finish() {
 	for _, c := range d.running {
 		d.EmitResult(c.Call, event.Unknown, c.output)
 	}
-	if filepath.Base(d.Path) != transcriptName {
-		return
+	if filepath.Base(d.Path) == transcriptName {
+		d.readSessionFolder()
 	}
+	d.flushError()
+}
+
+// readSessionFolder reads the other files in the session's folder. Any of them may be missing.
+func (d *decoder) readSessionFolder() {
 	siblingPath := func(name string) string { return filepath.Join(filepath.Dir(d.Path), name) }
 	var workspace struct{ Name, Summary, Cwd string }
 	if settings, err := text.ReadFile(siblingPath("workspace.yaml"), text.MB); err == nil && yaml.Unmarshal([]byte(settings), &workspace) == nil {
@@ -70,7 +75,6 @@ func (d *decoder) Finish() {
 	} else if todos != nil {
 		d.Emit(event.Event{Kind: event.Plan, Todos: todos})
 	}
-	d.flushError()
 }
 
 // readTodos returns the list that the agent keeps with its sql tool.

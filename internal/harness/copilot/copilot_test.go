@@ -35,6 +35,10 @@ func TestRead(t *testing.T) {
 	prompt := line("user.message", `"content":"a","transformedContent":"<now/> a"`)
 	harnesstest.CheckSamples(t, Transcripts(), "events.jsonl", map[string]harnesstest.Sample{
 		"generated prompts":    {File: session(prompt, line("user.message", `"content":"b","source":"skill-x"`), line("user.message", `"content":"c","isAutopilotContinuation":true`)), Want: "prompt a"},
+		"a final answer":       {File: session(toolCall("task_complete", `{"summary":"b"}`, "b"), line("session.task_complete", `"summary":"b"`)), Want: "message b"},
+		"a final answer alone": {File: session(prompt, line("session.task_complete", `"summary":"b"`)), Want: "prompt a | message b"},
+		"a crash":              {File: session(prompt, line("session.shutdown", `"shutdownType":"error","errorReason":"b"`)), Want: "prompt a | error b"},
+		"a wrapped prompt":     {File: session(line("user.message", `"content":"<current_datetime>1</current_datetime>\n[[PLAN]] a\n<reminder>x</reminder>"`)), Want: "prompt a"},
 		"an added note":        {File: session(line("user.message", `"content":"a\n\n<system-reminder>\nx\n</system-reminder>"`)), Want: "prompt a"},
 		"a truncated start":    {File: `{"type":"session.st` + "\n" + prompt, Want: "prompt a", Skipped: 1},
 		"an old exit code":     {File: session(toolCall("bash", build, "<a>\n<exited with exit code 2>")), Want: "command make failed 2"},
@@ -86,4 +90,19 @@ func TestOtherFilesInTheSessionFolder(t *testing.T) {
 	}
 	harnesstest.CheckOnlySession(t, Transcripts(), home, harness.Session{Harness: "copilot", ID: "s", Path: path, Dir: "/app", Title: "Named", Model: "m"})
 	harnesstest.CheckTranscript(t, harnesstest.Read(t, Transcripts(), path), harnesstest.Sample{Want: "plan Go | plan [{a completed} {b pending}] | error quota"})
+}
+
+func TestClosingErrorIsReadUnderAnyFileName(t *testing.T) {
+	harnesstest.CheckSamples(t, Transcripts(), "copy.jsonl", map[string]harnesstest.Sample{"a limit": {File: session(line("session.error", `"message":"429"`)), Want: "error 429"}})
+}
+
+func TestSessionBelongsToItsLastFolder(t *testing.T) {
+	home := t.TempDir()
+	harnesstest.WriteFile(t, home, ".copilot/session-state/s/events.jsonl", session(line("user.message", `"content":"a"`), line("session.context_changed", `"cwd":"/new"`)))
+	for _, dir := range []string{"/app", "/new"} {
+		found, err := Transcripts().Sessions(t.Context(), func(name string) string { return map[string]string{"HOME": home}[name] }, dir)
+		if err != nil || len(found) != 1 || found[0].Dir != "/new" {
+			t.Errorf("in %s: listed %+v: %v", dir, found, err)
+		}
+	}
 }

@@ -28,6 +28,7 @@ type arguments struct {
 	Question string `json:"question"`
 	Todos    string `json:"todos"`
 	Mode     string `json:"mode"`
+	Summary  string `json:"summary"`
 }
 
 // A backgroundCommand is a command that was still running when its tool call returned.
@@ -72,6 +73,8 @@ func (d *decoder) finishCall(c *transcript.Call, p *data) {
 			d.running = slices.Delete(d.running, i, i+1)
 			d.handleShellOutput(b, p)
 		}
+	case c.Name == "task_complete" && !d.Subagent:
+		d.emitFinalAnswer(a.Summary)
 	case c.Name == "update_todo" && !d.Subagent:
 		d.Emit(event.Event{Kind: event.Plan, Todos: parseChecklist(a.Todos)})
 	case c.Name == "task" && a.Mode != "background", c.Name == "read_agent":

@@ -3,7 +3,6 @@ package dsh
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"handoff/internal/event"
@@ -46,12 +45,12 @@ func (d *decoder) decode(r *record) {
 		d.session.Model = cmp.Or(p.Model, d.session.Model)
 	case "user/message":
 		if p.Source.Kind == "user" {
-			d.emitPrompt(p.Content.textOfType("text"))
+			d.emitPrompt(harness.TrimElements(p.Content.textOfType("text"), "system-reminder"))
 		}
 	case "command/run":
 		// The objective of a goal is not stored as a user message, so emit it as a prompt here.
-		if objective := strings.TrimSpace(p.Args); p.Name == "goal" && !slices.Contains([]string{"", "pause", "resume", "clear"}, objective) {
-			d.emitPrompt("/goal " + objective)
+		if p.Name == "goal" {
+			d.emitPrompt(harness.CommandRequest("/goal " + p.Args))
 		}
 	case "assistant/message":
 		d.emitReply(&p)

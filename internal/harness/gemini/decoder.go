@@ -127,7 +127,7 @@ func (d *decoder) emitTextOnce(p *messageState, kind event.Kind, s string) {
 		d.rebuilding = true
 		d.Emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: summary})
 	case d.isSubagent:
-		d.EmitSubagentMessage(s)
+		d.EmitSubagentPrompt(s)
 	default:
 		d.MarkRewound(d.failedTurn[0], d.failedTurn[1])
 		d.failedTurn, d.hasPrompt = [2]int{}, true

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"handoff/internal/harness/transcript"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -92,7 +92,7 @@ func (p Parts) UserText() string {
 // withoutContext removes the text that the harness added around a prompt. It returns
 // "" if the harness wrote the whole prompt.
 func withoutContext(s string) string {
-	s = transcript.TrimElement(transcript.TrimElement(transcript.TrimElement(s, "system-reminder"), "hook_context"), "session_context")
+	s = harness.TrimElements(s, "system-reminder", "hook_context", "session_context", "qwen:user-prompt-submit-context")
 	for _, prefix := range []string{
 		"System: Please continue.", "System: Potential loop detected", "[Function Response:", "This is the Gemini CLI. We are setting up",
 		"Here is the user's editor context", "Here is a summary of changes in the user's editor context", "I ran the following shell command:",

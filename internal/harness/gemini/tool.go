@@ -79,6 +79,9 @@ func FinishCall(em *transcript.Emitter, id string, r Result) {
 		if isPlanFile(c.Path) {
 			em.EmitText(event.Plan, shown.Content)
 		}
+	case c.Name == "complete_task": // with which a subagent gives its final answer
+		em.EmitText(event.Message, cmp.Or(jsonl.NewCursor(c.Input).Field("result"), string(c.Input)))
+		return
 	case c.Name == "write_todos", c.Name == "todo_write":
 		em.EmitTodos(c.Input)
 		return

@@ -39,6 +39,7 @@ type update struct {
 	Result   string `json:"agent_result"`
 	Child    string `json:"child_session_id"`
 	Report   string `json:"output"`
+	Goal     string `json:"objective"`
 }
 
 type block struct {
@@ -67,6 +68,7 @@ type decoder struct {
 func newDecoder(em *transcript.Emitter, nested bool) *decoder {
 	d := &decoder{Emitter: em, nested: nested, summary: readSummary(em.Path)}
 	d.Dir, d.Hidden = cmp.Or(d.summary.Info.Dir, d.Dir), strings.HasPrefix(d.summary.Kind, "subagent")
+	d.Scripted = d.summary.Kind == "headless"
 	d.updates = acp.Decoder{Emit: d.handleEvent, Dir: d.Dir}
 	return d
 }
@@ -93,7 +95,7 @@ func (d *decoder) handleEvent(e event.Event) {
 	switch {
 	case e.Kind == event.Usage:
 	case e.Kind == event.Prompt && d.Hidden: // another agent wrote it
-		d.EmitSubagentMessage(e.Text)
+		d.EmitSubagentPrompt(e.Text)
 	default:
 		d.Emit(e)
 	}
@@ -125,7 +127,18 @@ func (d *decoder) decodeGrokUpdate(u *update) bool {
 	switch u.Type {
 	case "user_message_chunk":
 		d.startTurn(u.Meta.Prompt)
-		return u.Meta.Host || jsonl.As[block](u.Content).Meta.Shell != ""
+		typed := jsonl.As[block](u.Content)
+		if strings.HasPrefix(typed.Text, "/goal ") && d.HasGoal() {
+			return true // each goal has a record of its own, which may come first
+		}
+		if u.Meta.Host {
+			d.flush()
+			d.EmitText(event.Prompt, harness.CommandRequest(typed.Text))
+		}
+		return u.Meta.Host || typed.Meta.Shell != ""
+	case "goal_updated":
+		d.flush()
+		d.EmitGoal(u.Goal)
 	case "rewind_marker":
 		for len(d.turns) > 0 && d.turns[len(d.turns)-1].index >= u.RewindTo {
 			last := d.turns[len(d.turns)-1]

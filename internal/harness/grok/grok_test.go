@@ -32,14 +32,20 @@ func failedCommand() string {
 }
 
 func TestRead(t *testing.T) {
+	goal := line("goal_updated", `"objective":"a"`)
+	builtIn := func(command string) string {
+		return line("user_message_chunk", fmt.Sprintf(`"content":{"text":%q},"_meta":{"hostTurn":true}`, command))
+	}
 	refusedEdit := line("tool_call", `"toolCallId":"c","kind":"edit","locations":[{"path":"a"}],"status":"failed","content":[{"content":{"text":"User rejected the execution"}}]`)
 	harnesstest.CheckSamples(t, transcripts(), "%2Fapp/s/updates.jsonl", map[string]harnesstest.Sample{
-		"chunks":            {File: userChunk(0, "a") + userChunk(0, "b") + userChunk(1, "c") + agentChunk("d") + agentChunk("e"), Want: "prompt ab | prompt c | message de"},
-		"a rewind":          {File: userChunk(0, "a") + agentChunk("b") + userChunk(1, "x") + failedCommand() + agentChunk("y") + rewind(1) + userChunk(1, "c"), Want: "prompt a | message b | command make failed 2 | prompt c"},
-		"nested rewinds":    {File: userChunk(0, "x") + userChunk(1, "y") + rewind(1) + userChunk(1, "z") + rewind(0), Want: ""},
-		"generated prompts": {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + userChunk(0, "<system-reminder>x</system-reminder>") + userChunk(1, "a"), Want: "prompt a"},
-		"a refused edit":    {File: refusedEdit, Want: "edit /app/a not_run"},
-		"a truncated line":  {File: `{"timestamp":17` + userChunk(0, "a"), Want: "prompt a", Skipped: 1},
+		"chunks":              {File: userChunk(0, "a") + userChunk(0, "b") + userChunk(1, "c") + agentChunk("d") + agentChunk("e"), Want: "prompt ab | prompt c | message de"},
+		"a rewind":            {File: userChunk(0, "a") + agentChunk("b") + userChunk(1, "x") + failedCommand() + agentChunk("y") + rewind(1) + userChunk(1, "c"), Want: "prompt a | message b | command make failed 2 | prompt c"},
+		"nested rewinds":      {File: userChunk(0, "x") + userChunk(1, "y") + rewind(1) + userChunk(1, "z") + rewind(0), Want: ""},
+		"generated prompts":   {File: line("user_message_chunk", `"content":{"text":"! ls","_meta":{"bash_command":"ls"}}`) + userChunk(0, "<system-reminder>x</system-reminder>") + userChunk(1, "a"), Want: "prompt a"},
+		"a goal":              {File: goal + goal + builtIn("/goal a") + builtIn("/goal pause") + builtIn("/compact now"), Want: "prompt /goal a"},
+		"a goal, typed first": {File: builtIn("/goal a") + goal, Want: "prompt /goal a"},
+		"a refused edit":      {File: refusedEdit, Want: "edit /app/a not_run"},
+		"a truncated line":    {File: `{"timestamp":17` + userChunk(0, "a"), Want: "prompt a", Skipped: 1},
 	})
 }
 

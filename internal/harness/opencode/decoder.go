@@ -133,7 +133,7 @@ func (d *decoder) decodeUser(parts []part) {
 	}
 	prompt := cmp.Or(strings.Join(typed, "\n"), strings.Join(attached, " "))
 	if d.isSubagent {
-		d.EmitSubagentMessage(prompt)
+		d.EmitSubagentPrompt(prompt)
 	} else {
 		d.EmitText(event.Prompt, prompt)
 	}

@@ -47,7 +47,7 @@ func TestExports(t *testing.T) {
 		"the person's shell":  {File: export("", user(synthetic("The following tool was executed by the user")), assistant(okCommand), user(textPart("a")), assistant(okCommand)), Want: "prompt a | command make ok 0"},
 		"a compaction":        {File: export("", user(`{"type":"compaction","auto":false}`), message(summary, textPart("So far."))), Want: "compaction So far. manual"},
 		"a failed compaction": {File: export("", user(`{"type":"compaction","auto":true}`), message(summary+`,"error":{"name":"APIError","data":{"message":"quota"}}`, textPart("So"))), Want: "error quota"},
-		"a subagent session":  {File: export(`,"parentID":"ses_0"`, user(textPart("a")), assistant(okCommand)), Want: "sub message a | command make ok 0"},
+		"a subagent session":  {File: export(`,"parentID":"ses_0"`, user(textPart("a")), assistant(okCommand)), Want: "sub prompt a | command make ok 0"},
 		"an undo":             {File: export(`,"revert":{"messageID":"2"}`, user(textPart("a")), message(`"id":"2","role":"user"`, textPart("b")), assistant(textPart("c"), okCommand)), Want: "prompt a | command make ok 0"},
 		"a patch":             {File: export("", assistant(tool("apply_patch", `{}`, "completed", `"metadata":{"files":[{"filePath":"/a","movePath":"/b"},{"filePath":"c"}]}`))), Want: "edit /a ok | edit /b ok | edit /app/c ok"},
 		"a failed edit":       {File: export("", assistant(tool("edit", `{"filePath":"a"}`, "error", `"error":"not found"`))), Want: "edit /app/a failed"},

@@ -18,10 +18,7 @@ type decoder struct {
 func (d *decoder) decode(m *message) {
 	switch m.Role {
 	case "user":
-		if input := m.prompt(); input != "" {
-			d.flushCalls()
-			d.emit(event.Event{Kind: event.Prompt, Text: input})
-		}
+		d.emitPrompt(m.prompt())
 	case "assistant":
 		d.flushCalls()
 		d.emitReply(m)
@@ -32,6 +29,13 @@ func (d *decoder) decode(m *message) {
 			}
 			d.pendingCalls = slices.Delete(d.pendingCalls, i, i+1)
 		}
+	}
+}
+
+func (d *decoder) emitPrompt(input string) {
+	if input != "" {
+		d.flushCalls()
+		d.emit(event.Event{Kind: event.Prompt, Text: input})
 	}
 }
 

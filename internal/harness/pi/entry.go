@@ -1,7 +1,9 @@
 package pi
 
 import (
+	"cmp"
 	"io"
+	"strings"
 	"time"
 
 	"handoff/internal/plumbing/jsonl"
@@ -15,7 +17,10 @@ type entry struct {
 
 	Dir     string // session
 	Title   string // session, title, session_info
-	Summary string // compaction
+	Summary string // compaction, branch_summary
+	// A custom_message is from an extension, or is a skill that the user ran in Oh My Pi.
+	CustomType, Attribution string
+	Details                 jsonl.Raw
 	// In a model_change, Pi sets Provider and ModelID, and Oh My Pi sets Model.
 	Provider, ModelID, Model string
 }
@@ -44,6 +49,12 @@ func (e *entry) parse(line []byte) error {
 			e.Title = c.Text()
 		case "summary":
 			e.Summary = c.Text()
+		case "customType":
+			e.CustomType = c.Text()
+		case "attribution":
+			e.Attribution = c.Text()
+		case "details":
+			e.Details = c.Value()
 		case "provider":
 			e.Provider = c.Text()
 		case "modelId":
@@ -55,6 +66,20 @@ func (e *entry) parse(line []byte) error {
 		}
 	})
 	return c.Err()
+}
+
+// skillCommand returns the command with which the user ran a skill in Oh My Pi, or "" if e
+// is another kind of entry.
+func (e *entry) skillCommand() string {
+	if e.CustomType != "skill-prompt" || e.Attribution != "user" {
+		return ""
+	}
+	skill := jsonl.As[struct {
+		Name  string `json:"name"`
+		Args  string `json:"args"`
+		Typed string `json:"prompt"`
+	}](e.Details)
+	return strings.TrimSpace(cmp.Or(skill.Typed, "/skill:"+skill.Name+" "+skill.Args))
 }
 
 // scan passes each entry of r to handle, until handle returns false.

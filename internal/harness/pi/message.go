@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"handoff/internal/event"
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -73,7 +74,7 @@ func (m *message) prompt() string {
 	if m.Role != "user" || m.Synthetic || cmp.Or(m.Attribution, "user") != "user" {
 		return ""
 	}
-	input := m.Content.text()
+	input := withoutAttachments(m.Content.text())
 	if rest, ok := strings.CutPrefix(input, `<skill name="`); ok {
 		name, _, _ := strings.Cut(rest, `"`)
 		if _, arguments, ok := strings.Cut(rest, "\n</skill>"); ok {
@@ -81,6 +82,26 @@ func (m *message) prompt() string {
 		}
 	}
 	return strings.TrimSpace(input)
+}
+
+// withoutAttachments returns a prompt in which each file that Pi put before the user's words
+// is only named, as the user did with @PATH.
+func withoutAttachments(prompt string) string {
+	var names strings.Builder
+	for strings.HasPrefix(prompt, `<file name="`) {
+		name, body, _ := strings.Cut(strings.TrimPrefix(prompt, `<file name="`), `">`)
+		closing := "</file>"
+		if strings.HasPrefix(body, "\n") { // a text file, which may have such a tag inside a line
+			closing = "\n</file>"
+		}
+		_, rest, closed := strings.Cut(body, closing)
+		if !closed {
+			break
+		}
+		names.WriteString("@" + name + " ")
+		prompt = strings.TrimSpace(rest)
+	}
+	return names.String() + harness.TrimElements(prompt, "system-reminder")
 }
 
 // A content is a list of parts. In JSON it may also be a string, which means one text part.

@@ -41,6 +41,12 @@ func (t transcripts) Read(ctx context.Context, s *harness.Session, emit func(eve
 		switch e.Type {
 		case "message":
 			d.decode(&e.Message)
+		case "custom_message":
+			d.emitPrompt(e.skillCommand())
+		case "branch_summary":
+			if e.Summary != "" {
+				d.emit(event.Event{Kind: event.Message, Text: "Summary of an abandoned branch of this conversation:\n" + branchSummary(e.Summary)})
+			}
 		case "compaction":
 			d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
 		}
@@ -48,6 +54,16 @@ func (t transcripts) Read(ctx context.Context, s *harness.Session, emit func(eve
 	d.flushCalls()
 	meta.fillSession(s)
 	return skipped, cmp.Or(context.Cause(ctx), err)
+}
+
+// branchSummary returns a branch's summary without the sentences that introduce it to the model.
+func branchSummary(s string) string {
+	if strings.HasPrefix(s, "The user explored a different conversation branch") {
+		if _, summary, ok := strings.Cut(s, "\n\n"); ok {
+			return summary
+		}
+	}
+	return s
 }
 
 // rewoundEntries returns the ids of the entries that are not on the path from the last
@@ -101,6 +117,8 @@ func (meta *metadata) update(e *entry) {
 		}
 	case "session_info":
 		meta.title = e.Title
+	case "custom_message":
+		meta.prompt = cmp.Or(meta.prompt, e.skillCommand())
 	case "model_change":
 		meta.ohMyPi = meta.ohMyPi || e.Model != ""
 		meta.model = cmp.Or(e.Model, (&message{Provider: e.Provider, Model: e.ModelID}).model())

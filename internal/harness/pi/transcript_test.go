@@ -63,6 +63,15 @@ func TestRead(t *testing.T) {
 			entryLine("1", "", user("a")), entryLine("2", "1", assistant("b")), entryLine("3", "2", user("wrong")), entryLine("4", "3", run),
 			entryLine("5", "4", result("", false, "{}")), entryLine("6", "5", assistant("gone")), entryLine("7", "2", user("right")),
 		}, []string{"prompt a", "message b", "command make ok 0", "prompt right"}},
+		"a branch's summary": {[]string{
+			entryLine("1", "", user("a")), entryLine("2", "1", user("wrong")), `{"type":"branch_summary","id":"3","parentId":"2","summary":"gone"}`,
+			`{"type":"branch_summary","id":"4","parentId":"1","summary":"It failed."}`,
+		}, []string{"prompt a", "message Summary of an abandoned branch of this conversation: It failed."}},
+		"attached files": {v1Entries(user("<file name=\"/a\">\nx </file> y\n</file>\n<file name=\"/b.png\"></file>\nfix it")), []string{"prompt @/a @/b.png fix it"}},
+		"a skill in Oh My Pi": {[]string{
+			`{"type":"custom_message","customType":"skill-prompt","attribution":"user","content":"Long text","details":{"name":"ship","args":"v2"}}`,
+			`{"type":"custom_message","customType":"skill-prompt","attribution":"agent","details":{"name":"lint"}}`,
+		}, []string{"prompt /skill:ship v2"}},
 		"a rewound first prompt": {[]string{entryLine("1", "", user("a")), entryLine("2", "", user("b"))}, []string{"prompt b"}},
 		"a lost record cuts nothing off": {
 			[]string{entryLine("1", "", user("a")), `{"type":"mess`, entryLine("3", "2", user("b"))}, []string{"prompt a", "prompt b"},

@@ -57,10 +57,17 @@ type content struct {
 }
 
 type payload struct {
-	DisplayText string    `json:"displayText"`
-	Title       string    `json:"customTitle"`
-	History     []content `json:"compressedHistory"`
-	Info        struct {
+	DisplayText string `json:"displayText"`
+	Title       string `json:"customTitle"`
+	Command     string `json:"rawCommand"`
+	Phase       string `json:"phase"` // of a command
+	Snapshot    struct {
+		Goal struct {
+			Objective string `json:"objective"`
+		} `json:"goal"`
+	} `json:"snapshot"`
+	History []content `json:"compressedHistory"`
+	Info    struct {
 		Status  int    `json:"compressionStatus"`
 		Trigger string `json:"triggerReason"`
 	} `json:"info"`
@@ -76,6 +83,7 @@ type decoder struct {
 	*transcript.Emitter
 	positions     map[string]int // by uuid
 	hasMainRecord bool           // some record is not a subagent's
+	request       string         // a command such as "/plan TEXT" that the next prompt may repeat
 }
 
 func (d *decoder) Finish() { d.Hidden = !d.hasMainRecord }
@@ -91,8 +99,11 @@ func (d *decoder) Decode(r *record) {
 	}
 	// In a subagent's own file, every record is a sidechain. Such a file is read as a
 	// separate session.
-	d.Dir, d.hasMainRecord = cmp.Or(d.Dir, r.Dir), d.hasMainRecord || !r.Sidechain
+	d.hasMainRecord = d.hasMainRecord || !r.Sidechain
 	d.Subagent = r.Sidechain && d.hasMainRecord
+	if !d.Subagent {
+		d.SetDir(r.Dir)
+	}
 	switch r.Type {
 	case "user":
 		d.decodeUser(r)
@@ -107,16 +118,24 @@ func (d *decoder) Decode(r *record) {
 
 func (d *decoder) decodeUser(r *record) {
 	byUser := r.Subtype == "" || r.Subtype == "mid_turn_user_message"
-	if byUser && !r.Sidechain && cmp.Or(r.Provenance, "real_user") == "real_user" {
-		d.EmitText(event.Prompt, cmp.Or(r.Payload.DisplayText, r.Message.Parts.UserText()))
+	if !byUser || r.Sidechain || cmp.Or(r.Provenance, "real_user") != "real_user" {
+		return
 	}
+	prompt := cmp.Or(r.Payload.DisplayText, r.Message.Parts.UserText())
+	if strings.HasPrefix(prompt+" ", "/goal ") {
+		prompt = harness.CommandRequest(prompt)
+	}
+	if !strings.HasSuffix(d.request, prompt) {
+		d.EmitText(event.Prompt, prompt)
+	}
+	d.request = ""
 }
 
 func (d *decoder) decodeAssistant(r *record) {
 	parts := r.Message.Parts
 	if !d.Subagent {
 		d.FlushCalls()
-		d.Model = cmp.Or(r.Model, d.Model)
+		d.Model, d.request = cmp.Or(r.Model, d.Model), ""
 		for _, part := range parts {
 			if part.Thought {
 				d.EmitText(event.Reasoning, part.Text)
@@ -154,6 +173,14 @@ func (d *decoder) decodeSystem(r *record) {
 		if kept, known := d.positions[r.Parent]; known {
 			d.MarkRewound(kept+1, d.Position())
 		}
+	case "slash_command":
+		// A goal has a record of its own, which may come first.
+		if p.Phase == "invocation" && (!strings.HasPrefix(p.Command, "/goal") || !d.HasGoal()) {
+			d.request = harness.CommandRequest(p.Command)
+			d.EmitText(event.Prompt, d.request)
+		}
+	case "goal_state":
+		d.EmitGoal(p.Snapshot.Goal.Objective)
 	case "custom_title":
 		d.SetTitle(p.Title)
 	case "chat_compression":

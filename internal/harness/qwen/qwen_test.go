@@ -36,23 +36,35 @@ func system(subtype, payload string) string {
 	return fmt.Sprintf(`"type":"system","subtype":%q,"systemPayload":%s`, subtype, payload)
 }
 
+func goal(objective string) string {
+	return system("goal_state", fmt.Sprintf(`{"snapshot":{"goal":{"objective":%q}}}`, objective))
+}
+
+func command(line string) string {
+	return system("slash_command", fmt.Sprintf(`{"phase":"invocation","rawCommand":%q}`, line))
+}
+
 func TestRead(t *testing.T) {
 	edit, rewind := call("edit", `{"file_path":"a"}`), system("rewind", "{}")
 	harnesstest.CheckSamples(t, Transcripts(), "s.jsonl", map[string]harnesstest.Sample{
-		"a rewind":            {File: chain(user("a"), user("b"), edit, result(""), rewind+`,"parentUuid":"1"`, user("c")), Want: "prompt a | edit /app/a ok | prompt c"},
-		"a rewind of all":     {File: chain(user("a"), rewind+`,"parentUuid":null`, user("b")), Want: "prompt b"},
-		"a lost parent":       {File: chain(user("a"), rewind+`,"parentUuid":"x"`), Want: "prompt a"},
-		"a replayed record":   {File: chain(user("a"), user("a")+`,"uuid":"1"`), Want: "prompt a"},
-		"typed mid-turn":      {File: chain(edit, user("[note] a")+`,"subtype":"mid_turn_user_message","systemPayload":{"displayText":"a"}`, result("")), Want: "prompt a | edit /app/a ok"},
-		"generated prompts":   {File: chain(user("a")+`,"subtype":"notification"`, user("b")+`,"provenance":"goal_runtime"`, user("<system-reminder>x</system-reminder> c")), Want: "prompt c"},
-		"a subagent inline":   {File: chain(user("a"), user("b")+`,"isSidechain":true`, edit+`,"isSidechain":true`, result("")+`,"isSidechain":true`), Want: "prompt a | sub edit /app/a ok"},
-		"an old exit code":    {File: chain(call("run_shell_command", `{"command":"make"}`), result("Output: x\nError: (none)\nExit Code: 2\nSignal: (none)")), Want: "command make failed 2"},
-		"no result":           {File: chain(edit), Want: "edit /app/a unknown"},
-		"thoughts":            {File: chain(`"type":"assistant","message":{"parts":[{"text":"a","thought":true},{"text":"b"}]}`), Want: "reasoning a | message b"},
-		"a plan":              {File: chain(call("exit_plan_mode", `{"plan":"Go"}`), result("")), Want: `plan Go | tool_call {"plan":"Go"} ok`},
-		"an answer":           {File: chain(call("ask_user_question", `{}`), result("User has provided the following answers:\n\nBoth")), Want: "tool_call {} ok | reply Both"},
-		"manual and failed":   {File: chain(user("a"), system("chat_compression", `{"info":{"triggerReason":"manual"}}`), system("chat_compression", `{"info":{"compressionStatus":2}}`)), Want: "prompt a | compaction manual"},
-		"a field of any type": {File: chain(user("a")+`,"model":7`) + "[1]\n", Want: "prompt a", Skipped: 1},
+		"a rewind":               {File: chain(user("a"), user("b"), edit, result(""), rewind+`,"parentUuid":"1"`, user("c")), Want: "prompt a | edit /app/a ok | prompt c"},
+		"a rewind of all":        {File: chain(user("a"), rewind+`,"parentUuid":null`, user("b")), Want: "prompt b"},
+		"a goal, typed first":    {File: chain(user("/goal a  b"), goal("a b"), goal("a b"), user("/goal pause"), goal("c")), Want: "prompt /goal a b | prompt /goal c"},
+		"a goal, recorded first": {File: chain(user("a"), goal("b"), command("/goal b")), Want: "prompt a | prompt /goal b"},
+		"commands":               {File: chain(user("a"), command("/model m"), command("/plan b"), user("b")), Want: "prompt a | prompt /plan b"},
+		"a new folder":           {File: chain(user("a"), edit+`,"cwd":"/new"`, result("")+`,"cwd":"/new"`), Want: "prompt a | edit /new/a ok"},
+		"a lost parent":          {File: chain(user("a"), rewind+`,"parentUuid":"x"`), Want: "prompt a"},
+		"a replayed record":      {File: chain(user("a"), user("a")+`,"uuid":"1"`), Want: "prompt a"},
+		"typed mid-turn":         {File: chain(edit, user("[note] a")+`,"subtype":"mid_turn_user_message","systemPayload":{"displayText":"a"}`, result("")), Want: "prompt a | edit /app/a ok"},
+		"generated prompts":      {File: chain(user("a")+`,"subtype":"notification"`, user("b")+`,"provenance":"goal_runtime"`, user("<system-reminder>x</system-reminder> c")), Want: "prompt c"},
+		"a subagent inline":      {File: chain(user("a"), user("b")+`,"isSidechain":true`, edit+`,"isSidechain":true`, result("")+`,"isSidechain":true`), Want: "prompt a | sub edit /app/a ok"},
+		"an old exit code":       {File: chain(call("run_shell_command", `{"command":"make"}`), result("Output: x\nError: (none)\nExit Code: 2\nSignal: (none)")), Want: "command make failed 2"},
+		"no result":              {File: chain(edit), Want: "edit /app/a unknown"},
+		"thoughts":               {File: chain(`"type":"assistant","message":{"parts":[{"text":"a","thought":true},{"text":"b"}]}`), Want: "reasoning a | message b"},
+		"a plan":                 {File: chain(call("exit_plan_mode", `{"plan":"Go"}`), result("")), Want: `plan Go | tool_call {"plan":"Go"} ok`},
+		"an answer":              {File: chain(call("ask_user_question", `{}`), result("User has provided the following answers:\n\nBoth")), Want: "tool_call {} ok | reply Both"},
+		"manual and failed":      {File: chain(user("a"), system("chat_compression", `{"info":{"triggerReason":"manual"}}`), system("chat_compression", `{"info":{"compressionStatus":2}}`)), Want: "prompt a | compaction manual"},
+		"a field of any type":    {File: chain(user("a")+`,"model":7`) + "[1]\n", Want: "prompt a", Skipped: 1},
 	})
 }
 

@@ -34,6 +34,9 @@ type Emitter struct {
 	pendingCalls []*Call // calls that have no result yet
 	position     int
 	rewoundAt    []bool // indexed by record position
+	firstDir     string // the first folder given to SetDir
+	lastPrompt   string
+	goal         string // the objective last given to EmitGoal
 }
 
 // NewEmitter returns an Emitter for s that passes events to emit.
@@ -50,9 +53,15 @@ func (em *Emitter) SetTime(t time.Time) { em.now = cmp.Or(t, em.now) }
 // SetTitle sets the session's own title, unless it is blank.
 func (em *Emitter) SetTitle(title string) { em.Title = cmp.Or(harness.Title(title), em.Title) }
 
+// SetDir sets the folder in which the session works from now on, unless dir is empty.
+func (em *Emitter) SetDir(dir string) {
+	em.firstDir, em.Dir = cmp.Or(em.firstDir, dir), cmp.Or(dir, em.Dir)
+}
+
 // FillSession copies the non-empty metadata that was collected to s.
 func (em *Emitter) FillSession(s *harness.Session) {
-	s.ID, s.Dir, s.Model, s.Title = cmp.Or(em.ID, s.ID), cmp.Or(em.Dir, s.Dir), cmp.Or(em.Model, s.Model), cmp.Or(em.Title, s.Title)
+	s.ID, s.Model, s.Title = cmp.Or(em.ID, s.ID), cmp.Or(em.Model, s.Model), cmp.Or(em.Title, s.Title)
+	s.Dir = cmp.Or(harness.LastDir(em.firstDir, em.Dir), s.Dir)
 }
 
 // Emit emits e. For a rewound record it emits only commands, edits and compactions,
@@ -63,11 +72,11 @@ func (em *Emitter) Emit(e event.Event) {
 	}
 	if e.Kind == event.Prompt {
 		// Harnesses, and our ACP driver, add their own text to a prompt in this element.
-		e.Text = TrimElement(e.Text, "system-reminder")
+		e.Text = harness.TrimElements(e.Text, "system-reminder")
 		if e.Text == "" {
 			return
 		}
-		em.Title = cmp.Or(em.Title, harness.Title(e.Text))
+		em.Title, em.lastPrompt = cmp.Or(em.Title, harness.Title(e.Text)), e.Text
 	}
 	if !em.KeepIDs {
 		e.ID = ""
@@ -76,22 +85,6 @@ func (em *Emitter) Emit(e event.Event) {
 	e.Time, e.Subagent = cmp.Or(e.Time, em.now), (e.Subagent || em.Subagent) && !e.Reply
 	e.Path = harness.ResolvePath(em.Dir, e.Path)
 	em.sink(e)
-}
-
-// TrimElement removes every <element>…</element> from the start and the end of prompt.
-func TrimElement(prompt, element string) string {
-	opening, closing := "<"+element+">", "</"+element+">"
-	for {
-		prompt = strings.TrimSpace(prompt)
-		switch {
-		case strings.HasPrefix(prompt, opening) && strings.Contains(prompt, closing):
-			_, prompt, _ = strings.Cut(prompt, closing)
-		case strings.HasSuffix(prompt, closing) && strings.LastIndex(prompt, opening) >= 0:
-			prompt = prompt[:strings.LastIndex(prompt, opening)]
-		default:
-			return prompt
-		}
-	}
 }
 
 // EmitText emits an event with text, unless text is blank.
@@ -104,7 +97,28 @@ func (em *Emitter) EmitReply(text string) {
 	em.emitUnlessBlank(event.Event{Kind: event.Prompt, Reply: true, Text: text})
 }
 
-// EmitSubagentMessage emits a subagent's final message, or the task that it was given.
+// EmitGoal emits a goal's objective as the user's request. A harness repeats the objective
+// as the work goes on, and may have stored the command that set it, so it is emitted only once.
+func (em *Emitter) EmitGoal(objective string) {
+	if objective == "" || objective == em.goal {
+		return
+	}
+	em.goal = objective
+	typed := strings.Join(strings.Fields(em.lastPrompt), " ")
+	if !strings.HasPrefix(typed, "/goal ") || !strings.HasSuffix(typed, strings.Join(strings.Fields(objective), " ")) {
+		em.EmitText(event.Prompt, "/goal "+objective)
+	}
+}
+
+// HasGoal reports whether EmitGoal has been given an objective.
+func (em *Emitter) HasGoal() bool { return em.goal != "" }
+
+// EmitSubagentPrompt emits the task that another agent gave to a subagent.
+func (em *Emitter) EmitSubagentPrompt(text string) {
+	em.emitUnlessBlank(event.Event{Kind: event.Prompt, Subagent: true, Text: text})
+}
+
+// EmitSubagentMessage emits a subagent's final message.
 func (em *Emitter) EmitSubagentMessage(text string) {
 	em.emitUnlessBlank(event.Event{Kind: event.Message, Subagent: true, Text: text})
 }
