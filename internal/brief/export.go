@@ -2,10 +2,11 @@ package brief
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
+	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
 )
 
@@ -17,7 +18,11 @@ type exportEntry struct {
 	UpdateTime  float64           `json:"update_time"`
 	CurrentNode string            `json:"current_node"`
 	Messages    []exportedMessage `json:"messages"`
-	Mapping     map[string]struct {
+	// The export of claude.ai has other names for these.
+	Name         string            `json:"name"`
+	UpdatedAt    string            `json:"updated_at"`
+	ChatMessages []exportedMessage `json:"chat_messages"`
+	Mapping      map[string]struct {
 		Parent  string          `json:"parent"`
 		Message exportedMessage `json:"message"`
 	} `json:"mapping"`
@@ -25,48 +30,93 @@ type exportEntry struct {
 
 type exportedMessage struct {
 	Role   string `json:"role"`
+	Sender string `json:"sender"`
+	Type   string `json:"type"`
 	Author struct {
 		Role string `json:"role"`
 	} `json:"author"`
 	Recipient  string  `json:"recipient"`
 	CreateTime float64 `json:"create_time"`
 	Content    any     `json:"content"`
+	Parts      any     `json:"parts"`
+	Text       any     `json:"text"`
 	Metadata   struct {
 		Hidden bool `json:"is_visually_hidden_from_conversation"`
 	} `json:"metadata"`
+
+	// A record of a log may wrap its message.
+	Inner   *exportedMessage `json:"message"`
+	Payload *exportedMessage `json:"payload"`
 }
 
-// parseExport parses s as a chat in JSON. ok is false if s does not look like one.
+// parseExport parses s as a chat in JSON or JSON lines. ok is false if it finds no chat there.
 func parseExport(s string) (r Reference, ok bool, err error) {
-	start := strings.TrimLeft(s, "[ \t\r\n")
 	if s == "[]" {
 		return r, true, nil
 	}
-	if !strings.HasPrefix(start, "{") || !strings.Contains(s, `"mapping"`) && !strings.Contains(s, `"role"`) {
+	if !strings.HasPrefix(strings.TrimLeft(s, "[ \t\r\n"), "{") {
 		return r, false, nil
 	}
+	list := s
 	if s[0] == '{' {
-		s = "[" + s + "]"
+		list = "[" + s + "]"
 	}
 	var all []exportEntry
-	if err := jsonl.Decode([]byte(s), &all); err != nil {
-		return r, true, fmt.Errorf("not a whole chat export: %w\nExport it again, or paste the chat as text.", err)
+	if !jsonl.DecodeLoosely([]byte(list), &all) || len(all) == 0 {
+		r.Messages = parseJSONLines(s)
+		if r.Messages == nil && s[0] == '[' && strings.Contains(s, `"mapping"`) {
+			return r, true, errors.New("not a whole chat export\nExport it again, or paste the chat as text.")
+		}
+		return r, r.Messages != nil, nil
 	}
-	newest := slices.MaxFunc(all, func(a, b exportEntry) int { return cmp.Compare(a.UpdateTime, b.UpdateTime) })
-	messages := append(newest.currentBranch(), newest.Messages...)
+	newest := slices.MaxFunc(all, func(a, b exportEntry) int {
+		return cmp.Or(cmp.Compare(a.UpdateTime, b.UpdateTime), cmp.Compare(a.UpdatedAt, b.UpdatedAt))
+	})
+	messages := slices.Concat(newest.currentBranch(), newest.Messages, newest.ChatMessages)
 	if len(messages) > 0 {
-		r.Title, r.Others = newest.Title, len(all)-1
+		r.Title, r.Others = cmp.Or(newest.Title, newest.Name), len(all)-1
 	} else {
 		for _, m := range all {
 			messages = append(messages, m.exportedMessage)
 		}
 	}
 	for _, m := range messages {
-		if role := roleOf(cmp.Or(m.Role, m.Author.Role)); role != "" && !m.Metadata.Hidden && cmp.Or(m.Recipient, "all") == "all" {
-			r.Messages = append(r.Messages, Message{role, textOf(m.Content)})
+		r.Messages = m.appendTo(r.Messages)
+	}
+	return r, r.Messages != nil, nil
+}
+
+// parseJSONLines returns the messages in a log with one record to a line.
+func parseJSONLines(s string) (list []Message) {
+	for line := range strings.Lines(s) {
+		var m exportedMessage
+		if jsonl.DecodeLoosely([]byte(line), &m) {
+			list = m.appendTo(list)
 		}
 	}
-	return r, true, nil
+	return joinReplies(list)
+}
+
+// appendTo appends m to list if it is a message that the person wrote or saw.
+func (m exportedMessage) appendTo(list []Message) []Message {
+	speaker := cmp.Or(m.Role, m.Author.Role, m.Sender, m.Type)
+	if inner := cmp.Or(m.Inner, m.Payload); inner != nil {
+		m, speaker = *inner, cmp.Or(inner.Role, speaker)
+	}
+	role, body := roleOf(strings.ToLower(speaker)), cmp.Or(textOf(m.Content), textOf(m.Parts), textOf(m.Text))
+	if speaker == "model" {
+		role = "assistant"
+	}
+	if role == "user" {
+		body = harness.TrimElements(body, "system-reminder")
+		if _, query, ok := strings.Cut(body, "<user_query>"); ok { // Cursor puts attachments around it
+			body, _, _ = strings.Cut(query, "</user_query>")
+		}
+	}
+	if role == "" || strings.TrimSpace(body) == "" || m.Metadata.Hidden || cmp.Or(m.Recipient, "all") != "all" {
+		return list
+	}
+	return append(list, Message{role, body})
 }
 
 // currentBranch returns the messages that lead to the current one. Other messages were

@@ -34,8 +34,8 @@ type Message struct {
 	Text string `json:"text"`
 }
 
-// ParseReference reads a pasted chat, a JSON list of messages or a ChatGPT export. From an
-// export it takes the newest conversation. It keeps the first message and the latest ones.
+// ParseReference reads a chat in JSON, JSON lines or Markdown, or any other text. From an export
+// of many conversations it takes the newest. It keeps the first message and the latest ones.
 func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 	reference, isExport, err := parseExport(strings.TrimSpace(s))
 	if err != nil {
@@ -49,7 +49,11 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 		return Reference{}, errors.New("no messages found\nGive a pasted chat as text, or conversations.json from a ChatGPT export.")
 	}
 	reference.Dropped = max(len(list)-MaxReferenceMessages, 0)
-	list = slices.Delete(list, 1, 1+reference.Dropped)
+	first := 0
+	if reference.Dropped > 0 && list[0].Role == "" && list[1].Role == "user" { // an export's title is not its first message
+		first = 1
+	}
+	list = slices.Concat(list[first:first+1], list[1+reference.Dropped:])
 
 	// Process the shortest messages first, so that the longer ones get the unused space.
 	var byLength []*Message
@@ -87,42 +91,4 @@ func (r Reference) Attach(prompt string) string {
 		s += escapeText("["+cmp.Or(m.Role, "text")+"] "+m.Text) + "\n"
 	}
 	return checkpoint.WrapBrief("", s+checkpoint.Fence+"\n") + prompt
-}
-
-// parsePasted splits text at lines such as "You said:" and "**Assistant:** …".
-func parsePasted(s string) (list []Message) {
-	role, start, offset, inCode := "", 0, 0, false
-	for line := range strings.Lines(s) {
-		if strings.HasPrefix(line, "```") {
-			inCode = !inCode
-		}
-		if next, rest := parseSpeaker(line); next != "" && !inCode {
-			list = append(list, Message{role, s[start:offset]})
-			role, start = next, offset+len(line)-len(rest)
-		}
-		offset += len(line)
-	}
-	return append(list, Message{role, s[start:]})
-}
-
-func parseSpeaker(line string) (role, rest string) {
-	name, rest, found := strings.Cut(line, ":")
-	if fullWidthName, after, ok := strings.Cut(line, "："); ok && len(fullWidthName) < len(name) {
-		name, rest, found = fullWidthName, after, true
-	}
-	if len(name) > 40 || !found && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "**") {
-		return "", ""
-	}
-	name = strings.ToLower(strings.Trim(name, "#* \r\n"))
-	return roleOf(strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(name, " said"), "说"))), strings.TrimPrefix(rest, "**")
-}
-
-func roleOf(name string) string {
-	switch name {
-	case "user", "you", "me", "human", "用户", "我", "你", "您":
-		return "user"
-	case "assistant", "chatgpt", "gpt", "ai", "助手":
-		return "assistant"
-	}
-	return ""
 }
