@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,36 +103,45 @@ func Read(ctx context.Context, session *harness.Session, emit func(event.Event))
 	return all.Lookup(session.Harness).Transcripts.Read(ctx, session, emit)
 }
 
+// CallerIDs returns, by harness, the ids of the sessions whose agents started this process. An
+// agent that was started from another has the variables of both.
+func CallerIDs() map[string]string {
+	ids := map[string]string{}
+	for _, h := range all.Harnesses() {
+		if id := os.Getenv(h.SessionVar); id != "" && h.Transcripts != nil {
+			ids[h.Type] = id
+		}
+	}
+	return ids
+}
+
+// Newest returns the session that was written last, of those whose ids are given by harness.
+func Newest(s *service.Service, ids map[string]string) (harness.Session, bool) {
+	var sessions []harness.Session
+	for harnessType, id := range ids {
+		if found, ok := Find(s, harnessType, id); ok {
+			sessions = append(sessions, found)
+		}
+	}
+	if sessions == nil {
+		return harness.Session{}, false
+	}
+	return slices.MinFunc(sessions, newestFirst), true
+}
+
 // firstWrite is how long an agent may take to write a new session's transcript.
 const firstWrite = time.Second
 
-// Calling returns the session of the agent that runs this command. An agent that
-// was started from another has the variables of both, so the session that was
-// written last is chosen.
+// Calling returns the session of the agent that runs this command.
 func Calling(ctx context.Context, s *service.Service) (harness.Session, bool) {
-	deadline := time.Now().Add(firstWrite)
-	for ctx.Err() == nil {
-		var sessions []harness.Session
-		missing := ""
-		for _, h := range all.Harnesses() {
-			id := os.Getenv(h.SessionVar)
-			if id == "" {
-				continue
-			}
-			if found, ok := Find(s, h.Type, id); ok {
-				sessions = append(sessions, found)
-			} else if h.Transcripts != nil {
-				missing = id
-			}
+	ids, deadline := CallerIDs(), time.Now().Add(firstWrite)
+	for len(ids) > 0 && ctx.Err() == nil {
+		if found, ok := Newest(s, ids); ok {
+			return found, true
 		}
-		switch {
-		case len(sessions) > 0:
-			return slices.MinFunc(sessions, newestFirst), true
-		case missing == "":
-			return harness.Session{}, false
-		case time.Now().After(deadline):
-			s.Warnf("the session that runs this command, %s, has no transcript, so it is not the source", missing)
-			return harness.Session{}, false
+		if time.Now().After(deadline) {
+			s.Warnf("the session that runs this command, %s, has no transcript, so it is not the source", strings.Join(slices.Sorted(maps.Values(ids)), " or "))
+			break
 		}
 		select {
 		case <-ctx.Done():

@@ -147,6 +147,8 @@ type State struct {
 	NewSession bool `json:"new_session,omitempty"`
 	// Attended means that a person watches the run, and is asked its questions at any access.
 	Attended bool `json:"attended,omitempty"`
+	// CallerSessions holds, by harness, the sessions of the agents from which the run was dispatched.
+	CallerSessions map[string]string `json:"caller_sessions,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
 	// Stopped means that the run was ended by a restart or a crash, its own or that of a run

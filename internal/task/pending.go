@@ -11,6 +11,7 @@ import (
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
+	"handoff/internal/session"
 	"handoff/internal/store"
 	"handoff/internal/supervisor"
 	"handoff/internal/ticket"
@@ -118,6 +119,7 @@ func (p *pendingRun) validate() error {
 		return refusal.Errorf("a run cannot follow up its own task: each would wait for the other\nEnd your turn instead.")
 	}
 	p.run.Parent, p.run.Beside, p.run.State.Attended = caller.Run, p.Beside, p.Attended
+	p.run.State.CallerSessions = session.CallerIDs()
 	if err := p.resolveOptions(); err != nil {
 		return err
 	}
