@@ -23,6 +23,7 @@ import (
 type Service struct {
 	Home   home.Dir
 	Warn   func(message string)
+	Inform func(message string) // nil if the front end shows only warnings
 	Config func() (*config.Config, error)
 	Store  func() (*store.Store, error)
 }
@@ -76,6 +77,13 @@ func (s *Service) Fresh(warn func(message string)) *Service {
 
 // Warnf calls Warn with a formatted message.
 func (s *Service) Warnf(format string, args ...any) { s.Warn(fmt.Sprintf(format, args...)) }
+
+// Informf tells the person of a choice that was made for them.
+func (s *Service) Informf(format string, args ...any) {
+	if s.Inform != nil {
+		s.Inform(fmt.Sprintf(format, args...))
+	}
+}
 
 // Settings returns the config, or the defaults if it is broken. It is for work
 // that needs no backend.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/service"
 	"handoff/internal/supervisor"
 )
@@ -129,6 +130,7 @@ func (a *app) root() *cobra.Command {
 func (a *app) initService() error {
 	dir, err := home.Find()
 	a.Service = service.New(dir, warn)
+	a.Inform = func(message string) { fmt.Fprintln(os.Stderr, "handoff:", text.EscapeControls(message)) }
 	return err
 }
 
