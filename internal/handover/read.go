@@ -55,6 +55,9 @@ func readInto(ctx context.Context, s *service.Service, src Source, builder *chec
 		return h, h.readSession(ctx, s)
 	}
 	h.Latest = sourceOfRun(src.Task.Last())
+	if found, ok := session.Find(s, h.Latest.Harness, h.Latest.SessionID); ok && isWorktreeInside(h.Latest.Dir, found.Dir) {
+		h.Latest.Dir = found.Dir
+	}
 	return h, readTask(ctx, s, builder, src.Task)
 }
 
@@ -64,11 +67,12 @@ func (h *History) readSession(ctx context.Context, s *service.Service) (err erro
 		return checkpoint.Source{Backend: name, Harness: h.Session.Harness, Model: model, SessionID: h.Session.ID, Dir: h.Session.Dir}
 	}
 	h.builder.Begin(describe())
-	events := 0
+	events, filter := 0, newSwitchFilter(s, h.builder.Add)
 	h.skipped, err = session.Read(ctx, h.Session, func(e event.Event) {
 		events++
-		h.builder.Add(e)
+		filter.add(e)
 	})
+	filter.finish()
 	h.Latest = describe() // reading may have found the model and the folder
 	switch {
 	case err != nil:

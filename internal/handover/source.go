@@ -11,10 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
-	"handoff/internal/access"
 	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/paths"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/service"
 	"handoff/internal/session"
 	"handoff/internal/store"
@@ -30,10 +33,14 @@ type Source struct {
 
 // FindSource resolves a run's id or number, a checkpoint's id, a session's id or a
 // transcript's path. For "" or "." it returns the session of the agent that runs
-// this command, or else the newest session or run in the working directory.
+// this command, or else the latest work in the working directory, and says which.
 func FindSource(ctx context.Context, s *service.Service, name string) (Source, error) {
 	if name == "" || name == "." {
-		return currentSource(ctx, s)
+		src, err := defaultSource(ctx, s)
+		if err == nil {
+			s.Informf("the source is %s", src.describe(s))
+		}
+		return src, err
 	}
 	if info, err := os.Stat(name); err == nil && !info.IsDir() && store.Number(name) == 0 {
 		found, err := session.FromFile(name)
@@ -74,36 +81,18 @@ func taskOfCheckpoint(s *service.Service, c *checkpoint.Checkpoint) (store.Task,
 	return s.Runs().TaskOfSession(c.Source.SessionID)
 }
 
-func currentSource(ctx context.Context, s *service.Service) (Source, error) {
-	if calling, ok := session.Calling(ctx, s); ok {
-		return sessionSource(s, calling)
+// WorkDir returns the folder in which the work of a history that has a task goes on. That is
+// the task's folder, unless its agent has since entered a worktree of its own there.
+func (h *History) WorkDir() string {
+	dir := h.Task.Last().Cwd
+	if isWorktreeInside(dir, h.Latest.Dir) {
+		return h.Latest.Dir
 	}
-	if t, err := s.Runs().TaskOfRun(access.CurrentCaller().Run); t != nil || err != nil {
-		return Source{Task: t}, err
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return Source{}, err
-	}
-	runs, err := s.Runs().List(store.Filter{Dir: dir, Limit: 1})
-	if err != nil {
-		return Source{}, err
-	}
-	sessions, err := session.List(ctx, s, dir, nil)
-	switch {
-	case err != nil:
-		return Source{}, err
-	case sessionIsNewer(sessions, runs):
-		return sessionSource(s, sessions[0])
-	case len(runs) > 0:
-		t, err := s.Runs().Task(runs[0].ID)
-		return Source{Task: t}, err
-	}
-	return Source{}, fmt.Errorf("no session or run in %s\nName one from `handoff sessions --all` or `handoff list`.", dir)
+	return dir
 }
 
-// sessionIsNewer reports whether the first session was active after the first run
-// ended. Both lists are newest first, and may be empty.
-func sessionIsNewer(sessions []harness.Session, runs []*store.Run) bool {
-	return len(sessions) > 0 && (len(runs) == 0 || runs[0].Ended() && sessions[0].UpdatedAt.After(*runs[0].EndedAt))
+// isWorktreeInside reports whether inner is the top of a linked git worktree that lies in dir.
+func isWorktreeInside(dir, inner string) bool {
+	link, _ := text.ReadFile(filepath.Join(inner, ".git"), text.MB) // in a main checkout it is a folder
+	return paths.Within(dir, inner) && strings.Contains(link, "/worktrees/")
 }

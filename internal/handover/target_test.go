@@ -56,25 +56,3 @@ func TestFindTarget(t *testing.T) {
 		}
 	}
 }
-
-func TestTheNewerOfASessionAndARunIsTheDefaultSource(t *testing.T) {
-	now := time.Now()
-	sessions := []harness.Session{{UpdatedAt: now}}
-	endedAt := func(at time.Time) []*store.Run { return []*store.Run{{EndedAt: &at}} }
-	for name, c := range map[string]struct {
-		sessions []harness.Session
-		runs     []*store.Run
-		want     bool
-	}{
-		"neither":           {},
-		"only a session":    {sessions, nil, true},
-		"only a run":        {nil, endedAt(now), false},
-		"an older run":      {sessions, endedAt(now.Add(-time.Second)), true},
-		"a newer run":       {sessions, endedAt(now.Add(time.Second)), false},
-		"a run in progress": {sessions, []*store.Run{{}}, false},
-	} {
-		if got := sessionIsNewer(c.sessions, c.runs); got != c.want {
-			t.Errorf("%s: the session is chosen: %v", name, got)
-		}
-	}
-}

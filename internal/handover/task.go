@@ -35,6 +35,7 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 	}
 	outside := findOutsideWork(ctx, s, t)
 	lastSession := t[0].State.Origin.Session
+	filter := newSwitchFilter(s, builder.Add)
 	addOutsideWork := func() {
 		work := outside[0]
 		outside = outside[1:]
@@ -44,8 +45,9 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		}
 		builder.Begin(work.source)
 		for _, e := range work.events {
-			builder.Add(e)
+			filter.add(e)
 		}
+		filter.finish()
 	}
 	for i, r := range t {
 		for len(outside) > 0 && outside[0].began.Before(r.State.Began) {
@@ -64,9 +66,10 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 			continue // no agent worked in it
 		}
 		builder.Begin(sourceOfRun(r))
-		if err := readRun(ctx, st, r, withoutMaintenance(r, builder.Add)); err != nil {
+		if err := readRun(ctx, st, r, withoutMaintenance(r, filter.add)); err != nil {
 			return err
 		}
+		filter.finish()
 	}
 	for len(outside) > 0 {
 		addOutsideWork()
