@@ -87,6 +87,7 @@ func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRu
 	p := &pendingRun{Request: req, service: s, backend: b, run: new(store.Run), task: t, history: history, isSwitch: true}
 	if t != nil {
 		p.run = nextRun(t, b.Name)
+		p.run.Cwd = history.WorkDir()
 		if p.run.Mode == checkpoint.Review || t.LastOn(b.Name) == nil {
 			p.run.Access = t.WorkingAccess()
 		}
