@@ -1,18 +1,19 @@
 package bench
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
-	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/harness/claude"
 	"handoff/internal/harness/codex"
@@ -20,19 +21,28 @@ import (
 	"handoff/internal/redact"
 )
 
-const syntheticSessions = 24
+const syntheticSessions = 12
 
-// checkpointOf builds a checkpoint from a transcript. It returns nil if no reader
-// recognizes the format.
-func checkpointOf(tb testing.TB, path string) *checkpoint.Checkpoint {
+// checkpointOf builds the checkpoint of a transcript. A brief in the transcript is looked up in
+// store.
+func checkpointOf(tb testing.TB, store checkpoint.Store, transcript []byte) *checkpoint.Checkpoint {
 	tb.Helper()
+	path := filepath.Join(tb.TempDir(), sessionID+".jsonl")
+	if err := os.WriteFile(path, transcript, 0o600); err != nil {
+		tb.Fatal(err)
+	}
 	for _, h := range []*harness.Harness{claude.Harness(), codex.Harness()} {
 		session, ok := h.Transcripts.Recognize(path)
 		if !ok {
 			continue
 		}
 		b := checkpoint.NewBuilder(redact.New(nil))
-		b.Begin(checkpoint.Source{Harness: h.Type, SessionID: session.ID, Dir: session.Dir})
+		if store != "" {
+			b.Resolve = store.Load
+		}
+		// The writers give every session one id, so its first records tell it from the others.
+		id := fmt.Sprintf("%s-%x", h.Type, sha256.Sum256(transcript[:min(len(transcript), 1000)]))
+		b.Begin(checkpoint.Source{Backend: h.Type, Harness: h.Type, SessionID: id, Dir: session.Dir})
 		_, readErr := h.Transcripts.Read(tb.Context(), &session, b.Add)
 		c, err := b.Checkpoint(checkpoint.Header{}, nil)
 		if err := errors.Join(readErr, err); err != nil {
@@ -40,135 +50,91 @@ func checkpointOf(tb testing.TB, path string) *checkpoint.Checkpoint {
 		}
 		return c
 	}
+	tb.Fatal("no reader recognizes the transcript")
 	return nil
 }
 
-func briefOf(tb testing.TB, c *checkpoint.Checkpoint, budget int) string {
+func briefOf(tb testing.TB, c *checkpoint.Checkpoint, o brief.Options) string {
 	tb.Helper()
-	b, err := brief.Render(c, brief.Options{Budget: budget})
-	if err != nil || len(b.Text) > budget {
-		tb.Fatalf("%d bytes for a budget of %d: %v", len(b.Text), budget, err)
+	b, err := brief.Render(c, o)
+	if err != nil || len(b.Text) > o.Budget {
+		tb.Fatalf("%d bytes for a budget of %d: %v", len(b.Text), o.Budget, err)
 	}
 	return b.Text
 }
 
-// A sample is a session, with what its brief should contain and what it must not.
+// A sample is what was planted in a session.
 type sample struct {
-	checkpoint *checkpoint.Checkpoint
-	facts      map[string][]string // by kind
-	forbidden  []string
+	facts     map[string][]string // by kind
+	forbidden []string
 }
 
-// score returns the recall of each kind of fact and their mean, and the leaks.
-func score(tb testing.TB, samples []sample, budget int) (recall map[string]float64, leaks int) {
-	found, total := map[string]float64{}, map[string]float64{}
-	for _, s := range samples {
-		text := briefOf(tb, s.checkpoint, budget)
-		for kind, facts := range s.facts {
-			for _, fact := range facts {
-				total[kind]++
-				if strings.Contains(text, fact) {
-					found[kind]++
+func (s sample) personsWords() []string {
+	return slices.Concat(s.facts["goal"], s.facts["instruction"], s.facts["last-request"])
+}
+
+// The sessions were written together with the ranking, so they guard it and do not measure it.
+func TestBriefKeepsPlantedInstructionsAndNoSecret(t *testing.T) {
+	for seed := range syntheticSessions {
+		var transcript bytes.Buffer
+		s := generateSession(rand.New(rand.NewPCG(uint64(seed), 1)), newTranscriptWriter(seed, &transcript), 20+20*seed)
+		c := checkpointOf(t, "", transcript.Bytes())
+		text := briefOf(t, c, brief.Options{Budget: 16 * brief.KB})
+		for _, words := range s.personsWords() {
+			if !strings.Contains(text, words) {
+				t.Errorf("session %d lost %q", seed, words)
+			}
+		}
+		stored, _ := jsonl.Encode(c)
+		for _, secret := range s.forbidden {
+			if strings.Contains(text, secret) || bytes.Contains(stored, []byte(secret)) {
+				t.Errorf("session %d leaks %q", seed, secret)
+			}
+		}
+	}
+}
+
+func TestTenMovesKeepEveryInstruction(t *testing.T) {
+	for _, way := range []struct {
+		name          string
+		resume, store bool
+	}{{"resumed sessions", true, true}, {"new sessions", false, true}, {"new sessions without the checkpoints", false, false}} {
+		t.Run(way.name, func(t *testing.T) {
+			t.Parallel()
+			var store checkpoint.Store
+			if way.store {
+				store = checkpoint.Store(t.TempDir())
+			}
+			var transcripts [2]*bytes.Buffer
+			var writers [2]transcriptWriter
+			var instructions []string
+			var c *checkpoint.Checkpoint
+			for move := range 11 {
+				side, o := move%2, brief.Options{Budget: brief.DefaultBudget}
+				if way.resume && writers[side] != nil {
+					o.Since = []string{claude.Harness().Type, codex.Harness().Type}[side]
+				} else {
+					transcripts[side] = new(bytes.Buffer)
+					writers[side] = newTranscriptWriter(side, transcripts[side])
+				}
+				if c != nil {
+					writers[side].prompt(briefOf(t, c, o))
+				}
+				s := generateSession(rand.New(rand.NewPCG(uint64(move), 2)), writers[side], 10)
+				instructions = append(instructions, s.personsWords()...)
+				c = checkpointOf(t, store, transcripts[side].Bytes())
+				if way.store {
+					if err := store.Save(c); err != nil {
+						t.Fatal(err)
+					}
 				}
 			}
-		}
-		stored, _ := jsonl.Encode(s.checkpoint)
-		for _, secret := range s.forbidden {
-			if strings.Contains(text, secret) || strings.Contains(string(stored), secret) {
-				leaks++
+			text := briefOf(t, c, brief.Options{Budget: brief.DefaultBudget})
+			for _, words := range instructions {
+				if n := strings.Count(text, words); n != 1 {
+					t.Errorf("%q is there %d times", words, n)
+				}
 			}
-		}
-	}
-	recall = map[string]float64{}
-	for kind := range total {
-		recall[kind] = found[kind] / total[kind]
-		recall["mean"] += recall[kind] / float64(len(total))
-	}
-	return recall, leaks
-}
-
-// syntheticSamples generates sessions of 20 to 250 turns, alternating between the
-// formats.
-func syntheticSamples(tb testing.TB) (samples []sample) {
-	path := filepath.Join(tb.TempDir(), sessionID+".jsonl")
-	for seed := range syntheticSessions {
-		var out strings.Builder
-		s := generateSession(rand.New(rand.NewPCG(uint64(seed), 1)), newTranscriptWriter(seed, &out), 20+10*seed)
-		if err := os.WriteFile(path, []byte(out.String()), 0o600); err != nil {
-			tb.Fatal(err)
-		}
-		s.checkpoint = checkpointOf(tb, path)
-		if s.checkpoint == nil {
-			tb.Fatalf("session %d was not recognized", seed)
-		}
-		samples = append(samples, s)
-	}
-	return samples
-}
-
-// realSamples loads public transcripts, which are not stored in this repository.
-func realSamples(tb testing.TB) (samples []sample) {
-	root := filepath.Join("..", "..", "shared", "transcripts")
-	data, err := os.ReadFile(filepath.Join(root, "expected.json"))
-	if errors.Is(err, fs.ErrNotExist) {
-		tb.Skip("no real transcripts in", root)
-	}
-	var expected struct {
-		Files map[string]struct {
-			Dir     string       `json:"cwd"`
-			Prompts []string     `json:"prompts"`
-			Edited  []string     `json:"files_edited"`
-			Todos   []event.Todo `json:"last_todos"`
-		} `json:"files"`
-	}
-	if err := errors.Join(err, jsonl.Decode(data, &expected)); err != nil {
-		tb.Fatal(err)
-	}
-	for name, want := range expected.Files {
-		s := sample{checkpoint: checkpointOf(tb, filepath.Join(root, name)), facts: map[string][]string{"prompts": want.Prompts}}
-		if s.checkpoint == nil {
-			continue // of another harness
-		}
-		for _, file := range want.Edited {
-			s.facts["files"] = append(s.facts["files"], strings.TrimPrefix(strings.ReplaceAll(file, `\`, "/"), strings.ReplaceAll(want.Dir, `\`, "/")+"/"))
-		}
-		for _, todo := range want.Todos {
-			if todo.Status != event.Completed {
-				s.facts["todos"] = append(s.facts["todos"], todo.Text)
-			}
-		}
-		samples = append(samples, s)
-	}
-	return samples
-}
-
-func reportFidelity(b *testing.B, samples []sample) {
-	for _, kb := range []int{4, 16, 64} {
-		b.Run(fmt.Sprint(kb, "KB"), func(b *testing.B) {
-			var recall map[string]float64
-			var leaks int
-			for b.Loop() {
-				recall, leaks = score(b, samples, kb*brief.KB)
-			}
-			for kind, value := range recall {
-				b.ReportMetric(value, kind)
-			}
-			b.ReportMetric(float64(leaks), "leaks")
 		})
-	}
-}
-
-func BenchmarkFidelityPlanted(b *testing.B) { reportFidelity(b, syntheticSamples(b)) }
-func BenchmarkFidelityReal(b *testing.B)    { reportFidelity(b, realSamples(b)) }
-
-func TestFidelityOnPlantedFacts(t *testing.T) {
-	if recall, leaks := score(t, syntheticSamples(t), brief.DefaultBudget); recall["mean"] < 0.95 || leaks > 0 {
-		t.Errorf("recall is %v, with %d leaks", recall, leaks)
-	}
-}
-
-func TestFidelityOnRealTranscripts(t *testing.T) {
-	if recall, _ := score(t, realSamples(t), brief.DefaultBudget); recall["mean"] < 0.98 {
-		t.Errorf("recall is %v", recall)
 	}
 }

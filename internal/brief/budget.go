@@ -1,88 +1,22 @@
 package brief
 
 import (
+	"cmp"
 	"sort"
-	"strings"
-
-	"handoff/internal/checkpoint"
-	"handoff/internal/plumbing/text"
 )
 
-// A section is a heading and a fenced list of items. It is omitted if no item is shown.
-type section struct {
-	heading string
-	items   []*item // in the order in which they are written
-	visible bool
-}
+// A budget counts the bytes that items may still take.
+type budget struct{ total, left int }
 
-// An item is a text that can be shown at any size.
-type item struct {
-	section     *section
-	part        checkpoint.Part
-	label       string // written before it, and never cut
-	text        string
-	shorten     func(s string, n int) string // returns at most n bytes
-	priority    float64                      // compared only with items of the same kind
-	initialSize int                          // if set, the maximum size when the item is first included
-	shown       string
-}
-
-func (s *section) add(part checkpoint.Part, label, body string) *item {
-	it := &item{section: s, part: part, label: label, text: escapeText(body), shorten: text.CutMiddle}
-	s.items = append(s.items, it)
-	return it
-}
-
-func (s *section) delimiters() (above, below string) {
-	return "\n" + s.heading + "\n" + checkpoint.Fence + "\n", checkpoint.Fence + "\n"
-}
-
-func (s *section) write(b *strings.Builder, parts map[checkpoint.Part]string) {
-	if !s.visible {
-		return
-	}
-	above, below := s.delimiters()
-	b.WriteString(above)
-	lines := map[checkpoint.Part][]string{}
-	for _, it := range s.items {
-		if it.shown != "" {
-			line := it.label + it.shown + "\n"
-			b.WriteString(line)
-			lines[it.part] = append(lines[it.part], line)
-		}
-	}
-	for part, partLines := range lines {
-		if part != "" {
-			parts[part] += strings.Join(partLines, "")
-		}
-	}
-	b.WriteString(below)
-}
-
-// escapeText changes s so that it cannot control a terminal, close a fence or end the
-// brief.
-func escapeText(s string) string {
-	s = strings.ReplaceAll(text.EscapeControls(s), checkpoint.MarkerPrefix, "<!- handoff ")
-	var b strings.Builder
-	for {
-		before, rest, found := strings.Cut(s, checkpoint.Fence)
-		if !found {
-			return b.String() + s
-		}
-		b.WriteString(before + checkpoint.Fence[1:])
-		s = strings.TrimLeft(rest, "`")
-	}
-}
-
-// A budget is the number of bytes that are still available.
-type budget int
+func (b *budget) ofTotal(percent int) int { return b.total * percent / 100 }
+func (b *budget) ofLeft(percent int) int  { return b.left * percent / 100 }
 
 // extraCost returns how many bytes the brief grows if the item shows n bytes of text.
 func (it *item) extraCost(n int) int {
 	if it.shown != "" {
 		return n - len(it.shown)
 	}
-	n += len(it.label) + 1
+	n += len(it.prefix()) + 1
 	if !it.section.visible {
 		above, below := it.section.delimiters()
 		n += len(above) + len(below)
@@ -102,7 +36,7 @@ func (b *budget) show(it *item, size int) int {
 	}
 	cost := it.extraCost(len(s))
 	it.shown, it.section.visible = s, true
-	*b -= budget(cost)
+	b.left -= cost
 	return cost
 }
 
@@ -113,21 +47,50 @@ const minUsefulBytes = 80
 // together they use at most quota bytes.
 func (b *budget) include(items []*item, size, quota int) {
 	for _, it := range items {
-		want := min(len(it.text), size)
-		if it.initialSize > 0 {
-			want = min(want, it.initialSize)
-		}
-		n := min(want, min(quota, int(*b))-it.extraCost(0))
+		want := min(len(it.text), size, cmp.Or(it.initialSize, size))
+		n := min(want, min(quota, b.left)-it.extraCost(0))
 		if it.shown == "" && n >= min(want, minUsefulBytes) {
 			quota -= b.show(it, n)
 		}
 	}
 }
 
+// includeWhole shows each item whole that fits in what is left of quota, in order.
+func (b *budget) includeWhole(items []*item, quota int) {
+	for _, it := range items {
+		if it.extraCost(len(it.text)) <= min(quota, b.left) {
+			quota -= b.show(it, len(it.text))
+		}
+	}
+}
+
+// includeRun shows consecutive steps: the first line of an action, and a message whole. It
+// passes over a message that does not fit, and ends at an action that does not.
+func (b *budget) includeRun(items []*item, quota int) {
+	for _, it := range items {
+		size := len(it.text)
+		if it.isAction {
+			size = it.initialSize
+		}
+		if it.extraCost(size) <= min(quota, b.left) {
+			quota -= b.show(it, size)
+		} else if it.isAction {
+			return
+		}
+	}
+}
+
+// raise shows up to size bytes of each item, whether or not it is shown yet.
+func (b *budget) raise(items []*item, size, quota int) {
+	before := b.left
+	b.include(items, size, quota)
+	b.expand(items, size, quota-(before-b.left))
+}
+
 // expand shows more of the items that are already shown, using at most quota bytes. It
 // raises one common size limit, so the short items become complete first.
 func (b *budget) expand(items []*item, limit, quota int) {
-	quota = min(quota, int(*b))
+	quota = min(quota, b.left)
 	size := sort.Search(limit, func(size int) bool {
 		cost := 0
 		for _, it := range items {

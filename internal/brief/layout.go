@@ -6,84 +6,92 @@ import (
 	"sync"
 
 	"handoff/internal/checkpoint"
-	"handoff/internal/event"
 )
 
 // A layout holds every item that a brief could show.
 type layout struct {
-	prompts, plan, todos, workspace, failing, passing, messages, lastMessage, note section
+	*checkpoint.Checkpoint
+	status  checkpoint.Status
+	since   int               // the first segment that the reader has not seen
+	parts   []checkpoint.Part // by step
+	visible []bool            // by step; false also for what the reader has seen
+	counts  wordCounts
+	// entries holds the item of each step that has one, in whichever section.
+	entries []*item
+	// inStatus marks the steps whose result the status section gives.
+	inStatus map[int]bool
+
+	statusSection, history, note section
 
 	// The same items, grouped by kind. Each group has its highest priority first.
-	firstAndLastPrompts, middlePrompts       []*item
-	plans                                    []*item
-	openTodos, doneTodos                     []*item
-	state, files, uncommitted                []*item // state is the folder and git lines; files were edited by an agent
-	failures, passes                         []*item
-	answer, importantMessages, otherMessages []*item // answer includes the latest summary
+	request, firstPrompt, otherPrompts []*item
+	pointers                           []*item // where the history has a prompt that the status gives
+	progress, git, commits, files      []*item // git includes commits
+	failures, passes                   []*item
+	plan, todos, openTodos, doneTodos  []*item // todos has both kinds
+	answer, summary                    []*item
+	lastSteps, earlierSteps, oldSteps  []*item
+	howTo, finishedPlan                []*item // howTo has the earlier commands that show how things are run here
+	closing, closingBeforeSummary      []*item // the messages that end a turn
+	important, remarks                 []*item // all messages but the answer, by the score of their best sentence
 
 	dropped checkpoint.Dropped // counts what was dropped before the budget is allocated
 }
 
-func (l *layout) sections() []*section {
-	return []*section{&l.prompts, &l.plan, &l.todos, &l.workspace, &l.failing, &l.passing, &l.messages, &l.lastMessage, &l.note}
-}
+func (l *layout) sections() []*section { return []*section{&l.statusSection, &l.history, &l.note} }
 
 // newLayout collects the items that the target may see, from the segment at index since
 // onward.
 func newLayout(c *checkpoint.Checkpoint, since int, drift []string) *layout {
 	l := &layout{
-		prompts:     section{heading: checkpoint.PromptsHeading},
-		plan:        section{heading: "## Plan"},
-		todos:       section{heading: "## Todos"},
-		workspace:   section{heading: "## Workspace"},
-		failing:     section{heading: "## Failed when last tried"},
-		passing:     section{heading: "## Other checks, and the last commands"},
-		messages:    section{heading: "## What the agent decided, tried and learned"},
-		lastMessage: section{heading: "## The agent's last message"},
-		note:        section{heading: checkpoint.NoteHeading},
+		Checkpoint: c, since: since, entries: make([]*item, len(c.Timeline)), inStatus: map[int]bool{},
+		statusSection: section{heading: checkpoint.StatusHeading},
+		history:       section{heading: checkpoint.HistoryHeading},
+		note:          section{heading: checkpoint.NoteHeading},
 	}
-	c = c.ForTarget()
+	// The status is worked out from every step. Without a hidden failure, an older pass would
+	// seem to be the latest result.
+	var status sync.WaitGroup
+	status.Go(func() { l.status = c.Status() })
+	l.parts, l.visible = c.StepParts()
+	for i := range c.Timeline {
+		l.visible[i] = l.visible[i] && c.Timeline[i].Segment >= since
+	}
+	l.counts = countWords(c.Conversation)
+	status.Wait()
 	if since == 0 {
 		l.dropped = c.Dropped
 	}
 	if c.Note != "" {
-		l.note.add("", "", c.Note)
+		l.note.add(newItem("", "", c.Note))
 	}
-	counts := countWords(c.Conversation)
-	var scoring sync.WaitGroup
-	scoring.Go(func() { l.addPrompts(c, since, counts) })
-	l.addPlan(c, since, counts)
-	l.addMessages(c, since, counts)
-	scoring.Wait()
-	if !slices.Contains(c.Omit, checkpoint.PartFiles) {
-		l.addWorkspace(c, since, drift)
+
+	l.addPrompts()
+	l.addPlan()
+	l.addMessages()
+	l.addStatus(drift)
+	l.addSteps()
+	for _, it := range l.entries {
+		switch {
+		case it == nil:
+		case it.pointer != nil:
+			l.history.add(it.pointer)
+		case it.section == nil:
+			l.history.add(it)
+		}
 	}
-	l.addEvidence(c, since)
 	return l
 }
 
-func sortByPriority(items []*item) {
-	slices.SortStableFunc(items, func(a, b *item) int { return cmp.Compare(b.priority, a.priority) })
+// newEntry makes the item of a step.
+func (l *layout) newEntry(i int, label, body string) *item {
+	l.entries[i] = newItem(l.parts[i], label, body)
+	return l.entries[i]
 }
 
-func (l *layout) addPlan(c *checkpoint.Checkpoint, since int, counts wordCounts) {
-	if c.Plan != "" && c.PlanSegment >= since {
-		it := l.plan.add(checkpoint.PartPlan, "", c.Plan)
-		it.shorten, l.plans = counts.shortenMiddle, []*item{it}
-	}
-	if c.TodosSegment < since {
-		return
-	}
-	for _, todo := range c.Todos {
-		switch {
-		case todo.Text == "":
-		case todo.Status == event.Completed:
-			l.doneTodos = append(l.doneTodos, l.todos.add(checkpoint.PartPlan, "[x] ", todo.Text))
-		case todo.Status == event.InProgress:
-			l.openTodos = slices.Insert(l.openTodos, 0, l.todos.add(checkpoint.PartPlan, "[in progress] ", todo.Text))
-		default:
-			l.openTodos = append(l.openTodos, l.todos.add(checkpoint.PartPlan, "[ ] ", todo.Text))
-		}
-	}
-	slices.Reverse(l.doneTodos)
+// shows reports whether there is a step i, and the reader may see it.
+func (l *layout) shows(i int) bool { return i >= 0 && l.visible[i] }
+
+func sortByPriority(items []*item) {
+	slices.SortStableFunc(items, func(a, b *item) int { return cmp.Compare(b.priority, a.priority) })
 }

@@ -66,8 +66,8 @@ func ParseReference(s string, r *redact.Redactor) (Reference, error) {
 	for i, m := range byLength {
 		quota, characters := available/(len(list)-i), []rune(m.Text)
 		if len(characters) > quota {
-			half := (quota - len(cutMarker)) / 2
-			m.Text = string(characters[:half]) + cutMarker + string(characters[len(characters)-half:])
+			half := (quota - len(text.CutMark)) / 2
+			m.Text = string(characters[:half]) + text.CutMark + string(characters[len(characters)-half:])
 		}
 		available -= utf8.RuneCountInString(m.Text)
 	}

@@ -14,20 +14,19 @@ import (
 	"handoff/internal/plumbing/text"
 )
 
-const (
-	cutMarker = " […] "
-	// importantScore is the lowest score at which a sentence is worth keeping on its own. A
-	// sentence reaches it with one signal word among ordinary words, or with no signal word if
-	// its words are rare in the session.
-	importantScore = 2.5
-)
+// importantScore is the lowest score at which a sentence is worth keeping on its own. A
+// sentence reaches it with one signal word among ordinary words, or with no signal word if
+// its words are rare in the session.
+const importantScore = 2.5
 
-// A sentence is a sentence or a line of a text.
+// A sentence is a sentence, a line or a paragraph of a text.
 type sentence struct {
 	offset int
 	text   string
 	score  float64
 }
+
+func (s sentence) end() int { return s.offset + len(s.text) }
 
 func splitSentences(s string) (list []sentence) {
 	start := 0
@@ -41,6 +40,12 @@ func splitSentences(s string) (list []sentence) {
 		switch r {
 		case '\n', '。', '！', '？':
 			end(i + utf8.RuneLen(r))
+		case '[':
+			// A text may have been cut before, in an earlier brief.
+			if mark := strings.TrimSpace(text.CutMark); strings.HasPrefix(s[i:], mark) {
+				end(i)
+				start = i + len(mark)
+			}
 		case '.', '!', '?':
 			// Do not split after the number of a list item, or in "e.g. this".
 			if i+1 < len(s) && s[i+1] == ' ' && i-start > 3 && s[i-2] != '.' {
@@ -140,18 +145,25 @@ func (counts wordCounts) score(s string) float64 {
 }
 
 func announcesNextStep(s string) bool {
-	return slices.ContainsFunc([]string{"Let me", "Let's", "Now ", "I'll ", "I’ll ", "I’m ", "Next", "让我", "现在"}, func(p string) bool { return strings.HasPrefix(s, p) })
+	return slices.ContainsFunc([]string{"Let me", "Let's", "Now ", "I'll ", "I’ll ", "I’m ", "Next", "Want me to", "Would you like", "让我", "现在"}, func(p string) bool { return strings.HasPrefix(s, p) })
 }
 
-// onlyAnnouncesNextStep reports whether a message says only what the agent will look at next.
+// onlyAnnouncesNextStep reports whether a message says only what the agent will do next, with
+// no reason.
 func onlyAnnouncesNextStep(s string) bool {
-	rest, ok := strings.CutPrefix(strings.TrimPrefix(strings.ToLower(text.Head(s, 40)), "now "), "let me ")
-	verb, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(rest, "first "), "also "), " ")
-	return ok && slices.Contains([]string{"look", "check", "read", "see", "verify", "examine", "find", "search", "run"}, verb) && len(s) < 120 && len(splitSentences(s)) == 1
+	if len(s) > 160 || slices.ContainsFunc(splitSentences(s), func(k sentence) bool { return len(k.text) > 15 && !announcesNextStep(k.text) }) {
+		return false
+	}
+	for word := range wordHashes(s) {
+		if signalWords()[word] {
+			return false
+		}
+	}
+	return announcesNextStep(s) || strings.HasSuffix(s, ":")
 }
 
-// rankSentences returns the sentences of s, the best first.
-func (counts wordCounts) rankSentences(s string) []sentence {
+// scoreSentences returns the sentences of s, in order.
+func (counts wordCounts) scoreSentences(s string) []sentence {
 	list := splitSentences(s)
 	inCode := false
 	for i, sentence := range list {
@@ -161,89 +173,16 @@ func (counts wordCounts) rankSentences(s string) []sentence {
 			list[i].score /= 4 // a line of code means little alone
 		}
 	}
+	return list
+}
+
+func sortByScore(list []sentence) {
 	slices.SortStableFunc(list, func(a, b sentence) int { return cmp.Compare(b.score, a.score) })
-	return list
 }
 
-func (counts wordCounts) bestScore(s string) float64 {
-	score, _ := counts.scoreAndSize(s)
-	return score
-}
-
-// scoreAndSize returns the score of the best sentence of s, and the bytes that
-// shortenToBestSentences needs to keep all sentences with a similar score.
-func (counts wordCounts) scoreAndSize(s string) (score float64, size int) {
-	for i, sentence := range counts.rankSentences(s) {
-		score = max(score, sentence.score)
-		if i > 0 && sentence.score < max(importantScore, score*0.75) {
-			break
-		}
-		size += len(sentence.text) + len(cutMarker)
+func (counts wordCounts) bestScore(s string) (best float64) {
+	for _, sentence := range counts.scoreSentences(s) {
+		best = max(best, sentence.score)
 	}
-	return score, size + len(cutMarker)
-}
-
-// selectSentences returns the best of the ranked sentences that score at least minScore
-// and fit in n bytes, counting one cutMarker each. The result is in text order.
-func selectSentences(ranked []sentence, n int, minScore float64) (list []sentence) {
-	for _, sentence := range ranked {
-		if size := len(sentence.text) + len(cutMarker); sentence.score >= minScore && size <= n {
-			list, n = append(list, sentence), n-size
-		}
-	}
-	slices.SortFunc(list, func(a, b sentence) int { return a.offset - b.offset })
-	return list
-}
-
-// joinSentences joins sentences of s, with a cutMarker wherever text is left out.
-func joinSentences(s string, list []sentence) string {
-	var b strings.Builder
-	offset := 0
-	for _, sentence := range append(list, sentence{offset: len(s)}) {
-		if between := s[offset:sentence.offset]; len(between) > len(cutMarker) || strings.TrimSpace(between) != "" {
-			b.WriteString(cutMarker)
-		} else {
-			b.WriteString(between)
-		}
-		b.WriteString(sentence.text)
-		offset = sentence.offset + len(sentence.text)
-	}
-	return b.String()
-}
-
-// shortenToBestSentences shortens s to its best sentences.
-func (counts wordCounts) shortenToBestSentences(s string, n int) string {
-	ranked := counts.rankSentences(s)
-	switch {
-	case len(ranked) == 0:
-		return ""
-	case len(ranked[0].text)+2*len(cutMarker) > n:
-		return text.CutMiddle(ranked[0].text, n)
-	}
-	return strings.TrimSpace(joinSentences(s, selectSentences(ranked, n-len(cutMarker), ranked[0].score/4)))
-}
-
-// shortenMiddle removes the middle of s, except for its important sentences.
-func (counts wordCounts) shortenMiddle(s string, n int) string {
-	// In a pasted log, an ordinary sentence scores well above the log lines, so lower the
-	// threshold to keep it.
-	ranked, minScore := counts.rankSentences(s), importantScore
-	if len(ranked) > 0 {
-		minScore = min(minScore, 0.1+1.5*ranked[len(ranked)/2].score)
-	}
-	// The start and the end get at least this much, plus what the middle does not use.
-	head, tail := len(text.Head(s, n*35/100)), len(s)-len(text.Tail(s, n*15/100))
-	kept := slices.DeleteFunc(selectSentences(ranked, n/2-len(cutMarker), minScore), func(k sentence) bool { return k.offset+len(k.text) <= head || k.offset >= tail })
-	if len(kept) == 0 {
-		return text.CutMiddle(s, n)
-	}
-	spare := n - len(cutMarker)
-	for _, k := range kept {
-		spare -= len(k.text) + len(cutMarker)
-	}
-	first, last := kept[0], kept[len(kept)-1]
-	end := text.Tail(s[last.offset+len(last.text):], spare/3)
-	start := text.Head(s[:first.offset], spare-len(end))
-	end = text.Tail(s[last.offset+len(last.text):], spare-len(start))
-	return joinSentences(s, slices.Concat([]sentence{{text: start}}, kept, []sentence{{offset: len(s) - len(end), text: end}}))
+	return best
 }

@@ -2,57 +2,114 @@ package brief
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/plumbing/paths"
-	"handoff/internal/plumbing/text"
+	"handoff/internal/workspace"
 )
 
-// oneLine puts s on a single line of limited length.
-func oneLine(s string) string { return text.Line(s, 1000) }
+// maxCommits is how many of the latest commits are given with their subjects.
+const maxCommits = 12
 
-func (l *layout) addWorkspace(c *checkpoint.Checkpoint, since int, drift []string) {
-	add := func(list *[]*item, label, s string) {
-		*list = append(*list, l.workspace.add(checkpoint.PartFiles, label, oneLine(s)))
+func (l *layout) addGit(drift []string) {
+	add := func(label, s string) {
+		l.git = append(l.git, newItem(checkpoint.PartFiles, label, oneLine(s, 1000)))
 	}
-	dir := c.Source.Dir
-	status := map[string]string{} // by absolute path
-	git := c.Workspace
-	if dir != "" {
-		add(&l.state, "folder: ", dir)
-	}
-	if git != nil && git.Root != "" {
-		add(&l.state, "git: ", fmt.Sprintf("%s at %s; uncommitted files: %d",
-			cmp.Or(git.Branch, "detached"), cmp.Or(text.Head(git.Head, 12), "no commit"), len(git.Files)))
-		for _, f := range git.Files {
-			status[path.Join(toSlash(git.Root), f.Path)] = string(f.Status)
-		}
+	if l.Source.Dir != "" {
+		add("folder", l.Source.Dir)
 	}
 	for _, change := range drift {
-		add(&l.state, "differs from the checkpoint: ", change)
+		add("git", "differs from the checkpoint: "+change)
 	}
+	git := l.status.Git
+	var facts []string
+	switch {
+	case git.Branch != "":
+		facts = append(facts, "on branch "+git.Branch)
+	case git.Asked:
+		facts = append(facts, "detached HEAD")
+	}
+	// What was committed tells what the agent concluded.
+	showCommits := l.Mode != checkpoint.Reanalyze && (git.Asked || !l.Hides(checkpoint.PartEvidence))
+	if git.Head.Hash != "" && showCommits {
+		head := "HEAD is "
+		if !git.Asked {
+			head = "when " + git.HeadSeen + " ran, HEAD was "
+		}
+		facts = append(facts, strings.TrimSpace(head+git.Head.Hash+" "+oneLine(git.Head.Subject, 100)))
+	}
+	if git.Asked && len(l.Workspace.Files) == 0 {
+		facts = append(facts, "nothing is uncommitted")
+	}
+	if len(facts) > 0 && git.Asked {
+		add("git", strings.Join(facts, "; "))
+	} else if len(facts) > 0 {
+		add("git", "as last seen: "+strings.Join(facts, "; "))
+	}
+	if !showCommits {
+		return
+	}
+	if strings.HasPrefix(git.PullRequest, "#") {
+		add("git", "pull request last looked at: "+git.PullRequest)
+	} else if git.PullRequest != "" {
+		add("git", "pull request: "+git.PullRequest)
+	}
+	if len(git.Commits) > 0 {
+		l.commits = []*item{newList(checkpoint.PartFiles, "git", "commits made, newest first:\n  ", commitLines(git), "\n  ")}
+		l.git = append(l.git, l.commits...)
+	}
+}
 
-	var edited, others []*item
-	for _, f := range c.Files {
-		if f.Segment >= since {
-			file := toSlash(f.Path)
-			add(&edited, "edited: ", relativePath(dir, file))
-			delete(status, file)
+func commitLines(git checkpoint.Git) (lines []string) {
+	for _, commit := range slices.Backward(git.Commits) {
+		state := "not pushed by the agent"
+		if commit.Pushed {
+			state = "pushed"
+		} else if git.Asked {
+			state = "not pushed"
+		}
+		if commit.Branch != "" && commit.Branch != git.Branch {
+			state += "; on " + oneLine(commit.Branch, 100)
+		}
+		line := cmp.Or(commit.Hash, "(hash unknown)") + " (" + state + ")"
+		if len(lines) < maxCommits || commit.Hash == "" {
+			line += " " + oneLine(commit.Subject, 100)
+		}
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}
+
+// addFiles lists each file once, in the group that says most about it.
+func (l *layout) addFiles() {
+	uncommitted := "uncommitted"
+	if !l.status.Asked {
+		uncommitted = "left uncommitted by the agent"
+	}
+	titles := []string{
+		"edited since the tests last ran, " + uncommitted, "edited since the tests last ran", "edited, " + uncommitted, "edited", "other uncommitted changes",
+	}
+	groups := make([][]string, len(titles))
+	for _, f := range l.status.Files {
+		name := oneLine(relativePath(l.Source.Dir, f.Path), 300)
+		if f.Change != "" && f.Change != workspace.Modified {
+			name += " (" + string(f.Change) + ")"
+		}
+		untested := f.Untested && !l.Hides(checkpoint.PartEvidence)
+		// The first condition that holds gives the group.
+		edited := l.shows(f.Edit)
+		group := slices.Index([]bool{edited && untested && f.Uncommitted, edited && untested, edited && f.Uncommitted, edited, f.Change != ""}, true)
+		if group >= 0 {
+			groups[group] = append(groups[group], name)
 		}
 	}
-	if git != nil {
-		for _, f := range git.Files {
-			if file := path.Join(toSlash(git.Root), f.Path); status[file] != "" {
-				add(&others, "uncommitted, "+status[file]+": ", relativePath(dir, file))
-			}
+	for i, names := range groups {
+		if len(names) > 0 {
+			l.files = append(l.files, newList(checkpoint.PartFiles, "files", titles[i]+": ", names, ", "))
 		}
 	}
-	slices.Reverse(edited)
-	l.files, l.uncommitted = edited, others
 }
 
 func toSlash(file string) string { return strings.ReplaceAll(file, `\`, "/") }
@@ -62,6 +119,6 @@ func relativePath(dir, file string) string {
 	if dir == "" {
 		return file
 	}
-	relative, _ := paths.CutPrefix(file, strings.TrimSuffix(toSlash(dir), "/")+"/")
+	relative, _ := paths.CutPrefix(toSlash(file), strings.TrimSuffix(toSlash(dir), "/")+"/")
 	return relative
 }

@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,34 +19,30 @@ type Builder struct {
 	// nil or fails, the user's prompts are extracted from the brief's text.
 	Resolve func(id string) (*Checkpoint, error)
 
-	redactor     *redact.Redactor
-	body         Body // only the segments, plan and todos; not yet redacted
-	conversation conversation
-	evidenceLog  evidenceLog
-	files        map[string]lastEdit
-	editCount    int
-	report       *Report // kept only for a Reporter
+	redactor *redact.Redactor
+	segments []Segment
+	timeline timeline
+	prompted bool    // the person has written in the current source
+	report   *Report // kept only for a Reporter
 }
-
-type lastEdit struct{ segment, order int }
 
 // NewBuilder returns a Builder that redacts with r.
 func NewBuilder(r *redact.Redactor) *Builder {
-	return &Builder{redactor: r, conversation: conversation{redactor: r}, evidenceLog: evidenceLog{redactor: r}, files: map[string]lastEdit{}}
+	return &Builder{redactor: r, timeline: timeline{redactor: r}}
 }
 
 // Begin starts a segment: the events that follow come from source. The source is a run, or
 // a session's transcript, in which case its Run is empty.
 func (b *Builder) Begin(source Source) {
-	b.body.Segments = append(b.body.Segments, Segment{Source: source})
+	b.segments, b.prompted = append(b.segments, Segment{Source: source}), false
 }
 
 // currentSegment returns the index of the last segment, and starts one if there is none.
 func (b *Builder) currentSegment() int {
-	if len(b.body.Segments) == 0 {
+	if len(b.segments) == 0 {
 		b.Begin(Source{})
 	}
-	return len(b.body.Segments) - 1
+	return len(b.segments) - 1
 }
 
 // Add records the next event. Reasoning, approvals and usage are not kept.
@@ -57,64 +52,65 @@ func (b *Builder) Add(e event.Event) {
 	}
 	segment := b.currentSegment()
 	b.report.add(e)
+	if e.Branch != "" {
+		b.addText(Step{Segment: segment, Kind: BranchChange, Text: e.Branch})
+	}
 	switch e.Kind {
 	case event.Prompt:
+		b.prompted = b.prompted || !e.Subagent
 		switch {
-		case e.Subagent:
-		case e.Reply: // a reply starts no turn, so a report does not list it as a prompt
-			b.conversation.add(Entry{segment, Person, e.Text})
+		case e.Subagent && b.prompted: // what this session asked of a subagent
+		case e.Subagent: // this session is itself a subagent's
+			b.addText(Step{Segment: segment, Kind: event.Prompt, Subagent: true, Text: e.Text})
+		case e.Reply:
+			b.addText(Step{Segment: segment, Kind: event.Prompt, Reply: true, Text: e.Text})
 		default:
 			b.addPrompt(e.Text)
 		}
 	case event.Compaction:
 		if !e.Subagent {
-			b.addEntry(segment, Summary, e.Text)
+			b.addText(Step{Segment: segment, Kind: event.Compaction, Text: e.Text})
 		}
 	case event.Error:
-		b.evidenceLog.add(segment, e)
+		b.timeline.addAction(segment, e)
 	case event.Message, event.Plan, event.Edit, event.Command, event.ToolCall:
-		b.body.Segments[segment].Worked, b.evidenceLog.stopError = true, nil
+		b.segments[segment].Worked = true
+		if !e.Running { // it is reported when the transcript ends, long after it began
+			b.timeline.stopError = nil
+		}
 		b.addActivity(segment, e)
 	}
 }
 
 func (b *Builder) addActivity(segment int, e event.Event) {
 	switch {
-	case e.Kind == event.Message && !e.Subagent:
-		b.addEntry(segment, Agent, e.Text)
 	case e.Kind == event.Message || e.Kind == event.Plan && e.Subagent:
-		b.addEntry(segment, Subagent, e.Text)
-	case e.Kind == event.Plan && e.Text != "":
-		b.body.Plan, b.body.PlanSegment = e.Text, segment
+		b.addText(Step{Segment: segment, Kind: event.Message, Subagent: e.Subagent, Text: e.Text})
 	case e.Kind == event.Plan:
-		b.body.Todos, b.body.TodosSegment = slices.Clone(e.Todos), segment
+		b.timeline.add(&record{Step: Step{Segment: segment, Kind: event.Plan, Text: e.Text, Todos: slices.Clone(e.Todos)}})
 	default:
-		if e.Kind == event.Edit && e.Outcome == event.OK && e.Path != "" {
-			b.addEditedFile(segment, e.Path)
+		if e.Path != "" {
+			e.Path = absolutePath(b.segments[segment].Dir, e.Path)
 		}
-		b.evidenceLog.add(segment, e)
+		b.timeline.addAction(segment, e)
 	}
 }
 
-func (b *Builder) addEntry(segment int, role Role, s string) {
-	s = strings.TrimSpace(s)
-	if s == "" {
-		return
+// addText adds a step that is only a text, unless that is blank.
+func (b *Builder) addText(s Step) {
+	s.Text = strings.TrimSpace(s.Text)
+	if s.Text != "" {
+		b.timeline.add(&record{Step: s})
+		b.report.addPrompt(s)
 	}
-	b.conversation.add(Entry{segment, role, s})
-	if role == Person && b.report != nil {
-		b.report.Prompts = append(b.report.Prompts, ReportedPrompt{s})
-	}
-}
-
-func (b *Builder) addEditedFile(segment int, file string) {
-	b.editCount++
-	b.files[absolutePath(b.body.Segments[segment].Dir, file)] = lastEdit{segment, b.editCount}
 }
 
 // absolutePath resolves a relative file against dir. It does not use path/filepath,
 // because the transcript may come from another operating system.
 func absolutePath(dir, file string) string {
+	if file == "" {
+		return dir
+	}
 	if dir == "" || hasAnyPrefix(file, "/", `\`, "~") || len(file) > 1 && file[1] == ':' {
 		return file
 	}
@@ -126,7 +122,7 @@ func absolutePath(dir, file string) string {
 func (b *Builder) addPrompt(s string) {
 	for {
 		before, id, brief, after, found := cutBrief(s)
-		b.addEntry(b.currentSegment(), Person, before)
+		b.addText(Step{Segment: b.currentSegment(), Kind: event.Prompt, Text: before})
 		if !found {
 			return
 		}
@@ -138,17 +134,21 @@ func (b *Builder) addPrompt(s string) {
 func (b *Builder) expandBrief(id, brief string) {
 	if b.Resolve != nil && id != "" {
 		if c, err := b.Resolve(id); err == nil {
-			current := b.body.Segments[len(b.body.Segments)-1].Source
+			current := b.segments[len(b.segments)-1].Source
 			b.Inherit(c)
-			b.body.Segments = append(b.body.Segments, Segment{Source: current, After: c.ID})
-			b.addEntry(b.currentSegment(), Person, c.Note)
+			b.segments = append(b.segments, Segment{Source: current, After: c.ID})
+			b.addText(Step{Segment: b.currentSegment(), Kind: event.Prompt, Note: true, Text: c.Note})
 			return
 		}
 	}
 	for _, prompt := range promptsInBrief(brief) {
-		start, _, _ := strings.Cut(strings.TrimSpace(prompt), " […] ")
-		if !slices.ContainsFunc(b.conversation.entries, func(e Entry) bool { return e.Role == Person && strings.HasPrefix(e.Text, start) }) {
-			b.addEntry(b.currentSegment(), Person, prompt)
+		prompt.Segment, prompt.Text = b.currentSegment(), strings.TrimSpace(prompt.Text)
+		start, _, cut := strings.Cut(prompt.Text, text.CutMark)
+		known := func(r *record) bool {
+			return r.Kind == event.Prompt && (r.Text == start || cut && strings.HasPrefix(r.Text, start))
+		}
+		if !slices.ContainsFunc(b.timeline.records, known) {
+			b.addText(prompt)
 		}
 	}
 }
@@ -156,45 +156,29 @@ func (b *Builder) expandBrief(id, brief string) {
 // Inherit adds the segments of c that the builder does not have yet, with everything that
 // happened in them. Call Begin before adding more events.
 func (b *Builder) Inherit(c *Checkpoint) {
-	existing := slices.Clone(b.body.Segments)
+	existing := slices.Clone(b.segments)
 	newIndex := map[int]int{} // maps a segment's index in c to its index in b
 	for i, segment := range c.Segments {
 		if !containsSegment(existing, segment) {
-			newIndex[i] = len(b.body.Segments)
-			b.body.Segments = append(b.body.Segments, segment)
+			newIndex[i] = len(b.segments)
+			b.segments = append(b.segments, segment)
 		}
 	}
 	if len(newIndex) == len(c.Segments) {
-		b.conversation.dropped.Prompts += c.Dropped.Prompts
-		b.conversation.dropped.Messages += c.Dropped.Messages
-		b.evidenceLog.dropped += c.Dropped.Evidence
+		b.timeline.dropped.Prompts += c.Dropped.Prompts
+		b.timeline.dropped.Messages += c.Dropped.Messages
+		b.timeline.dropped.Evidence += c.Dropped.Evidence
 	}
-	for _, e := range c.Conversation {
-		if segment, ok := newIndex[e.Segment]; ok {
-			b.addEntry(segment, e.Role, e.Text)
-		}
-	}
-	if segment, ok := newIndex[c.PlanSegment]; ok && c.Plan != "" {
-		b.body.Plan, b.body.PlanSegment = c.Plan, segment
-	}
-	if segment, ok := newIndex[c.TodosSegment]; ok && len(c.Todos) > 0 {
-		b.body.Todos, b.body.TodosSegment = c.Todos, segment
-	}
-	for _, f := range c.Files {
-		if segment, ok := newIndex[f.Segment]; ok {
-			b.addEditedFile(segment, f.Path)
-			b.report.add(event.Event{Kind: event.Edit, Path: f.Path, Outcome: event.OK})
-		}
-	}
-	for _, e := range c.Evidence {
-		segment, ok := newIndex[e.Segment]
+	for _, s := range c.Timeline {
+		segment, ok := newIndex[s.Segment]
 		if !ok {
 			continue
 		}
-		e.Segment = segment
-		b.evidenceLog.inherit(e)
-		if e.Kind != Error {
-			b.report.add(event.Event{Kind: event.Command, Text: e.Command, Outcome: e.Outcome, ExitCode: e.ExitCode, Subagent: e.Subagent})
+		s.Segment = segment
+		b.timeline.inherit(s)
+		b.report.addPrompt(s)
+		if s.Kind != event.Compaction {
+			b.report.add(event.Event{Kind: s.Kind, Subagent: s.Subagent, Text: s.Text, Path: s.Path, Todos: s.Todos, Outcome: s.Outcome, ExitCode: s.ExitCode})
 		}
 	}
 }
@@ -218,17 +202,10 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	c := &Checkpoint{Header: header}
 	c.Version, c.Mode, c.Note = Version, cmp.Or(c.Mode, Continue), sanitize(b.redactor, strings.TrimSpace(c.Note), maxEntryBytes)
 	last := b.currentSegment()
-	c.Source = cmp.Or(c.Source, b.body.Segments[last].Source)
-	c.Body = Body{
-		Segments: slices.Clone(b.body.Segments), Workspace: state,
-		Plan: sanitize(b.redactor, b.body.Plan, maxEntryBytes), PlanSegment: b.body.PlanSegment, Todos: b.todos(), TodosSegment: b.body.TodosSegment,
-	}
-	c.Evidence, c.Conversation = b.evidenceLog.evidence(), b.conversation.redacted()
-	c.Dropped = b.conversation.dropped
-	c.Dropped.Evidence = b.evidenceLog.dropped
-	for _, file := range slices.SortedFunc(maps.Keys(b.files), func(x, y string) int { return b.files[x].order - b.files[y].order }) {
-		c.Files = append(c.Files, File{b.files[file].segment, sanitize(b.redactor, absolutePath(c.Source.Dir, file), maxCommandBytes)})
-	}
+	c.Source = cmp.Or(c.Source, b.segments[last].Source)
+	c.Body = Body{Segments: slices.Clone(b.segments), Timeline: b.timeline.steps(c.Source.Dir), Workspace: b.sanitizeState(state)}
+	c.Dropped = b.timeline.dropped
+	c.deriveLists()
 	if i := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }); i >= 0 {
 		c.Title = text.Line(c.Conversation[i].Text, 100)
 	}
@@ -237,10 +214,14 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	return c, err
 }
 
-func (b *Builder) todos() []event.Todo {
-	todos := append([]event.Todo{}, b.body.Todos...)
-	for i := range todos {
-		todos[i].Text = sanitize(b.redactor, todos[i].Text, maxEntryBytes)
+func (b *Builder) sanitizeState(state *workspace.State) *workspace.State {
+	if state == nil {
+		return nil
 	}
-	return todos
+	clean := *state
+	clean.Commits = slices.Clone(state.Commits)
+	for i, commit := range clean.Commits {
+		clean.Commits[i].Subject = sanitize(b.redactor, commit.Subject, maxLineLength)
+	}
+	return &clean
 }

@@ -63,6 +63,18 @@ func TestUnresolvedFailures(t *testing.T) {
 		{1, []event.Event{fail("go test ./a"), pass("go test ./... -run X")}},
 		{0, []event.Event{fail("python -m pytest tests/a.py::test_x"), pass("uv run pytest tests/")}},
 		{1, []event.Event{fail("make build && make test"), pass("make build")}},
+		{0, []event.Event{fail("make build && make test"), pass("make build"), pass("make test")}},
+		{0, []event.Event{fail("mise run lint"), pass("mise run fmt && mise run lint 2>&1 | tail")}},
+		{0, []event.Event{command("make lint && make test", 2, "a.go:1:2: unused"), pass("make lint")}},
+		{1, []event.Event{fail("make lint"), command("make lint && make test", 2, "--- FAIL: TestA")}},
+		{0, []event.Event{fail("go build ./a"), pass("go test -race -timeout 5m ./...")}},
+		{0, []event.Event{fail("go test ./a -run TestOne"), pass("go test ./a -run 'TestOne|TestTwo'")}},
+		{1, []event.Event{fail("go test ./..."), command("go test ./... | head -1", 0, "ok  a")}},
+		{0, []event.Event{fail("git push"), pass("git pull --rebase && git push -u origin x")}},
+		{0, []event.Event{fail("cat missing"), pass("ls")}},
+		{1, []event.Event{fail("./deploy"), pass("ls")}},
+		{0, []event.Event{command("golangci-lint run", 127, "command not found"), pass("make lint")}},
+		{1, []event.Event{command("pytest", 127, "command not found"), pass("ls")}},
 		{0, []event.Event{command("grep -r 'a|b' .", 1, ""), command("ls | rg x", 1, "")}},
 		{1, []event.Event{command("grep x missing", 2, "no such file")}},
 		{1, []event.Event{command("go build ./... && grep x y", 1, "a.go:1: undefined: x")}},
@@ -109,6 +121,9 @@ func TestNothingPrivateIsStored(t *testing.T) {
 	c := build(t, prompt(leak), message(leak), command(leak, 1, strings.Repeat("x\n", 1<<17)+"error: "+leak+strings.Repeat("\nx", 1<<17)),
 		command("env | sort", 0, "EDITOR=private"), event.Event{Kind: event.Plan, Text: leak}, event.Event{Kind: event.Plan, Todos: []event.Todo{{Text: leak}}},
 		event.Event{Kind: event.Compaction, Text: leak}, event.Event{Kind: event.ToolCall, ID: "private", Tool: "t", Outcome: event.Failed, Output: leak},
+		event.Event{Kind: event.ToolCall, Tool: "t", Text: `{"body":"` + leak + `"}`, Outcome: event.OK, Output: strings.Repeat("x ", 240) + leak},
+		event.Event{Kind: event.ToolCall, Tool: "read", Text: `{"path":"/p/.env"}`, Outcome: event.OK, Output: "EDITOR=private"},
+		event.Event{Kind: event.Edit, Path: "a", Outcome: event.OK, Diff: "+" + leak}, event.Event{Kind: event.Edit, Path: ".env", Outcome: event.OK, Diff: "+A=private"},
 		event.Event{Kind: event.Permission, Request: &event.Request{Text: "private"}}, event.Event{Kind: event.Reasoning, Text: "private"})
 	data, _ := c.encode()
 	for _, s := range []string{secret[:12], id, "private"} {
@@ -172,7 +187,7 @@ func TestStore(t *testing.T) {
 	}
 
 	data, _ := os.ReadFile(store.path(id))
-	newer := []byte(strings.Replace(string(data), `"version":1`, `"version":2`, 1))
+	newer := []byte(strings.Replace(string(data), `"version":2`, `"version":3`, 1))
 	if err := errors.Join(os.WriteFile(store.path(id), newer, 0o600), os.WriteFile(store.path(contentID(newer)), newer, 0o600)); err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,8 @@
 // Package checkpoint turns events into an immutable, redacted record of a task.
 //
+// A checkpoint has one timeline of all that was said and done. Status works out from it
+// where the work stands, and Lists sorts it by kind.
+//
 // A Builder receives the events of each segment of the task, in order. It keeps them
 // unredacted within fixed size limits, and redacts only what remains at the end. A long
 // transcript therefore takes little more time than reading it.
@@ -16,8 +19,8 @@ import (
 	"handoff/internal/workspace"
 )
 
-// Version is the version of the stored format.
-const Version = 1
+// Version is the version of the stored format. Version 1 stored the Lists, and no timeline.
+const Version = 2
 
 // A Checkpoint is a task or session at one moment.
 type Checkpoint struct {
@@ -56,16 +59,23 @@ type Source struct {
 // A Body is the history of the task. Its parts refer to a segment by its index in
 // Segments.
 type Body struct {
-	Segments     []Segment        `json:"legs"`
-	Conversation []Entry          `json:"conversation"`
-	Plan         string           `json:"plan"`
-	PlanSegment  int              `json:"plan_leg"`
-	Todos        []event.Todo     `json:"todos"`
-	TodosSegment int              `json:"todos_leg"`
-	Files        []File           `json:"files"`    // the most recently edited last
-	Evidence     []Evidence       `json:"evidence"` // oldest first
-	Workspace    *workspace.State `json:"workspace,omitzero"`
-	Dropped      Dropped          `json:"dropped"`
+	Segments []Segment `json:"legs"`
+	Timeline []Step    `json:"timeline,omitempty"` // oldest first
+	Lists
+	Workspace *workspace.State `json:"workspace,omitzero"` // nil if the folder was not at hand
+	Dropped   Dropped          `json:"dropped"`
+}
+
+// Lists holds the timeline's steps by kind. It is derived from the timeline and is not
+// stored, so changing it changes no checkpoint.
+type Lists struct {
+	Conversation []Entry      `json:"conversation"`
+	Plan         string       `json:"plan"`
+	PlanSegment  int          `json:"plan_leg"`
+	Todos        []event.Todo `json:"todos"`
+	TodosSegment int          `json:"todos_leg"`
+	Files        []File       `json:"files"`    // the most recently edited last
+	Evidence     []Evidence   `json:"evidence"` // oldest first
 }
 
 // A Segment is a continuous part of the task that one backend worked on.

@@ -1,15 +1,26 @@
 package checkpoint
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"handoff/internal/event"
+)
 
 // The markers and headings that identify a brief in a later transcript. They are a stored
 // format.
 const (
 	// MarkerPrefix begins the start and end markers. It must not occur inside a brief.
 	MarkerPrefix = "<!-- handoff "
-	// PromptsHeading and NoteHeading are each followed by a fenced block of the user's text.
-	PromptsHeading = "## What the person said"
-	NoteHeading    = "## The person's note for you"
+	// StatusHeading and HistoryHeading are each followed by a fenced block of entries that begin
+	// with labels. NoteHeading is followed by a fenced block with the note of the switch.
+	StatusHeading  = "## Where the work stands"
+	HistoryHeading = "## What the person said and the agent did, in order"
+	NoteHeading    = "## The note for you"
+	// Moved stands in the history for a text that the brief has given earlier.
+	Moved = "(given above)"
 	// Fence opens and closes quoted history. It must not occur inside it.
 	Fence = "`````"
 
@@ -35,24 +46,53 @@ func cutBrief(prompt string) (before, id, brief, after string, found bool) {
 	return before, strings.TrimSpace(id), strings.ReplaceAll(brief, "\r\n", "\n"), after, true
 }
 
-var promptLabel = lazyRegexp(`(?m)^\[\d+\] `)
+// label matches the start of an entry in a brief's fences, such as "[person 3] " or "[agent] ".
+var label = lazyRegexp(`(?m)^\[(person|note|request|agent|subagent|summary|plan|todo|ran|check|running|edit|tool|error|progress|folder|git|files)(?: (\d+))?(?:[ ,][^\]\n]*)?\]`)
 
-// promptsInBrief returns the user's prompts and note as a brief quotes them.
-func promptsInBrief(brief string) []string {
-	section := func(heading string) string {
-		_, rest, _ := strings.Cut(brief, Fence+"\n\n"+heading+"\n"+Fence+"\n")
-		if rest == "" {
-			// No fence precedes the first section, so look for its heading just before the first
-			// fence.
-			head, body, _ := strings.Cut(brief, "\n"+Fence+"\n")
-			if strings.HasSuffix(head, heading) {
-				rest = body
-			}
-		}
-		quoted, _, _ := strings.Cut(rest, Fence)
-		return quoted
+// EscapeLabels indents each line of s that would look like the start of an entry. Then no
+// text can pass for the person's words.
+func EscapeLabels(s string) string {
+	if !strings.HasPrefix(s, "[") && !strings.Contains(s, "\n[") {
+		return s
 	}
-	return append(promptLabel().Split(section(PromptsHeading), -1), section(NoteHeading))
+	return label().ReplaceAllString(s, " $0")
+}
+
+// promptsInBrief returns the prompts and notes that a brief quotes, in the order of their
+// numbers.
+func promptsInBrief(brief string) (prompts []Step) {
+	parts := strings.Split(brief, "\n"+Fence+"\n")
+	numbered := map[int]Step{}
+	var note []Step
+	for i := 1; i < len(parts); i += 2 {
+		heading, quoted := parts[i-1], parts[i]
+		switch {
+		case strings.HasSuffix(heading, NoteHeading) || strings.HasSuffix(heading, v1NoteHeading):
+			note = []Step{{Kind: event.Prompt, Note: true, Text: quoted}}
+		case strings.HasSuffix(heading, v1PromptsHeading):
+			for _, prompt := range v1PromptLabel().Split(quoted, -1) {
+				prompts = append(prompts, Step{Kind: event.Prompt, Text: prompt})
+			}
+		case strings.HasSuffix(heading, StatusHeading) || strings.HasSuffix(heading, HistoryHeading):
+			readEntries(quoted, numbered)
+		}
+	}
+	for _, n := range slices.Sorted(maps.Keys(numbered)) {
+		prompts = append(prompts, numbered[n])
+	}
+	return append(prompts, note...)
+}
+
+// readEntries adds the prompts and notes among the entries of a fence to numbered.
+func readEntries(quoted string, numbered map[int]Step) {
+	labels := append(label().FindAllStringSubmatchIndex(quoted, -1), []int{len(quoted)})
+	for i, at := range labels[:len(labels)-1] {
+		kind, body := quoted[at[2]:at[3]], strings.TrimSpace(quoted[at[1]:labels[i+1][0]])
+		if oneOf(kind, "person", "note") && at[4] >= 0 && body != Moved {
+			n, _ := strconv.Atoi(quoted[at[4]:at[5]])
+			numbered[n] = Step{Kind: event.Prompt, Note: kind == "note", Text: body}
+		}
+	}
 }
 
 // IDFromPrompt returns the id of the checkpoint that the first brief in a prompt was

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"handoff/internal/event"
 )
 
 // A Mode says what the target should do with the work.
@@ -40,7 +42,7 @@ const (
 	PartAnswer       Part = "latest-answer"
 	PartConversation Part = "conversation" // all but the first request and the latest answer
 	PartPlan         Part = "plan"         // and the todos
-	PartEvidence     Part = "evidence"     // tests, builds and commands
+	PartEvidence     Part = "evidence"     // tests, builds, commands and other tool calls
 	PartFiles        Part = "files"        // and the state of git
 	PartErrors       Part = "errors"       // whatever failed
 )
@@ -70,32 +72,58 @@ func normalizeName(name string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(name), "_", " ")), "-")
 }
 
+// Hides reports whether the checkpoint's Mode and Omit keep a part from the target. In
+// Reanalyze mode, the person's words are shown although the conversation is hidden.
+func (h *Header) Hides(part Part) bool {
+	return slices.Contains(h.Omit, part) || h.Mode == Reanalyze && part != PartFiles && part != ""
+}
+
+// StepParts returns the part that each step of the timeline belongs to, and whether the
+// target may see the step. The first request belongs to no part.
+func (c *Checkpoint) StepParts() (parts []Part, visible []bool) {
+	firstPrompt := slices.IndexFunc(c.Timeline, func(s Step) bool { return s.Kind == event.Prompt })
+	answer := c.Last(func(s *Step) bool { return s.Role() == Agent })
+	parts, visible = make([]Part, len(c.Timeline)), make([]bool, len(c.Timeline))
+	for i := range c.Timeline {
+		s := &c.Timeline[i]
+		switch {
+		case i == firstPrompt:
+		case i == answer:
+			parts[i] = PartAnswer
+		case s.Role() != "":
+			parts[i] = PartConversation
+		case s.Kind == event.Plan:
+			parts[i] = PartPlan
+		case s.Failed:
+			parts[i] = PartErrors
+		case s.Kind == event.Edit || s.Kind == BranchChange:
+			parts[i] = PartFiles
+		default:
+			parts[i] = PartEvidence
+		}
+		if s.Kind == event.Prompt {
+			visible[i] = !slices.Contains(c.Omit, parts[i])
+		} else {
+			visible[i] = !c.Hides(parts[i]) && (s.Kind != event.Command || !c.Hides(PartEvidence))
+		}
+	}
+	return parts, visible
+}
+
 // ForTarget returns a copy of c without the parts that its Mode and Omit hide from the
-// target. Everything that a target sees comes from this copy.
+// target.
 func (c *Checkpoint) ForTarget() *Checkpoint {
 	shared := *c
-	reanalyze := c.Mode == Reanalyze
-	omits := func(p Part) bool { return slices.Contains(c.Omit, p) }
-
-	shared.Conversation = nil
-	firstPrompt, answer := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }), c.LatestAnswer()
-	for i, e := range c.Conversation {
-		part := PartConversation
-		if i == answer {
-			part = PartAnswer
-		}
-		if i == firstPrompt || !omits(part) && (e.Role == Person || !reanalyze) {
-			shared.Conversation = append(shared.Conversation, e)
+	shared.Timeline = nil
+	_, visible := c.StepParts()
+	for i, s := range c.Timeline {
+		if visible[i] {
+			shared.Timeline = append(shared.Timeline, s)
 		}
 	}
-	shared.Evidence = slices.DeleteFunc(slices.Clone(c.Evidence), func(e Evidence) bool {
-		return reanalyze || e.Failed && omits(PartErrors) || e.Kind != Error && omits(PartEvidence)
-	})
-	if reanalyze || omits(PartPlan) {
-		shared.Plan, shared.Todos = "", nil
-	}
-	if omits(PartFiles) {
-		shared.Files, shared.Workspace = nil, nil
+	shared.deriveLists()
+	if c.Hides(PartFiles) {
+		shared.Workspace = nil
 	}
 	return &shared
 }

@@ -57,7 +57,7 @@ func (r Reporter) Report(source Source, skipped int) Report {
 	redactAll := func(s string) string { return stripCallIDs(r.redactor.String(stripEscapes(s))) }
 	report := Report{
 		Harness: source.Harness, SessionID: source.SessionID, Dir: source.Dir, Skipped: skipped, Compactions: r.report.Compactions,
-		Prompts: []ReportedPrompt{}, FilesEdited: []string{}, Todos: r.todos(), Commands: []ReportedCommand{},
+		Prompts: []ReportedPrompt{}, FilesEdited: []string{}, Todos: append([]event.Todo{}, sanitizeTodos(r.redactor, r.report.Todos)...), Commands: []ReportedCommand{},
 	}
 	for _, p := range r.report.Prompts {
 		report.Prompts = append(report.Prompts, ReportedPrompt{redactAll(p.Text)})
@@ -74,6 +74,13 @@ func (r Reporter) Report(source Source, skipped int) Report {
 	return report
 }
 
+// addPrompt records s if it is a prompt. A reply starts no turn, so it is not listed.
+func (r *Report) addPrompt(s Step) {
+	if r != nil && s.Role() == Person && !s.Reply {
+		r.Prompts = append(r.Prompts, ReportedPrompt{s.Text})
+	}
+}
+
 // add records any event except a prompt. It does nothing if r is nil.
 func (r *Report) add(e event.Event) {
 	switch {
@@ -82,6 +89,8 @@ func (r *Report) add(e event.Event) {
 		r.Commands = append(r.Commands, ReportedCommand{e.Text, cmp.Or(e.Outcome, event.Unknown), e.ExitCode})
 	case e.Kind == event.Edit && e.Outcome == event.OK && e.Path != "":
 		r.FilesEdited = append(r.FilesEdited, e.Path)
+	case e.Kind == event.Plan && e.Text == "":
+		r.Todos = slices.Clone(e.Todos)
 	case e.Kind == event.Compaction && e.Trigger == event.Auto:
 		r.Compactions.Auto++
 	case e.Kind == event.Compaction && e.Trigger == event.Manual:

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -40,15 +41,15 @@ func parseShellLine(line string) []simpleCommand {
 	if err != nil {
 		return c.splitUnparsed()
 	}
-	for _, stmt := range file.Stmts {
-		c.addStatement(stmt, false, false)
-	}
+	c.pipefail = strings.Contains(line, "pipefail")
+	c.addStatements(file.Stmts, simpleCommand{})
 	return c.commands
 }
 
 // A commandCollector collects the simple commands of one shell line.
 type commandCollector struct {
 	line     string
+	pipefail bool // a pipeline fails if any of its commands does
 	commands []simpleCommand
 }
 
@@ -70,16 +71,41 @@ func (c *commandCollector) splitUnparsed() []simpleCommand {
 		for i, word := range words {
 			words[i] = strings.Trim(word, `"'`)
 		}
-		c.add(simpleCommand{words: words})
+		c.add(simpleCommand{words: words, statusHidden: true})
 	}
 	return c.commands
 }
 
-// addStatement adds the commands nested in stmt, and then stmt's own command.
-func (c *commandCollector) addStatement(stmt *syntax.Stmt, piped, inLoop bool) {
-	if binary, ok := stmt.Cmd.(*syntax.BinaryCmd); ok {
-		c.addStatement(binary.X, piped, inLoop)
-		c.addStatement(binary.Y, binary.Op == syntax.Pipe || binary.Op == syntax.PipeAll, inLoop)
+// addStatements adds a list of statements, whose exit status is that of the last one.
+func (c *commandCollector) addStatements(list []*syntax.Stmt, place simpleCommand) {
+	for i, stmt := range list {
+		inList := place
+		inList.statusHidden = place.statusHidden || i < len(list)-1
+		c.addStatement(stmt, inList)
+	}
+}
+
+// addStatement adds the commands nested in stmt, and then stmt's own command. place has the
+// fields that depend on where stmt is in the line.
+func (c *commandCollector) addStatement(stmt *syntax.Stmt, place simpleCommand) {
+	place.background = place.background || stmt.Background
+	place.statusHidden = place.statusHidden || stmt.Background
+	place.redirected = place.redirected || slices.ContainsFunc(stmt.Redirs, redirectsOutput)
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		left, right := place, place
+		right.piped = cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll
+		left.statusHidden = place.statusHidden || cmd.Op == syntax.OrStmt || right.piped && !c.pipefail
+		c.addStatement(cmd.X, left)
+		c.addStatement(cmd.Y, right)
+		return
+	case *syntax.Subshell:
+		c.addStatements(cmd.Stmts, place)
+		return
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			c.addStatement(cmd.Stmt, place)
+		}
 		return
 	}
 	_, isLoop := stmt.Cmd.(*syntax.ForClause)
@@ -88,7 +114,7 @@ func (c *commandCollector) addStatement(stmt *syntax.Stmt, piped, inLoop bool) {
 		if !ok || nested == stmt {
 			return true
 		}
-		c.addStatement(nested, false, inLoop || isLoop)
+		c.addStatement(nested, simpleCommand{inLoop: place.inLoop || isLoop, statusHidden: true})
 		return false
 	})
 
@@ -98,7 +124,12 @@ func (c *commandCollector) addStatement(stmt *syntax.Stmt, piped, inLoop bool) {
 	}
 	words = append(words, c.commandWords(stmt.Cmd)...)
 	words = append(words, c.inputWords(stmt.Redirs)...)
-	c.add(simpleCommand{words: words, piped: piped, inLoop: inLoop})
+	place.words = words
+	c.add(place)
+}
+
+func redirectsOutput(r *syntax.Redirect) bool {
+	return r.Op == syntax.RdrAll || r.Op == syntax.AppAll || (r.Op == syntax.RdrOut || r.Op == syntax.AppOut) && (r.N == nil || r.N.Value == "1")
 }
 
 // commandWords returns a command's name and arguments. For a for loop it returns

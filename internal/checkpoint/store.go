@@ -16,6 +16,7 @@ import (
 
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/workspace"
 )
 
 // IDPrefix begins every checkpoint's id. The rest is the start of the SHA-256
@@ -40,11 +41,27 @@ func (c *Checkpoint) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	bodyLine, err := jsonl.Encode(c.Body)
+	bodyLine, err := jsonl.Encode(c.storedBody())
 	if err != nil {
 		return nil, err
 	}
 	return append(headerLine, bodyLine...), nil
+}
+
+// storedBody returns the body in the checkpoint's own version of the format, so that saving
+// a loaded checkpoint keeps its id.
+func (c *Checkpoint) storedBody() any {
+	if c.Version == 1 {
+		body := c.Body
+		body.Timeline = nil
+		return body
+	}
+	return struct {
+		Segments  []Segment        `json:"legs"`
+		Timeline  []Step           `json:"timeline"`
+		Workspace *workspace.State `json:"workspace,omitzero"`
+		Dropped   Dropped          `json:"dropped"`
+	}{c.Segments, c.Timeline, c.Workspace, c.Dropped}
 }
 
 func contentID(data []byte) string {
@@ -84,6 +101,11 @@ func (s Store) Load(prefix string) (*Checkpoint, error) {
 	_, body, _ := bytes.Cut(data, []byte{'\n'})
 	if err := jsonl.Decode(body, &c.Body); err != nil {
 		return nil, damagedError(id, err.Error())
+	}
+	if c.Version == 1 {
+		c.Timeline = c.timeline()
+	} else {
+		c.deriveLists()
 	}
 	return c, nil
 }

@@ -2,83 +2,16 @@ package checkpoint
 
 import (
 	"slices"
-	"strings"
 
 	"handoff/internal/event"
-	"handoff/internal/plumbing/text"
 )
 
 // maxFailures is how many unresolved failures are tracked. Over the limit, the oldest
 // command that is not a test or build is dropped first.
 const maxFailures = 200
 
-// An attempt is one execution of a shell line, with what is needed to compare it to other
-// executions.
-type attempt struct {
-	kind      EvidenceKind
-	key       string          // the same for lines that do the same thing
-	dir       string          // the argument of its last cd, if any
-	checks    []simpleCommand // its tests and builds
-	printsEnv bool            // it prints environment variables, so its output is not stored
-
-	failed, passed bool
-}
-
-func newAttempt(e event.Event) attempt {
-	a := attempt{kind: Command}
-	commands := parseShellLine(e.Text)
-	var key []string
-	statusHidden := e.Outcome == event.Unknown // whether a check's exit status is lost
-	for i, cmd := range commands {
-		a.printsEnv = a.printsEnv || cmd.printsEnvironment()
-		switch {
-		case cmd.kind != Command:
-			a.checks = append(a.checks, cmd)
-			statusHidden = statusHidden || i < len(commands)-1
-			if a.kind != Test {
-				a.kind = cmd.kind
-			}
-		case cmd.words[0] == "cd":
-			a.dir = strings.Join(cmd.words[1:], " ")
-			continue
-		case cmd.piped && oneOf(cmd.words[0], "head", "tail", "tee", "cat", "grep"):
-			continue
-		}
-		key = append(key, cmd.words...)
-	}
-	a.key = strings.Join(key, " ")
-
-	a.failed, a.passed = e.Outcome == event.Failed, e.Outcome == event.OK
-	if a.failed && len(commands) > 0 && commands[len(commands)-1].exitOneMeansNo() {
-		// If the line also has a test or build, the status may come from that command. Only empty
-		// output shows that it came from a command such as grep.
-		noOutput := strings.TrimSpace(e.Output) == ""
-		meansNo := e.ExitCode == nil && noOutput || e.ExitCode != nil && *e.ExitCode == 1 && (noOutput || a.kind == Command)
-		a.failed, a.passed = !meansNo, meansNo && a.kind == Command
-	}
-	if statusHidden && a.kind != Command && e.Outcome != event.NotRun && reportsFailure(e.Output) {
-		a.failed, a.passed = true, false
-	}
-	return a
-}
-
-// supersedes reports whether a replaces an old failure: it is the same command, or it
-// passed and covers all of the old checks.
-func (a *attempt) supersedes(old *attempt) bool {
-	return (a.key == old.key || a.passed && len(a.checks) > 0 && a.coversAll(old.checks)) && (a.dir == old.dir || a.dir == "" || old.dir == "")
-}
-
-func (a *attempt) coversAll(checks []simpleCommand) bool {
-	for _, failed := range checks {
-		if !slices.ContainsFunc(a.checks, func(cmd simpleCommand) bool { return cmd.covers(failed) }) {
-			return false
-		}
-	}
-	return len(checks) > 0
-}
-
 // failures holds a value for each command whose latest attempt failed.
-type failures[T any] []failure[T]
+type failures[T any] []*failure[T]
 
 type failure[T any] struct {
 	attempt
@@ -89,23 +22,65 @@ func (f *failures[T]) add(a attempt, value T) {
 	if !a.failed && !a.passed {
 		return
 	}
-	for i := len(*f) - 1; i >= 0; i-- {
-		if a.supersedes(&(*f)[i].attempt) {
-			*f = slices.Delete(*f, i, i+1)
-		}
-	}
+	*f = slices.DeleteFunc(*f, func(old *failure[T]) bool { return a.supersedes(&old.attempt) })
 	if a.failed {
-		*f = append(*f, failure[T]{a, value})
+		*f = append(*f, &failure[T]{a, value})
 	}
 	if len(*f) > maxFailures {
-		i := max(slices.IndexFunc((*f)[:maxFailures/2], func(old failure[T]) bool { return len(old.checks) == 0 }), 0)
+		i := max(slices.IndexFunc((*f)[:maxFailures/2], func(old *failure[T]) bool { return len(old.checks) == 0 }), 0)
 		*f = slices.Delete(*f, i, i+1)
 	}
 }
 
+// supersedes reports whether an old failure no longer counts after a. It removes from old the
+// checks that a ran again, so that several lines together can resolve it.
+func (a *attempt) supersedes(old *attempt) bool {
+	switch {
+	case old.onlyReads && a.passed && !a.foundNothing:
+		return true // the agent looked for something in the wrong place, and went on
+	case !a.sameDir(&old.shellLine):
+		return false
+	case a.key == old.key:
+		return true
+	case len(old.checks) == 0:
+		return a.passed && len(old.commands) > 0 && a.repeats(old.commands)
+	case len(a.checks) == 0 || a.mistyped:
+		return false
+	case old.mistyped && a.kind == old.kind:
+		return true
+	}
+	ranAgain := func(check simpleCommand) bool {
+		return anyCovers(a.passedChecks, check) || anyCovers(a.failedChecks, check)
+	}
+	if slices.ContainsFunc(old.failedChecks, ranAgain) {
+		old.failedChecks = slices.DeleteFunc(slices.Clone(old.failedChecks), ranAgain)
+	}
+	return len(old.failedChecks) == 0
+}
+
+// sameDir reports whether two lines may have run in the same folder.
+func (l *shellLine) sameDir(other *shellLine) bool {
+	return l.dir == other.dir || l.dir == "" || other.dir == ""
+}
+
+// repeats reports whether the line has each of the commands that does more than read.
+func (l *shellLine) repeats(commands []simpleCommand) bool {
+	for _, old := range commands {
+		if !slices.ContainsFunc(l.commands, old.sameAction) && !old.onlyReads() {
+			return false
+		}
+	}
+	return true
+}
+
+func anyCovers(checks []simpleCommand, other simpleCommand) bool {
+	return slices.ContainsFunc(checks, func(check simpleCommand) bool { return check.covers(other) })
+}
+
 // A FailureTracker records which commands failed on their last attempt. A failure is resolved
-// when the same command passes, even if its output is piped differently, or when a larger
-// set of the same tests passes. The zero value is ready to use.
+// when the same command, or a larger set of the same tests, passes within any later line.
+// A failed look-up such as `cat missing` is forgotten when any command passes, and a mistyped
+// check when another check of its kind runs. The zero value is ready to use.
 type FailureTracker struct {
 	failures failures[event.Event]
 }
@@ -126,16 +101,4 @@ func (t *FailureTracker) Failed() (events []event.Event) {
 		events = append(events, f.value)
 	}
 	return events
-}
-
-var failureSummary = lazyRegexp(`(?m)^(?:--- )?FAIL\b|^FAILED\b|\b[1-9]\d* (?:failed|failing)\b|^npm (?:ERR!|error)|^make.*\*\*\*|^error(?:\[E\d+\])?: |\berror TS\d+|BUILD FAIL|Found [1-9]\d* errors?`)
-
-// reportsFailure reports whether a check's own summary says that it failed.
-func reportsFailure(output string) bool {
-	for line := range strings.Lines(stripEscapes(text.Tail(output, 2000))) {
-		if containsAny(line, "FAIL", "fail", "ERR!", "error", "***") && failureSummary().MatchString(line) {
-			return true
-		}
-	}
-	return false
 }

@@ -45,6 +45,11 @@ type Event struct {
 	// Reply marks a prompt that did not start a turn: the person's answer to a question,
 	// or what they wrote when they refused a tool call or a plan.
 	Reply bool `json:"reply,omitzero"`
+	// Running marks a command that went on in the background, and was not seen to end.
+	Running bool `json:"running,omitzero"`
+	// Branch is the git branch that a transcript records. It is set only on the first event
+	// after a change.
+	Branch string `json:"branch,omitempty"`
 
 	Text     string   `json:"text,omitempty"`
 	Tool     string   `json:"tool,omitempty"`

@@ -95,6 +95,13 @@ func (h *History) newCheckpoint(ctx context.Context, s *service.Service, header 
 		return h.builder.Checkpoint(header, h.Checkpoint.Workspace)
 	}
 	state := workspaceState(ctx, s, h.Latest.Dir)
+	if state != nil && state.Head != "" {
+		commits, err := workspace.Log(ctx, state.Root)
+		if err != nil && ctx.Err() == nil {
+			s.Warnf("the commits of %s are unknown: %v", state.Root, err)
+		}
+		state.Commits = commits
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

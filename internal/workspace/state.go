@@ -25,6 +25,8 @@ type State struct {
 	// DiffDigest covers the paths, modes and content of Files, staged or not. It is
 	// empty if there are none.
 	DiffDigest string `json:"diff_digest,omitempty"`
+	// Commits is the result of Log, for a caller that needs it. Describe leaves it empty.
+	Commits []Commit `json:"commits,omitempty"`
 }
 
 // A File is one uncommitted file.

@@ -51,7 +51,7 @@ func (a *app) brief(ctx context.Context, h handover.Options, asJSON bool) error 
 // briefFlags adds the flags that control a brief's content and size.
 func briefFlags(cmd *cobra.Command, h *handover.Options) {
 	checkpointFlags(cmd, h)
-	cmd.Flags().Var(parsedFlag[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 16KB)")
+	cmd.Flags().Var(parsedFlag[int]{&h.Budget, "SIZE", brief.ParseBudget}, "budget", "the most that the brief may take (default 32KB)")
 }
 
 func checkpointFlags(cmd *cobra.Command, h *handover.Options) {

@@ -169,7 +169,7 @@ func (d *decoder) flush(all bool) {
 
 func (d *decoder) emitUnfinished(c *call) {
 	e := c.Event
-	e.Time, e.Outcome = d.now, event.Unknown
+	e.Time, e.Outcome, e.Running = d.now, event.Unknown, c.taskID != ""
 	if c.tool == "TodoWrite" && !c.Subagent && d.todos.apply(c, "", nil) {
 		e = event.Event{Kind: event.Plan, Time: d.now, Todos: slices.Clone(d.todos.todos)}
 	} else if e.Kind == event.Plan && e.Text == "" {

@@ -11,6 +11,7 @@ import (
 // line.
 type entry struct {
 	record
+	Branch        string
 	UUID, Parent  string
 	LogicalParent string // set for a compaction, which has no Parent
 	Session, Dir  string
@@ -105,6 +106,8 @@ func (e *entry) textField(name []byte) *string {
 		return &e.Parent
 	case "logicalParentUuid":
 		return &e.LogicalParent
+	case "gitBranch":
+		return &e.Branch
 	case "sessionId":
 		return &e.Session
 	case "cwd":

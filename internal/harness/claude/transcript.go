@@ -34,6 +34,8 @@ type reader struct {
 	info      sessionInfo
 	subagents subagentFiles
 	skipped   int
+	// gitBranch is the latest that the entries name, and reportedBranch the latest in an event.
+	gitBranch, reportedBranch string
 
 	live       bool         // whether the current entry is on the live branch
 	compaction *event.Event // a compaction whose summary has not been read yet
@@ -52,6 +54,9 @@ func (r *reader) filterAndEmit(e event.Event) {
 	isAction := e.Kind == event.Command || e.Kind == event.Edit || e.Kind == event.Compaction || e.Kind == event.Plan && e.Text == ""
 	if !e.Partial && (r.live || isAction) {
 		e.ID = ""
+		if r.gitBranch != r.reportedBranch {
+			e.Branch, r.reportedBranch = r.gitBranch, r.gitBranch
+		}
 		r.out(e)
 	}
 }
@@ -95,6 +100,9 @@ func (r *reader) handleEntry(e *entry) {
 	// In a subagent's own file every entry is a sidechain entry. Such a file is read like a
 	// main session.
 	r.live, r.now, r.dir, r.subagent = live, cmp.Or(e.time(), r.now), cmp.Or(e.Dir, r.dir), e.IsSidechain && r.info.isMain
+	if !e.IsSidechain {
+		r.gitBranch = cmp.Or(e.Branch, r.gitBranch)
+	}
 	m := &e.Message
 	if summary := m.Content; e.Type == "user" && (e.IsSummary || len(summary) > 0 && isSummary(summary[0].Text)) {
 		r.flushCompaction(summary.text())

@@ -132,7 +132,7 @@ func (d *decoder) removePending(limit int, match func(*call) bool) (removed []*c
 // outcome.
 func (d *decoder) emitUnfinished(match func(*call) bool) {
 	for _, c := range d.removePending(maxPendingCalls, match) {
-		d.emitCall(c, callResult{outcome: event.Unknown})
+		d.emitCall(c, callResult{outcome: event.Unknown, processID: c.processID})
 	}
 }
 
@@ -293,7 +293,7 @@ func (d *decoder) emitCall(c *call, r callResult) {
 	}
 	switch c.kind {
 	case commandCall:
-		report(event.Event{Kind: event.Command, Text: c.text, Output: c.output + r.output, Outcome: r.outcome, ExitCode: r.code})
+		report(event.Event{Kind: event.Command, Text: c.text, Output: c.output + r.output, Outcome: r.outcome, ExitCode: r.code, Running: r.processID != ""})
 	case patchCall:
 		for _, change := range parsePatch(c.text) {
 			for _, e := range change.resolvePaths(resolvePath(d.dir, c.dir)).events(r.patchOutcome()) {

@@ -48,6 +48,7 @@ type decoder struct {
 	commanded     bool         // a command has made a request since the last prompt
 
 	callTracker
+	newBranch string // the git branch, until an event has reported it
 }
 
 type uiText struct{ form, text string }
@@ -87,6 +88,9 @@ func (d *decoder) handleRecord(r *record) {
 // handleMeta stores a file's first session_meta. Resuming repeats that record. A
 // session_meta with another session's id starts a replay.
 func (d *decoder) handleMeta(r *record) {
+	if d.meta == nil || r.Payload.ID == d.meta.ID {
+		d.newBranch = r.Payload.Branch
+	}
 	switch p := &r.Payload; {
 	case d.meta == nil:
 		d.meta, d.dir, d.now = new(*p), p.Dir, r.time()
@@ -328,6 +332,7 @@ func (d *decoder) emit(events ...event.Event) {
 	for _, e := range events {
 		d.flushText()
 		d.flushCompaction(event.UnknownTrigger)
+		e.Branch, d.newBranch = d.newBranch, ""
 		if e.Time.IsZero() {
 			e.Time = d.now
 		}

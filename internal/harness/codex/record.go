@@ -42,6 +42,7 @@ type payload struct {
 	ExitCode                               *int
 	Changes                                map[string]fileChange
 	Success                                bool
+	Branch                                 string // of a session_meta
 }
 
 // A historyBase names the part of another transcript that a fork continues.
@@ -115,6 +116,8 @@ func (p *payload) parse(c *jsonl.Cursor) {
 			p.Output.parse(c)
 		case "result":
 			p.Result = c.Value()
+		case "git":
+			p.Branch = c.Field("branch")
 		case "success":
 			p.Success = c.Bool()
 		case "exit_code":
