@@ -42,7 +42,8 @@ func PreviewMessage(s *service.Service, selector, selected, message string) (Pre
 	}
 	b, unknown := backend.Find(s, cmp.Or(selected, state.current))
 	if own := d.task.LastOn(cmp.Or(b.Name, selected, state.current)); own != nil {
-		p.Options, p.AccountLocked = &own.Options, "A task stays on the account that has its session"
+		p.Options, p.AccountLocked = new(d.task.NextOptions(own.Backend)), "A task stays on the account that has its session"
+		p.Options.Access = cmp.Or(p.Options.Access, b.Access, access.Workspace)
 	} else if unknown == nil {
 		account, _ := backend.ChooseAccount(s, nil, b, "") // Send reports a bad account
 		p.Options = &store.Options{Model: b.Model, Account: account, Access: cmp.Or(d.task.WorkingAccess(), b.Access, access.Workspace)}

@@ -61,7 +61,7 @@ func (d destination) request(r Route, req task.Request) task.Request {
 		if d.task != nil {
 			last := d.task.Last()
 			req.From.Source, req.Beside = last.ID, last.ID
-			req.Dir, req.Access = last.Cwd, cmp.Or(req.Access, last.Access)
+			req.Dir, req.Access = last.Cwd, cmp.Or(req.Access, d.task.WorkingAccess())
 		}
 	}
 	return req

@@ -149,6 +149,8 @@ type State struct {
 	Attended bool `json:"attended,omitempty"`
 	// CallerSessions holds, by harness, the sessions of the agents from which the run was dispatched.
 	CallerSessions map[string]string `json:"caller_sessions,omitempty"`
+	// OwnAccess marks a review that began its task with an access that the person named.
+	OwnAccess bool `json:"own_access,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
 	// Stopped means that the run was ended by a restart or a crash, its own or that of a run

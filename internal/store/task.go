@@ -57,12 +57,28 @@ func (t Task) CheckIdle() error {
 	return nil
 }
 
-// WorkingAccess returns the access of the latest run that is not a review, or "".
+// WorkingAccess returns the access of the latest run that is not a review. A task of
+// reviews alone has the access that it was begun with by name, or else "".
 func (t Task) WorkingAccess() access.Level {
-	if r := t.Newest(func(r *Run) bool { return r.Mode != checkpoint.Review }); r != nil {
+	if r := t.Newest(func(r *Run) bool { return r.Mode != checkpoint.Review || r.State.OwnAccess }); r != nil {
 		return r.Access
 	}
 	return ""
+}
+
+// NextOptions returns the options that the task's next run on a backend keeps: those
+// that the task had there, or else just its access. A review's mode and access end with it.
+func (t Task) NextOptions(backend string) Options {
+	own := t.LastOn(backend)
+	if own == nil {
+		origin, _ := t.OriginOn(backend)
+		return Options{Model: origin.Model, Access: t.WorkingAccess()}
+	}
+	o := own.Options
+	if o.Mode == checkpoint.Review {
+		o.Mode, o.Access = checkpoint.Continue, t.WorkingAccess()
+	}
+	return o
 }
 
 // OriginOn returns the session that the task took over on a backend, as long as

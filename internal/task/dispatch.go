@@ -90,14 +90,7 @@ func newFollowUp(s *service.Service, selector string, req Request) (*pendingRun,
 	return &pendingRun{Request: req, service: s, backend: b, run: nextRun(t, b.Name), task: t}, nil
 }
 
-// nextRun returns a run that continues a task on a backend. It keeps the task's
-// folder, and the options that the task had on that backend, or else just its access.
+// nextRun returns a run that continues a task on a backend, in the task's folder.
 func nextRun(t store.Task, backendName string) *store.Run {
-	r := &store.Run{Task: t.ID(), Cwd: t.Last().Cwd, Options: store.Options{Access: t.Last().Access}}
-	if own := t.LastOn(backendName); own != nil {
-		r.Options = own.Options
-	} else if origin, ok := t.OriginOn(backendName); ok {
-		r.Model = origin.Model
-	}
-	return r
+	return &store.Run{Task: t.ID(), Cwd: t.Last().Cwd, Options: t.NextOptions(backendName)}
 }

@@ -88,9 +88,6 @@ func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRu
 	if t != nil {
 		p.run = nextRun(t, b.Name)
 		p.run.Cwd = history.WorkDir()
-		if p.run.Mode == checkpoint.Review || t.LastOn(b.Name) == nil {
-			p.run.Access = t.WorkingAccess()
-		}
 	} else if _, err := os.Stat(history.Latest.Dir); err == nil {
 		p.run.Cwd = history.Latest.Dir
 	} else {
@@ -111,7 +108,7 @@ func (p *pendingRun) setMode() {
 	p.run.Mode = cmp.Or(p.From.Mode, checkpoint.Continue)
 	switch p.run.Mode {
 	case checkpoint.Review:
-		p.run.Access = access.ReadOnly
+		p.run.Access, p.run.State.OwnAccess = access.ReadOnly, p.task == nil && p.Access != ""
 	case checkpoint.Reanalyze:
 		p.run.State.NewSession = true // the old session holds the conclusions
 	}
