@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -88,6 +89,13 @@ func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 	pane := r.Pane(120, 40, "handoff", "switch", "opus", "--open")
 	pane.Await("Briefed.")
 	pane.Enter("use tabs", func() bool { return strings.Contains(pane.Screen(), "Tabs it is.") })
+	rig.Eventually(t, "the session to join its task", func() bool { return r.Show().SessionID != "" })
+	if opened := r.Show(); opened.Backend != "opus" || opened.Task != r.Show("1").ID || opened.Title != "Keep the old name" {
+		t.Errorf("the opened session's run is %+v", opened)
+	}
+	if sessions := r.Run("handoff", "sessions"); strings.Count(sessions, "Keep the old name") != 2 {
+		t.Errorf("both sessions should have the task's title:\n%s", sessions)
+	}
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
 
 	for _, source := range []string{".", "1"} {
@@ -104,4 +112,43 @@ func TestWorkInAnOpenedInterfaceIsCarriedOn(t *testing.T) {
 	}
 	reopened := r.Pane(120, 40, "handoff", "open", "--backend", "opus")
 	reopened.Await("Tabs it is.")
+}
+
+// A long brief reaches Codex's interface in a file.
+func TestAnOpenedSessionIsFollowedUp(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, model.Always(model.Reply{Say: "Briefed."})).WithAgents().WithScriptedBackends()
+	r.TrustFolder()
+	var request strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&request, "Keep name%d. ", i)
+	}
+	r.Run("handoff", "run", "--backend", "agent", "--text", request.String())
+	pane := r.Pane(120, 40, "handoff", "switch", "codex", "--model", "plain", "--from", "1", "--open", "--budget", "60KB", "--note", "Mind the cents", "Add a test")
+	pane.Await("My request is in")
+	pane.Await("Briefed.")
+	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })
+
+	r.Run("handoff", "resume", "1", "--text", "Now the docs")
+	if runs := r.Runs(); runs[1].Status != store.Success || runs[2].Backend != "codex" || runs[2].SessionID != runs[1].SessionID {
+		t.Errorf("the follow-up did not go to the opened session: %+v", runs[1:])
+	}
+	report := r.Run("handoff", "brief", "1", "--json")
+	for words, want := range map[string]int{"Mind the cents": 1, "Add a test": 1, "My request is in": 0} {
+		if got := strings.Count(report, words); got != want {
+			t.Errorf("%q is read %d times, want %d", words, got, want)
+		}
+	}
+}
+
+func TestAnInterfaceThatEndsWithoutASessionIsAFailure(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, nil).Handoff()
+	r.Config("backends:\n  first: {type: scripted}\n  broken: {type: claude, command: 'false'}\n")
+	r.Run("handoff", "run", "--text", "Keep the old name")
+	rig.Eventually(t, "the interface to end", r.Pane(120, 40, "handoff", "switch", "broken", "--from", "1", "--open").Ended)
+	if opened := r.Show(); opened.Status != store.Error || opened.Takeover != store.Failed {
+		t.Errorf("the run is %+v", opened)
+	}
+	r.Run("handoff", "switch", "first", "--from", "1")
 }

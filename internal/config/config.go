@@ -31,9 +31,11 @@ type Config struct {
 	SystemPrompt *string
 	Language     text.Language // for tickets and reminders; defaults to the locale's language
 	Reminder     Reminder
-	Projects     []Project
-	Notify       string   // a shell line or "desktop"; empty for no notices
-	Warnings     []string // each names its file and line
+	// SwitchOnLimit moves a person's session to its backend's fallback when it hits a usage limit.
+	SwitchOnLimit bool
+	Projects      []Project
+	Notify        string   // a shell line or "desktop"; empty for no notices
+	Warnings      []string // each names its file and line
 
 	root *node // the merged tree that this Config was decoded from
 }

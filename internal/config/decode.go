@@ -27,6 +27,8 @@ func (l *loader) decodeConfig(c *Config, root *node) error {
 			err = n.parseWith(func(s string) (err error) { c.Language, err = text.ParseLanguage(s); return err })
 		case "notify":
 			c.Notify, err = n.shellLine()
+		case "on_limit":
+			err = n.parseWith(c.setOnLimit)
 		case "projects":
 			err = l.decodeProjects(c, n)
 		case "reminder":

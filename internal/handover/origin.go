@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"handoff/internal/checkpoint"
@@ -14,9 +15,41 @@ import (
 	"handoff/internal/store"
 )
 
-// `switch --open` makes no run, so the database does not name the session that it
-// begins. But the brief in that session names a checkpoint. The next switch uses
-// that checkpoint to link the session to the work that it continued.
+// A harness chooses the id of a session that its own interface begins. But the brief in that
+// session names a checkpoint, which links the session to the work that it continues.
+// `switch --open` stores that link while the interface runs. If it could not, or if the
+// person pasted a brief, the next switch makes the link.
+
+// WatchForSession returns a function that looks for a session which was begun after this call,
+// with a launch's folder and environment, on a run's brief. That function returns
+// the session's id, or "" if there is none yet.
+func WatchForSession(ctx context.Context, h *harness.Harness, launch harness.Launch, r *store.Run) (find func() string) {
+	list := func() []harness.Session {
+		sessions, _ := h.Transcripts.Sessions(ctx, launch.Getenv, launch.Dir) // those that can be listed are enough
+		return sessions
+	}
+	old := map[string]bool{}
+	for _, found := range list() {
+		old[found.ID] = true
+	}
+	return func() string {
+		for _, found := range list() {
+			if !old[found.ID] && HoldsBrief(ctx, found, r) {
+				return found.ID
+			}
+		}
+		return ""
+	}
+}
+
+// HoldsBrief reports whether a session was sent a run's brief, or the path of a file that holds
+// it. Such a path has the run's UUID.
+func HoldsBrief(ctx context.Context, found harness.Session, r *store.Run) (holds bool) {
+	_, _ = session.Read(ctx, &found, func(e event.Event) { // what can be read is enough
+		holds = holds || e.Kind == event.Prompt && (checkpoint.IDFromPrompt(e.Text) == r.Checkpoint || strings.Contains(e.Text, r.UUID))
+	})
+	return holds
+}
 
 // ReadForSwitch reads the source of a switch: its task, and then the session
 // outside handoff in which the work went on, as far as it has either. It refuses a

@@ -3,7 +3,9 @@ package harness
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
+	"handoff/internal/checkpoint"
 	"handoff/internal/plumbing/proc"
 )
 
@@ -16,9 +18,22 @@ func (t Turn) FitPrompt() (string, error) {
 	return t.promptInFile()
 }
 
+// promptInFile writes the prompt to a file, and returns a request to read that. For a brief, the
+// request has the brief's markers and then the person's words, as far as those fit. The
+// session's transcript then reads as if it held the whole prompt.
 func (t Turn) promptInFile() (string, error) {
 	path := filepath.Join(t.TempDir, "prompt.md")
-	return "My request is in " + path + ". Read all of it and carry it out.", os.WriteFile(path, []byte(t.Prompt), 0o600)
+	request := "My request is in " + path + ". Read all of it and carry it out."
+	if id := checkpoint.IDFromPrompt(t.Prompt); id != "" {
+		marked := strings.ReplaceAll(checkpoint.WrapBrief(id, request+"\n"), "\n", " ")
+		_, words, _ := strings.Cut(t.Prompt, checkpoint.MarkerPrefix+"end -->")
+		for _, longer := range []string{marked, marked + strings.TrimSpace(words)} {
+			if len(longer) <= longestArgument && proc.FitsArguments(t.Command[0], longer) {
+				request = longer
+			}
+		}
+	}
+	return request, os.WriteFile(path, []byte(t.Prompt), 0o600)
 }
 
 // SystemPromptArgument is like FitPrompt, for a harness that takes the system prompt only

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"cmp"
+
 	"handoff/internal/event"
 	"handoff/internal/plumbing/jsonl"
 )
@@ -25,11 +27,20 @@ func (CommandHooks) Decode(input []byte) (HookReport, error) {
 		Reply   *string       `json:"last_assistant_message"`
 		Active  bool          `json:"stop_hook_active"`
 		Error   any           `json:"error"`
+
+		Prompt     string    `json:"prompt"`
+		Mode       string    `json:"permission_mode"`
+		Model      jsonl.Raw `json:"model"`
+		Transcript string    `json:"transcript_path"`
 	}
 	if err := jsonl.Decode(input, &in); err != nil {
 		return HookReport{}, err
 	}
 	report := HookReport{Session: in.Session, Dir: in.Dir, Origin: MainSession, Trigger: in.Trigger, Reply: in.Reply, Continued: in.Active, NativeEvent: in.Event}
+	report.Model, report.Transcript = jsonl.As[string](in.Model), in.Transcript
+	if in.Mode != "" {
+		report.PlanMode = new(in.Mode == "plan")
+	}
 	switch in.Event {
 	case "SessionStart":
 		report.AcceptsContext = true
@@ -42,7 +53,8 @@ func (CommandHooks) Decode(input []byte) (HookReport, error) {
 			report.Event = Compacted
 		}
 	case "UserPromptSubmit":
-		report.Event, report.AcceptsContext = Prompted, true
+		report.Event, report.AcceptsContext, report.Prompt = Prompted, true, in.Prompt
+		report.Automatic = in.Source == "loop_wakeup" || in.Source == "schedule_wakeup"
 	case "PreCompact":
 		report.Event = Compacting
 	case "PostCompact":
@@ -66,8 +78,8 @@ func (CommandHooks) Encode(report HookReport, answer HookAnswer) ([]byte, error)
 	if answer.Context != "" {
 		out["hookSpecificOutput"] = map[string]string{"hookEventName": report.NativeEvent, "additionalContext": answer.Context}
 	}
-	if answer.Steer != "" {
-		out["decision"], out["reason"] = "block", answer.Steer
+	if reason := cmp.Or(answer.Steer, answer.Block); reason != "" {
+		out["decision"], out["reason"] = "block", reason
 	}
 	if answer.Notice != "" {
 		out["systemMessage"] = answer.Notice

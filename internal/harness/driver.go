@@ -51,6 +51,8 @@ type Turn struct {
 	Access       access.Level
 	SystemPrompt string // added to the harness's own
 	MCP          []MCPServer
+	// Title names a new session, in an interface that can be given a name.
+	Title string
 	// PriorUsage is the session's usage before this turn. It is needed for a harness that
 	// reports only running totals.
 	PriorUsage event.Tokens
@@ -61,11 +63,13 @@ type Turn struct {
 	Version string
 }
 
+// longestArgument is the size in bytes of a prompt that fits in a command line on every system.
+const longestArgument = 24_000
+
 // PromptArgument returns the prompt in a form that fits in a command line on every system.
 // A long prompt is written to a file, and the result tells the agent to read that file.
 func (t Turn) PromptArgument() (string, error) {
-	const longest = 24_000
-	if len(t.Prompt) <= longest {
+	if len(t.Prompt) <= longestArgument {
 		return t.Prompt, nil
 	}
 	return t.promptInFile()

@@ -94,6 +94,12 @@ func (e ProviderError) rule() errorRule {
 // Kind classifies the error.
 func (e ProviderError) Kind() event.ErrorKind { return e.rule().kind }
 
+// IsLimit reports whether the error is a usage limit or an empty balance.
+func (e ProviderError) IsLimit() bool {
+	kind := e.Kind()
+	return kind == event.Quota || kind == event.Billing
+}
+
 // Failure returns the error as a failure, in the provider's words. A limit has the reset
 // time that those words give.
 func (e ProviderError) Failure(now time.Time) *event.Failure {

@@ -39,6 +39,9 @@ func OwnDiff(ctx context.Context, st *store.Store, t store.Task) (Diff, error) {
 func DiffOf(ctx context.Context, st *store.Store, runs store.Task, warn func(string)) (_ Diff, err error) {
 	objects := st.Home.Objects(runs.ID())
 	last := runs.Newest(func(r *store.Run) bool { return !r.State.Before.IsZero() })
+	if last == nil && runs[0].State.Opened {
+		return nil, fmt.Errorf("what %s changed is unknown: it worked in the harness's own interface\nSee `git diff`.", runs[0].ID)
+	}
 	if last == nil {
 		return nil, fmt.Errorf("what %s changed is unknown: it has not worked in a git repository", runs[0].ID)
 	}

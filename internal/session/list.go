@@ -37,6 +37,7 @@ func List(ctx context.Context, s *service.Service, folder string, words []string
 			return nil, context.Cause(ctx)
 		}
 	}
+	useTaskTitles(s, sessions)
 	redactor := s.Redactor()
 	for i := range sessions {
 		sessions[i].Title = redactor.String(sessions[i].Title)

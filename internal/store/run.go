@@ -149,6 +149,8 @@ type State struct {
 	Attended bool `json:"attended,omitempty"`
 	// CallerSessions holds, by harness, the sessions of the agents from which the run was dispatched.
 	CallerSessions map[string]string `json:"caller_sessions,omitempty"`
+	// Opened means that the run only opened the harness's own interface, with `switch --open`.
+	Opened bool `json:"opened,omitempty"`
 	// OwnAccess marks a review that began its task with an access that the person named.
 	OwnAccess bool `json:"own_access,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.

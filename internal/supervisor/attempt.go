@@ -76,6 +76,7 @@ func (s *supervisor) buildTurn(ctx context.Context, b backend.Backend) (harness.
 		return harness.Turn{}, err
 	}
 	earlier := t.Before(r.ID)
+	handover.MarkMoved(s.service, earlier.With(r))
 	target, err := handover.FindTarget(s.service, earlier, r, b)
 	if err != nil {
 		return harness.Turn{}, err

@@ -19,6 +19,8 @@ import (
 type Interactive struct {
 	Cmd   *exec.Cmd
 	Close func()
+
+	turn harness.Turn // what Cmd was made from
 }
 
 // Open returns the interface of a task's harness, on the task's session.
@@ -43,17 +45,21 @@ func Open(s *service.Service, selector string, req Request) (*Interactive, error
 	return p.interactive(target, "")
 }
 
-// interactive returns the backend's interface for the run, which is never stored.
+// interactive returns the backend's interface for the run. The agent is the person's own, and
+// not a dispatched one.
 func (p *pendingRun) interactive(target handover.Target, prompt string) (*Interactive, error) {
 	h := p.backend.Harness
 	if h.Opener == nil {
 		return nil, refusal.Errorf("%s has no interface that handoff can open\nUse `handoff resume` instead.", h.Title)
 	}
 	p.run.UUID = uuid.NewString()
-	turn, err := target.Turn(p.service, p.run, prompt)
+	undispatched := *p.run
+	undispatched.ID = ""
+	turn, err := target.Turn(p.service, &undispatched, prompt)
 	if err != nil {
 		return nil, err
 	}
+	turn.Title = p.run.Title
 	backend.AddServers(p.service, &turn, p.backend, h.MCP && !h.OpensWithoutMCP)
 	if target.Session != "" && h.Forks && h.InUse != nil && h.InUse(turn.Getenv, target.Session) {
 		p.service.Warnf("session %s is open elsewhere, so this is a fork of it", target.Session)
@@ -74,5 +80,5 @@ func (p *pendingRun) interactive(target handover.Target, prompt string) (*Intera
 		lock.Release()
 		return nil, err
 	}
-	return &Interactive{cmd, lock.Release}, nil
+	return &Interactive{Cmd: cmd, Close: lock.Release, turn: turn}, nil
 }

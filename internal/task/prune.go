@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"handoff/internal/handover"
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -55,7 +56,7 @@ func Prune(ctx context.Context, s *service.Service, before time.Time, dry bool) 
 		return pruned, nil
 	}
 	// A job that was stored a moment ago may be about to get its run.
-	return pruned, errors.Join(pruneCheckpoints(s, before), st.DeleteUnstartedJobs(before.Add(-time.Minute)), workspace.EmptyTrash(s.Home.Worktree("")))
+	return pruned, errors.Join(pruneCheckpoints(s, before), handover.PruneMarks(s), st.DeleteUnstartedJobs(before.Add(-time.Minute)), workspace.EmptyTrash(s.Home.Worktree("")))
 }
 
 // neededTasks returns the tasks that an open task has yet to build on, each with that as the reason.

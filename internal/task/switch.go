@@ -22,7 +22,12 @@ func Switch(ctx context.Context, s *service.Service, req Request) (*store.Run, e
 	if err != nil {
 		return nil, err
 	}
-	return p.dispatch(ctx)
+	r, err := p.dispatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	handover.MarkMoved(s, p.task.With(r)) // the supervisor does so only when the run's turn has come
+	return r, nil
 }
 
 // A Preview is what a switch would send, and the options that its run would have.
@@ -51,27 +56,6 @@ func PreviewSwitch(ctx context.Context, s *service.Service, req Request) (Previe
 	}
 	rendered, _, err := p.history.Preview(ctx, s, briefRequest)
 	return Preview{rendered, p.run.Options}, err
-}
-
-// OpenSwitch returns the target's own interface, started on the brief. It makes no
-// run, but a later switch finds the brief in the session and loses nothing.
-func OpenSwitch(ctx context.Context, s *service.Service, req Request) (*Interactive, error) {
-	p, err := newSwitch(ctx, s, req)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.resolveOptions(); err != nil {
-		return nil, err
-	}
-	briefRequest, err := p.briefRequest()
-	if err != nil {
-		return nil, err
-	}
-	prompt, _, err := p.history.BriefRun(ctx, s, briefRequest)
-	if err != nil {
-		return nil, err
-	}
-	return p.interactive(briefRequest.Target, prompt)
 }
 
 func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRun, error) {

@@ -21,8 +21,8 @@ func hookCommand() *cobra.Command {
 		Use:   hookName + " HARNESS",
 		Short: "Answer a harness's hook",
 		Long: "Read one hook event of a harness from standard input, and answer it: announce pending\n" +
-			"tickets, or remind the model of an automatic compaction. `handoff init` registers it.\n" +
-			"It always exits 0.",
+			"tickets, remind the model of an automatic compaction, or move a session that has hit\n" +
+			"its usage limit. `handoff init` registers it. It always exits 0.",
 		Run: func(_ *cobra.Command, args []string) { runHook(args) },
 	}
 }

@@ -3,12 +3,16 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/backend"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/refusal"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
 	"handoff/internal/task"
 )
@@ -80,7 +84,40 @@ func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
 		return printText(b.Text)
 	}
 	if o.detach || o.Worktree || o.Base != "" || o.Setup != "" || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
-		return refusal.Errorf("--open starts no run, so there is none to detach, isolate, time, fail over or check\nLeave out either.")
+		return refusal.Errorf("--open leaves the agent to you, so there is nothing to detach, isolate, time, fail over or check\nLeave out either.")
+	}
+	if !hasTerminal() {
+		return a.refuseWithoutTerminal(ctx, o)
 	}
 	return a.runInteractive(task.OpenSwitch(ctx, a.Service, o.Request))
+}
+
+// hasTerminal reports whether a harness's interface would have a terminal. Git Bash's gives a
+// Windows program pipes, and not a console.
+func hasTerminal() bool {
+	return isTerminal(os.Stdin) && isTerminal(os.Stdout) || runtime.GOOS == "windows" && os.Getenv("TERM_PROGRAM") == "mintty"
+}
+
+// refuseWithoutTerminal returns the commands to run instead of `switch --open`. They name the
+// source, which in another terminal would not be the calling agent's session.
+func (a *app) refuseWithoutTerminal(ctx context.Context, o *switchOptions) error {
+	if _, err := backend.Find(a.Service, o.Backend); err != nil {
+		return err
+	}
+	src, err := handover.FindSource(ctx, a.Service, o.From.Source)
+	if err != nil {
+		return err
+	}
+	command := slices.Concat([]string{"handoff"}, os.Args[1:])
+	open := slices.IndexFunc(command, func(arg string) bool { return arg == "--open" || strings.HasPrefix(arg, "--open=") })
+	switch {
+	case o.From.Source != "":
+	case src.Session != nil:
+		command = slices.Insert(command, open+1, "--from", src.Session.ID)
+	default:
+		command = slices.Insert(command, open+1, "--from", src.Task.ID())
+	}
+	unattended := slices.Concat(command[:open], command[open+1:])
+	return refusal.Errorf("--open needs a terminal, and this command has none\nIn a terminal, run: %s\nOr let the agent work by itself: %s",
+		text.ShellLine(command), text.ShellLine(unattended))
 }

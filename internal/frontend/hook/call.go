@@ -2,11 +2,11 @@ package hook
 
 import (
 	"cmp"
-	"fmt"
+	"context"
+	"errors"
 	"strings"
 	"time"
 
-	"handoff/internal/backend"
 	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/text"
@@ -20,9 +20,13 @@ import (
 // A call is one report from a harness's hook, with what is needed to answer it.
 type call struct {
 	harness.HookReport
-	harness *harness.Harness
-	service *service.Service
-	config  *config.Config
+	harness  *harness.Harness
+	service  *service.Service
+	config   *config.Config
+	states   stateDir
+	language text.Language // of what the user is told
+	// slowContext gives the hook more time, and returns the context for work that needs it.
+	slowContext func() context.Context
 	// dispatched is true if handoff started the agent. Then there is no user to ask
 	// about a ticket. The agent must not be steered either: its last reply is the
 	// run's result, and a further reply would replace it.
@@ -32,7 +36,7 @@ type call struct {
 // answer returns the hook's answer. It may return a partial answer together with an error.
 func (c call) answer() (answer harness.HookAnswer, err error) {
 	if c.Session != "" {
-		answer, err = findStateDir(c.service, c.config).update(c.harness.Type, c.Session, c.apply)
+		answer, err = c.answerSession()
 	}
 	if c.Event == harness.Started && c.AcceptsContext && c.Origin == harness.MainSession && !c.dispatched {
 		answer.Context = strings.TrimSpace(answer.Context + "\n\n" + c.ticketAnnouncement())
@@ -40,13 +44,33 @@ func (c call) answer() (answer harness.HookAnswer, err error) {
 	return answer, err
 }
 
-// apply updates a session's state and returns the answer. The hint about a usage
-// limit is repeated at the next prompt, because a harness may hide a hook's output
-// for a failed turn.
+func (c call) answerSession() (harness.HookAnswer, error) {
+	var moved harness.HookAnswer
+	var moveErr error
+	if (c.Event == harness.Prompted || c.Event == harness.Typed) && !c.dispatched {
+		message, err := c.switchOnRequest()
+		if message != "" || err != nil || c.Event == harness.Typed {
+			return harness.HookAnswer{Block: message}, err
+		}
+		moved, moveErr = c.tellOfMove()
+		if moved.Block != "" {
+			return moved, moveErr
+		}
+	}
+	answer, err := c.states.update(c.harness.Type, c.Session, c.apply)
+	if c.Event == harness.UsageLimited && !c.dispatched && c.config.SwitchOnLimit {
+		moved.Notice, moveErr = c.switchUnasked()
+	}
+	answer.Context = strings.TrimSpace(answer.Context + "\n\n" + moved.Context)
+	answer.Notice = cmp.Or(moved.Notice, answer.Notice)
+	return answer, errors.Join(err, moveErr)
+}
+
+// apply updates a session's state and returns the answer.
 func (c call) apply(s *state) harness.HookAnswer {
 	answer := c.remind(&s.State)
-	if !c.dispatched && (c.Event == harness.UsageLimited || c.Event == harness.Prompted && s.Limited) {
-		answer.Notice, s.Limited = c.switchHint(), c.Event == harness.UsageLimited
+	if !c.dispatched {
+		answer.Notice = c.trackLimit(s)
 	}
 	return answer
 }
@@ -77,15 +101,4 @@ func (c call) ticketAnnouncement() string {
 	}
 	tickets, _ := ticket.Find(dir, false) // `ticket list` reports what cannot be read
 	return ticket.Announce(tickets, dir, c.config.Language, redact.New(c.config.Secrets()).String, time.Now())
-}
-
-// switchHint returns a notice with the command that continues the session on
-// another login, or "" if there is no other.
-func (c call) switchHint() string {
-	other, ok := backend.Alternative(c.service, c.harness)
-	if !ok {
-		return ""
-	}
-	command := fmt.Sprintf("handoff switch %s --from %s", text.ShellQuote(other.Name), text.ShellQuote(c.Session))
-	return text.Line(c.config.Language.Pick("This session hit a usage limit. To continue it elsewhere: ", "本会话触及了用量上限。要在别处继续，请运行：")+command, 1000)
 }

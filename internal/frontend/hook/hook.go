@@ -1,18 +1,21 @@
 // Package hook answers the hooks of a harness: it announces pending tickets,
-// reminds a model of automatic compactions, and says how to continue a session
-// that hit its usage limit.
+// reminds a model of automatic compactions, moves a session that hit its usage limit,
+// and tells a session what was done after its work moved.
 //
-// A hook runs on every prompt, and must never delay or block it. It reads no
-// transcript, opens no database and starts no process. It writes only its own
-// state. If anything goes wrong, it adds nothing to the session and ends in time.
+// A hook runs on every prompt, and must never delay or block an ordinary one. For that
+// it reads no transcript, opens no database and starts no process. It does those things
+// only at a limit and after a move. If anything goes wrong, it adds nothing to the
+// session and ends in time.
 package hook
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"handoff/internal/harness"
@@ -26,6 +29,13 @@ import (
 // Deadline is how long a hook may take.
 const Deadline = 3 * time.Second
 
+// At a limit and after a move, work is given up after slowWork, and the hook may take until
+// slowDeadline to say so. A harness waits ten seconds.
+const (
+	slowWork     = 6 * time.Second
+	slowDeadline = 8 * time.Second
+)
+
 // Answer reads one hook's input and returns its output, which is usually empty.
 // A panic or a missed deadline is returned as an error. After any error the caller
 // must exit, because the goroutine that does the work may still be blocked.
@@ -34,7 +44,14 @@ func Answer(harnessType string, in io.Reader, deadline time.Duration) ([]byte, e
 		out []byte
 		err error
 	}
-	done := make(chan result, 1)
+	done, timer := make(chan result, 1), time.NewTimer(deadline)
+	slowContext := sync.OnceValue(func() context.Context {
+		timer.Reset(max(deadline, slowDeadline))
+		ctx, cancel := context.WithCancelCause(context.Background())
+		time.AfterFunc(slowWork, func() { cancel(context.DeadlineExceeded) })
+		return ctx
+	})
+	began := time.Now()
 	go func() {
 		var r result
 		defer func() {
@@ -43,17 +60,17 @@ func Answer(harnessType string, in io.Reader, deadline time.Duration) ([]byte, e
 			}
 			done <- r
 		}()
-		r.out, r.err = answer(harnessType, in)
+		r.out, r.err = answer(harnessType, in, slowContext)
 	}()
 	select {
 	case r := <-done:
 		return r.out, r.err
-	case <-time.After(deadline):
-		return nil, errors.New("gave up after " + deadline.String())
+	case <-timer.C:
+		return nil, errors.New("gave up after " + time.Since(began).Round(time.Second).String())
 	}
 }
 
-func answer(harnessType string, in io.Reader) ([]byte, error) {
+func answer(harnessType string, in io.Reader, slowContext func() context.Context) ([]byte, error) {
 	h := all.Lookup(harnessType)
 	if h == nil || h.Hooks == nil {
 		return nil, fmt.Errorf("%q is no harness with hooks", harnessType)
@@ -71,7 +88,8 @@ func answer(harnessType string, in io.Reader) ([]byte, error) {
 		return nil, err
 	}
 	c := call{HookReport: report, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
-	c.config = c.service.Settings()
+	c.config, c.slowContext = c.service.Settings(), slowContext
+	c.states, c.language = findStateDir(c.service, c.config), c.config.Language
 	reply, err := c.answer()
 	if reply == (harness.HookAnswer{}) {
 		return nil, err

@@ -34,8 +34,9 @@ type stateDir string
 type state struct {
 	Version int `json:"version"`
 	reminder.State
-	// Limited is true if the session's last turn hit a usage limit.
-	Limited bool `json:"limited,omitzero"`
+	limitState
+	// PlanMode is true if the last prompt was sent in plan mode. It is kept only for `on_limit`.
+	PlanMode bool `json:"plan_mode,omitzero"`
 }
 
 func findStateDir(s *service.Service, c *config.Config) stateDir {
@@ -49,6 +50,10 @@ func (d stateDir) path(harnessType, session string) string {
 		session = fmt.Sprintf("%.16x", sha256.Sum256([]byte(session)))
 	}
 	return filepath.Join(string(d), harnessType+"-"+session+stateSuffix)
+}
+
+func (d stateDir) load(harnessType, session string) (state, error) {
+	return loadState(d.path(harnessType, session))
 }
 
 // update applies a rule to a session's state. It returns the rule's answer only

@@ -34,7 +34,7 @@ func Qwen() *harness.Harness {
 			folders := foldersWithSharedSkills(env, agentHome(env, "QWEN_HOME", ".qwen"), ".qwen/skills")
 			folders.Hooks = &harness.HookSettings{
 				Path:   filepath.Join(folders.Home, "settings.json"),
-				Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop"},
+				Events: []string{"SessionStart", "UserPromptSubmit", "PreCompact", "PostCompact", "Stop", "StopFailure"},
 			}
 			return folders
 		},

@@ -28,6 +28,9 @@ func (driver) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Access == access.Full && os.Geteuid() != 0 {
 		args = append(args, "--dangerously-skip-permissions")
 	}
+	if turn.Title != "" && turn.Session == "" {
+		args = append(args, "--name="+harness.Title(turn.Title))
+	}
 	if turn.Prompt != "" {
 		args = append(args, "--", turn.Prompt)
 	}

@@ -51,7 +51,7 @@ func Harness() *harness.Harness {
 		Driver:      driver{startTimeout: harness.StartTimeout, outageTimeout: 2 * time.Minute},
 		Opener:      opener{},
 		Transcripts: transcripts{},
-		Hooks:       harness.CommandHooks{},
+		Hooks:       hooks{},
 		Models:      models,
 		LoggedIn:    loggedIn,
 		Accounts:    accounts(),

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process'
 /** @type {{program: string, harness: string}} */
 export const installed = { program: 'handoff', harness: '' }
 
-/** @typedef {{context?: string, steer?: string}} Answer */
+/** @typedef {{context?: string, steer?: string, notice?: string, block?: string}} Answer */
 
 /** @type {Promise<Answer>} */
 let lastCall = Promise.resolve({})

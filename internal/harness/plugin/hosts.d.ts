@@ -2,7 +2,9 @@
 
 /** The input of `handoff hook`. harness.PluginHooks describes the protocol. */
 export interface Fact {
-  event: 'start' | 'prompt' | 'compacted' | 'reply'
+  event: 'start' | 'prompt' | 'compacted' | 'reply' | 'failed' | 'typed'
+  error?: string
+  prompt?: string
   trigger?: 'auto' | 'manual'
   compaction_id?: string
   reply?: string
@@ -27,6 +29,7 @@ export interface PiMessage {
   role: string
   content: string | Part[]
   stopReason?: string
+  errorMessage?: string
 }
 
 export interface PiContext {
@@ -45,6 +48,8 @@ export interface PiContext {
 type PiCustomMessage = { customType: string; content: string; display: boolean }
 
 interface PiEvents {
+  /** Pi reads `action`, and Oh My Pi reads `handled`. */
+  input: [{ text: string }, { action: 'handled'; handled: true }]
   before_agent_start: [{ systemPrompt: string }, { systemPrompt?: string; message?: PiCustomMessage }]
   context: [{ messages: PiMessage[] }, { messages: PiMessage[] }]
   tool_call: [{ toolName: string; input: unknown }, { block: true; reason: string }]

@@ -30,6 +30,7 @@ export default function (pi) {
   let lastSessionId = '' // the session that was last prompted
   let autoCompacting = false // Oh My Pi gives no reason for a compaction, but has events for automatic ones
   let compacted = false // a compaction happened since the last fetchContext
+  let failed = false // the last turn ended in an error
   /** @type {{at: number, message: import('./hosts.d.ts').PiMessage} | undefined} */
   let injected
 
@@ -41,6 +42,21 @@ export default function (pi) {
     injected = undefined
     const text = await fetchContext(session, first)
     return text ? { message: pluginMessage(text) } : undefined
+  })
+
+  pi.on('agent_end', async ({ messages }, ctx) => {
+    const last = messages.findLast(({ role }) => role === 'assistant')
+    failed = last?.stopReason === 'error'
+    if (!failed) return
+    const { notice } = await sendFact(sessionInfo(ctx), { event: 'failed', error: last?.errorMessage })
+    if (notice) ctx.ui.notify(notice, 'warning')
+  })
+
+  pi.on('input', async ({ text }, ctx) => {
+    const { block } = failed ? await sendFact(sessionInfo(ctx), { event: 'typed', prompt: text }) : {}
+    if (!block) return undefined
+    ctx.ui.notify(block, 'warning')
+    return { action: 'handled', handled: true }
   })
 
   pi.on('session_compact', async ({ compactionEntry, reason }, ctx) => {
