@@ -36,6 +36,7 @@ type Env func(name string) string
 // When ctx ends, Sessions and Read stop promptly, even in the middle of a transcript, and
 // return context.Cause(ctx). Find and Recognize read a bounded part of a transcript.
 type TranscriptReader interface {
+	TranscriptScanner
 	// Sessions lists the main sessions that began or last worked in the folder dir, or those
 	// of every folder if dir is empty. It reads only part of each transcript.
 	Sessions(ctx context.Context, env Env, dir string) ([]Session, error)

@@ -18,6 +18,7 @@ type entry struct {
 	Entrypoint    string // "cli" for the terminal interface, "sdk-cli" for -p
 	// MovedTo is the session's new folder, and MovedFrom the one that it left for a worktree.
 	MovedTo, MovedFrom string
+	Request            string // with the message's id, it identifies a response
 
 	IsSidechain, IsMeta, IsSummary, IsAPIError bool
 
@@ -110,6 +111,8 @@ func (e *entry) textField(name []byte) *string {
 		return &e.Branch
 	case "sessionId":
 		return &e.Session
+	case "requestId":
+		return &e.Request
 	case "cwd":
 		return &e.Dir
 	case "relocatedCwd":

@@ -23,13 +23,18 @@ func findSubagents(transcript string) subagentFiles {
 	root := filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
 	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // most sessions have none
 		id, ok := strings.CutPrefix(filepath.Base(path), "agent-")
-		// Compaction, prompt suggestions and side questions run as agents too.
-		if ok && strings.HasSuffix(id, ".jsonl") && !hasAnyPrefix(id, "acompact", "aprompt_suggestion", "aside_question") {
+		if ok && strings.HasSuffix(id, ".jsonl") && !isHousekeepingAgent(id) {
 			s.files[strings.TrimSuffix(id, ".jsonl")] = path
 		}
 		return nil
 	})
 	return s
+}
+
+// isHousekeepingAgent reports whether an agent is a compaction, a prompt suggestion or a
+// side question, which run as agents too.
+func isHousekeepingAgent(id string) bool {
+	return hasAnyPrefix(id, "acompact", "aprompt_suggestion", "aside_question")
 }
 
 // take returns the path of a subagent's file. Later calls with the same id return "".

@@ -27,6 +27,9 @@ type historyFile struct {
 	inherited bool // it belongs to the session that this one was forked from
 }
 
+// noEnd is the end of a file whose records are all live.
+const noEnd = math.MaxInt64
+
 func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (skipped int, err error) {
 	files, missing := historyFiles(ctx, s.Path)
 	if ctx.Err() != nil {
@@ -36,31 +39,33 @@ func (transcripts) Read(ctx context.Context, s *harness.Session, emit func(event
 		skipped++
 		emit(event.Event{Kind: event.Error, Text: fmt.Sprintf("the history before this fork is missing: no transcript of session %s", missing)})
 	}
-	// A rewind is recorded after the turns that it undoes, so a session that has
-	// any is first read just to find them.
-	var undone map[int]bool
-	if slices.ContainsFunc(files, func(f historyFile) bool { return f.hasRewind(ctx) }) {
-		firstPass := newDecoder(new(harness.Session), func(event.Event) {})
-		firstPass.findingRewinds = true
-		if _, err := firstPass.read(ctx, files); err != nil {
-			return skipped, err
-		}
-		undone = firstPass.undonePrompts
+	undone, err := findUndonePrompts(ctx, files)
+	if err != nil {
+		return skipped, err
 	}
 	var found harness.Session
 	d := newDecoder(&found, emit)
-	if undone != nil {
-		d.undonePrompts = undone
-	}
+	d.undonePrompts = undone
 	damaged, err := d.read(ctx, files)
 	s.ID, s.Dir, s.Model = cmp.Or(found.ID, s.ID), cmp.Or(harness.LastDir(found.Dir, d.dir), s.Dir), cmp.Or(found.Model, s.Model)
 	return skipped + damaged, err
 }
 
+// findUndonePrompts returns the numbers of the prompts that were rewound. A rewind is recorded
+// after the turns that it undoes, so a session that has any is first read just to find them.
+func findUndonePrompts(ctx context.Context, files []historyFile) (undone map[int]bool, err error) {
+	firstPass := newDecoder(new(harness.Session), func(event.Event) {})
+	firstPass.findingRewinds = true
+	if slices.ContainsFunc(files, func(f historyFile) bool { return f.hasRewind(ctx) }) {
+		_, err = firstPass.read(ctx, files)
+	}
+	return firstPass.undonePrompts, err
+}
+
 // historyFiles returns the files that hold a transcript's history, oldest first. If an
 // older file cannot be found, it also returns that file's session id.
 func historyFiles(ctx context.Context, path string) (files []historyFile, missing string) {
-	files = []historyFile{{path: path, end: math.MaxInt64}}
+	files = []historyFile{{path: path, end: noEnd}}
 	meta := firstRecord(ctx, path)
 	if meta.Base == nil {
 		return files, ""

@@ -25,6 +25,7 @@ type payload struct {
 	Dir, Model, Source, ThreadSource, HistoryMode string
 	Base                                          *historyBase
 	Turns                                         int
+	Root, Parent, ForkedFrom                      string // ids of sessions
 
 	Objective    string // of a goal
 	Instructions string // what the user asked a review to look at
@@ -149,6 +150,12 @@ func (p *payload) textField(name []byte) *string {
 		return &p.ID
 	case "turn_id":
 		return &p.TurnID
+	case "session_id":
+		return &p.Root
+	case "parent_thread_id":
+		return &p.Parent
+	case "forked_from_id":
+		return &p.ForkedFrom
 	case "cwd":
 		return &p.Dir
 	case "model":

@@ -27,7 +27,8 @@ const transcriptName = "events.jsonl"
 
 // Transcripts returns the reader of Copilot CLI's sessions.
 func Transcripts() harness.TranscriptReader {
-	return transcript.Format[record]{Harness: "copilot", Paths: paths, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] { return &decoder{Emitter: em} }}
+	return transcript.Format[record]{Harness: "copilot", Paths: paths, Siblings: []string{"workspace.yaml", "plan.md"},
+		NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] { return &decoder{Emitter: em} }}
 }
 
 // paths lists the transcripts. Old versions store a session as ID.jsonl instead of a folder.

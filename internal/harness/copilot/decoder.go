@@ -57,6 +57,7 @@ type data struct {
 	Edits []struct {
 		Path string `json:"path"`
 	} `json:"fileEdits"`
+	Usage usage `json:"usage"`
 }
 
 type decoder struct {
@@ -86,6 +87,8 @@ func (d *decoder) Decode(r *record) {
 		if c := d.Emitter.RemoveCall(p.Call); c != nil {
 			d.finishCall(c, p)
 		}
+	case "session.usage_record":
+		d.emitResponse(p.Usage)
 	case "permission.completed":
 		d.EmitReply(p.Result.Feedback)
 	default:

@@ -137,6 +137,7 @@ func (d *decoder) emitTextOnce(p *messageState, kind event.Kind, s string) {
 
 func (d *decoder) decodeReply(m *message, p *messageState) {
 	d.Model = cmp.Or(m.Model, d.Model)
+	d.EmitResponse(m.ID, d.Model, Usage(m.Tokens).Tokens())
 	for ; p.thoughts < len(m.Thoughts); p.thoughts++ {
 		thought := m.Thoughts[p.thoughts]
 		d.EmitText(event.Reasoning, strings.TrimSpace(thought.Subject+"\n"+thought.Description))

@@ -41,4 +41,5 @@ type message struct {
 		Result       Parts           `json:"result"`
 		Display      jsonl.Raw       `json:"resultDisplay"`
 	} `json:"toolCalls"`
+	Tokens storedUsage `json:"tokens"`
 }

@@ -34,12 +34,13 @@ type update struct {
 		Prompt *int   `json:"promptIndex"`
 		Host   bool   `json:"hostTurn"` // a built-in command, or Grok's answer to one
 	} `json:"_meta"`
-	RewindTo int    `json:"target_prompt_index"`
-	Stop     string `json:"stop_reason"`
-	Result   string `json:"agent_result"`
-	Child    string `json:"child_session_id"`
-	Report   string `json:"output"`
-	Goal     string `json:"objective"`
+	RewindTo int       `json:"target_prompt_index"`
+	Stop     string    `json:"stop_reason"`
+	Result   string    `json:"agent_result"`
+	Child    string    `json:"child_session_id"`
+	Report   string    `json:"output"`
+	Goal     string    `json:"objective"`
+	Usage    turnUsage `json:"usage"`
 }
 
 type block struct {
@@ -156,6 +157,7 @@ func (d *decoder) decodeGrokUpdate(u *update) bool {
 		d.Emit(e)
 	case "turn_completed":
 		d.flush()
+		d.emitResponses(u.Usage)
 		if u.Stop == "error" || u.Stop == "rate_limit" {
 			d.EmitText(event.Error, cmp.Or(u.Result, u.Stop))
 		}

@@ -29,7 +29,7 @@ func Harness() *harness.Harness {
 }
 
 func transcripts() transcript.Format[record] {
-	return transcript.Format[record]{Harness: "grok", Paths: paths, RewindMarker: `"rewind_marker"`, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] {
+	return transcript.Format[record]{Harness: "grok", Paths: paths, Siblings: []string{"summary.json"}, RewindMarker: `"rewind_marker"`, NewDecoder: func(em *transcript.Emitter) transcript.Decoder[record] {
 		return newDecoder(em, false)
 	}}
 }

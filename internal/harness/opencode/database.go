@@ -79,6 +79,7 @@ func decodeSession(tx *sql.Tx, id string, em *transcript.Emitter, seen map[strin
 			return
 		}
 		inner := transcript.NewEmitter(em.Context(), harness.Session{}, em.EmitSubagentEvent)
+		inner.OnResponse = em.OnResponse
 		if err := decodeSession(tx, child, inner, seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			em.Skipped++
 		}

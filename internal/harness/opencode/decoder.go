@@ -35,6 +35,8 @@ type info struct {
 			Message string `json:"message"`
 		} `json:"data"`
 	} `json:"error"`
+	Tokens usage   `json:"tokens"`
+	Cost   float64 `json:"cost"`
 }
 
 // A revert marks the first message or part that the user has undone. OpenCode keeps
@@ -99,6 +101,7 @@ func (d *decoder) Decode(r *record) {
 	case i.Role == "user":
 		d.decodeUser(r.Parts)
 	case i.Role == "assistant":
+		d.emitResponse(i)
 		d.decodeAssistant(r)
 	case strings.HasPrefix(i.ID, "ses_") && d.ID == "":
 		d.ID, d.Dir, d.revert, d.isSubagent = i.ID, i.Dir, i.Revert, i.Parent != ""

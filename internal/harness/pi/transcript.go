@@ -38,22 +38,26 @@ func (t transcripts) Read(ctx context.Context, s *harness.Session, emit func(eve
 		if live || e.Type == "session_info" {
 			meta.update(e)
 		}
-		switch e.Type {
-		case "message":
-			d.decode(&e.Message)
-		case "custom_message":
-			d.emitPrompt(e.skillCommand())
-		case "branch_summary":
-			if e.Summary != "" {
-				d.emit(event.Event{Kind: event.Message, Text: "Summary of an abandoned branch of this conversation:\n" + branchSummary(e.Summary)})
-			}
-		case "compaction":
-			d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
-		}
+		d.decodeEntry(e)
 	})
 	d.flushCalls()
 	meta.fillSession(s)
 	return skipped, cmp.Or(context.Cause(ctx), err)
+}
+
+func (d *decoder) decodeEntry(e *entry) {
+	switch e.Type {
+	case "message":
+		d.decode(&e.Message)
+	case "custom_message":
+		d.emitPrompt(e.skillCommand())
+	case "branch_summary":
+		if e.Summary != "" {
+			d.emit(event.Event{Kind: event.Message, Text: "Summary of an abandoned branch of this conversation:\n" + branchSummary(e.Summary)})
+		}
+	case "compaction":
+		d.emit(event.Event{Kind: event.Compaction, Trigger: event.UnknownTrigger, Text: e.Summary})
+	}
 }
 
 // branchSummary returns a branch's summary without the sentences that introduce it to the model.

@@ -49,7 +49,8 @@ type record struct {
 		Execution string    `json:"executionStatus"`
 		Display   jsonl.Raw `json:"resultDisplay"`
 	} `json:"toolCallResult"`
-	Payload payload `json:"systemPayload"`
+	Payload payload      `json:"systemPayload"`
+	Usage   gemini.Usage `json:"usageMetadata"`
 }
 
 type content struct {
@@ -108,6 +109,7 @@ func (d *decoder) Decode(r *record) {
 	case "user":
 		d.decodeUser(r)
 	case "assistant":
+		d.EmitResponse(r.UUID, r.Model, r.Usage.Tokens())
 		d.decodeAssistant(r)
 	case "tool_result":
 		d.decodeResults(r)

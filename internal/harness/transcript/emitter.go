@@ -24,6 +24,8 @@ type Emitter struct {
 	ListDir string
 	// KeepIDs keeps the ids of calls, so that they can be matched with those of a live stream.
 	KeepIDs bool
+	// OnResponse, if set, receives the usage of each response.
+	OnResponse func(event.Event)
 
 	// These describe the current record.
 	Rewound, Subagent bool

@@ -49,6 +49,8 @@ type Format[R any] struct {
 	// RewindMarker is text that every rewind record contains. It is empty if the format
 	// has no rewind records.
 	RewindMarker string
+	// Siblings names the files in a transcript's folder that its Decoder also reads.
+	Siblings []string
 }
 
 // Sessions implements harness.TranscriptReader.
@@ -120,17 +122,21 @@ func (f Format[R]) readMetadata(ctx context.Context, path, dir string) *Emitter 
 // Read implements harness.TranscriptReader.
 func (f Format[R]) Read(ctx context.Context, s *harness.Session, emit func(event.Event)) (int, error) {
 	em := NewEmitter(ctx, harness.Session{Path: s.Path, Dir: s.Dir}, emit)
-	if f.mayRewind(ctx, s.Path) {
-		firstPass := NewEmitter(ctx, em.Session, func(event.Event) {})
+	err := f.read(em)
+	em.FillSession(s)
+	return em.Skipped, err
+}
+
+func (f Format[R]) read(em *Emitter) error {
+	if f.mayRewind(em.ctx, em.Path) {
+		firstPass := NewEmitter(em.ctx, em.Session, func(event.Event) {})
 		firstPass.MetadataOnly = true
 		if err := f.decode(firstPass); err != nil {
-			return 0, err
+			return err
 		}
 		em.rewoundAt = firstPass.rewoundAt
 	}
-	err := f.decode(em)
-	em.FillSession(s)
-	return em.Skipped, err
+	return f.decode(em)
 }
 
 func (f Format[R]) decode(em *Emitter) error {
