@@ -24,6 +24,8 @@ var layers = []string{
 	"task",
 	"supervisor",
 	"handover",
+	"usage",
+	"search",
 	"session",
 	"setup manage",
 	"backend",

@@ -36,7 +36,7 @@ func defaultSource(ctx context.Context, s *service.Service) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	sessions, err := session.List(ctx, s, dir, nil)
+	sessions, err := session.List(ctx, s, dir)
 	if err != nil {
 		return Source{}, err
 	}

@@ -99,7 +99,7 @@ func linkOpenedSession(ctx context.Context, s *service.Service, src Source) (Sou
 // a task and was active after its last run, with that brief's checkpoint.
 func sessionOpenedFrom(ctx context.Context, s *service.Service, t store.Task) (*harness.Session, *checkpoint.Checkpoint, error) {
 	last := t.Last()
-	sessions, err := session.List(ctx, s, last.Cwd, nil)
+	sessions, err := session.List(ctx, s, last.Cwd)
 	for _, candidate := range sessions {
 		if !last.Ended() || !candidate.UpdatedAt.After(*last.EndedAt) {
 			break

@@ -16,9 +16,25 @@ type Total struct {
 	Notional float64 `json:"cost_notional_usd"`
 }
 
+// Total returns the Total of one cost.
+func (l Label) Total(dollars float64) (t Total) {
+	if l.Source == Unknown || l.Partial {
+		t.UnknownRuns = 1
+	}
+	if l.Source != Unknown && l.Source != None {
+		t.Sources = []Source{l.Source}
+	}
+	if l.Notional {
+		t.Notional = dollars
+	}
+	return t
+}
+
 // Add adds u to t.
 func (t *Total) Add(u Total) {
-	t.Sources = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Sources, u.Sources))))
+	t.Sources = append(append([]Source{}, t.Sources...), u.Sources...) // never null in JSON
+	slices.Sort(t.Sources)
+	t.Sources = slices.Compact(t.Sources)
 	t.UnknownRuns += u.UnknownRuns
 	t.Notional += u.Notional
 }

@@ -126,7 +126,7 @@ func Newest(s *service.Service, ids map[string]string) (harness.Session, bool) {
 	if sessions == nil {
 		return harness.Session{}, false
 	}
-	return slices.MinFunc(sessions, newestFirst), true
+	return slices.MinFunc(sessions, NewestFirst), true
 }
 
 // firstWrite is how long an agent may take to write a new session's transcript.

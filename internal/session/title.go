@@ -25,7 +25,7 @@ func useTaskTitles(s *service.Service, sessions []harness.Session) {
 	runs, _ := st.Openers(ids)
 	titles := map[string]string{}
 	for _, r := range runs {
-		titles[r.SessionID] = harness.Title(r.Title)
+		titles[r.SessionID] = s.Redactor().String(harness.Title(r.Title))
 	}
 	for i, found := range sessions {
 		sessions[i].Title = cmp.Or(titles[found.ID], found.Title)

@@ -92,8 +92,15 @@ func TestOldHomesOpenWhole(t *testing.T) {
 			if !slices.Equal(runs, test.runs) {
 				t.Errorf("got  %q\nwant %q", runs, test.runs)
 			}
-			if found := succeed(s.List(store.Filter{Words: []string{"Refactor", "successful"}})); len(found) != 1 || found[0].Number != 2 {
-				t.Errorf("a search of prompt and result found %v", found)
+			var found []int
+			for _, state := range succeed(s.RunStates()) {
+				r, prompt, result, err := s.RunWithTexts(state.N)
+				if text := strings.ToLower(prompt + result); err == nil && strings.Contains(text, "refactor") && strings.Contains(text, "successful") {
+					found = append(found, r.Number)
+				}
+			}
+			if !slices.Equal(found, []int{2}) {
+				t.Errorf("the words of a prompt and a result are in runs %v", found)
 			}
 			if next := succeed(s.NewID(time.Date(2026, 12, 25, 18, 0, 0, 0, time.Local), "")); next != test.next {
 				t.Errorf("the next id is %s, want %s", next, test.next)

@@ -89,7 +89,7 @@ type Filter struct {
 	Status  Status
 	Backend string
 	Dir     string   // the run's folder is this one or lies inside it
-	Words   []string // each occurs in the prompt or the result
+	IDs     []string // the run has one of these, unless it is nil
 	Before  string   // the run is older than the one with this id, for paging
 	Limit   int
 }
@@ -121,8 +121,9 @@ func (s *Store) List(f Filter) ([]*Run, error) {
 		const slash = string(filepath.Separator)
 		match("instr(cwd || ?, ?) = 1", slash, strings.TrimSuffix(f.Dir, slash)+slash)
 	}
-	for _, word := range f.Words {
-		match("(SELECT instr(lower(prompt), lower(?)) OR instr(lower(result), lower(?)) FROM texts WHERE texts.n = runs.n)", word, word)
+	if f.IDs != nil {
+		ids, _ := json.Marshal(f.IDs) // strings always encode
+		match("id IN (SELECT value FROM json_each(?))", string(ids))
 	}
 	if f.Before != "" {
 		match("n < (SELECT n FROM runs WHERE id = ?)", f.Before)

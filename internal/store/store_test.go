@@ -98,8 +98,8 @@ func TestListFilters(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, f := range map[string]Filter{
-		"c b a": {Words: []string{"FIX"}},
-		"a":     {Words: []string{"登录", "%"}},
+		"c b a": {},
+		"a":     {IDs: []string{"a", "z"}},
 		"b a":   {Dir: "/p"},
 		"c a":   {Backend: "x"},
 		"b":     {Status: Success},

@@ -28,7 +28,7 @@ func TestUsageLabelsItsCost(t *testing.T) {
 			r.UUID, r.StartedAt = r.ID, *ended
 			add(t, s, r, "")
 		}
-		days, err := s.Usage(time.Time{})
+		days, err := s.Usage(time.Time{}, false)
 		if err != nil || len(days) != 1 || days[0].Format(days[0].Cost) != want || days[0].Sources == nil {
 			t.Errorf("got %+v, %v; want %s", days, err, want)
 		}

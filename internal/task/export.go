@@ -188,7 +188,11 @@ func (x *exporter) worktreeWork(ctx context.Context, t store.Task, w *workspace.
 	if w.IsGone() {
 		return nil, nil
 	}
-	if err := checkUnused(x.service, w); err != nil {
+	st, err := x.service.Store()
+	if err != nil {
+		return nil, err
+	}
+	if err := run.CheckUnused(st, w); err != nil {
 		return nil, err
 	}
 	c, err := w.Open(ctx, x.service.Home.Objects(t.ID()))

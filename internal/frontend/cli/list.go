@@ -14,6 +14,7 @@ import (
 	"handoff/internal/frontend/tui"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/search"
 	"handoff/internal/store"
 )
 
@@ -42,7 +43,7 @@ func (a *app) listCommand() *cobra.Command {
 	completeFlag(cmd, "status", store.Statuses)
 	a.backendFlag(cmd, &o.Backend, "only runs on this `BACKEND`")
 	flags.Var(parsedFlag[string]{&o.Dir, "DIR", filepath.Abs}, "folder", "only runs in this folder or below it")
-	flags.StringVar(&o.search, "search", "", "only runs with all these `WORDS` in the prompt or the result")
+	flags.StringVar(&o.search, "search", "", "only runs that have all these `WORDS`")
 	flags.IntVarP(&o.Limit, "limit", "n", 0, fmt.Sprintf("at most `N` runs (default: %d in a table, all in JSON)", defaultListLimit))
 	flags.BoolVar(&o.all, "all", false, "every run, in a table too")
 	flags.BoolVar(&o.uuid, "uuid", false, "show each run's session id")
@@ -61,18 +62,17 @@ func parseStatus(s string) (store.Status, error) {
 }
 
 func (a *app) list(ctx context.Context, selector string, o listOptions) error {
-	o.Words = strings.Fields(o.search)
 	switch {
 	case o.follow:
 		return a.tail(ctx, selector, o.viewOptions)
 	case o.fullScreen() && o.Limit == 0 && !o.all && !o.uuid && !o.fullDir:
-		return a.runTUI(ctx, selector, tui.Options{Filter: o.Filter})
+		return a.runTUI(ctx, selector, tui.Options{Filter: o.Filter, Words: o.search})
 	}
 	useDefaultLimit := o.Limit == 0 && !o.all && !o.asJSON
 	if useDefaultLimit {
 		o.Limit = defaultListLimit + 1
 	}
-	runs, err := a.findRuns(selector, o.Filter)
+	runs, err := a.findRuns(ctx, selector, o)
 	switch {
 	case err != nil:
 		return err
@@ -87,8 +87,12 @@ func (a *app) list(ctx context.Context, selector string, o listOptions) error {
 	return printRuns(runs, o)
 }
 
-func (a *app) findRuns(selector string, f store.Filter) ([]*store.Run, error) {
+func (a *app) findRuns(ctx context.Context, selector string, o listOptions) ([]*store.Run, error) {
 	if selector == "" {
+		f, err := search.Runs(ctx, a.Service, o.search, o.Filter)
+		if err != nil {
+			return nil, err
+		}
 		return a.Runs().List(f)
 	}
 	_, r, err := a.Runs().Find(selector)

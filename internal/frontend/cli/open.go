@@ -17,12 +17,12 @@ import (
 func (a *app) openCommand() *cobra.Command {
 	var req task.Request
 	cmd := &cobra.Command{
-		Use:               "open [RUN]",
-		Short:             "Open a task's session in its harness's own interface",
+		Use:               "open [RUN|SESSION]",
+		Short:             "Open a task's session, or any other, in its harness's own interface",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.runInteractive(task.Open(a.Service, firstArg(args), req))
+			return a.runInteractive(task.OpenRunOrSession(a.Service, firstArg(args), req))
 		},
 	}
 	a.backendFlag(cmd, &req.Backend, usedBackendHelp)

@@ -93,6 +93,7 @@ func (a *app) root() *cobra.Command {
 		a.webCommand(),
 	)
 	group("Switch",
+		a.searchCommand(),
 		a.sessionsCommand(),
 		a.briefCommand(),
 		a.switchCommand(),

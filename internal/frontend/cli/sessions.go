@@ -9,7 +9,7 @@ import (
 
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/session"
+	"handoff/internal/search"
 )
 
 type sessionsOptions struct {
@@ -22,7 +22,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sessions [WORDS...]",
 		Short: "List and search the agents' own sessions in this folder",
-		Long:  "List the agents' own sessions in this folder, newest first. Words are sought in\neach one's title, id, folder and harness, and else in what the person typed.",
+		Long:  "List the agents' own sessions in this folder, its subfolders and its worktrees,\nnewest first. Words are sought as `handoff search` seeks them.",
 		RunE:  func(cmd *cobra.Command, words []string) error { return a.sessions(cmd.Context(), words, o) },
 	}
 	cmd.Flags().BoolVar(&o.all, "all", false, "in every folder")
@@ -32,25 +32,25 @@ func (a *app) sessionsCommand() *cobra.Command {
 }
 
 func (a *app) sessions(ctx context.Context, words []string, o sessionsOptions) (err error) {
-	var dir string
+	q := search.Query{Words: strings.Join(append(words, o.search), " "), Progress: indexProgress()}
 	if !o.all {
-		if dir, err = os.Getwd(); err != nil {
+		if q.Folder, err = os.Getwd(); err != nil {
 			return err
 		}
 	}
-	sessions, err := session.List(ctx, a.Service, dir, strings.Fields(strings.Join(append(words, o.search), " ")))
+	const advice = "--all looks everywhere"
+	answer, err := search.Sessions(ctx, a.Service, q)
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return printJSONList(sessions)
-	case len(sessions) == 0 && !o.all:
-		return printText("(no sessions in this folder; --all looks everywhere)")
-	case len(sessions) == 0:
-		return printText("(no sessions)")
+		noteElsewhere(answer.Elsewhere, advice)
+		return printJSONList(answer.Results)
+	case len(answer.Results) == 0:
+		return printText(noSessions(answer.Elsewhere, advice))
 	}
 	rows := [][]string{{"SESSION", "UPDATED", "HARNESS", "FOLDER", "TITLE"}}
-	for _, s := range sessions {
+	for _, s := range answer.Results {
 		rows = append(rows, []string{s.ID, text.FormatTime(s.UpdatedAt), s.Harness, home.Abbreviate(s.Dir), text.Line(s.Title, 70)})
 	}
 	return printTable(rows)

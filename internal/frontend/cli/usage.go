@@ -1,68 +1,96 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
+	"handoff/internal/usage"
 )
 
 type usageOptions struct {
-	since   time.Duration
-	backend string
-	asJSON  bool
+	usage.Request
+	since  time.Duration
+	asJSON bool
 }
 
 func (a *app) usageCommand() *cobra.Command {
-	var o usageOptions
+	o := usageOptions{Request: usage.Request{By: []usage.Key{usage.Day, usage.Backend}}}
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Show tokens and cost by day and backend",
-		Long: `Show tokens and cost by day and backend. Each cost names its sources: the
-backend's price, the price table or the harness's figure. It is partial if some
-runs' cost is unknown. The notional part was covered by a subscription.`,
+		Long: `Show the tokens and cost of handoff's runs, or with --sessions of every session of
+every agent. Each cost names its sources: the backend's price, the price table or
+the harness's figure. It is partial if some cost is unknown. The notional part was
+covered by a subscription.`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.usage(o) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.usage(cmd.Context(), o) },
 	}
+	cmd.Flags().BoolVar(&o.Sessions, "sessions", false, "count all sessions, also those begun outside handoff")
+	cmd.Flags().Var(parsedFlag[[]usage.Key]{&o.By, "KEYS", parseUsageKeys}, "by", "total by day, backend, model, project or task, or by several (default day,backend)")
+	completeFlag(cmd, "by", usage.Keys)
 	durationFlag(cmd, &o.since, "since", "only this far back, such as 7d")
-	a.backendFlag(cmd, &o.backend, "only this `BACKEND`")
+	a.backendFlag(cmd, &o.Backend, "only this `BACKEND`")
 	jsonFlag(cmd, &o.asJSON)
 	return cmd
 }
 
-func (a *app) usage(o usageOptions) error {
-	st, err := a.Store()
-	if err != nil {
-		return err
+func parseUsageKeys(list string) (keys []usage.Key, err error) {
+	for name := range strings.SplitSeq(strings.ToLower(list), ",") {
+		key := usage.Key(strings.TrimSpace(name))
+		if !slices.Contains(usage.Keys, key) {
+			return nil, errors.New("use day, backend, model, project or task")
+		}
+		keys = append(keys, key)
 	}
-	var since time.Time
-	if o.since > 0 {
-		since = time.Now().Add(-o.since)
+	return keys, nil
+}
+
+func (a *app) usage(ctx context.Context, o usageOptions) error {
+	o.Since, o.Progress = sinceTime(o.since), indexProgress()
+	totals, err := usage.Totals(ctx, a.Service, o.Request)
+	counted := "runs"
+	if o.Sessions {
+		counted = "sessions"
 	}
-	days, err := st.Usage(since)
-	days = slices.DeleteFunc(days, func(u store.Usage) bool { return o.backend != "" && u.Backend != o.backend })
 	switch {
 	case err != nil:
 		return err
 	case o.asJSON:
-		return printJSONList(days)
-	case len(days) == 0:
-		return printText("(no runs)")
+		return printJSONList(totals)
+	case len(totals) == 0:
+		return printText("(no " + counted + ")")
 	}
-	total := store.Usage{Day: "total"}
-	for _, u := range days {
-		total.Runs += u.Runs
-		total.Tokens.Add(u.Tokens)
-		total.Total.Add(u.Total)
+	var head []string
+	for _, key := range o.By {
+		head = append(head, strings.ToUpper(string(key)))
 	}
-	rows := [][]string{{"DAY", "BACKEND", "RUNS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST"}}
-	for _, u := range append(days, total) {
-		rows = append(rows, []string{u.Day, u.Backend, strconv.Itoa(u.Runs),
-			text.FormatCount(u.Input), text.FormatCount(u.Output), text.FormatCount(u.CacheRead), text.FormatCount(u.CacheWrite), u.Format(u.Cost)})
+	rows := [][]string{append(head, strings.ToUpper(counted), "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST")}
+	var total store.Usage
+	for _, u := range totals {
+		total.Add(u)
+		var names []string
+		for _, key := range o.By {
+			names = append(names, cmp.Or(home.Abbreviate(*key.Of(&u.UsageGroup)), "-"))
+		}
+		rows = append(rows, append(names, usageCells(u)...))
 	}
-	return printTable(rows)
+	last := slices.Concat([]string{"total"}, make([]string, len(o.By)-1), usageCells(total))
+	if o.Sessions && (slices.Contains(o.By, usage.Day) || slices.Contains(o.By, usage.Model)) {
+		last[len(o.By)] = "" // a session can be in several rows
+	}
+	return printTable(append(rows, last))
+}
+
+func usageCells(u store.Usage) []string {
+	return []string{strconv.Itoa(u.Runs), text.FormatCount(u.Input), text.FormatCount(u.Output), text.FormatCount(u.CacheRead), text.FormatCount(u.CacheWrite), u.Format(u.Cost)}
 }

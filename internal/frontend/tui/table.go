@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/search"
 	"handoff/internal/store"
 )
 
@@ -22,8 +25,10 @@ const pageRows = 100
 // A table is the screen that lists runs. The runs of a task are grouped together.
 type table struct {
 	filter   store.Filter
-	runs     []*store.Run // nil until first read
-	selected string       // a run's id, so that the cursor stays on it as rows arrive
+	words    string            // the search
+	snippets map[string]string // of the search, by task
+	runs     []*store.Run      // nil until first read
+	selected string            // a run's id, so that the cursor stays on it as rows arrive
 	top      int
 	loading  bool
 }
@@ -44,19 +49,24 @@ func (t *table) load(m *model) tea.Cmd {
 		return nil
 	}
 	t.loading = true
-	filter := t.filter
+	filter, words := t.filter, t.words
 	return func() tea.Msg {
-		runs, err := m.service.Runs().List(filter)
+		var runs []*store.Run
+		// A warning on standard error would spoil the screen.
+		found, snippets, err := search.Tasks(context.Background(), m.service.Fresh(func(string) {}), words, filter)
+		if err == nil {
+			runs, err = m.service.Runs().List(found)
+		}
 		return update(func(m *model) tea.Cmd {
 			t.loading = false
-			if filter.Limit != t.filter.Limit || !slices.Equal(filter.Words, t.filter.Words) {
+			if filter.Limit != t.filter.Limit || words != t.words {
 				return t.load(m)
 			}
 			if err != nil {
 				m.notice = event.Explain(err)
 				return nil
 			}
-			t.runs = groupByTask(runs)
+			t.runs, t.snippets = groupByTask(runs), snippets
 			return t.move(m, 0)
 		})
 	}
@@ -94,7 +104,7 @@ func (t *table) press(m *model, key string) tea.Cmd {
 			return m.detail.load(m)
 		}
 	case "/":
-		m.dialog = &searchDialog{input: input{before: strings.Join(t.filter.Words, " ")}}
+		m.dialog = &searchDialog{input: input{before: t.words}}
 	case "esc":
 		return t.search(m, "")
 	default:
@@ -104,7 +114,7 @@ func (t *table) press(m *model, key string) tea.Cmd {
 }
 
 func (t *table) search(m *model, words string) tea.Cmd {
-	t.filter.Words = strings.Fields(words)
+	t.words = strings.TrimSpace(words)
 	return t.load(m)
 }
 
@@ -129,19 +139,20 @@ func columns() []column {
 
 func (t *table) view(m *model) []string {
 	heading := m.theme.title().Render("handoff")
-	if len(t.filter.Words) > 0 {
-		heading += "  /" + text.Line(strings.Join(t.filter.Words, " "), 30)
+	if t.words != "" {
+		heading += "  /" + text.Line(t.words, 30)
 	}
 	switch {
 	case t.runs == nil:
 		return []string{heading}
-	case len(t.runs) == 0 && len(t.filter.Words) > 0:
-		return []string{heading, "", "No run has these words in its prompt or result. Esc shows all."}
+	case len(t.runs) == 0 && t.words != "":
+		return []string{heading, "", "No task has these words. Esc shows all."}
 	case len(t.runs) == 0:
 		return []string{heading, "", "No runs yet. Start one with `handoff run --text WORDS`."}
 	}
 	// A narrow screen hides the usage and folder columns, so show the selected run's values here.
-	heading += m.theme.faint().Render("  " + usageSummary(t.current()))
+	// During a search, show what was found instead.
+	heading += m.theme.faint().Render("  " + cmp.Or(t.snippets[t.current().Task], usageSummary(t.current())))
 
 	at, height := t.cursor(), m.bodyHeight()
 	t.top = max(0, min(max(t.top, at-height+1), at, len(t.runs)-height))

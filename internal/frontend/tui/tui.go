@@ -26,6 +26,7 @@ const (
 
 // Options say where the interface starts.
 type Options struct {
+	Words  string // the search that the table starts with
 	Filter store.Filter
 	Run    *store.Run // the run to show in detail, if any
 }
@@ -57,7 +58,7 @@ type tick struct{}
 
 func newModel(ctx context.Context, svc *service.Service, o Options) *model {
 	m := &model{ctx: ctx, service: svc.Fresh(func(string) {}), width: 80, height: 24, theme: savedTheme(svc.Home)}
-	m.table = table{filter: o.Filter}
+	m.table = table{filter: o.Filter, words: o.Words}
 	m.table.filter.Limit = pageRows
 	if o.Run != nil {
 		m.detail = newDetail(o.Run)

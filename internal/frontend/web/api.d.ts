@@ -107,6 +107,7 @@ interface TaskSummary {
 	status: Status;
 	asking: boolean;
 	updated_at: string;
+	snippet?: string;
 }
 
 interface Choices {
@@ -182,6 +183,8 @@ interface Session {
 	title: string;
 	updated_at: string;
 	task: string;
+	role?: string;
+	snippet?: string;
 }
 
 interface Ticket {

@@ -2,14 +2,13 @@ package web
 
 import (
 	"os"
-	"strings"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
-	"handoff/internal/session"
+	"handoff/internal/search"
 	"handoff/internal/task"
 )
 
@@ -110,12 +109,12 @@ func listSessions(c apiRequest) (any, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	sessions, err := session.ListOutside(c.request.Context(), c.Service, dir, strings.Fields(c.query("q")), maxSessions)
-	for i := range sessions {
-		sessions[i].Dir = home.Abbreviate(sessions[i].Dir)
+	answer, err := search.OutsideSessions(c.request.Context(), c.Service, search.Query{Words: c.query("q"), Folder: dir, Limit: maxSessions})
+	for i := range answer.Results {
+		answer.Results[i].Dir = home.Abbreviate(answer.Results[i].Dir)
 	}
-	if len(sessions) == maxSessions {
+	if answer.More && c.query("q") == "" {
 		c.Warn("only the newest sessions are listed: a search finds the older ones")
 	}
-	return sessions, err
+	return jsonList(answer.Results, err)
 }

@@ -11,6 +11,7 @@ import (
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/search"
 	"handoff/internal/store"
 	"handoff/internal/task"
 	"handoff/internal/workspace"
@@ -24,9 +25,19 @@ const (
 )
 
 func listTasks(c apiRequest) (any, error) {
-	tasks, next, err := chat.Summaries(c.Service, store.Filter{Words: strings.Fields(c.query("q")), Before: c.query("before"), Limit: listedRuns})
-	for i := range tasks {
-		tasks[i].Cwd = home.Abbreviate(tasks[i].Cwd)
+	filter, snippets, err := search.Tasks(c.request.Context(), c.Service, c.query("q"), store.Filter{Before: c.query("before"), Limit: listedRuns})
+	if err != nil {
+		return nil, err
+	}
+	summaries, next, err := chat.Summaries(c.Service, filter)
+	type listedTask struct {
+		chat.Summary
+		Snippet string `json:"snippet,omitempty"`
+	}
+	tasks := []listedTask{}
+	for _, one := range summaries {
+		one.Cwd = home.Abbreviate(one.Cwd)
+		tasks = append(tasks, listedTask{one, snippets[one.ID]})
 	}
 	return map[string]any{"tasks": tasks, "next": next}, err
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"handoff/internal/plumbing/refusal"
+	"handoff/internal/usage"
 )
 
 // listUsage covers whole days in local time, up to and including today.
@@ -13,10 +14,11 @@ func listUsage(c apiRequest) (any, error) {
 	if err != nil {
 		return nil, refusal.Errorf("days is no number of days: %q", c.query("days"))
 	}
-	st, err := c.Store()
-	if err != nil {
-		return nil, err
-	}
 	year, month, day := time.Now().Date()
-	return st.Usage(time.Date(year, month, day+1-int(days), 0, 0, 0, 0, time.Local))
+	req := usage.Request{Sessions: c.query("sessions") == "true", By: []usage.Key{usage.Day, usage.Backend}}
+	req.Since = time.Date(year, month, day+1-int(days), 0, 0, 0, 0, time.Local)
+	if c.query("by") == string(usage.Backend) {
+		req.By = []usage.Key{usage.Backend}
+	}
+	return usage.Totals(c.request.Context(), c.Service, req)
 }

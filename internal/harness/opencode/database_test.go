@@ -114,3 +114,22 @@ func TestUnrelatedDatabase(t *testing.T) {
 		t.Error("listing it gave no error")
 	}
 }
+
+func TestListNoticesAChangedPart(t *testing.T) {
+	s := newTestDB(t, "db-rows.jsonl")
+	list := func() harness.Transcript {
+		found, err := Transcripts().List(t.Context(), func(name string) string { return map[string]string{"OPENCODE_DB": s.path}[name] })
+		if err != nil || len(found) != 1 {
+			t.Fatalf("listed %+v: %v", found, err)
+		}
+		return found[0]
+	}
+	before := list()
+	if again := list(); again != before {
+		t.Errorf("unchanged, it is %+v and then %+v", before, again)
+	}
+	s.exec(`UPDATE part SET time_updated = time_updated + 1`)
+	if list() == before {
+		t.Error("the change was not noticed")
+	}
+}

@@ -45,6 +45,9 @@ func (d Dir) Runs() string { return d.Join("runs") }
 // Database is the history of runs.
 func (d Dir) Database() string { return d.Join("runs", "handoff.db") }
 
+// SearchIndex is the index of sessions and runs. It can be deleted at any time.
+func (d Dir) SearchIndex() string { return d.Join("search", "index.db") }
+
 // Prompt is the file that holds a run's prompt.
 func (d Dir) Prompt(run string) string { return d.Join("tasks", run+".prompt.md") }
 

@@ -35,7 +35,7 @@ export function sidebar() {
 	addEventListener("hashchange", markCurrent);
 	addEventListener("keydown", shortcut);
 	addEventListener("click", ({ target }) => target instanceof Element && (target === document.body || target.closest(".sidebar a")) && closeDrawer());
-	// A search reads the whole history, so polling does not repeat it.
+	// A search costs more than a list, so polling does not repeat it.
 	const poll = debounce((signal) => document.hidden || search.value || refresh(signal), 0);
 	addEventListener("taskchange", poll);
 	setInterval(poll, pollInterval);
@@ -91,7 +91,7 @@ function show(summaries) {
 	const focused = list.querySelector(":focus")?.getAttribute("href");
 	renderList(list, tasks.map((task) => ({ ...task, age: ago(task.updated_at) })), row);
 	[...list.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus();
-	renderList(state, tasks.length > 0 ? [] : [shown.query ? "No prompt or result has those words." : "Your tasks will be listed here."], (words) => h("p", "hint", words));
+	renderList(state, tasks.length > 0 ? [] : [shown.query ? "No task has those words." : "Your tasks will be listed here."], (words) => h("p", "hint", words));
 	more.hidden = !shown.next;
 	markCurrent();
 }
@@ -101,6 +101,7 @@ function row(task) {
 	return h("a", { href: path`#/task/${task.id}`, className: "task", title: task.title },
 		h("span", "title", task.title || task.id),
 		task.status !== "success" && statusMark(task.status, task.asking),
+		task.snippet && h("span", "snippet", task.snippet),
 		h("span", "about", backendTag(task.backend), h("span", "folder", folderName(task.cwd)), h("span", "age", task.age)));
 }
 

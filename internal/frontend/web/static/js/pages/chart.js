@@ -12,10 +12,15 @@ function axisMaximum(amount) {
 	return unit * ([2, 4, 6, 8].find((n) => n * unit >= amount) ?? 10);
 }
 
-/** @param {Usage[]} rows @param {string[]} backends @param {number} length In days, up to today. @param {Measure} measure */
+/** @param {Usage[]} rows Newest first. @param {string[]} backends @param {number} length In days, up to today. @param {Measure} measure */
 export function chart(rows, backends, length, { of, format }) {
+	// The rows have the server's dates, which may be a day ahead of the browser's or behind them.
+	const noon = (/** @type {Usage | undefined} */ row) => (row ? new Date(`${row.day}T12:00`).getTime() : Date.now());
+	const latestEnd = new Date(noon(rows.at(-1)));
+	latestEnd.setDate(latestEnd.getDate() + length - 1);
+	const end = Math.max(noon(rows[0]), Math.min(Date.now(), latestEnd.getTime()));
 	const days = Array.from({ length }, (_, i) => {
-		const date = new Date();
+		const date = new Date(end);
 		date.setDate(date.getDate() + i + 1 - length);
 		const key = [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((n) => String(n).padStart(2, "0")).join("-");
 		return { name: day(date), own: backends.flatMap((backend) => rows.filter((row) => row.day === key && row.backend === backend)) };

@@ -21,7 +21,7 @@ function all(signal) {
 		/** @type {Session[]} */
 		const sessions = await get(path`sessions?all=${everywhere}&q=${search.value}`, signal);
 		if (sessions.length > 0) return [h("div", "card rows", ...sessions.map(row))];
-		if (search.value.trim()) return [empty("search", "No session has those words", "Titles, folders and what you typed are searched.")];
+		if (search.value.trim()) return [await nothingFound(search.value, everywhere, signal)];
 		return [empty("sessions", everywhere ? "No sessions yet" : `No sessions in ${choices.cwd}`, "Work in an agent's own interface, and its session will be listed here.")];
 	});
 	const search = h("input", { type: "search", placeholder: "Search sessions", ariaLabel: "Search sessions", oninput: debounce(list.reload, 300) });
@@ -32,10 +32,19 @@ function all(signal) {
 	return page("Sessions", intro("Conversations begun outside handoff. Switching from one makes it a new task.", search, folders), list.element);
 }
 
+/** @param {string} words @param {boolean} everywhere @param {AbortSignal} signal */
+async function nothingFound(words, everywhere, signal) {
+	/** @type {Session[]} */
+	const elsewhere = everywhere ? [] : await get(path`sessions?all=true&q=${words}`, signal);
+	if (elsewhere.length > 0) return empty("search", "No session in this folder has those words", "Other folders have matches: choose All folders.");
+	return empty("search", "No session has those words", "What was said, commands, edited paths and error lines are searched.");
+}
+
 /** @param {Session} session */
-function row({ session_id: id, title, harness, cwd, updated_at: updated, task }) {
+function row({ session_id: id, title, harness, cwd, updated_at: updated, task, role, snippet }) {
 	return h("a", { className: "row", href: task ? path`#/task/${task}` : path`#/sessions/${id}` },
-		h("div", "", h("strong", "what", title || id), h("div", "facts", h("span", "", harness), h("span", "", cwd), h("span", "", ago(updated)))),
+		h("div", "", h("strong", "what", title || id), snippet && h("div", "snippet", `${role}: ${snippet}`),
+			h("div", "facts", h("span", "", harness), h("span", "", cwd), h("span", "", ago(updated)))),
 		task && badge("Already a task"), icon("right"));
 }
 
