@@ -92,3 +92,12 @@ func (r Reference) Attach(prompt string) string {
 	}
 	return checkpoint.WrapBrief("", s+checkpoint.Fence+"\n") + prompt
 }
+
+// Text returns the messages in a form that people and ParseReference can both read.
+func (r Reference) Text() string {
+	var messages []string
+	for _, m := range r.Messages {
+		messages = append(messages, strings.TrimPrefix(m.Role+": ", ": ")+m.Text)
+	}
+	return strings.Join(messages, "\n\n")
+}

@@ -50,6 +50,8 @@ type Event struct {
 	// Branch is the git branch that a transcript records. It is set only on the first event
 	// after a change.
 	Branch string `json:"branch,omitempty"`
+	// Attachment is the chat from elsewhere that the person attached to a prompt.
+	Attachment string `json:"attachment,omitempty"`
 
 	Text     string   `json:"text,omitempty"`
 	Tool     string   `json:"tool,omitempty"`

@@ -61,8 +61,8 @@ func conclude(st *store.Store, r *store.Run, answer string, cause error) result 
 	default:
 		failure := Classify(cause)
 		res.status, r.ErrorKind, r.Error = store.Error, failure.Kind, text.CutMiddle(failure.Message, 2000)
-		res.head = fmt.Sprintf("FAILED (%s) on %s: %s\n\nNext: %s\nLog: %s\n",
-			failure.Kind, r.Backend, failure.Message, cmp.Or(failure.Next, nextStep(r, failure)), r.LogPath)
+		r.NextStep = cmp.Or(failure.Next, nextStep(r, failure))
+		res.head = fmt.Sprintf("FAILED (%s) on %s: %s\n\nNext: %s\nLog: %s\n", failure.Kind, r.Backend, failure.Message, r.NextStep, r.LogPath)
 		if answer != "" {
 			res.head += "\nThe agent had answered:\n\n" + answer + "\n"
 		}
@@ -74,6 +74,12 @@ func conclude(st *store.Store, r *store.Run, answer string, cause error) result 
 		}
 	}
 	return res
+}
+
+// NextStep returns what to do about a run that failed. A run from a release that did not
+// store this gets the usual advice for its kind of failure.
+func NextStep(r *store.Run) string {
+	return cmp.Or(r.NextStep, nextStep(r, event.Failure{Kind: r.ErrorKind}))
 }
 
 func nextStep(r *store.Run, failure event.Failure) string {

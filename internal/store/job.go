@@ -18,6 +18,8 @@ type Job struct {
 	Prompt  string `json:"prompt"`          // what the current attempt's agent is sent
 	Request string `json:"request"`         // the first attempt's prompt, without its brief
 	Typed   string `json:"typed,omitempty"` // the words of the request that the person wrote
+	// Attachment is the chat that the person attached to those words. It is already redacted.
+	Attachment string `json:"attachment,omitempty"`
 
 	// Omit and Budget apply to every brief that the job needs.
 	Omit   []checkpoint.Part `json:"omit,omitempty"`

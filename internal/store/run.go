@@ -72,6 +72,7 @@ type Run struct {
 	Status    Status          `json:"status"`
 	ErrorKind event.ErrorKind `json:"error_kind"`
 	Error     string          `json:"error,omitempty"`
+	NextStep  string          `json:"next_step,omitempty"` // after a failure, as the result file gives it
 	Usage     event.Tokens    `json:"usage"`
 	price.Label
 
@@ -103,6 +104,9 @@ type Run struct {
 
 	Checkpoint string   `json:"checkpoint,omitempty"` // what the run was briefed from
 	Takeover   Takeover `json:"takeover,omitempty"`
+
+	// Actions is what the person did with the task's worktree after this run, oldest first.
+	Actions []Action `json:"actions,omitempty"`
 
 	State State `json:"-"`
 }
@@ -153,6 +157,8 @@ type State struct {
 	Opened bool `json:"opened,omitempty"`
 	// OwnAccess marks a review that began its task with an access that the person named.
 	OwnAccess bool `json:"own_access,omitempty"`
+	// MessageID is the id that a front end gave the message that started the run.
+	MessageID string `json:"message_id,omitempty"`
 	// ForkOf is the run whose session the task's first run copies.
 	ForkOf string `json:"fork_of,omitempty"`
 	// Stopped means that the run was ended by a restart or a crash, its own or that of a run

@@ -85,8 +85,8 @@ func (s *supervisor) storeFirstRun(ctx context.Context) error {
 		return err
 	}
 	// The person's words are written first, so that no crash leaves a run without them.
-	if s.job.Typed != "" {
-		s.Emit(event.Event{Kind: event.Prompt, Text: s.job.Typed})
+	if s.job.Typed != "" || s.job.Attachment != "" {
+		s.Emit(event.Event{Kind: event.Prompt, Text: s.job.Typed, Attachment: s.job.Attachment})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

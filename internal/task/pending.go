@@ -145,7 +145,8 @@ func (p *pendingRun) target() (handover.Target, error) {
 
 // buildPrompt puts what the agent is sent in the job, and gives the run its title.
 func (p *pendingRun) buildPrompt(ctx context.Context, job *store.Job) error {
-	job.Request = p.Reference.Attach(p.Prompt)
+	job.Request, job.Attachment = p.Reference.Attach(p.Prompt), p.Reference.Text()
+	p.run.State.MessageID = p.MessageID
 	if p.history == nil {
 		job.Prompt, job.Typed, p.run.Title = job.Request, p.Prompt, p.Prompt
 		return p.addUnsentPrompts(job)

@@ -42,6 +42,8 @@ type Request struct {
 	NoProjectDefaults bool
 	// Attended means that a person is watching, and can answer the agent's questions.
 	Attended bool
+	// MessageID, if it is set, is stored with the run, so that a repeated message can be recognised.
+	MessageID string
 	// EditorServers are MCP servers for this run alone.
 	EditorServers []store.EditorServer
 	// Background keeps the run going if the caller is stopped with all its descendants.
