@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"handoff/internal/plumbing/jsonl"
 	"handoff/internal/plumbing/jsonrpc"
@@ -15,12 +14,9 @@ import (
 
 // selectedIDs returns the ids of the options that an answer names.
 func (q question) selectedIDs(answer string) (ids []string) {
-	words := []string{answer}
-	if q.Multiple {
-		words = append(words, strings.Split(answer, ",")...)
-	}
+	labels, _ := q.request().Selected(answer)
 	for _, option := range q.Options {
-		if slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimSpace(word), option.Label) }) {
+		if slices.Contains(labels, option.Label) {
 			ids = append(ids, option.ID)
 		}
 	}

@@ -19,20 +19,22 @@ type questionList struct {
 }
 
 type question struct {
-	ID       string `json:"id"`
-	Question string `json:"question"`
-	Prompt   string `json:"prompt"` // Cursor's name for Question
-	Multiple bool   `json:"allowMultiple"`
-	Options  []struct {
-		ID    string `json:"id"`
-		Label string `json:"label"`
+	ID          string `json:"id"`
+	Question    string `json:"question"`
+	Prompt      string `json:"prompt"` // Cursor's name for Question
+	MultiSelect bool   `json:"multiSelect"`
+	Multiple    bool   `json:"allowMultiple"` // Cursor's name for MultiSelect
+	Options     []struct {
+		ID          string `json:"id"`
+		Label       string `json:"label"`
+		Description string `json:"description"`
 	} `json:"options"`
 }
 
 func (q question) request() event.Request {
-	request := event.Request{Kind: event.Question, Text: cmp.Or(q.Question, q.Prompt)}
+	request := event.Request{Kind: event.Question, Text: cmp.Or(q.Question, q.Prompt), Multiple: q.MultiSelect || q.Multiple}
 	for _, option := range q.Options {
-		request.Options = append(request.Options, option.Label)
+		request.AddOption(option.Label, option.Description)
 	}
 	return request
 }

@@ -94,9 +94,9 @@ func (r *requestHandler) decide(ctx context.Context, p permissionRequest) (objec
 func (r *requestHandler) askQuestions(ctx context.Context, c *call, arguments object) (object, error) {
 	answers := ensureObject(arguments, "answers")
 	for _, q := range c.input.Questions {
-		request := event.Request{Kind: event.Question, Tool: c.tool, Text: q.Question}
+		request := event.Request{Kind: event.Question, Tool: c.tool, Text: q.Question, Multiple: q.Multiple}
 		for _, option := range q.Options {
-			request.Options = append(request.Options, option.Label)
+			request.AddOption(option.Label, option.Description)
 		}
 		answer, err := r.watcher.Ask(ctx, request)
 		if err != nil || !answer.Allow {

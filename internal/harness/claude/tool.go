@@ -38,8 +38,10 @@ type toolInput struct {
 
 type question struct {
 	Question string `json:"question"`
+	Multiple bool   `json:"multiSelect"`
 	Options  []struct {
-		Label string `json:"label"`
+		Label       string `json:"label"`
+		Description string `json:"description"`
 	} `json:"options"`
 }
 

@@ -25,7 +25,8 @@ type requestParams struct {
 		ID       string `json:"id"`
 		Question string `json:"question"`
 		Options  []struct {
-			Label string `json:"label"`
+			Label       string `json:"label"`
+			Description string `json:"description"`
 		} `json:"options"`
 	} `json:"questions"`
 
@@ -104,7 +105,7 @@ func (s *stream) askQuestions(ctx context.Context, q requestParams) (any, error)
 	for _, question := range q.Questions {
 		request := event.Request{Kind: event.Question, Text: question.Question}
 		for _, option := range question.Options {
-			request.Options = append(request.Options, option.Label)
+			request.AddOption(option.Label, option.Description)
 		}
 		answer, err := s.watcher.Ask(ctx, request)
 		if err != nil {

@@ -2,7 +2,6 @@ package dsh
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"handoff/internal/event"
@@ -13,8 +12,10 @@ type question struct {
 	ID       string `json:"id"`
 	Question string `json:"question"`
 	Detail   string `json:"detail"`
+	Multiple bool   `json:"multiSelect"`
 	Options  []struct {
-		Label string `json:"label"`
+		Label       string `json:"label"`
+		Description string `json:"description"`
 	} `json:"options"`
 	// Intent is set if the question asks to approve a plan. The plan is in Detail.
 	Intent struct {
@@ -50,8 +51,8 @@ func (s *stream) askQuestions(ctx context.Context, f frame) {
 			switch message := strings.TrimSpace(decision.Text); {
 			case decision.Allow && q.Intent.Approve != "":
 				a.Selected = []string{q.Intent.Approve}
-			case decision.Allow && slices.Contains(request.Options, message):
-				a.Selected = []string{message}
+			case decision.Allow:
+				a.Selected, a.Custom = request.Selected(message)
 			default:
 				a.Custom = message
 			}
@@ -65,9 +66,9 @@ func (q question) request() event.Request {
 	if q.Intent.Approve != "" {
 		return event.Request{Kind: event.ConfirmPlan, Text: q.Detail}
 	}
-	request := event.Request{Kind: event.Question, Text: q.Question, Detail: q.Detail}
+	request := event.Request{Kind: event.Question, Text: q.Question, Detail: q.Detail, Multiple: q.Multiple}
 	for _, option := range q.Options {
-		request.Options = append(request.Options, option.Label)
+		request.AddOption(option.Label, option.Description)
 	}
 	return request
 }
