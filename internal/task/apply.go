@@ -32,6 +32,9 @@ func Apply(ctx context.Context, s *service.Service, selector string, force bool)
 	} else if err != nil {
 		return nil, err
 	}
+	if len(applied.Changes) > 0 {
+		record(s, t, store.Action{Kind: store.Apply, Files: len(applied.Changes)})
+	}
 	if applied.Kept != nil {
 		s.Warnf("the agent undid your uncommitted work in %s, and you still have it; --force undoes it here too", workspace.NameFiles(applied.Kept))
 	}
@@ -87,6 +90,7 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 	for _, commit := range recovery.LeftBehind {
 		advice += fmt.Sprintf("\n`git branch NAME %.12s` gets back a commit that the agent left on another HEAD.", commit)
 	}
+	record(s, t, store.Action{Kind: store.Discard, Detail: advice})
 	return advice, workspace.EmptyTrash(s.Home.Worktree(""))
 }
 
@@ -94,4 +98,16 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 func hasOnlyFailed(t store.Task) bool {
 	w, last := t.LastWorktree(), t.Outcome()
 	return last.Ended() && last.Status != store.Success && (w == nil || w.IsPending())
+}
+
+// record stores an action with the task's last run. The action has already happened, so
+// a failure is only a warning.
+func record(s *service.Service, t store.Task, action store.Action) {
+	st, err := s.Store()
+	if err == nil {
+		err = st.AddAction(t.Last().ID, action)
+	}
+	if err != nil {
+		s.Warnf("the history of %s will not show this %s: %v", t.ID(), action.Kind, err)
+	}
 }
