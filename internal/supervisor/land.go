@@ -35,7 +35,27 @@ type LandOptions struct {
 // Land puts the commits of task t, whose worktree c is open, on a branch after checking
 // them there. The tasks that it depends on land with it.
 func Land(ctx context.Context, s *service.Service, t store.Task, c *workspace.Checkout, o LandOptions) (workspace.Landing, error) {
-	return land(ctx, s, t, c, o, &store.Run{UUID: uuid.NewString(), Cwd: c.Dir}, false)
+	landing, err := land(ctx, s, t, c, o, &store.Run{UUID: uuid.NewString(), Cwd: c.Dir}, false)
+	if landing.Branch != "" {
+		RecordAction(s, t, landAction(landing))
+	}
+	return landing, err
+}
+
+func landAction(landing workspace.Landing) store.Action {
+	return store.Action{Kind: store.Land, At: time.Now(), Branch: landing.Branch, Commits: landing.Commits}
+}
+
+// RecordAction stores an action with the task's last run. The action has already happened,
+// so a failure is only a warning.
+func RecordAction(s *service.Service, t store.Task, action store.Action) {
+	st, err := s.Store()
+	if err == nil {
+		err = st.AddAction(t.Last().ID, action)
+	}
+	if err != nil {
+		s.Warnf("the history of %s will not show this %s: %v", t.ID(), action.Kind, err)
+	}
 }
 
 // land is Land with the check run as a part of r. keep is that of workspace.LandOptions.
@@ -95,6 +115,7 @@ func closeDependency(ctx context.Context, s *service.Service, d workspace.Depend
 	if err != nil || len(t) == 0 {
 		return err
 	}
+	RecordAction(s, t, landAction(landing))
 	st.Announce(t.Outcome(), store.Landed)
 	return st.CloseTask(t)
 }
@@ -176,7 +197,7 @@ func (s *supervisor) land(ctx context.Context) error {
 		} else if err != nil {
 			s.service.Warn(err.Error())
 		}
-		s.update(func(r *store.Run) { r.Landed = &landing })
+		s.update(func(r *store.Run) { r.Landed, r.Actions = &landing, append(r.Actions, landAction(landing)) })
 		s.progressf("landed on %s", landing.Branch)
 		return nil
 	})

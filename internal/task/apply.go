@@ -9,6 +9,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/supervisor"
 	"handoff/internal/workspace"
 )
 
@@ -33,7 +34,7 @@ func Apply(ctx context.Context, s *service.Service, selector string, force bool)
 		return nil, err
 	}
 	if len(applied.Changes) > 0 {
-		record(s, t, store.Action{Kind: store.Apply, Files: len(applied.Changes)})
+		supervisor.RecordAction(s, t, store.Action{Kind: store.Apply, Files: len(applied.Changes)})
 	}
 	if applied.Kept != nil {
 		s.Warnf("the agent undid your uncommitted work in %s, and you still have it; --force undoes it here too", workspace.NameFiles(applied.Kept))
@@ -90,7 +91,7 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 	for _, commit := range recovery.LeftBehind {
 		advice += fmt.Sprintf("\n`git branch NAME %.12s` gets back a commit that the agent left on another HEAD.", commit)
 	}
-	record(s, t, store.Action{Kind: store.Discard, Detail: advice})
+	supervisor.RecordAction(s, t, store.Action{Kind: store.Discard, Detail: advice})
 	return advice, workspace.EmptyTrash(s.Home.Worktree(""))
 }
 
@@ -98,16 +99,4 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 func hasOnlyFailed(t store.Task) bool {
 	w, last := t.LastWorktree(), t.Outcome()
 	return last.Ended() && last.Status != store.Success && (w == nil || w.IsPending())
-}
-
-// record stores an action with the task's last run. The action has already happened, so
-// a failure is only a warning.
-func record(s *service.Service, t store.Task, action store.Action) {
-	st, err := s.Store()
-	if err == nil {
-		err = st.AddAction(t.Last().ID, action)
-	}
-	if err != nil {
-		s.Warnf("the history of %s will not show this %s: %v", t.ID(), action.Kind, err)
-	}
 }

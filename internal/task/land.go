@@ -87,6 +87,7 @@ func resolve(ctx context.Context, s *service.Service, selector string, o LandOpt
 		return fmt.Errorf("%w, and its agent cannot be asked: %w", cause, err)
 	}
 	reason, _, _ := strings.Cut(cause.Error(), "\n")
+	supervisor.RecordAction(s, t, store.Action{Kind: store.Resolve, Branch: branch, Detail: reason})
 	o.Progress(fmt.Sprintf("%s: %s; %s is mending that on %s", t.ID(), reason, first.ID, first.Backend))
 	st, err := s.Store()
 	if err != nil {
