@@ -112,7 +112,7 @@ func (l *loader) decodeBackend(entry *node) (Backend, error) {
 		case "command":
 			b.Command, err = l.decodeWords(&b, n, splitCommand)
 		case "args":
-			b.Args, err = l.decodeWords(&b, n, splitWords)
+			b.Args, err = l.decodeWords(&b, n, SplitWords)
 		case "env":
 			err = l.decodeEnv(&b, n)
 		case "login":
@@ -191,12 +191,12 @@ func (l *loader) template(n *node) template {
 	return newTemplate(n.text, ShellValue)
 }
 
-// splitCommand is like splitWords, but does not split the absolute path of an existing
+// splitCommand is like SplitWords, but does not split the absolute path of an existing
 // file, even if it contains spaces.
 func splitCommand(s string) ([]string, error) {
 	path := newTemplate(s, os.Getenv).expand(nil)
 	if _, err := os.Stat(path); err == nil && filepath.IsAbs(path) {
 		return []string{s}, nil
 	}
-	return splitWords(s)
+	return SplitWords(s)
 }

@@ -133,6 +133,53 @@ func (d *document) remove(keys []string) bool {
 	return true
 }
 
+// removeValue is like remove, but keeps the comments on the entry's lines. Its value
+// must be a scalar or an empty mapping.
+func (d *document) removeValue(keys []string) bool {
+	m, missing := d.lookup(keys)
+	if missing != nil || m.inFlow {
+		return d.remove(keys)
+	}
+	end := m.value
+	switch o := scanValue(d.text, m); o.first {
+	case 0:
+	case '|', '>':
+		end = m.end
+	case '{':
+		end = skipBlank(d.text, o.start+1) + 1
+	default:
+		end = scalarEnd(d.text, o.start, false)
+	}
+	rest := strings.TrimLeft(d.text[end:m.end], " \t\r\n")
+	if !strings.HasPrefix(rest, "#") {
+		return d.remove(keys)
+	}
+	d.replace(m.start, m.end, rest)
+	return true
+}
+
+// moveFirst makes an entry the first of a top-level mapping, and reports whether that
+// changed the text. The comments above an entry stay with it.
+func (d *document) moveFirst(mappingKey, key string) bool {
+	parent, missing := d.lookup([]string{mappingKey})
+	if missing != nil {
+		return false
+	}
+	entries := scanValue(d.text, parent).entries
+	i := slices.IndexFunc(entries, func(m entrySpan) bool { return m.key == key })
+	if i < 1 {
+		return false
+	}
+	moved, previousEnd := entries[i], entries[i-1].end
+	first, start := entries[0].start, moved.start
+	if !moved.inFlow {
+		nextLine := func(at int) int { return lineStart(d.text, len(d.text)-len(strings.TrimLeft(d.text[at:], " \t\r\n"))) }
+		first, start = nextLine(lineEnd(d.text, parent.value)), nextLine(previousEnd)
+	}
+	d.replace(first, moved.end, d.text[start:moved.end]+d.text[previousEnd:start]+d.text[first:previousEnd])
+	return true
+}
+
 // formatBlock formats an entry in block style. Each line starts with a line break.
 func (d *document) formatBlock(entry *node, indent, step int) string {
 	s := d.newline + strings.Repeat(" ", indent) + quote(entry.key) + ":"
@@ -176,5 +223,12 @@ func quote(s string) string {
 	if strings.IndexAny(s, letters) == 0 && strings.Trim(s, letters+"0123456789_-./") == "" && !strings.EqualFold(s, "null") {
 		return s
 	}
+	if number, err := strconv.ParseFloat(s, 64); err == nil && strings.Trim(s, "0123456789.") == "" && formatNumber(number) == s {
+		return s
+	}
 	return strconv.Quote(s)
+}
+
+func formatNumber(n float64) string {
+	return strconv.FormatFloat(n, 'f', -1, 64)
 }

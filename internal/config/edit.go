@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"handoff/internal/plumbing/home"
+	"handoff/internal/price"
 )
 
 // An Editor changes the backends in a config file, which need not exist. Each edit
@@ -44,19 +46,89 @@ func (e Editor) SetModel(b Backend, model string) error {
 			b.Model = model
 			return d.set(b.toNode(), b.Name)
 		}
-		if err := d.setModel(b.Name, model); err != nil {
+		return d.setOwnModel(b.Name, model)
+	})
+}
+
+// A Setting is one value of a backend, as it is written in the file. An empty value
+// stands for a setting that is left out.
+type Setting struct {
+	Keys  []string // such as "env" and a variable's name
+	Value string
+}
+
+// PriceSettings returns the settings of a price, or those that remove it if rates is nil.
+func PriceSettings(rates *price.Rates) []Setting {
+	keys, values := []string{"input", "output", "cache_read", "cache_write"}, make([]string, 4)
+	if rates != nil {
+		for i, rate := range []float64{rates.Input, rates.Output, rates.CacheRead, rates.CacheWrite} {
+			values[i] = formatNumber(rate)
+		}
+	}
+	var settings []Setting
+	for i, key := range keys {
+		settings = append(settings, Setting{[]string{"price", key}, values[i]})
+	}
+	return settings
+}
+
+// Written returns a backend's setting as the file has it, with no variable expanded.
+func (c *Config) Written(backend string, keys ...string) string {
+	return c.root.textAt(append([]string{"backends", backend}, keys...)...)
+}
+
+// Update changes some of a backend's settings, all or none.
+func (e Editor) Update(name string, settings []Setting) error {
+	return e.edit(func(d *pendingEdit) error {
+		if _, ok := d.Backend(name); !ok {
+			return errNoBackend(name)
+		}
+		for _, s := range settings {
+			if err := d.update(name, s); err != nil {
+				return err
+			}
+		}
+		return d.reload()
+	})
+}
+
+func (d *pendingEdit) update(name string, s Setting) error {
+	switch {
+	case s.Value == d.Written(name, s.Keys...):
+		return nil
+	case s.Keys[0] == "model":
+		return d.setOwnModel(name, s.Value)
+	case s.Value == "":
+		return d.unset(name, s.Keys)
+	}
+	return d.write(&node{kind: scalar, text: s.Value}, append([]string{name}, s.Keys...)...)
+}
+
+// MakeDefault moves a backend to the top of the list.
+func (e Editor) MakeDefault(name string) error {
+	return e.edit(func(d *pendingEdit) error {
+		if _, ok := d.Backend(name); !ok {
+			return errNoBackend(name)
+		}
+		backends := *d.expected.get("backends")
+		backends.children = mergeEntries([]*node{backends.get(name)}, backends.children, merge)
+		d.expected = d.expected.without("backends")
+		d.expected.children = append(d.expected.children, &backends)
+		if err := d.changeFiles(func(file *document) bool { return file.moveFirst("backends", name) }); err != nil {
 			return err
 		}
-		// Backends that inherit from this one through an anchor keep their old model.
-		for _, old := range d.expected.get("backends").children {
-			if oldModel := old.textAt("model"); oldModel != d.root.textAt("backends", old.key, "model") {
-				if err := d.setModel(old.key, oldModel); err != nil {
-					return err
-				}
-			}
+		if err := d.reload(); err != nil {
+			return err
+		}
+		if first := d.Backends[0]; first.Name != name {
+			return fmt.Errorf("%s comes first, because an included file defines it\nMove %s to the top of %s.", first.Name, name, first.File())
 		}
 		return nil
 	})
+}
+
+func errNoBackend(name string) error {
+	return fmt.Errorf("the config has no backend %q\nSee `handoff backends`.", name)
 }
 
 // Remove deletes a backend from every file that defines it.
@@ -68,23 +140,15 @@ func (e Editor) Remove(name string) error {
 			}
 		}
 		if _, ok := d.Backend(name); !ok {
-			return fmt.Errorf("the config has no backend %q\nSee `handoff backends`.", name)
+			return errNoBackend(name)
 		}
 		if len(d.Backends) == 1 {
 			return fmt.Errorf("%s is the only backend\nAdd another first.", name)
 		}
-		for _, path := range d.paths {
-			file, err := d.open(path)
-			if err != nil {
-				return err
-			}
-			if file.remove([]string{"backends", name}) {
-				d.changed[path] = file
-			}
+		if err := d.changeFiles(func(file *document) bool { return file.remove([]string{"backends", name}) }); err != nil {
+			return err
 		}
-		backends := *d.expected.get("backends")
-		backends.children = slices.DeleteFunc(slices.Clone(backends.children), func(n *node) bool { return n.key == name })
-		d.expected = &node{kind: mapping, children: mergeEntries(d.expected.children, []*node{&backends}, func(_, updated *node) *node { return updated })}
+		d.expected = d.expected.without("backends", name)
 		return d.reload()
 	})
 }
@@ -106,8 +170,14 @@ func (b Backend) toNode() *node {
 	if b.Login {
 		put(entry, "login", "true")
 	}
-	if b.Inherits() {
-		put(entry, "inherit_env", "true")
+	if b.InheritEnv != nil {
+		put(entry, "inherit_env", strconv.FormatBool(*b.InheritEnv))
+	}
+	rates := &node{kind: mapping, key: "price"}
+	if b.Price != nil {
+		for _, s := range PriceSettings(b.Price) {
+			put(rates, s.Keys[1], s.Value)
+		}
 	}
 	command, env := &node{kind: list, key: "command"}, &node{kind: mapping, key: "env"}
 	for _, word := range b.Command {
@@ -116,7 +186,7 @@ func (b Backend) toNode() *node {
 	for _, name := range slices.Sorted(maps.Keys(b.Env)) {
 		put(env, name, b.Env[name])
 	}
-	for _, group := range []*node{command, env} {
+	for _, group := range []*node{command, env, rates} {
 		if group.children != nil {
 			entry.children = append(entry.children, group)
 		}

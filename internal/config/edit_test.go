@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"handoff/internal/price"
 )
 
 func use(name, model string) func(Editor) error {
@@ -17,6 +19,16 @@ func use(name, model string) func(Editor) error {
 }
 
 func drop(name string) func(Editor) error { return func(e Editor) error { return e.Remove(name) } }
+
+func first(name string) func(Editor) error {
+	return func(e Editor) error { return e.MakeDefault(name) }
+}
+
+func update(settings ...Setting) func(Editor) error {
+	return func(e Editor) error { return e.Update("a", settings) }
+}
+
+func setting(path, value string) Setting { return Setting{strings.Split(path, "."), value} }
 
 func addNew(e Editor) error {
 	return e.Add(Backend{Name: "new", Type: "codex", Env: map[string]string{"A_KEY": "${K}"}})
@@ -50,6 +62,17 @@ func TestEditChangesOnlyItsOwnText(t *testing.T) {
 		{"anchor", "backends:\n  a: &a\n    model: m\n  b:\n    <<: *a\n", use("a", "x"), "backends:\n  a: &a\n    model: x\n  b:\n    <<: *a\n    model: m\n"},
 		{"a harness", "backends:\n  a: {}\n", use("codex", "x"), "backends:\n  a: {}\n  codex:\n    type: codex\n    model: x\n"},
 		{"reset", "backends:\n  a:\n    model: m\n    type: codex\n", use("a", ""), "backends:\n  a:\n    type: codex\n"},
+		{"reset beside a comment", "backends:\n  a:\n    model: \"m # n\"  # cheap\n      # and fast\n    type: codex\n", use("a", ""), "backends:\n  a:\n    # cheap\n      # and fast\n    type: codex\n"},
+		{"reset the only key, beside a comment", "backends:\n  a:\n    model: m # cheap\n  b:\n", use("a", ""), "backends:\n  a:\n    # cheap\n  b:\n"},
+		{"update", "backends:\n  a:\n    login: true # mine\n    env:\n      U: x # old\n", update(setting("login", ""), setting("env.U", "y"), setting("env.K", "${K}"), setting("model", "m")),
+			"backends:\n  a:\n    # mine\n    env:\n      U: y # old\n      K: \"${K}\"\n    model: m\n"},
+		{"unset the last variable", "backends:\n  a:\n    env: {U: x} # why\n    type: codex\n", update(setting("env.U", "")), "backends:\n  a:\n    # why\n    type: codex\n"},
+		{"price", "backends:\n  a: {price: {input: 1, output: 2}}\n", update(PriceSettings(&price.Rates{Input: 0.3, Output: 2, CacheWrite: 1})...),
+			"backends:\n  a: {price: {input: 0.3, output: 2, cache_read: 0, cache_write: 1}}\n"},
+		{"no price", "backends:\n  a:\n    price:\n      input: 1 # list\n      output: 2\n    type: codex\n", update(PriceSettings(nil)...), "backends:\n  a:\n    # list\n    type: codex\n"},
+		{"default", "backends: # all\n  # about a\n  a: {}\n\n  b:\n\n  # about c\n  c:\n    type: codex # x\n\nlanguage: en\n", first("c"),
+			"backends: # all\n  # about c\n  c:\n    type: codex # x\n\n  # about a\n  a: {}\n\n  b:\n\nlanguage: en\n"},
+		{"default in braces", "backends: {a: {}, b: {model: m}}\n", first("b"), "backends: {b: {model: m}, a: {}}\n"},
 		{"reset the only key", "backends:\n  a:\n    model: m\n", use("a", ""), "backends:\n  a:\n"},
 		{"reset in braces", "backends:\n  a: {type: codex, model: m}\n", use("a", ""), "backends:\n  a: {type: codex}\n"},
 		{"reset an inherited one", "x-m: &m {model: m}\nbackends:\n  a:\n    <<: *m\n", use("a", ""), "x-m: &m {model: m}\nbackends:\n  a:\n    <<: *m\n    model: \"\"\n"},
@@ -84,11 +107,13 @@ func TestEditChangesOnlyItsOwnText(t *testing.T) {
 func TestRefusedEditChangesNothing(t *testing.T) {
 	const config = "backends:\n  a: &a {fallback: b}\n  b:\n    model: &m one\n    description: *m\n  c: *a\n"
 	for want, edit := range map[string]func(Editor) error{
-		"fallback of a":   drop("b"),
-		"names no anchor": drop("a"),
-		"something else":  use("b", "two"),
-		"already":         func(e Editor) error { return e.Add(Backend{Name: "A"}) },
-		"cannot name":     func(e Editor) error { return e.Add(Backend{Name: "x/y"}) },
+		"fallback of a":    drop("b"),
+		"names no anchor":  drop("a"),
+		"something else":   use("b", "two"),
+		"would break it":   first("c"),
+		"must be a number": update(setting("description", "x"), setting("price.input", "-1"), setting("price.output", "1")),
+		"already":          func(e Editor) error { return e.Add(Backend{Name: "A"}) },
+		"cannot name":      func(e Editor) error { return e.Add(Backend{Name: "x/y"}) },
 		"stores none": func(e Editor) error {
 			return e.Add(Backend{Name: "x", Env: map[string]string{"API_KEY": "0123456789"}})
 		},

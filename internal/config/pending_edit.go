@@ -98,6 +98,14 @@ func (d *pendingEdit) open(path string) (*document, error) {
 
 // set sets a value in the main file. The path of keys starts inside `backends`.
 func (d *pendingEdit) set(value *node, keys ...string) error {
+	if err := d.write(value, keys...); err != nil {
+		return err
+	}
+	return d.reload()
+}
+
+// write is set without reading the result, which need not be valid yet.
+func (d *pendingEdit) write(value *node, keys ...string) error {
 	file, err := d.open(d.Editor.Path)
 	if err != nil {
 		return err
@@ -108,7 +116,54 @@ func (d *pendingEdit) set(value *node, keys ...string) error {
 		value = &node{kind: mapping, children: []*node{value.withKey(key)}}
 	}
 	d.changed[file.path], d.expected = file, merge(d.expected, value)
-	return d.reload()
+	return nil
+}
+
+// changeFiles calls change with each file of the config. It reports whether it changed that file.
+func (d *pendingEdit) changeFiles(change func(*document) bool) error {
+	for _, path := range d.paths {
+		file, err := d.open(path)
+		if err != nil {
+			return err
+		}
+		if change(file) {
+			d.changed[path] = file
+		}
+	}
+	return nil
+}
+
+// unset removes a backend's setting from every file, and then its mapping if that is left
+// empty. The path of keys starts inside the backend.
+func (d *pendingEdit) unset(name string, keys []string) error {
+	path := append([]string{"backends", name}, keys...)
+	if d.expected.at(path...) == nil {
+		return nil
+	}
+	d.expected = d.expected.without(path...)
+	if err := d.changeFiles(func(file *document) bool { return file.removeValue(path) }); err != nil {
+		return err
+	}
+	if len(keys) > 1 && len(d.expected.at(path[:len(path)-1]...).children) == 0 {
+		return d.unset(name, keys[:len(keys)-1])
+	}
+	return nil
+}
+
+// setOwnModel is setModel for one backend alone. Those that inherit from it through an
+// anchor keep their old model.
+func (d *pendingEdit) setOwnModel(name, model string) error {
+	if err := d.setModel(name, model); err != nil {
+		return err
+	}
+	for _, old := range d.expected.get("backends").children {
+		if oldModel := old.textAt("model"); oldModel != d.root.textAt("backends", old.key, "model") {
+			if err := d.setModel(old.key, oldModel); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // setModel sets a backend's model. For an empty model it removes the key, unless the
@@ -120,25 +175,45 @@ func (d *pendingEdit) setModel(name, model string) error {
 	}
 	file := d.changed[d.Editor.Path]
 	explicit := file.text
-	file.remove([]string{"backends", name, "model"})
+	file.removeValue([]string{"backends", name, "model"})
 	if err := d.reload(); err != nil || d.root.textAt("backends", name, "model") != "" {
 		file.text = explicit
 	}
 	return d.reload()
 }
 
-// textAt returns the text of the scalar at a path of keys, or "" if there is none.
-func (n *node) textAt(keys ...string) string {
+// at returns the node at a path of keys, or nil.
+func (n *node) at(keys ...string) *node {
 	for _, key := range keys {
 		n = n.get(key)
 		if n == nil {
-			return ""
+			return nil
 		}
 	}
-	if n.kind != scalar {
-		return ""
+	return n
+}
+
+// textAt returns the text of the scalar at a path of keys, or "" if there is none.
+func (n *node) textAt(keys ...string) string {
+	if found := n.at(keys...); found != nil && found.kind == scalar {
+		return found.text
 	}
-	return n.text
+	return ""
+}
+
+// without returns a copy of n that lacks the entry at a path of keys.
+func (n *node) without(keys ...string) *node {
+	rest := *n
+	rest.children = nil
+	for _, child := range n.children {
+		switch {
+		case child.key != keys[0]:
+			rest.children = append(rest.children, child)
+		case len(keys) > 1:
+			rest.children = append(rest.children, child.without(keys[1:]...))
+		}
+	}
+	return &rest
 }
 
 // canonical returns a string that is equal for two trees with the same meaning. It

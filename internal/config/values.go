@@ -104,10 +104,10 @@ func (n *node) names() ([]string, error) {
 	return names, err
 }
 
-// splitWords splits s at spaces outside quotes and braces. Quotes inside braces are
+// SplitWords splits s at spaces outside quotes and braces. Quotes inside braces are
 // kept, so that JSON stays valid. A backslash is not an escape, so that Windows paths
 // work.
-func splitWords(s string) ([]string, error) {
+func SplitWords(s string) ([]string, error) {
 	var (
 		words  []string
 		word   strings.Builder
