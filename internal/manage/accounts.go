@@ -195,6 +195,9 @@ func (m Manager) RemoveAccount(harnessType, name string, purge bool) (home strin
 				m.service.Warn(fmt.Sprintf("backend %s names account %s, and cannot start a task without it", b.Name, a.ID))
 			}
 		}
+		if warning, _ := m.RemovalWarning(a.Harness, a.ID); warning != "" { // changeLogin has just read the history
+			m.service.Warn(warning)
+		}
 		if err := m.service.Accounts().Remove(a); err != nil || !purge {
 			return err
 		}

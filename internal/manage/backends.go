@@ -33,7 +33,8 @@ type Backend struct {
 	Capabilities []string                     `json:"capabilities"`
 	Access       map[access.Level]Confinement `json:"access"` // the levels that it can enforce
 
-	backend backend.Backend
+	backend    backend.Backend
+	hasAccount bool // false if Account could not be chosen
 }
 
 // A Login says whether a harness has credentials. It does not say whether they work.
@@ -51,6 +52,17 @@ type Confinement struct {
 // Backends describes the backends in the config, followed by the installed harnesses
 // that are not in the config.
 func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
+	list, err := m.BackendsUnqueried()
+	if err != nil {
+		return nil, err
+	}
+	forEachParallel(ctx, list, func(b *Backend) { m.queryBackend(ctx, b) })
+	return list, context.Cause(ctx)
+}
+
+// BackendsUnqueried is like Backends, but starts no program. So it answers at once, and
+// the versions and logins are unknown.
+func (m Manager) BackendsUnqueried() ([]Backend, error) {
 	configured, err := backend.List(m.service)
 	if err != nil {
 		return nil, err
@@ -66,11 +78,13 @@ func (m Manager) Backends(ctx context.Context) ([]Backend, error) {
 			list = append(list, Backend{backend: backend.Plain(h)})
 		}
 	}
-	forEachParallel(ctx, list, func(b *Backend) { m.describeBackend(ctx, b) })
-	return list, context.Cause(ctx)
+	for i := range list {
+		m.describeBackend(&list[i])
+	}
+	return list, nil
 }
 
-func (m Manager) describeBackend(ctx context.Context, d *Backend) {
+func (m Manager) describeBackend(d *Backend) {
 	b, h := d.backend, d.backend.Harness
 	d.Name, d.Description, d.Model, d.ProModel = b.Name, b.Description, b.Model, b.ProModel
 	d.Harness, d.Title, d.Untested, d.Capabilities = h.Type, h.Title, h.Untested, capabilities(h)
@@ -78,21 +92,29 @@ func (m Manager) describeBackend(ctx context.Context, d *Backend) {
 	for level, confinement := range h.Access {
 		d.Access[level] = Confinement(confinement)
 	}
-	var accountErr, versionErr, loginErr error
-	d.Account, accountErr = backend.ChooseAccount(m.service, nil, b, "")
-	launch, launchErr := backend.Launch(m.service, b, ".")
-	d.Installed = launchErr == nil
-	if d.Installed && !h.Internal {
-		d.Version, versionErr = launch.Version(ctx)
-	}
-	switch {
-	case b.HasOwnKey():
+	account, accountErr := backend.ChooseAccount(m.service, nil, b, "")
+	_, launchErr := backend.Launch(m.service, b, ".")
+	d.Account, d.Installed, d.hasAccount = account, launchErr == nil, accountErr == nil
+	if b.HasOwnKey() {
 		d.Login = Login{new(b.KeyIsSet()), "its own key"}
-	case d.Installed && accountErr == nil && versionErr == nil:
-		d.Login, loginErr = m.queryLogin(ctx, b, d.Account)
 	}
-	if err := cmp.Or(launchErr, b.CheckCredentials(), accountErr, versionErr, loginErr); err != nil {
+	if err := cmp.Or(launchErr, b.CheckCredentials(), accountErr); err != nil {
 		d.Problem = event.Explain(err)
+	}
+}
+
+// queryBackend asks a backend's program for its version and its login.
+func (m Manager) queryBackend(ctx context.Context, d *Backend) {
+	b := d.backend
+	launch, err := backend.Launch(m.service, b, ".")
+	if err == nil && !b.Harness.Internal {
+		d.Version, err = launch.Version(ctx)
+	}
+	if err == nil && d.hasAccount && !b.HasOwnKey() {
+		d.Login, err = m.queryLogin(ctx, b, d.Account)
+	}
+	if err != nil {
+		d.Problem = cmp.Or(d.Problem, event.Explain(err))
 	}
 }
 

@@ -52,11 +52,11 @@ func (m Manager) AddBackend(b NewBackend) error {
 	}
 	var warnings []error
 	if b.withholdLogin(h) {
-		warnings = append(warnings, fmt.Errorf("backend %q has no key, so it is given a dummy one to keep your login from that server\nTo send a key, add it with --key-env; to send your login, with --login.", b.Name))
+		warnings = append(warnings, errDummyKey(b.Name))
 	}
 	added := backend.Backend{Backend: b.Backend, Harness: h}
 	if b.Inherits() && !added.IsUsersOwn() {
-		return refusal.Errorf("--inherit-env takes the server and its key from your shell\nLeave out either it, or the backend's own.")
+		return errInheritsAndOwn()
 	}
 	if _, err := backend.ChooseAccount(m.service, nil, added, ""); err != nil {
 		return err
@@ -71,6 +71,21 @@ func (m Manager) AddBackend(b NewBackend) error {
 		m.service.Warn(warning.Error())
 	}
 	return nil
+}
+
+// dummyKey is sent to a server that has no key, so that the user's login is not.
+const dummyKey = "none"
+
+func errDummyKey(name string) error {
+	return fmt.Errorf("backend %q has no key, so it is given a dummy one to keep your login from that server\nTo send a key, add it with --key-env; to send your login, with --login.", name)
+}
+
+func errInheritsAndOwn() error {
+	return refusal.Errorf("--inherit-env takes the server and its key from your shell\nLeave out either it, or the backend's own.")
+}
+
+func errLoginAndKey() error {
+	return refusal.Errorf("both --login and --key-env say what the server is sent\nGive only one.")
 }
 
 // withholdLogin settles whether a server without a key gets the user's login, and asks if
@@ -88,7 +103,7 @@ func (b *NewBackend) withholdLogin(h *harness.Harness) (unasked bool) {
 		b.Login = true
 		return false
 	}
-	b.Env[h.Endpoint.Key] = "none"
+	b.Env[h.Endpoint.Key] = dummyKey
 	return b.AskLogin == nil
 }
 
@@ -99,15 +114,15 @@ func invalidInName(r rune) bool {
 // setEndpointEnv stores URL and KeyVariable in b.Env, under the variable names that the
 // harness uses.
 func (b *NewBackend) setEndpointEnv(h *harness.Harness) error {
-	name := strings.Trim(b.KeyVariable, "${}")
+	name := strings.Trim(b.KeyVariable, "${} \t\r\n")
 	switch {
 	case b.URL == "" && name == "":
 		return nil
 	case b.Login && name != "":
-		return refusal.Errorf("both --login and --key-env say what the server is sent\nGive only one.")
+		return errLoginAndKey()
 	case h.Endpoint == nil:
 		return refusal.Errorf("%s takes its server from its own settings\nSet it there, or give its variables with --env.", h.Title)
-	case name != strings.ToUpper(name) || strings.ContainsAny(name, "-. "):
+	case name != "" && !isVariableName(name):
 		return refusal.Errorf("--key-env takes the name of a variable, such as KIMI_API_KEY, and not the key\nKeep the key in that variable.")
 	case b.URL != "" && (!strings.HasPrefix(b.URL, "http://") && !strings.HasPrefix(b.URL, "https://") || strings.ContainsAny(b.URL, "@ ")):
 		return refusal.Errorf("--url must begin with http:// or https://, and hold no password\nGive the key with --key-env.")
@@ -122,6 +137,42 @@ func (b *NewBackend) setEndpointEnv(h *harness.Harness) error {
 	maps.Copy(env, b.Env)
 	b.Env = env
 	return nil
+}
+
+// isVariableName reports whether name is that of an environment variable, and not a key
+// that was pasted in its place. Some keys are only capitals and digits too. So a name that
+// is not set must also read like one: words, with few digits.
+func isVariableName(name string) bool {
+	const digits = "0123456789"
+	if strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"+digits) != "" || strings.IndexAny(name, digits) == 0 {
+		return false
+	}
+	if config.ShellValue(name) != "" {
+		return true
+	}
+	longestWord, digitCount := 0, 0
+	for word := range strings.SplitSeq(name, "_") {
+		longestWord = max(longestWord, len(word))
+	}
+	for _, digit := range digits {
+		digitCount += strings.Count(name, string(digit))
+	}
+	if config.IsCredential(strings.TrimRight(name, "_"+digits)) {
+		return longestWord < 20 && digitCount <= 6
+	}
+	return longestWord < 12 && digitCount <= 2
+}
+
+// MakeDefault makes a backend the one that gets a task which names none.
+func (m Manager) MakeDefault(name string) error {
+	if err := access.PersonOnly("change backends"); err != nil {
+		return err
+	}
+	b, err := backend.Find(m.service, cmp.Or(name, " "))
+	if err != nil {
+		return err
+	}
+	return m.editor().MakeDefault(b.Name)
 }
 
 // RemoveBackend removes a backend from the config.

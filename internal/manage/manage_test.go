@@ -62,6 +62,9 @@ func TestADispatchedAgentCannotChangeAnything(t *testing.T) {
 	for name, err := range map[string]error{
 		"AddBackend":    m.AddBackend(NewBackend{Backend: config.Backend{Name: "new"}}),
 		"RemoveBackend": m.RemoveBackend("opus"),
+		"EditBackend":   m.EditBackend("opus", BackendSettings{}),
+		"MakeDefault":   m.MakeDefault("opus"),
+		"EditServer":    errorOf(m.EditServer("docs", []string{"serve"}, Selection{})),
 		"UseModel":      m.UseModel("opus", "haiku"),
 		"AddAccount":    errorOf(m.AddAccount("claude", "work")),
 		"UseAccount":    errorOf(m.UseAccount("claude", "default")),

@@ -98,7 +98,7 @@ func (m Manager) UseModel(backendName, model string) error {
 	model = strings.TrimSpace(model)
 	switch {
 	case model != "" && b.Harness.FixedModel:
-		return refusal.Errorf("%s takes its model from its own settings\nChange it there.", b.Harness.Title)
+		return errFixedModel(b)
 	case model == "" && b.Model == "":
 		return nil
 	case b.CheckModel(model) != nil:

@@ -163,6 +163,18 @@ func (m Manager) Server(name string, sel Selection) ([]Server, error) {
 // AddServer adds a stdio server for future sessions in the selected scope. command is
 // the program and its arguments.
 func (m Manager) AddServer(name string, command []string, sel Selection) (mcplist.Scope, error) {
+	return m.saveServer(name, command, sel, m.service.Servers().Add)
+}
+
+// EditServer gives another command to the server of exactly the selected scope.
+func (m Manager) EditServer(name string, command []string, sel Selection) (mcplist.Scope, error) {
+	return m.saveServer(name, command, sel, m.service.Servers().SetCommand)
+}
+
+// A serverSaver stores a server's command, unless that holds one of secrets.
+type serverSaver func(name string, scope mcplist.Scope, command, secrets []string) (mcplist.Entry, error)
+
+func (m Manager) saveServer(name string, command []string, sel Selection, save serverSaver) (mcplist.Scope, error) {
 	if err := access.PersonOnly("change MCP servers"); err != nil {
 		return mcplist.Scope{}, err
 	}
@@ -170,11 +182,10 @@ func (m Manager) AddServer(name string, command []string, sel Selection) (mcplis
 	if err != nil {
 		return scope, err
 	}
-	// Make a relative path absolute, because sessions start in other folders.
-	if len(command) > 0 && !filepath.IsAbs(command[0]) && filepath.Base(command[0]) != command[0] && !strings.ContainsAny(command[0], ":=") {
-		command = slices.Concat([]string{filepath.Join(sel.Dir, command[0])}, command[1:])
+	if command, err = resolveCommand(command, sel.Dir); err != nil {
+		return scope, err
 	}
-	e, err := m.service.Servers().Add(name, scope, command, m.secrets())
+	e, err := save(name, scope, command, m.secrets())
 	if err != nil {
 		return scope, err
 	}

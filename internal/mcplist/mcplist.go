@@ -135,6 +135,25 @@ func (f File) Add(name string, scope Scope, command, secrets []string) (Entry, e
 	})
 }
 
+// SetCommand changes the command of the server that has exactly this scope, with the same
+// checks as Add. The entry gets a new id, because what runs saw of the old command no longer holds.
+func (f File) SetCommand(name string, scope Scope, command, secrets []string) (Entry, error) {
+	if err := checkCommand(command, secrets); err != nil {
+		return Entry{}, err
+	}
+	var changed Entry
+	err := f.update(func(list Entries) (Entries, error) {
+		i := list.index(name, scope)
+		if i < 0 || list[i].Command == "" {
+			return nil, errNoEntry(name, scope)
+		}
+		list[i].ID, list[i].Command, list[i].Args = uuid.NewString(), command[0], command[1:]
+		changed = list[i]
+		return list, nil
+	})
+	return changed, err
+}
+
 // SetEnabled enables or disables a server in a scope. If the server is defined in a
 // wider scope, SetEnabled adds an exception and leaves that entry unchanged.
 func (f File) SetEnabled(name string, scope Scope, enabled bool) error {

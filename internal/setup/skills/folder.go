@@ -43,6 +43,7 @@ type Selection struct {
 	Dir     string // an absolute path inside the project; empty for no project
 	Harness string // one harness's type; empty for all
 	Project bool   // only the project's folders
+	Global  bool   // only the user's folders
 	// Accounts, if it is set, holds the accounts that follow a change to the user's skills.
 	Accounts account.Registry
 }
@@ -94,7 +95,7 @@ func (sel Selection) folders() ([]folder, error) {
 		}
 	}
 	return slices.DeleteFunc(folders, func(f folder) bool {
-		return sel.Project && f.scope != Project || sel.Harness != "" && !f.usedBy(sel.Harness)
+		return sel.Project && f.scope != Project || sel.Global && f.scope != Global || sel.Harness != "" && !f.usedBy(sel.Harness)
 	}), nil
 }
 
