@@ -49,13 +49,11 @@ func (d destination) request(r Route, req task.Request) task.Request {
 			req.Access = access.ReadOnly
 		}
 	case Switch:
-		req.From = &handover.Options{Source: d.session, Mode: r.mode, Note: r.note}
+		from := handover.Options{Source: d.session, Mode: r.mode, Note: r.note}
 		if d.task != nil {
-			req.From.Source = d.task.ID()
+			from.Source = d.task.ID()
 		}
-		if r.mode == checkpoint.Review {
-			req.Access = "" // a review is read-only, whatever the conversation allows
-		}
+		req = SwitchRequest(req, from)
 	case SideTask:
 		req.From = &handover.Options{Source: d.session}
 		if d.task != nil {
@@ -63,6 +61,15 @@ func (d destination) request(r Route, req task.Request) task.Request {
 			req.From.Source, req.Beside = last.ID, last.ID
 			req.Dir, req.Access = last.Cwd, cmp.Or(req.Access, d.task.WorkingAccess())
 		}
+	}
+	return req
+}
+
+// SwitchRequest returns req as the request for a switch.
+func SwitchRequest(req task.Request, from handover.Options) task.Request {
+	req.From = &from
+	if from.Mode == checkpoint.Review {
+		req.Access = "" // a review is read-only, whatever the conversation allows
 	}
 	return req
 }
@@ -89,14 +96,16 @@ func (d destination) send(ctx context.Context, s *service.Service, req task.Requ
 
 // Send sends a message to the task that a selector names, or starts a task if the
 // selector is empty. req.Prompt is the message as it was typed, and req.Backend is
-// the backend that the person selected, if any.
+// the backend that the person selected, if any. See Once for req.MessageID.
 func Send(ctx context.Context, s *service.Service, selector string, req task.Request) (*store.Run, error) {
-	d, err := findDestination(s, selector)
-	if err != nil {
-		return nil, err
-	}
-	started, _, err := d.send(ctx, s, req)
-	return started, err
+	return Once(s, req.MessageID, func() (*store.Run, error) {
+		d, err := findDestination(s, selector)
+		if err != nil {
+			return nil, err
+		}
+		started, _, err := d.send(ctx, s, req)
+		return started, err
+	})
 }
 
 // Send is like the function Send, but it takes the task, backend, folder and access

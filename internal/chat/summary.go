@@ -7,6 +7,7 @@ import (
 
 	"handoff/internal/service"
 	"handoff/internal/store"
+	"handoff/internal/workspace"
 )
 
 // A Summary is a task in a list.
@@ -14,6 +15,7 @@ type Summary struct {
 	ID        string       `json:"id"`
 	Title     string       `json:"title"`
 	Cwd       string       `json:"cwd"`
+	Project   string       `json:"project"` // see ProjectDir
 	Backend   string       `json:"backend"`
 	Status    store.Status `json:"status"`
 	Asking    bool         `json:"asking"` // a request waits for the person
@@ -44,18 +46,34 @@ func Summaries(s *service.Service, f store.Filter) (summaries []Summary, next st
 			return nil, "", err
 		}
 		if len(t) > 0 { // otherwise it was just pruned
-			summaries = append(summaries, summarize(t))
+			summaries = append(summaries, summarize(s, t))
 		}
 	}
 	return summaries, next, nil
 }
 
-func summarize(t store.Task) Summary {
+// ProjectDir returns the user's folder that dir stands for. It differs from dir only
+// inside a task's worktree.
+func ProjectDir(s *service.Service, dir string) string {
+	id := workspace.TaskAt(s.Home.Worktree(""), dir)
+	if id == "" {
+		return dir
+	}
+	owner, _ := s.Runs().TaskOfRun(id) // it may have been pruned
+	if w := owner.LastWorktree(); w != nil {
+		if origin, ok := w.ToOrigin(dir); ok {
+			return origin
+		}
+	}
+	return dir
+}
+
+func summarize(s *service.Service, t store.Task) Summary {
 	current := t.Last()
 	if i := slices.IndexFunc(t, func(r *store.Run) bool { return !r.Ended() }); i >= 0 {
 		current = t[i]
 	}
-	return Summary{current.Task, t[0].Title, t[0].Cwd, current.Backend, current.Status, current.Pending != nil, t.Last().StartedAt}
+	return Summary{current.Task, t[0].Title, t[0].Cwd, ProjectDir(s, t[0].Cwd), current.Backend, current.Status, current.Pending != nil, t.Last().StartedAt}
 }
 
 // ClientSummaries is like Summaries, with two differences. If the client has a
