@@ -22,8 +22,10 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 	t.Parallel()
 	question := map[string]any{"question": "Which currency?", "header": "Currency", "multiSelect": false,
 		"options": []map[string]any{{"label": "Euro", "description": "EUR"}, {"label": "Pound", "description": "GBP"}}}
+	several := map[string]any{"question": "Which drinks?", "header": "Drinks", "multiSelect": true,
+		"options": []map[string]any{{"label": "Tea", "description": "From leaves"}, {"label": "Milk", "description": "From cows"}, {"label": "Coffee", "description": "From beans"}}}
 	r := rig.New(t, model.Rules(
-		model.On("taking your task back", model.Reply{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question}}}, model.Reply{Say: "Back again."}),
+		model.On("taking your task back", model.Reply{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question, several}}}, model.Reply{Say: "Back again."}),
 		model.On("# Handoff", model.Reply{Think: "It needs a price.", Write: &model.File{Path: "price.txt", Content: "three\n"}}, model.Reply{Say: "I wrote the price."}),
 		model.On("Stock the shop", model.Reply{Shell: "touch stock.txt; exit $((3+4))"}, model.Reply{Shell: "rm README.md"}, model.Reply{Say: "The stock is half there."}),
 	)).WithAgents()
@@ -58,10 +60,16 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 		t.Errorf("Codex was sent:\n%s\nThe preview was:\n%s", sent, previewed)
 	}
 
-	p.Click("Switch", "Access", "workspace", "Switch to opus", "Pound")
+	p.Click("Switch", "Access", "workspace", "Switch to opus")
+	p.Await("Which currency?", "GBP")
+	p.Click("Pound")
+	p.Await("Which drinks?", "From beans")
+	p.Click("Tea", "Coffee")
+	look(t, p, "question", "Choose any")
+	p.Click("Answer")
 	p.Await("Back again.")
 	r.Run("handoff", "wait", r.Show().ID)
-	if back := r.Show(); back.SessionID != first.SessionID || back.Takeover != store.Active || !strings.Contains(r.Model.Last().Results[0], "Pound") {
+	if back := r.Show(); back.SessionID != first.SessionID || back.Takeover != store.Active || !strings.Contains(r.Model.Last().Results[0], "Pound") || !strings.Contains(r.Model.Last().Results[0], "Tea, Coffee") {
 		t.Errorf("the task came back as %+v, with the results %q", back, r.Model.Last().Results)
 	}
 
@@ -83,7 +91,7 @@ func TestDispatchApproveAndSwitchThereAndBack(t *testing.T) {
 	p.Reload()
 	p.Await("The session was compacted")
 	expectOnceInOrder(t, transcript(p), "Stock the shop", "exit 7", "not run", "The stock is half there.", "Mind the price", "I wrote the price.", "Back again.", "/compact")
-	if markers := strings.Join(strings.Fields(p.Eval(`[...document.querySelectorAll(".marker")].map((m) => m.innerText)`)), " "); markers != "opus to codex active,codex to opus active" {
+	if markers := strings.Join(strings.Fields(p.Eval(`[...document.querySelectorAll(".marker")].map((m) => m.innerText)`)), " "); markers != "opus to codex ended,codex to opus active" {
 		t.Errorf("the markers are %q", markers)
 	}
 	p.Click("Open the checkpoint")
@@ -157,7 +165,13 @@ func TestSwitchFromAnOutsideSession(t *testing.T) {
 	r := rig.New(t, model.Rules(model.On("# Handoff", model.Reply{Say: "It holds."}), model.On("gift cards", model.Reply{Say: "They expire."}))).WithAgents()
 	r.Run("claude", "-p", "Explain the gift cards")
 	p := open(t, r)
-	p.Click("Sessions", "Explain the gift cards")
+	p.Click("Sessions", "All folders")
+	p.Type("Search sessions", "gift")
+	p.Click("Explain the gift cards")
+	p.Await("They expire.")
+	p.Eval("history.back()")
+	p.Until(`document.querySelector("main [type=search]")?.value === "gift" && document.querySelector("main [aria-pressed=true]").innerText === "All folders"`)
+	p.Click("Explain the gift cards")
 	p.Await("They expire.")
 	p.Click("Switch", "Review")
 	p.Await("Becomes a new task", "Review the work", "\nread-only")

@@ -30,7 +30,7 @@ func TestComposer(t *testing.T) {
 	p.Type("The chat", "User: Is tea dear?\nAssistant: It costs three.")
 	p.Await("The agent gets 2 messages")
 	p.Click("Attach", "Send")
-	p.Await("no such folder", "Pasted chat · 2 messages")
+	p.Await("no such folder", "Choose one in “Folder”", "Pasted chat · 2 messages")
 	if runs := strings.TrimSpace(r.Run("handoff", "list", "--json")); runs != "[]" {
 		t.Fatalf("something was sent: %s", runs)
 	}
@@ -38,6 +38,8 @@ func TestComposer(t *testing.T) {
 	p.Press(kb.End + strings.Repeat(kb.Backspace, len("/gone")))
 	p.Click("Send")
 	p.Await("It costs three.", "Done")
+	p.Click("Attached chat")
+	p.Until(`document.querySelector(".bubble").innerText.includes("user: Is tea dear?")`)
 	first := r.Show()
 
 	p.Type("Message", "@h")
@@ -61,11 +63,18 @@ func TestComposer(t *testing.T) {
 	if last := r.Show(); last.Status != store.Interrupted || r.Read("late.txt") != "" {
 		t.Errorf("the queued run is %+v", last)
 	}
+	expectOnceInOrder(t, transcript(p), "Stopped", "write late.txt no", "Not sent")
+	look(t, p, "unsent", "Send again")
+	p.Click("Send again")
+	p.Until(`document.querySelectorAll(".ending.success").length === 2`)
+	if r.Read("late.txt") != "no\n" || strings.Contains(transcript(p), "Send again") {
+		t.Errorf("after sending it again, the conversation is:\n%s", transcript(p))
+	}
 
 	// If another backend is selected, sending the message switches the task.
 	p.Type("Message", "Now you")
 	p.Click("Backend", "locked", "Switch…", "Switch to locked")
-	p.Await("Now you", "Failed (auth)", "The key is wrong")
+	p.Await("Now you", "The key or login was refused", "The key is wrong", "login in “Settings”, then go on with “Retry”")
 	if draft := p.Eval(`document.querySelector("textarea").value`); draft != "" || r.Show().Task != first.Task {
 		t.Errorf("the draft is %q after the switch %+v", draft, r.Show())
 	}
@@ -126,6 +135,7 @@ func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
 	r.Run("handoff", "run", "--worktree", "--text", "write tea.txt green")
 	r.Run("handoff", "run", "--text", "say Coffee")
 	r.Run("handoff", "ticket", "create", "--summary", "The kettle is on", "--next", "Pour the water")
+	r.Run("handoff", "ticket", "create", "--new-file", "--summary", "The cups are out", "--next", "Dry the cups")
 	p := open(t, r)
 	p.Await("say Coffee")
 
@@ -139,10 +149,29 @@ func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
 	}
 	p.Click("Changes", "Discard", "Discard")
 	p.Until(`!document.querySelector("dialog") && !document.querySelector(".top .badge")`)
+	p.Reload()
+	p.Await("Applied the changes to 1 file", "Discarded the worktree", "git branch NAME")
+	p.Click("Changes")
+	p.Await("Discarded")
+	if strings.Contains(p.Text(), "tea.txt") {
+		t.Errorf("a discarded file is listed:\n%s", p.Text())
+	}
+	p.Click("Close")
 
-	p.Click("Tickets", "Draft a task")
-	p.Until(`document.querySelector("textarea")?.value.includes("1. Pour the water")`)
+	for _, summary := range []string{"The cups are out", "The kettle is on"} {
+		p.Click("Tickets")
+		p.Until(`[...document.querySelectorAll(".ticket")].find((card) => card.innerText.includes("` + summary + `"))?.querySelector(".primary").focus() ?? document.activeElement.matches(".ticket .primary")`)
+		p.Press(kb.Enter)
+		p.Until(`document.querySelector("textarea")?.value.startsWith("` + summary + `")`)
+	}
+	p.Click("Send")
+	p.Await("Done")
+	if run := r.Show(); run.Title != "The kettle is on" || !strings.Contains(r.Read(run.PromptPath), "1. Pour the water") || strings.Contains(r.Read(run.PromptPath), "cups") {
+		t.Errorf("the task %q was sent:\n%s", run.Title, r.Read(run.PromptPath))
+	}
 	p.Click("Tickets", "Consume")
+	p.Until(`document.querySelectorAll(".ticket").length === 1`)
+	p.Click("Consume")
 	p.Await("No pending tickets")
 }
 

@@ -43,6 +43,26 @@ func TestInstallASkill(t *testing.T) {
 	p.Click("limerick")
 	p.Until(`document.querySelector("[role=switch]").ariaChecked === "false"`)
 	offered(false)
+
+	// A project's copy has its own switch, and is removed by itself.
+	r.Write(".claude/skills/limerick/SKILL.md", "---\nname: limerick\ndescription: The project's own.\n---\n")
+	r.Write(filepath.Join(folder, "SKILL.md"), "---\nname: limerick\ndescription: Rhymes better.\n---\n")
+	p.Drop("Choose a file", folder)
+	p.Await("is taken by", "by turning on “Replace")
+	p.Click("Replace a skill")
+	p.Drop("Choose a file", folder)
+	p.Await("Rhymes better.", "The project's own.")
+	switches := func(want string) {
+		t.Helper()
+		p.Until(`[...document.querySelectorAll("[role=switch]")].map((one) => one.ariaChecked).join() === "` + want + `"`)
+	}
+	switches("false,true")
+	p.Click("limerick in this project")
+	switches("false,false")
+	p.Click("limerick")
+	switches("true,false")
+	p.Click("Remove limerick in this project", "Remove")
+	switches("true")
 }
 
 func TestChangeTheSettings(t *testing.T) {
@@ -65,10 +85,27 @@ func TestChangeTheSettings(t *testing.T) {
 	p.Click("Add")
 	p.Until(`!document.querySelector("dialog")`)
 	p.Click("Model")
-	p.Type("Model", "any/model")
-	p.Press(kb.Enter)
+	p.Press("any/model" + kb.Enter)
 	p.Await("any/model")
 	holds("model: any/model", "cat", config(r))
+	p.Click("Model")
+	p.Press("aik" + kb.Enter)
+	p.Await("haiku")
+	holds("model: haiku", "cat", config(r))
+
+	p.Click("Edit opus2")
+	p.Type("Server", "http://127.0.0.1:1")
+	p.Type("Key variable", "AB12CD34EF56GH78")
+	p.Click("Save")
+	p.Await("“Key variable” takes the name of a variable")
+	p.Click("Key variable")
+	p.Press(kb.End + strings.Repeat(kb.Backspace, 16))
+	p.Click("Send my login", "Price")
+	p.Type("Input", "0.5")
+	p.Type("Output", "2")
+	p.Click("Save", "Make default: opus2")
+	holds(`backends: opus2: type: claude model: haiku price: input: 0.5 output: 2 cache_read: 0.5 cache_write: 0.5 login: true env: ANTHROPIC_BASE_URL: "http://127.0.0.1:1" opus:`, "cat", config(r))
+	p.Until(`/^opus2\s+default/.test(document.querySelector(".name").innerText)`)
 	p.Click("Remove opus2", "Remove")
 	p.Until(`!document.body.innerText.includes("opus2")`)
 	if strings.Contains(r.Read(config(r)), "opus2") {
@@ -77,10 +114,14 @@ func TestChangeTheSettings(t *testing.T) {
 
 	p.Click("MCP servers", "Add a server")
 	p.Type("Name", "files")
-	p.Type("Program", "cat")
+	p.Type("Command", "cat")
 	p.Type("Arguments", "two words\n-u")
 	p.Click("Add", "files")
 	holds(`"args": [ "two words", "-u" ], "enabled": false`, "handoff", "mcp", "list", "--json")
+	p.Click("Edit files", "Command")
+	p.Press(kb.End + " -n" + kb.Enter)
+	p.Await("cat -n two words -u")
+	holds(`"args": [ "-n", "two words", "-u" ], "enabled": false`, "handoff", "mcp", "list", "--json")
 	p.Click("Remove files", "Remove")
 	p.Await("No MCP servers")
 
@@ -88,7 +129,7 @@ func TestChangeTheSettings(t *testing.T) {
 	p.Type("Name", "Work")
 	p.Press(kb.Tab + "Codex")
 	p.Click("Add")
-	p.Await("handoff accounts login work --harness codex")
+	p.Await("accounts/codex/work")
 	r.Write(filepath.Join(r.Home, ".handoff", "accounts", "codex", "work", "config.toml"), r.Read(filepath.Join(r.Home, ".codex", "config.toml")))
 	p.Click("New task", "Backend", "codex", "Account", "work")
 	p.Type("Message", "Hello")
@@ -99,6 +140,43 @@ func TestChangeTheSettings(t *testing.T) {
 	}
 	p.Click("Settings", "Accounts", "Use")
 	p.Until(`[...document.querySelectorAll(".name")].some((name) => /Work\s+in use/.test(name.innerText))`)
-	p.Click("Remove Work", "Remove")
+	p.Click("Remove Work")
+	p.Await("1 task(s) have their session on account work", r.Show().Task)
+	p.Click("Remove")
 	p.Until(`!document.querySelector("dialog") && !document.querySelector("main").innerText.includes("Work")`)
+}
+
+// The page that is being left stays on screen until the next one has its data.
+func TestThePageThatIsLeftTakesNoClicks(t *testing.T) {
+	t.Parallel()
+	p := open(t, scriptedRig(t))
+	p.Click("Settings")
+	p.Await("Add a backend")
+	p.Eval(`((real) => (window.fetch = (address, options) => address !== "api/choices" ? real(address, options)
+		: new Promise((resolve) => (window.release = () => resolve(real(address, options))))))(fetch)`)
+	p.Click("New task")
+	p.Until(`window.release`)
+	if p.Eval(`(({x, y}) => document.elementFromPoint(x + 5, y + 5).matches("a"))(document.querySelector(".tabs a").getBoundingClientRect())`) != "false" {
+		t.Error("a tab of the settings can still be clicked")
+	}
+	p.Eval("release()")
+	p.Click("Backend", "helper")
+}
+
+func TestABackendsChangeShowsWhileHarnessesAreAsked(t *testing.T) {
+	t.Parallel()
+	r := scriptedRig(t)
+	r.Write(filepath.Join(r.Bin, "slow"), "#!/bin/sh\nuntil [ -e "+r.Path("go")+" ]; do sleep 0.1; done\necho 7.7.7\n")
+	r.Run("chmod", "+x", filepath.Join(r.Bin, "slow"))
+	r.Config("backends:\n  slow: {type: acp, command: slow}\n  agent: {type: scripted}\n")
+	p := open(t, r)
+	p.Click("Settings", "Model")
+	p.Press("luna" + kb.Enter)
+	p.Until(`document.querySelector(".row:last-child .picker > button").innerText.includes("luna")`)
+	if strings.Contains(p.Text(), "no version") {
+		t.Errorf("the change was shown only after the harness had timed out:\n%s", p.Text())
+	}
+	r.Write("go", "")
+	p.Click("Make default: agent")
+	p.Await("7.7.7")
 }

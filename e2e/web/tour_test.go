@@ -74,57 +74,69 @@ func sampleProject(t *testing.T) *rig.Rig {
 	return r
 }
 
+// smallTargets is JavaScript that lists the visible controls that are under 44 px either way.
+const smallTargets = `[...document.querySelectorAll("button, summary, select, nav a, input, textarea")].filter((e) => e.checkVisibility())
+	.map((e) => e.matches("[type=checkbox], [type=radio]") ? e.closest("label") : e)
+	.filter((e) => Math.min(e.offsetWidth, e.offsetHeight) < 44).map((e) => e.ariaLabel || e.innerText || e.outerHTML)`
+
+// look checks the screen in a wide window and a narrow one, once it shows words.
+func look(t *testing.T, p *browser.Page, name string, words ...string) {
+	t.Helper()
+	p.Await(words...)
+	for _, size := range [][2]int64{{380, 740}, {1280, 800}} {
+		p.Resize(size[0], size[1])
+		if wide := p.Eval(`[...document.querySelectorAll("html, .top, .scroller, .dock, dialog, dialog .body")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName + "." + e.className)`); wide != "" {
+			t.Errorf("at a width of %d, %s overflows in %s", size[0], name, wide)
+		}
+		if small := p.Eval(smallTargets); small != "" && size[0] < 800 {
+			t.Errorf("on a phone, %s has small targets: %s", name, small)
+		}
+		saveScreenshots(p, name, size[0] < 800)
+	}
+}
+
 // TestEveryScreenFits visits each screen in a wide window and a narrow one.
 func TestEveryScreenFits(t *testing.T) {
 	t.Parallel()
 	r := sampleProject(t)
 	p := open(t, r)
-	look := func(name string, words ...string) {
-		t.Helper()
-		p.Await(words...)
-		for _, size := range [][2]int64{{380, 740}, {1280, 800}} {
-			p.Resize(size[0], size[1])
-			if wide := p.Eval(`[...document.querySelectorAll("html, .top, .scroller, .dock, dialog, dialog .body")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.tagName + "." + e.className)`); wide != "" {
-				t.Errorf("at a width of %d, %s overflows in %s", size[0], name, wide)
-			}
-			saveScreenshots(p, name, size[0] < 800)
-		}
-	}
 
-	look("start", "What should an agent do?", "Needs you")
+	look(t, p, "start", "What should an agent do?", "Needs you")
 	p.Click("Access")
-	look("picker", "read-only")
+	look(t, p, "picker", "read-only")
 	p.Press(kb.Escape)
 	p.Click("Prepare the release branch")
-	look("request", "opus wants to run a command", "git push")
+	look(t, p, "request", "opus wants to run a command", "git push")
 	p.Click("The cart total", "Switch")
-	look("switch", "All that codex is sent", "want 35.69")
+	look(t, p, "switch", "All that codex is sent", "want 35.69")
 	p.Click("Switch to codex")
 	p.Await("All 12 tests pass", "1 file changed")
 	p.Until(`!document.querySelector(".task .spinner")`)
-	look("task", "exit 0")
+	look(t, p, "task", "exit 0")
 	p.Click("Open the checkpoint")
-	look("checkpoint", "The agent has answered", "errors pile up")
+	look(t, p, "checkpoint", "The agent has answered", "errors pile up")
 	p.Click("Close", "Changes")
-	look("changes", "round(sum(prices)")
+	look(t, p, "changes", "round(sum(prices)")
 	p.Click("Close", "Sessions")
-	look("sessions", "gift card")
+	look(t, p, "sessions", "gift card")
 	p.Click("Plan the gift card")
-	look("session", "Becomes a new task")
+	look(t, p, "session", "Becomes a new task")
 	p.Click("Tickets")
-	look("tickets", "Add a test for discounts")
+	look(t, p, "tickets", "Add a test for discounts")
 	p.Click("Usage", "7 days")
 	p.Until(`document.querySelectorAll(".chart .day").length === 7`)
-	look("usage", "Cache read", "unknown")
+	look(t, p, "usage", "Cache read", "unknown")
 	expectOnceInOrder(t, p.Eval(`[...document.querySelectorAll(".chart .day")].map((day) => day.title)`), "deepseek: 9k", "deepseek: 45k")
 	p.Click("Settings")
-	look("backends", "its own key")
-	p.Click("Accounts")
-	look("accounts", "handoff accounts login work")
+	look(t, p, "backends", "its own key")
+	p.Click("Edit opus", "Price")
+	look(t, p, "backend", "Follow my shell")
+	p.Click("Cancel", "Accounts")
+	look(t, p, "accounts", "handoff accounts login work")
 	p.Click("MCP servers")
-	look("servers", "catalogue")
+	look(t, p, "servers", "catalogue")
 	p.Click("Skills")
-	look("skills", "changelog's entry")
+	look(t, p, "skills", "changelog's entry")
 
 	p.Resize(380, 740)
 	p.Click("Menu", "The cart total")

@@ -53,12 +53,13 @@ type Update struct {
 // A Feed follows a task across its runs. It never reads all of the task's events,
 // and starts no agent.
 type Feed struct {
-	store           *store.Store
-	task            string
-	runs, delegated []*store.Run
-	worktree        bool
-	offsets         map[string]int64 // how far each run has been read; fullyRead once it has ended
-	folders         runFolders
+	store     *store.Store
+	task      string
+	runs      store.Task // of the type that the store returns, or DeepEqual would never match
+	delegated []*store.Run
+	worktree  bool
+	offsets   map[string]int64 // how far each run has been read; fullyRead once it has ended
+	folders   runFolders
 }
 
 const fullyRead = -1

@@ -94,6 +94,24 @@ func TestPagesHoldEachEventOnce(t *testing.T) {
 	}
 }
 
+func TestFeedSendsTheRunsOnlyWhenTheyChange(t *testing.T) {
+	r := newRecorder(t)
+	r.begin(store.Run{ID: "a", Task: "a"})
+	feed, err := NewFeed(r.Store, "a")
+	r.must(err)
+	expect := func(runs int) {
+		t.Helper()
+		if u, err := feed.Next(t.Context()); err != nil || len(u.Runs) != runs {
+			t.Errorf("the update has %d runs, want %d: %v", len(u.Runs), runs, err)
+		}
+	}
+	expect(1)
+	expect(0)
+	r.begin(store.Run{ID: "b", Task: "a"})
+	expect(2)
+	expect(0)
+}
+
 func TestFeedFollowsARun(t *testing.T) {
 	r := newRecorder(t)
 	r.begin(store.Run{ID: "a", Task: "a"})

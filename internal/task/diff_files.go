@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"handoff/internal/plumbing/text"
+	"handoff/internal/run"
 	"handoff/internal/workspace"
 )
 
@@ -34,7 +35,7 @@ type FileDiff struct {
 }
 
 // Files returns every file of a diff. Its memory does not grow with the size of the patch.
-func Files(d Diff) ([]FileDiff, error) {
+func Files(d run.Diff) ([]FileDiff, error) {
 	changes, err := d.Changes()
 	if err != nil {
 		return nil, err

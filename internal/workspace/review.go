@@ -5,26 +5,26 @@ import (
 	"strings"
 )
 
-// A Commit is one of a task's own commits.
-type Commit struct {
+// A WorkCommit is one of a task's own commits.
+type WorkCommit struct {
 	ID      string `json:"id"`
 	Subject string `json:"subject"`
 }
 
 // Commits returns the commits that hold the task's work, oldest first. Land may join
 // some of them, and gives them new ids if the branch has moved.
-func (c *Checkout) Commits() ([]Commit, error) {
+func (c *Checkout) Commits() ([]WorkCommit, error) {
 	upstream, err := c.findUpstream(c.Parts[0], c.Tip, "")
 	if err != nil {
 		return nil, err
 	}
 	r := replay{Checkout: c, git: c.top().git, work: work{upstream: upstream}}
 	own, err := r.taskCommits()
-	var commits []Commit
+	var commits []WorkCommit
 	for _, one := range own {
 		if len(one.parents) < 2 { // a merge only brings in the user's commits
 			subject, _, _ := strings.Cut(joinMessages([]taskCommit{one}, false, ""), "\n")
-			commits = append(commits, Commit{one.id, subject})
+			commits = append(commits, WorkCommit{one.id, subject})
 		}
 	}
 	return commits, err

@@ -25,6 +25,10 @@ func useAccount(c apiRequest) (any, error) {
 	return c.manager().UseAccount(c.path("harness"), c.path("name"))
 }
 
+func warnOfRemoval(c apiRequest) (any, error) {
+	return c.manager().RemovalWarning(c.path("harness"), c.path("name"))
+}
+
 // removeAccount keeps the account's folder, with its login and sessions.
 func removeAccount(c apiRequest) (any, error) {
 	kept, err := setup.RemoveAccount(c.request.Context(), c.Service, c.path("harness"), c.path("name"), false)

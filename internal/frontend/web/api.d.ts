@@ -43,6 +43,43 @@ interface Run extends RunOptions {
 	takeover?: "created" | "verifying" | "active" | "failed";
 	pending?: AgentRequest & { id: string };
 	answer?: Markdown;
+	actions?: Action[];
+	failure?: { summary: string; next: string; controls: string[] };
+	message_id?: string;
+	unsent?: boolean;
+	can_resend?: boolean;
+	replaced?: boolean;
+}
+
+interface Action {
+	kind: "apply" | "land" | "resolve" | "discard";
+	at: string;
+	files?: number;
+	branch?: string;
+	commits?: string[];
+	detail?: string;
+}
+
+interface Work {
+	files: FileDiff[];
+	commits: { id: string; subject: string }[];
+	onto: string;
+	outcome: "" | "landed" | "discarded";
+	undone?: string[];
+}
+
+interface FileDiff {
+	path: string;
+	old_path?: string;
+	kind: string;
+	old_mode?: string;
+	mode?: string;
+	binary: boolean;
+	added: number;
+	removed: number;
+	hunks: string;
+	cut: boolean;
+	applied: boolean;
 }
 
 interface AgentRequest {
@@ -51,6 +88,8 @@ interface AgentRequest {
 	text: string;
 	detail?: string;
 	options?: string[];
+	descriptions?: Record<string, string>;
+	multiple?: boolean;
 	markdown?: Markdown;
 }
 
@@ -72,6 +111,10 @@ interface AgentEvent {
 	exit_code?: number | null;
 	path?: string;
 	diff?: string;
+	added?: number;
+	removed?: number;
+	attachment?: string;
+	summary?: string;
 	todos?: Todo[];
 	trigger?: string;
 	request?: AgentRequest;
@@ -102,7 +145,7 @@ interface Update {
 interface TaskSummary {
 	id: string;
 	title: string;
-	cwd: string;
+	project: string;
 	backend: string;
 	status: Status;
 	asking: boolean;
@@ -159,6 +202,7 @@ interface Preview {
 	text: string;
 	parts: Record<string, string | undefined>;
 	options: RunOptions;
+	digest: string;
 }
 
 interface Checkpoint {
@@ -238,6 +282,16 @@ interface Backend extends Login {
 	configured: boolean;
 	installed: boolean;
 	capabilities: string[];
+}
+
+interface BackendSettings {
+	description: string;
+	model: string;
+	url: string;
+	key_variable: string;
+	login: boolean;
+	inherit_env: boolean | null;
+	price: Record<string, number> | null;
 }
 
 interface Quota {

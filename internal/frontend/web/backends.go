@@ -34,20 +34,37 @@ func listHarnesses(apiRequest) (any, error) {
 	return shown, nil
 }
 
+// listBackends asks every harness for its version and login, which takes seconds. With
+// quick=true it leaves those out.
 func listBackends(c apiRequest) (any, error) {
-	return jsonList(c.manager().Backends(c.request.Context()))
+	list := c.manager().BackendsUnqueried
+	if c.query("quick") != "true" {
+		list = func() ([]manage.Backend, error) { return c.manager().Backends(c.request.Context()) }
+	}
+	backends, err := list()
+	for i := range backends {
+		backends[i].Problem = reword(backends[i].Problem)
+	}
+	return jsonList(backends, err)
 }
 
 type backendForm struct {
-	Name, Harness, Model, URL string
-	KeyVariable               string `json:"key_variable"`
+	Name, Harness string
+	manage.BackendSettings
 }
 
 func addBackend(c apiRequest, f backendForm) (any, error) {
-	return nil, c.manager().AddBackend(manage.NewBackend{
-		Backend: config.Backend{Name: f.Name, Type: f.Harness, Model: f.Model}, URL: f.URL, KeyVariable: f.KeyVariable,
-	})
+	b := config.Backend{Name: f.Name, Type: f.Harness, Description: f.Description, Model: f.Model, Login: f.Login, InheritEnv: f.InheritEnv, Price: f.Price}
+	return nil, c.manager().AddBackend(manage.NewBackend{Backend: b, URL: f.URL, KeyVariable: f.KeyVariable})
 }
+
+func showBackend(c apiRequest) (any, error) { return c.manager().BackendSettings(c.path("name")) }
+
+func editBackend(c apiRequest, settings manage.BackendSettings) (any, error) {
+	return nil, c.manager().EditBackend(c.path("name"), settings)
+}
+
+func makeDefault(c apiRequest) (any, error) { return nil, c.manager().MakeDefault(c.path("name")) }
 
 func removeBackend(c apiRequest) (any, error) { return nil, c.manager().RemoveBackend(c.path("name")) }
 

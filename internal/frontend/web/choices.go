@@ -77,7 +77,7 @@ func newBackendChoice(c apiRequest, b backend.Backend) backendChoice {
 		}
 	}
 	if err := cmp.Or(b.Usable(), accountErr, listErr); err != nil {
-		shown.Problem = event.Explain(err)
+		shown.Problem = reword(event.Explain(err))
 	}
 	return shown
 }

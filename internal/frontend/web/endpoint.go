@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,9 @@ type endpoint func(apiRequest) (any, error)
 type apiRequest struct {
 	*service.Service
 	request *http.Request
+	// serving ends only when the server does. It is for work that must finish even if
+	// the page is reloaded, or its connection is lost.
+	serving context.Context
 }
 
 // A response is the body of every API response.
@@ -33,15 +37,15 @@ type response struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-func (s *Server) handle(e endpoint) http.HandlerFunc {
+func (s *Server) handle(ctx context.Context, e endpoint) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var mu sync.Mutex
 		var warnings []string
 		data, err := e(apiRequest{s.service.Fresh(func(warning string) {
 			mu.Lock()
 			defer mu.Unlock()
-			warnings = append(warnings, warning)
-		}), r})
+			warnings = append(warnings, reword(warning))
+		}), r, ctx})
 		if err != nil {
 			writeError(w, err)
 			return
@@ -63,7 +67,7 @@ func writeError(w http.ResponseWriter, err error) {
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		status, err = http.StatusRequestEntityTooLarge, fmt.Errorf("the request is over the limit of %d MB", maxRequest/text.MB)
 	}
-	writeJSON(w, status, response{Error: event.Explain(err)})
+	writeJSON(w, status, response{Error: reword(event.Explain(err))})
 }
 
 func writeJSON(w http.ResponseWriter, status int, body response) {

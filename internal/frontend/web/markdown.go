@@ -1,15 +1,20 @@
 package web
 
 import (
+	"bytes"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/v2/ast"
 	"github.com/yuin/goldmark/v2/extension"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
 	"github.com/yuin/goldmark/v2/parser"
+	mdtext "github.com/yuin/goldmark/v2/text"
 
 	"handoff/internal/plumbing/text"
 )
@@ -31,8 +36,30 @@ type element struct {
 }
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithExtensions(extension.NewGFMParser()))
+	// An address ends at any space or punctuation outside ASCII, such as a Chinese comma.
+	const address = `[-\w]+(?:\.[-\w]+)*(?::\d+)?(?:[/?#][!-;=?-~\pL\pN\pM]*)?`
+	links := extension.NewLinkifyParser(
+		extension.WithURLRegexp(regexp.MustCompile(`^(?:https?|ftp)://`+address)), extension.WithWWWRegexp(regexp.MustCompile(`^www\.`+address)))
+	return parser.New(parser.WithParseDelimiterFunc(parseDelimiter),
+		parser.WithExtensions(links, extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))
 })
+
+// parseDelimiter reads the asterisks or underscores of emphasis. CommonMark wants a space
+// between them and a word if there is punctuation on their other side. Chinese and
+// Japanese have no spaces, so next to such text that rule is left out.
+func parseDelimiter(block mdtext.Reader, minimum int, processor parser.DelimiterProcessor, pc parser.Context) ast.Node {
+	line, _ := block.PeekLine()
+	after, _ := utf8.DecodeRune(bytes.TrimLeft(line, "*_~"))
+	if isCJK(block.PrecedingCharacter()) || isCJK(after) {
+		return parser.ParseDelimiterSimple(block, minimum, processor, pc)
+	}
+	return parser.ParseDelimiter(block, minimum, processor, pc)
+}
+
+func isCJK(r rune) bool {
+	isPunctuation := 0x3000 <= r && r <= 0x303f || 0xff00 <= r && r <= 0xffef
+	return isPunctuation || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+}
 
 // markdown returns untrusted Markdown as a tree of harmless elements. HTML in it
 // stays text, an image becomes a link, and only http and https links are kept.

@@ -21,18 +21,25 @@ func outline(nodes []any) (s string) {
 
 func TestMarkdown(t *testing.T) {
 	for source, want := range map[string]string{
-		"# A *b* **c** ~~d~~ `<e>`":       "h2(A em(b) strong(c) del(d) code(<e>))",
-		"a\nb &lt; \\*":                   "p(abr()b < *)",
-		"- [x] a\n- [ ] b":                "ul(li(☑ p(a))li(☐ p(b)))",
-		"|a|\n|-|\n|b|":                   "table(thead(tr(td(a)))tbody(tr(td(b))))",
-		"```go\n<a> &amp;\n```":           "pre(<a> &amp;\n)",
-		"<script>\nx\n</script>":          "pre(<script>\nx\n</script>)",
-		"a <b onclick=x>":                 "p(a <b onclick=x>)",
-		"[a](https://example.invalid/b)":  "p(a https://example.invalid/b(a))",
-		"![a](https://example.invalid/b)": "p(a https://example.invalid/b(Image: a))",
-		"[a](JavaScript&#58;x)":           "p(a (code(JavaScript:x)))",
-		"[a](api/tasks) [b](//c)":         "p(a (code(api/tasks)) b (code(//c)))",
-		"a\x1b[2J":                        `p(a\x1b[2J)`,
+		"# A *b* **c** ~~d~~ `<e>`":          "h2(A em(b) strong(c) del(d) code(<e>))",
+		"a\nb &lt; \\*":                      "p(abr()b < *)",
+		"- [x] a\n- [ ] b":                   "ul(li(☑ p(a))li(☐ p(b)))",
+		"|a|\n|-|\n|b|":                      "table(thead(tr(td(a)))tbody(tr(td(b))))",
+		"```go\n<a> &amp;\n```":              "pre(<a> &amp;\n)",
+		"<script>\nx\n</script>":             "pre(<script>\nx\n</script>)",
+		"a <b onclick=x>":                    "p(a <b onclick=x>)",
+		"[a](https://example.invalid/b)":     "p(a https://example.invalid/b(a))",
+		"![a](https://example.invalid/b)":    "p(a https://example.invalid/b(Image: a))",
+		"[a](JavaScript&#58;x)":              "p(a (code(JavaScript:x)))",
+		"[a](api/tasks) [b](//c)":            "p(a (code(api/tasks)) b (code(//c)))",
+		"**注意：**这里":                          "p(strong(注意：)这里)",
+		"请看**“这个”**和*（那个）*吧":                 "p(请看strong(“这个”)和em(（那个）)吧)",
+		"**a:**b 变量_a_名":                     "p(**a:**b 变量_a_名)",
+		"见 https://example.invalid/a?b=c，谢谢": "p(见 a https://example.invalid/a?b=c(https://example.invalid/a?b=c)，谢谢)",
+		"https://example.invalid/维基。好":       "p(a https://example.invalid/维基(https://example.invalid/维基)。好)",
+		"www.example.invalid/a）好":            "p(a http://www.example.invalid/a(www.example.invalid/a)）好)",
+		"(http://localhost:80/a_(b)).":       "p((a http://localhost:80/a_(b)(http://localhost:80/a_(b))).)",
+		"a\x1b[2J":                           `p(a\x1b[2J)`,
 	} {
 		if got := outline(markdown(source)); got != want {
 			t.Errorf("%q became %q, want %q", source, got, want)

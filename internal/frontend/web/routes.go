@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"embed"
 	"io/fs"
 	"net/http"
@@ -18,10 +19,13 @@ func endpoints() map[string]endpoint {
 		"POST /api/tasks/{run}/cancel":  stopTask,
 		"POST /api/messages/preview":    withBody(previewMessage),
 		"GET /api/tasks/{run}/diff":     showDiff,
+		"GET /api/tasks/{run}/changes":  showChanges,
+		"POST /api/tasks/{run}/land":    withBody(land),
 		"POST /api/tasks/{run}/apply":   apply,
 		"POST /api/tasks/{run}/discard": discard,
 		"GET /api/runs/{run}/events":    earlierEvents,
 		"POST /api/runs/{run}/cancel":   cancel,
+		"POST /api/runs/{run}/resend":   resend,
 		"POST /api/runs/{run}/answer":   withBody(decide),
 		"POST /api/references":          withBody(previewReference),
 
@@ -35,36 +39,42 @@ func endpoints() map[string]endpoint {
 		"POST /api/tickets/consume": withBody(consumeTicket),
 		"GET /api/usage":            listUsage,
 
-		"GET /api/harnesses":              listHarnesses,
-		"GET /api/backends":               listBackends,
-		"POST /api/backends":              withBody(addBackend),
-		"DELETE /api/backends/{name}":     removeBackend,
-		"GET /api/backends/{name}/models": listModels,
-		"PUT /api/backends/{name}/model":  withBody(useModel),
+		"GET /api/harnesses":                listHarnesses,
+		"GET /api/backends":                 listBackends,
+		"POST /api/backends":                withBody(addBackend),
+		"GET /api/backends/{name}":          showBackend,
+		"PUT /api/backends/{name}":          withBody(editBackend),
+		"DELETE /api/backends/{name}":       removeBackend,
+		"POST /api/backends/{name}/default": makeDefault,
+		"GET /api/backends/{name}/models":   listModels,
+		"PUT /api/backends/{name}/model":    withBody(useModel),
 
-		"GET /api/accounts":                       listAccounts,
-		"POST /api/accounts":                      withBody(addAccount),
-		"POST /api/accounts/{harness}/{name}/use": useAccount,
-		"DELETE /api/accounts/{harness}/{name}":   removeAccount,
+		"GET /api/accounts":                          listAccounts,
+		"POST /api/accounts":                         withBody(addAccount),
+		"POST /api/accounts/{harness}/{name}/use":    useAccount,
+		"GET /api/accounts/{harness}/{name}/warning": warnOfRemoval,
+		"DELETE /api/accounts/{harness}/{name}":      removeAccount,
 
-		"GET /api/servers":           listServers,
-		"POST /api/servers":          withBody(addServer),
-		"PUT /api/servers/{name}":    withBody(enableServer),
-		"DELETE /api/servers/{name}": withBody(removeServer),
+		"GET /api/servers":                listServers,
+		"POST /api/servers":               withBody(addServer),
+		"PUT /api/servers/{name}":         withBody(enableServer),
+		"PUT /api/servers/{name}/command": withBody(editServer),
+		"DELETE /api/servers/{name}":      withBody(removeServer),
 
-		"GET /api/skills":        listSkills,
-		"POST /api/skills":       withBody(addSkill),
-		"PUT /api/skills/{name}": withBody(enableSkill),
+		"GET /api/skills":           listSkills,
+		"POST /api/skills":          withBody(addSkill),
+		"PUT /api/skills/{name}":    withBody(enableSkill),
+		"DELETE /api/skills/{name}": withBody(removeSkill),
 	}
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(ctx context.Context) http.Handler {
 	mux := http.NewServeMux()
 	files, _ := fs.Sub(static, "static") // the name is valid
 	mux.Handle("GET /", http.FileServerFS(files))
 	mux.HandleFunc("GET /api/tasks/{run}/stream", s.stream)
 	for pattern, e := range endpoints() {
-		mux.Handle(pattern, s.handle(e))
+		mux.Handle(pattern, s.handle(ctx, e))
 	}
 	return mux
 }

@@ -12,6 +12,7 @@ import (
 type scope struct {
 	Harness string
 	Project string // any folder inside the project
+	Global  bool   // leaves out a project's copy of a skill
 }
 
 // dir returns the project's folder, or the working directory if there is no project.

@@ -27,6 +27,10 @@ func addServer(c apiRequest, f serverForm) (any, error) {
 	return c.manager().AddServer(f.Name, f.Command, f.servers())
 }
 
+func editServer(c apiRequest, f serverForm) (any, error) {
+	return c.manager().EditServer(c.path("name"), f.Command, f.servers())
+}
+
 func enableServer(c apiRequest, t toggle) (any, error) {
 	return c.manager().EnableServer(c.path("name"), t.Enabled, t.servers())
 }

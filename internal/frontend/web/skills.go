@@ -8,7 +8,7 @@ import (
 )
 
 func (s scope) skills(c apiRequest) skills.Selection {
-	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != "", Accounts: c.Accounts()}
+	return skills.Selection{Dir: s.dir(), Harness: s.Harness, Project: s.Project != "", Global: s.Global, Accounts: c.Accounts()}
 }
 
 // listSkills also returns the upload limits, so that the page can stop reading a folder
@@ -23,15 +23,30 @@ func listSkills(c apiRequest) (any, error) {
 
 type skillUpload struct {
 	scope
-	Files []skills.File
+	Files   []skills.File
+	Replace bool
 }
 
 func addSkill(c apiRequest, u skillUpload) (any, error) {
 	for i, f := range u.Files {
 		u.Files[i].Executable = bytes.HasPrefix(f.Data, []byte("#!")) // a browser does not report a file's mode
 	}
-	added, err := skills.Add(u.Files, u.skills(c))
+	install := skills.Add
+	if u.Replace {
+		install = skills.Replace
+	}
+	added, err := install(u.Files, u.skills(c))
 	return added, badRequest(err)
+}
+
+// removeSkill returns the folders that keep the removed copies.
+func removeSkill(c apiRequest, s scope) (any, error) {
+	removed, err := skills.Remove(c.path("name"), s.skills(c))
+	var kept []string
+	for _, one := range removed {
+		kept = append(kept, home.Abbreviate(one.Path))
+	}
+	return jsonList(kept, badRequest(err))
 }
 
 func enableSkill(c apiRequest, t toggle) (any, error) {

@@ -41,7 +41,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		if u.Runs != nil || u.Reset || u.Excerpts != nil {
-			sendEvent("update", newUpdate(u))
+			sendEvent("update", newUpdate(s.service, u))
 		}
 		select {
 		case <-r.Context().Done():
@@ -59,5 +59,5 @@ func earlierEvents(c apiRequest) (any, error) {
 		return nil, refusal.Errorf("before is no offset: %q", c.query("before"))
 	}
 	page, err := run.PageBefore(c.request.Context(), c.Runs(), run.Position{Run: c.path("run"), Offset: int64(offset)})
-	return newUpdate(run.Update{Page: page}), err
+	return newUpdate(c.Service, run.Update{Page: page}), err
 }

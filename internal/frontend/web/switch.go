@@ -3,6 +3,7 @@ package web
 import (
 	"os"
 
+	"handoff/internal/chat"
 	"handoff/internal/checkpoint"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/home"
@@ -20,6 +21,8 @@ type switchRequest struct {
 	message
 	Source, Mode, Note string
 	Omit               []string
+	// Shown is the digest of the preview that the person saw. If it is set, nothing else is sent.
+	Shown string
 }
 
 func (m switchRequest) request(c apiRequest) (task.Request, error) {
@@ -38,8 +41,7 @@ func (m switchRequest) request(c apiRequest) (task.Request, error) {
 	if err != nil {
 		return req, badRequest(err)
 	}
-	req.From = &handover.Options{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}
-	return req, nil
+	return chat.SwitchRequest(req, handover.Options{Source: m.Source, Mode: mode, Omit: omit, Note: m.Note}), nil
 }
 
 func switchTask(c apiRequest, m switchRequest) (any, error) {
@@ -47,7 +49,7 @@ func switchTask(c apiRequest, m switchRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return task.Switch(c.request.Context(), c.Service, req)
+	return chat.SwitchAsShown(c.serving, c.Service, req, m.Shown)
 }
 
 func previewSwitch(c apiRequest, m switchRequest) (any, error) {
@@ -56,7 +58,7 @@ func previewSwitch(c apiRequest, m switchRequest) (any, error) {
 		return nil, err
 	}
 	preview, err := task.PreviewSwitch(c.request.Context(), c.Service, req)
-	return map[string]any{"text": preview.Text, "parts": preview.Parts, "options": preview.Options}, err
+	return map[string]any{"text": preview.Text, "parts": preview.Parts, "options": preview.Options, "digest": chat.Digest(preview)}, err
 }
 
 // showCheckpoint returns the parts of a checkpoint that its target may see.

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"strings"
 
 	"handoff/internal/access"
@@ -10,19 +9,13 @@ import (
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/refusal"
-	"handoff/internal/plumbing/text"
 	"handoff/internal/search"
 	"handoff/internal/store"
 	"handoff/internal/task"
-	"handoff/internal/workspace"
 )
 
-const (
-	// listedRuns is how many runs make one page of the list of tasks.
-	listedRuns = 30
-	// maxPatch bounds the patch that the page is given.
-	maxPatch = text.MB
-)
+// listedRuns is how many runs make one page of the list of tasks.
+const listedRuns = 30
 
 func listTasks(c apiRequest) (any, error) {
 	filter, snippets, err := search.Tasks(c.request.Context(), c.Service, c.query("q"), store.Filter{Before: c.query("before"), Limit: listedRuns})
@@ -36,7 +29,7 @@ func listTasks(c apiRequest) (any, error) {
 	}
 	tasks := []listedTask{}
 	for _, one := range summaries {
-		one.Cwd = home.Abbreviate(one.Cwd)
+		one.Cwd, one.Project = home.Abbreviate(one.Cwd), home.Abbreviate(one.Project)
 		tasks = append(tasks, listedTask{one, snippets[one.ID]})
 	}
 	return map[string]any{"tasks": tasks, "next": next}, err
@@ -44,6 +37,7 @@ func listTasks(c apiRequest) (any, error) {
 
 // A message is what the composer sends. An empty field keeps the task's current value.
 type message struct {
+	ID        string `json:"id"` // see chat.Once
 	Prompt    string `json:"prompt"`
 	Reference string `json:"reference"` // a pasted chat
 	Backend   string `json:"backend"`
@@ -56,7 +50,7 @@ type message struct {
 
 func (m message) request(c apiRequest) (req task.Request, err error) {
 	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Expand(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
-	req.Model, req.Account = m.Model, m.Account
+	req.Model, req.Account, req.MessageID = m.Model, m.Account, m.ID
 	if m.Access != "" {
 		if req.Access, err = access.Parse(m.Access); err != nil {
 			return req, badRequest(err)
@@ -73,8 +67,10 @@ func send(c apiRequest, m message) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return chat.Send(c.request.Context(), c.Service, c.path("run"), req)
+	return chat.Send(c.serving, c.Service, c.path("run"), req)
 }
+
+func resend(c apiRequest) (any, error) { return chat.Resend(c.serving, c.Service, c.path("run")) }
 
 func previewMessage(c apiRequest, body struct{ Task, Backend, Prompt string }) (any, error) {
 	return chat.PreviewMessage(c.Service, body.Task, body.Backend, body.Prompt)
@@ -103,42 +99,4 @@ func decide(c apiRequest, d decision) (any, error) {
 		return nil, refusal.Errorf("the answer names no request")
 	}
 	return task.Decide(c.Service, c.path("run"), d.Request, d.Answer)
-}
-
-func apply(c apiRequest) (any, error) {
-	return jsonList(task.Apply(c.request.Context(), c.Service, c.path("run"), false))
-}
-
-func discard(c apiRequest) (any, error) {
-	recovery, err := task.Discard(c.request.Context(), c.Service, c.path("run"))
-	return map[string]string{"recovery": recovery}, err
-}
-
-func showDiff(c apiRequest) (any, error) {
-	diff, err := task.FindDiff(c.request.Context(), c.Service, c.path("run"), true)
-	if err != nil {
-		return nil, err
-	}
-	var patch boundedPatch
-	if err := diff.Diff(&patch); err != nil && !patch.cut {
-		return nil, err
-	}
-	changes, err := diff.Changes()
-	return map[string]any{"changes": append([]workspace.Change{}, changes...), "patch": text.EscapeControls(string(patch.text)), "cut": patch.cut}, err
-}
-
-// A boundedPatch keeps the start of what it is written, and then stops its writer.
-type boundedPatch struct {
-	text []byte
-	cut  bool
-}
-
-func (p *boundedPatch) Write(data []byte) (int, error) {
-	n := min(len(data), maxPatch-len(p.text))
-	p.text = append(p.text, data[:n]...)
-	if n < len(data) {
-		p.cut = true
-		return n, errors.New("the patch is too long")
-	}
-	return n, nil
 }

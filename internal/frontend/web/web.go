@@ -52,7 +52,7 @@ func (s *Server) address(secret string) string {
 // Serve answers requests until ctx ends. Runs continue after that, under their supervisors.
 func (s *Server) Serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           s.guard.protect(s.routes()),
+		Handler:           s.guard.protect(s.routes(ctx)),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		MaxHeaderBytes:    64 << 10,

@@ -2,6 +2,7 @@
 
 import { unreachable } from "./api.js";
 import { refreshChoices } from "./choices.js";
+import { keepFilters } from "./filters.js";
 import { sidebar } from "./sidebar.js";
 import { h } from "./ui/dom.js";
 import { notice } from "./ui/notice.js";
@@ -29,6 +30,7 @@ async function route() {
 	visit.abort();
 	const { signal } = (visit = new AbortController());
 	const [, name = "", argument = ""] = location.hash.split("/");
+	main.inert = true; // a click on the page that is being left would undo the move
 	let content;
 	try {
 		const [view] = await Promise.all([views.get(name)?.().catch((cause) => Promise.reject(new Error(unreachable, { cause }))), refreshChoices()]);
@@ -39,7 +41,10 @@ async function route() {
 	}
 	for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 	if (!main.isConnected) document.body.append(h("button", { className: "skip button", onclick: focusPage }, "Skip to the page"), sidebar(), main);
+	if (signal.aborted) return;
 	main.replaceChildren(content);
+	main.inert = false;
+	keepFilters(content);
 	focusPage();
 }
 

@@ -102,7 +102,7 @@ function row(task) {
 		h("span", "title", task.title || task.id),
 		task.status !== "success" && statusMark(task.status, task.asking),
 		task.snippet && h("span", "snippet", task.snippet),
-		h("span", "about", backendTag(task.backend), h("span", "folder", folderName(task.cwd)), h("span", "age", task.age)));
+		h("span", "about", backendTag(task.backend), h("span", "folder", folderName(task.project)), h("span", "age", task.age)));
 }
 
 function markCurrent() {

@@ -31,8 +31,12 @@ function card(ticket, reload) {
 	const title = ticket.description.replace(/^\[handoff\] /, "") || folderName(ticket.path);
 	function start() {
 		const draft = loadDraft("");
-		const prompt = draft.prompt.includes(ticket.start_prompt) ? draft.prompt : `${ticket.start_prompt}\n\n${draft.prompt}`.trim();
-		saveDraft("", { ...draft, prompt, cwd: ticket.project === "." ? choices.cwd : `${choices.cwd}/${ticket.project}` });
+		// The first line becomes the task's title, and must not be read as a command.
+		const text = `${/^[/@]/.test(title) ? "Ticket: " : ""}${title}\n\n${ticket.start_prompt}`;
+		// An earlier ticket is replaced, even if it was edited. What was typed around it is kept.
+		const earlier = draft.ticket ?? "";
+		const typed = draft.prompt.includes(earlier) ? draft.prompt.replace(earlier, "").trim() : "";
+		saveDraft("", { ...draft, prompt: `${text}\n\n${typed}`.trim(), ticket: text, id: undefined, cwd: ticket.project === "." ? choices.cwd : `${choices.cwd}/${ticket.project}` });
 		location.hash = "#/";
 	}
 	async function copy() {

@@ -6,7 +6,7 @@ import { confirmFirst, field, openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { when } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { withCodeSpans } from "../ui/notice.js";
+import { toast, withCodeSpans } from "../ui/notice.js";
 import { empty, intro, loaded } from "../ui/page.js";
 import { badge } from "../ui/status.js";
 import { harnessSelect, loginBadge } from "./fields.js";
@@ -33,7 +33,11 @@ export function accounts(harnesses, signal) {
 function row(account, reload) {
 	const route = path`accounts/${account.harness}/${account.id}`;
 	const advice = account.problem || (account.logged_in === false ? `To log in, run \`handoff accounts login ${account.id} --harness ${account.harness}\`.` : "");
-	const remove = () => confirmFirst(`Remove ${account.name}?`, `Its login and sessions are kept in \`${account.home}\`.`, "Remove", () => call("DELETE", route).then(reload));
+	async function remove() {
+		const warning = await get(`${route}/warning`);
+		const submit = () => call("DELETE", route, { warn: (other) => other === warning || toast(other, "warn") }).then(reload);
+		confirmFirst(`Remove ${account.name}?`, `Its login and sessions are kept in \`${account.home}\`.`, "Remove", submit, warning);
+	}
 	const quotas = [quota("5 hours", account.five_hour), quota("7 days", account.seven_day)];
 	return h("div", "row",
 		h("div", "",

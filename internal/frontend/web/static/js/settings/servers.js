@@ -37,6 +37,7 @@ function row(server, reload) {
 			...statuses.map((status) => status.problem && h("p", "advice", `${status.harness}: ${status.problem}`))),
 		h("div", "controls",
 			toggle(name, server.enabled, (enabled) => call("PUT", path`servers/${name}`, { body: { ...scope, enabled } }).then(reload)),
+			!server.exception && iconButton("edit", `Edit ${name}`, () => edit(server, reload)),
 			iconButton("trash", `Remove ${name}`, remove)));
 }
 
@@ -44,11 +45,22 @@ function row(server, reload) {
 function add(harnesses, reload) {
 	const { element, scope } = scopeFields(harnesses, "Every harness");
 	/** @param {Record<string, string>} values */
-	function submit({ name, program, args }) {
-		const command = [program, ...args.split("\n")].map((word) => word.trim()).filter(Boolean);
-		return post("servers", { ...scope(), name, command }).then(reload);
-	}
-	openForm({ title: "Add an MCP server", action: "Add", submit },
-		h("div", "pair", field("Name", h("input", { name: "name", required: true })), field("Program", h("input", { name: "program", required: true, placeholder: "npx" }))),
-		field("Arguments", h("textarea", { name: "args", rows: 3 }), "One on each line, with no quotes."), element);
+	const submit = (values) => post("servers", { ...scope(), name: values.name, command: commandOf(values) }).then(reload);
+	openForm({ title: "Add an MCP server", action: "Add", submit }, field("Name", h("input", { name: "name", required: true })), ...commandFields("", []), element);
 }
+
+/** @param {McpServer} server @param {() => Promise<void>} reload */
+function edit({ name, harness, project, command, args }, reload) {
+	/** @param {Record<string, string>} values */
+	const submit = (values) => call("PUT", path`servers/${name}/command`, { body: { harness, project, command: commandOf(values) } }).then(reload);
+	openForm({ title: `Edit ${name}`, action: "Save", submit }, ...commandFields(/\s/.test(command) ? `"${command}"` : command, args));
+}
+
+/** @param {string} program @param {string[]} args */
+const commandFields = (program, args) => [
+	field("Command", h("input", { name: "program", value: program, required: true, spellcheck: false, placeholder: "npx -y @playwright/mcp" }), "A program, or a whole command line."),
+	field("Arguments", h("textarea", { name: "args", value: args.join("\n"), rows: 3, spellcheck: false }), "Any others: one on each line, with no quotes."),
+];
+
+/** @param {Record<string, string>} values */
+const commandOf = ({ program, args }) => [program, ...args.split("\n")].map((word) => word.trim()).filter(Boolean);

@@ -21,7 +21,9 @@ const takeovers = {
 };
 
 /** @param {Run} run */
-export const takeoverBadge = ({ takeover }) => takeover && badge(takeover, takeovers[takeover][1]);
+export function takeoverBadge({ takeover, replaced }) {
+	return takeover === "active" && replaced ? badge("ended") : takeover && badge(takeover, takeovers[takeover][1]);
+}
 
 /** @param {Run} run A run that started from a checkpoint. */
 export async function openCheckpoint(run) {

@@ -25,7 +25,7 @@ export class Composer {
 	/** @type {MessagePreview | undefined} */
 	#preview;
 	#previewSoon = debounce((signal) => this.#loadPreview(signal), 30);
-	#options = new Options(() => this.#changed());
+	#options = new Options(() => this.#edit({ chosen: this.#options.chosen, chosenOn: this.#current() }));
 	#input = h("textarea", { rows: 1, ariaLabel: "Message" });
 	#folder = h("input", { ariaLabel: "Folder", spellcheck: false, placeholder: choices.cwd });
 	#worktree = h("input", { type: "checkbox" });
@@ -40,6 +40,7 @@ export class Composer {
 		this.#draft = loadDraft(id);
 		this.#input.value = this.#draft.prompt;
 		this.#folder.value = this.#draft.cwd ?? choices.cwd;
+		this.#worktree.checked = this.#draft.worktree ?? false;
 		const attach = iconButton("attach", "Attach a chat", () => this.#editReference(), "small");
 		fill(this.element, this.#problem,
 			h("div", "box", suggestions(this.#input, () => this.#suggestions()), this.#attachment, this.#input,
@@ -47,7 +48,8 @@ export class Composer {
 			!id && h("div", "where", h("label", "folder", icon("folder"), this.#folder),
 				h("label", { title: "Your own files change only when you apply the task's changes" }, this.#worktree, "In a worktree")));
 
-		this.#input.addEventListener("input", () => this.#edit({ prompt: this.#input.value }));
+		this.#input.addEventListener("input", () => this.#edit({ prompt: this.#input.value, id: undefined }));
+		this.#worktree.addEventListener("change", () => this.#edit({ worktree: this.#worktree.checked }));
 		this.#folder.addEventListener("input", () => this.#edit({ cwd: this.#folder.value }));
 		this.#input.addEventListener("keydown", (event) => {
 			if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.defaultPrevented) return;
@@ -55,7 +57,7 @@ export class Composer {
 			this.#send.click();
 		});
 		if (choices.problem) fill(this.#problem, notice(choices.problem));
-		if (!id) this.#options.chosen = { backend: choices.default };
+		if (!id) this.#options.chosen = this.#draft.chosen ?? { backend: choices.default };
 		this.#showAttachment();
 		this.#changed();
 	}
@@ -65,9 +67,30 @@ export class Composer {
 		const before = this.#current();
 		const hasNewRun = task.runs.at(-1)?.id !== this.#task?.runs.at(-1)?.id;
 		this.#task = task;
-		if (this.#current() !== before) this.#options.chosen = { backend: this.#current() };
+		if (!before && this.#draft.chosen) this.#options.chosen = this.#draft.chosenOn === this.#current() ? this.#draft.chosen : this.#onCurrent(this.#draft.chosen);
+		else if (this.#current() !== before || (hasNewRun && task.runs.at(-1)?.checkpoint)) this.#forgetChoices();
+		// The reply to a send may be lost, although its run has started.
+		if (this.#draft.id && [...task.runs, ...task.delegated].some((run) => run.message_id === this.#draft.id)) this.#clear();
 		this.#render();
 		if (hasNewRun) this.#previewSoon(); // not on every update: each call cancels the request before it
+	}
+
+	/** Starts a message that asks the task's backend for a side task. */
+	beginSideTask() {
+		this.#input.value = `@${this.#current()} ${this.#input.value || "Go on with the task."}`;
+		this.#input.dispatchEvent(new Event("input"));
+		this.#input.focus();
+	}
+
+	/** The choices of a draft whose task has since moved. Only the access applies to any backend. @param {Partial<RunOptions>} chosen */
+	#onCurrent({ access }) {
+		return { backend: this.#current(), ...(access && { access }) };
+	}
+
+	/** After a switch, the pickers show what the task now has. */
+	#forgetChoices() {
+		this.#options.chosen = { backend: this.#current() };
+		this.#edit({ chosen: undefined });
 	}
 
 	#current() {
@@ -111,7 +134,7 @@ export class Composer {
 	}
 
 	#editReference() {
-		openReference(this.#draft.reference?.text ?? "", (reference) => this.#edit({ reference }));
+		openReference(this.#id, this.#draft.reference?.text ?? "", (reference) => this.#edit({ reference, id: undefined }));
 	}
 
 	#showAttachment() {
@@ -137,7 +160,9 @@ export class Composer {
 	}
 
 	async #submit() {
-		const message = { ...this.#options.chosen, prompt: this.#draft.prompt, reference: this.#draft.reference?.text };
+		const id = this.#draft.id ?? crypto.randomUUID();
+		this.#edit({ id });
+		const message = { ...this.#options.chosen, id, prompt: this.#draft.prompt, reference: this.#draft.reference?.text };
 		this.#input.readOnly = true;
 		try {
 			if (this.#id && needsDialog(await this.#fetchPreview())) { // the preview on screen may be older than the last key press
@@ -150,7 +175,7 @@ export class Composer {
 			this.#clear();
 			if (!this.#id && this.element.isConnected) location.hash = path`#/task/${run.task}`;
 		} catch (error) {
-			fill(this.#problem, notice(error));
+			if (this.#draft.id === id) fill(this.#problem, notice(error)); // otherwise its run has been seen
 		}
 		this.#input.readOnly = false;
 		// Meanwhile the person may have gone to another field, such as the answer to a question.
@@ -160,7 +185,7 @@ export class Composer {
 	#clear() {
 		this.#input.value = "";
 		this.#input.dispatchEvent(new Event("input"));
-		this.#edit({ reference: undefined });
+		this.#edit({ reference: undefined, chosen: undefined, worktree: undefined, ticket: undefined });
 		fill(this.#problem);
 		this.element.dispatchEvent(new Event("sent"));
 	}

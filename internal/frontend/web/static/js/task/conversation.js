@@ -46,7 +46,9 @@ export default function conversation(id, signal) {
 		if (update.task) {
 			header.show(update.task);
 			composer.follow(update.task);
-			dispatchEvent(new Event("taskchange"));
+			dispatchEvent(new CustomEvent("taskchange", { detail: update.task }));
+		} else if (update.excerpts.some(({ events }) => events.some((event) => !event.partial && event.outcome))) {
+			dispatchEvent(new Event("taskwork")); // a command or a tool has ended, and may have changed files
 		}
 		transcript.apply(update);
 		earlier.hidden = !transcript.earlier;
@@ -63,6 +65,7 @@ export default function conversation(id, signal) {
 	});
 	new ResizeObserver(() => following && follow()).observe(scroller);
 	composer.element.addEventListener("sent", follow);
+	transcript.element.addEventListener("sidetask", () => composer.beginSideTask());
 	setTitle(id);
 	return h("div", "page", header.element, scroller, h("div", "column dock", goToEnd, problem, composer.element));
 }

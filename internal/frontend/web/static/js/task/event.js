@@ -4,7 +4,6 @@ import { diffStat, diffView } from "../ui/diff.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { markdownView } from "../ui/markdown.js";
-import { notice } from "../ui/notice.js";
 import { badge, spinner } from "../ui/status.js";
 
 /** @typedef {import("../ui/dom.js").Child} Child */
@@ -14,17 +13,17 @@ const maxExpandedLines = 24;
 
 /** @type {Record<AgentEvent["kind"], (event: AgentEvent) => Child>} */
 const views = {
-	prompt: (e) => h("div", "bubble", e.text),
+	prompt: (e) => h("div", "bubble", e.attachment && step("attach", [h("span", "what", "Attached chat")], h("p", "output", e.attachment)), e.text),
 	message: text,
 	reasoning: (e) => step("reasoning", [h("span", "what", "Reasoning")], text(e), e.partial),
 	command: (e) => call(e, "command", e.tool === "check" && badge("check", "accent")),
 	tool_call: (e) => call(e, "tool", h("strong", "", e.tool)),
-	edit: (e) => step("edit", [h("code", "what", e.path), e.diff && diffStat(e.diff), outcome(e)], e.diff && diffView(e.diff), (e.diff ?? "").split("\n").length <= maxExpandedLines),
+	edit: ({ diff = "", ...e }) => step("edit", [h("code", "what", e.path), diff && diffStat(e), outcome(e)], diff && (() => diffView(diff)), diff.split("\n").length <= maxExpandedLines),
 	plan: (e) => h("div", "card plan", h("h3", "", icon("plan"), "Plan"), e.markdown && markdownView(e.markdown), e.todos && todoList(e.todos)),
 	compaction: (e) => step("compact", [h("span", "what", e.trigger === "auto" ? "The session was compacted automatically" : "The session was compacted")], e.markdown && markdownView(e.markdown)),
 	// While it waits, a request is a card at the end of its run.
 	permission: (e) => !e.partial && step("access", [h("span", "", decisionLabel(e)), h("code", "what", e.request?.tool, e.request?.tool && " ", e.request?.text)], null),
-	error: (e) => notice(e.text ?? "", "warn"),
+	error: (e) => step("alert", [h("span", "what", e.summary)], h("pre", "output", e.text)),
 };
 
 /** @param {AgentEvent} event @param {string} [folder] Paths inside it are shown relative to it. */
@@ -60,10 +59,19 @@ function outcome(e) {
 	return e.outcome === "not_run" ? badge("not run", "warn") : badge("outcome unknown");
 }
 
-/** One line, which can be expanded if it has a body. @param {string} shape @param {Child[]} line @param {Child} body */
+/**
+ * One line, which can be expanded if it has a body.
+ * @param {string} shape
+ * @param {Child[]} line
+ * @param {Child | (() => Node)} body A function is called only once the body is shown.
+ */
 export function step(shape, line, body, open = false) {
 	if (!body) return h("div", "step", h("div", "line", icon(shape), ...line));
-	return h("details", { className: "step", open }, h("summary", "line", icon(shape), ...line, icon("chevron")), body);
+	const element = h("details", { className: "step", open }, h("summary", "line", icon(shape), ...line, icon("chevron")));
+	if (typeof body !== "function") element.append(body);
+	else if (open) element.append(body());
+	else element.addEventListener("toggle", () => element.append(body()), { once: true });
+	return element;
 }
 
 /** @param {Todo[]} todos */

@@ -18,8 +18,13 @@ export class Header {
 	#actions = h("div");
 	element = topBar(this.#heading, this.#reason, this.#actions);
 
+	/** @type {Conversation | undefined} */
+	#task;
+
 	/** @param {Conversation} task */
-	show({ runs, folder, busy, worktree }) {
+	show(task) {
+		this.#task = task;
+		const { runs, folder, busy, worktree } = task;
 		const [first, last] = [runs[0], runs[runs.length - 1]];
 		const [used, spent] = [total(runs, (run) => tokens(run.usage)), costOfRuns(runs)];
 		const origin = first.beside ?? first.parent;
@@ -29,8 +34,8 @@ export class Header {
 			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent && h("span", "wide-only", spent),
 			origin && h("a", { href: path`#/task/${origin}` }, `from ${origin}`)));
 		fill(this.#reason, busy && `No switch yet: ${busy}`);
-		renderList(this.#actions, [{ busy, worktree, from: last.backend }], ({ from }) => h("div", "controls",
-			button("", () => openChanges(first.id, worktree, busy), icon("diff"), h("span", "label", "Changes")),
+		renderList(this.#actions, [{ busy, from: last.backend }], ({ from }) => h("div", "controls",
+			button("", () => openChanges(this.#task ?? task), icon("diff"), h("span", "label", "Changes")),
 			Object.assign(button("", () => openSwitch({ source: first.id, from }), icon("switch"), h("span", "label", "Switch")), { disabled: Boolean(busy) })));
 	}
 }

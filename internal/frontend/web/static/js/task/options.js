@@ -18,6 +18,8 @@ export class Options {
 	element = h("div", "options", ...Object.values(this.#pickers).map(({ element }) => element));
 	/** What the person has chosen. The server fills in the rest. @type {{backend: string} & Partial<RunOptions>} */
 	chosen = { backend: "" };
+	/** Whether the run is a review, which is read-only whatever was chosen. */
+	reviewing = false;
 	#onchange;
 
 	/** @param {() => void} onchange */
@@ -29,7 +31,7 @@ export class Options {
 	show(defaults, accountLocked) {
 		const name = this.chosen.backend;
 		const backend = backendNamed(name);
-		const { model = "", account = "default", access = "" } = { ...(defaults ?? backend), ...this.chosen };
+		const { model = "", account = "default", access = "" } = { ...(defaults ?? backend), ...this.chosen, ...(this.reviewing && { access: "read-only" }) };
 		/** @param {keyof RunOptions} option */
 		const choose = (option) => (/** @type {string} */ value) => {
 			this.chosen[option] = value;
@@ -55,7 +57,7 @@ export class Options {
 			options: () => backend.accounts.map((a) => ({ value: a.id, hint: a.name })),
 		});
 		this.#pickers.access.offer(backend && {
-			value: access, face: [icon("access"), access], onpick: choose("access"),
+			value: access, face: [icon("access"), access], locked: this.reviewing ? "A review is read-only" : "", onpick: choose("access"),
 			options: () => backend.levels.map((level) => ({ value: level.name, hint: level.summary })),
 		});
 	}

@@ -5,9 +5,10 @@ import { field, openForm } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { plural } from "../ui/format.js";
 import { notice } from "../ui/notice.js";
+import { keepTyped } from "./draft.js";
 
-/** @param {string} pasted @param {(attachment: import("./draft.js").Attachment) => void} attach */
-export function openReference(pasted, attach) {
+/** @param {string} task @param {string} pasted @param {(attachment: import("./draft.js").Attachment) => void} attach */
+export function openReference(task, pasted, attach) {
 	const preview = h("div", "chat");
 	/** @param {AbortSignal} [signal] */
 	async function read(signal) {
@@ -23,8 +24,10 @@ export function openReference(pasted, attach) {
 		return signal.aborted || fill(preview, ...shown);
 	});
 	const chat = h("textarea", { value: pasted, rows: 7, required: true, placeholder: "Paste a conversation, or its export as JSON", oninput: refresh });
+	const forget = keepTyped(`chat for ${task}`, chat);
 	async function submit() {
 		const reference = await read();
+		forget();
 		attach({ text: chat.value, label: `${reference.title || "Pasted chat"} · ${plural(reference.messages.length, "message")}` });
 	}
 	openForm({ title: "Attach a chat", action: "Attach", submit },

@@ -2,12 +2,13 @@
 
 import { call, debounce, path, post } from "../api.js";
 import { backendTag, choices } from "../choices.js";
-import { field, openForm } from "../ui/dialog.js";
+import { field, onWindowWhileOpen, openForm } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { size } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { notice } from "../ui/notice.js";
 import { badge } from "../ui/status.js";
+import { keepTyped } from "./draft.js";
 import { Options } from "./options.js";
 
 const modes = [
@@ -31,23 +32,24 @@ const parts = [
  * @property {string} source A run or a session.
  * @property {string} from Its backend or harness.
  * @property {boolean} [outside] Whether it is a session that no task has yet.
- * @property {{backend: string, prompt: string, reference?: string}} [message] What the composer holds.
+ * @property {{backend: string, id: string, prompt: string, reference?: string}} [message] What the composer holds.
  * @property {() => void} [onsent]
  */
 
 /** @param {Switch} what */
 export function openSwitch({ source, from, outside, message, onsent }) {
 	const refresh = debounce(loadPreview, 120);
-	const options = new Options(refresh);
+	const options = new Options(edited);
 	const usable = choices.backends.filter((backend) => !backend.problem);
-	const { prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
+	const { id = crypto.randomUUID(), prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
 	options.chosen = chosen;
 	options.show();
 
-	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: refresh }));
-	const boxes = parts.map(([value]) => h("input", { type: "checkbox", value, checked: true, onchange: refresh }));
+	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: edited }));
+	const boxes = parts.map(([value]) => h("input", { type: "checkbox", value, checked: true, onchange: edited }));
 	const sizes = parts.map(([part, label]) => h("button", { type: "button", className: "button quiet small size", value: part, title: `Preview only: ${label}`, onclick: () => showPart(part === shownPart ? "" : part) }, "…"));
-	const note = h("textarea", { rows: 2, placeholder: "Anything that the next agent should know", oninput: refresh });
+	const note = h("textarea", { rows: 2, placeholder: "Anything that the next agent should know", oninput: edited });
+	const forgetNote = keepTyped(`note for ${source}`, note);
 	const caption = h("div", "caption");
 	const pane = h("pre", { tabIndex: 0, ariaLabel: "Preview" });
 	const problem = h("div", "problem");
@@ -59,6 +61,13 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 		...options.chosen, source, prompt: prompt.trim() && prompt, reference, note: note.value,
 		mode: radios.find((radio) => radio.checked)?.value, omit: boxes.filter((box) => !box.checked).map((box) => box.value),
 	});
+
+	/** Nothing can be sent until the preview shows the change. */
+	function edited() {
+		options.reviewing = body().mode === "review";
+		confirm.disabled = true;
+		refresh();
+	}
 
 	/** @param {string} part Empty for the whole brief. */
 	function showPart(part) {
@@ -94,18 +103,23 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 
 	async function submit() {
 		/** @type {Run} */
-		const run = await post("switches", body());
+		const run = await post("switches", { ...body(), id, shown: preview?.digest }).catch((error) => {
+			refresh(); // the work may have moved on
+			throw error;
+		});
+		forgetNote();
 		onsent?.();
 		if (run.task !== source) location.hash = path`#/task/${run.task}`;
 	}
 
-	const { confirm } = openForm({ title: "Switch", action: "Switch", className: "large switch", submit },
+	const { dialog, confirm } = openForm({ title: "Switch", action: "Switch", className: "large switch", submit },
 		h("div", "route", backendTag(from), icon("right"), h("span", "unseen", " to "), options.element, outside && badge("Becomes a new task", "accent")),
 		h("div", "settings",
 			h("fieldset", "modes", h("legend", "", "What it should do"), ...modes.map(([, label, hint], i) => h("label", "", radios[i], h("strong", "", label), h("small", "", hint)))),
 			h("fieldset", "parts", h("legend", "", "What it is told"), ...parts.map(([, label], i) => h("div", "", h("label", "", boxes[i], label), sizes[i]))),
 			field("Note", note)),
 		h("div", "preview", caption, problem, pane));
-	confirm.disabled = true;
-	refresh();
+	// Nothing reports a change in an outside session, so it is read again when the person comes back to the page.
+	onWindowWhileOpen(dialog, ["taskchange", "focus"], refresh);
+	edited();
 }

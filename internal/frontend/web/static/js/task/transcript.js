@@ -3,7 +3,7 @@
 import { h, renderList, setChildren } from "../ui/dom.js";
 import { eventView } from "./event.js";
 import { requestCard } from "./request.js";
-import { delegatedCard, runFooter, runMarker } from "./run.js";
+import { actionMarker, delegatedCard, runFooter, runMarker } from "./run.js";
 
 export class Transcript {
 	element = h("div", "transcript");
@@ -71,7 +71,8 @@ class Section {
 	#request = h("div");
 	#footer = h("div");
 	#delegated = h("div", "stack");
-	element = h("section", "run", this.#marker, this.#events, this.#request, this.#footer, this.#delegated);
+	#actions = h("div", "stack");
+	element = h("section", "run", this.#marker, this.#events, this.#request, this.#footer, this.#delegated, this.#actions);
 	/** The element of each event, by its place. @type {Map<number, HTMLElement>} */
 	#views = new Map();
 	#folder;
@@ -83,11 +84,24 @@ class Section {
 
 	/** @param {Run} run @param {string | null} from The previous backend, or null if the run's start is not loaded. @param {Run[]} delegated */
 	showRun(run, from, delegated) {
+		this.element.classList.toggle("unsent", Boolean(run.unsent));
 		this.element.classList.toggle("ended", Boolean(run.ended_at));
-		renderList(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover]] : [], () => runMarker(run, from ?? ""));
+		renderList(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover, run.replaced]] : [], () => runMarker(run, from ?? ""));
 		renderList(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
-		renderList(this.#footer, run.pending ? [] : [run], runFooter);
+		const errors = run.failure ? this.#hideLastErrors() : [];
+		renderList(this.#footer, run.pending ? [] : [[run, errors]], () => runFooter(run, errors));
 		renderList(this.#delegated, delegated, delegatedCard);
+		renderList(this.#actions, run.actions ?? [], actionMarker);
+	}
+
+	/** Hides the errors with which the events end, and returns their texts. The run's failure says the same. */
+	#hideLastErrors() {
+		const texts = [];
+		for (let view = this.#events.lastElementChild; view?.matches(".error"); view = view.previousElementSibling) {
+			view.toggleAttribute("hidden", true);
+			texts.unshift(view.querySelector(".output")?.textContent ?? "");
+		}
+		return texts;
 	}
 
 	clear() {

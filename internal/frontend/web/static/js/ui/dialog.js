@@ -14,6 +14,13 @@ export function openDialog(title, className, ...content) {
 	return dialog;
 }
 
+/** Listens to the window until a dialog closes. @param {HTMLDialogElement} dialog @param {string[]} types @param {(event: Event) => void} listener */
+export function onWindowWhileOpen(dialog, types, listener) {
+	const open = new AbortController();
+	dialog.addEventListener("close", () => open.abort());
+	for (const type of types) addEventListener(type, listener, { signal: open.signal });
+}
+
 /**
  * Opens a form. It closes when submit succeeds. Otherwise it keeps its input and shows the error.
  * @param {{title: string, action: string, className?: string, danger?: boolean, submit: (values: Record<string, string>) => unknown}} options
@@ -41,10 +48,14 @@ export function openForm({ title, action, className = "", danger, submit }, ...f
 }
 
 /** Asks before something that cannot be undone. @param {string} title @param {string} consequence @param {string} action @param {() => unknown} submit */
-export const confirmFirst = (title, consequence, action, submit) => openForm({ title, action, danger: true, submit }, h("p", "", ...withCodeSpans(consequence)));
+export const confirmFirst = (title, consequence, action, submit, warning = "") =>
+	openForm({ title, action, danger: true, submit }, h("p", "", ...withCodeSpans(consequence)), warning && notice(warning, "warn"));
 
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control, hint = "") => h("label", "field", h("span", "", label), control, hint && h("small", "", ...withCodeSpans(hint)));
+
+/** @param {string} label @param {HTMLInputElement} box */
+export const checkField = (label, box, hint = "") => h("label", "check", box, h("span", "", label, hint && h("small", "", hint)));
 
 /** @param {string} name @param {[value: string, label: string][]} options */
 export const select = (name, options) => h("select", { name }, ...options.map(([value, label]) => h("option", { value }, label)));

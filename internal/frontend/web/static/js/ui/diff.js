@@ -2,20 +2,16 @@
 
 import { h } from "./dom.js";
 
-/** @param {string} hunks */
-const linesOf = (hunks) => hunks.replace(/\n$/, "").split("\n");
-
-/** @param {string} hunks */
-export function diffStat(hunks) {
-	const [added, removed] = ["+", "-"].map((sign) => linesOf(hunks).filter((line) => line[0] === sign).length);
-	return h("span", "stat", added > 0 && h("span", "added", `+${added}`), removed > 0 && h("span", "removed", `−${removed}`));
+/** @param {{added?: number, removed?: number}} lines */
+export function diffStat({ added = 0, removed = 0 }) {
+	return h("span", "stat", added > 0 && h("span", "added", `+${added.toLocaleString("en")}`), removed > 0 && h("span", "removed", `−${removed.toLocaleString("en")}`));
 }
 
 /** @param {string} hunks */
 export function diffView(hunks) {
 	const rows = h("div");
 	let [before, after] = [NaN, NaN];
-	for (const line of linesOf(hunks)) {
+	for (const line of hunks.replace(/\n$/, "").split("\n")) {
 		const kind = { "+": "added", "-": "removed", "@": "hunk", " ": "same" }[line[0]] ?? "hunk";
 		const start = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
 		if (start) [before, after] = [Number(start[1]), Number(start[2])];

@@ -24,7 +24,7 @@ import { spinner } from "./status.js";
  */
 export function picker(name, allowOther = false) {
 	const list = h("div", { role: "menu", ariaLabel: name });
-	const typed = h("input", { placeholder: `Filter, or type any ${name.toLowerCase()}`, ariaLabel: name, oninput: () => show() });
+	const typed = h("input", { placeholder: `Filter, or type any ${name.toLowerCase()}`, ariaLabel: name, autofocus: true, oninput: () => show() });
 	const menu = h("div", { className: "menu", popover: "auto" }, allowOther && typed, list);
 	const trigger = h("button", { type: "button", className: "button quiet small", ariaHasPopup: "menu", popoverTargetElement: menu });
 	const element = h("span", "picker", trigger, menu);
@@ -32,6 +32,7 @@ export function picker(name, allowOther = false) {
 	let choice;
 	/** @type {Option[]} */
 	let options = [];
+	let loading = Promise.resolve();
 
 	/** @param {Choice | false | undefined} offered */
 	function offer(offered) {
@@ -49,36 +50,48 @@ export function picker(name, allowOther = false) {
 		choice.onpick(value);
 	}
 
-	function show() {
+	/** The options that match what is typed, best first, and then the typed value itself. */
+	function matches() {
 		const query = typed.value.trim();
-		const matching = options.filter((option) => `${option.value} ${option.hint}`.toLowerCase().includes(query.toLowerCase()));
-		if (query && !options.some((option) => option.value === query)) matching.push({ value: query, hint: "As typed" });
-		fill(list, ...matching.map(({ value, label, hint, disabled = false }) =>
+		const exact = options.filter((option) => query && option.value === query);
+		const others = options.filter((option) => !exact.includes(option) && `${option.value} ${option.hint ?? ""}`.toLowerCase().includes(query.toLowerCase()));
+		return [...exact, ...others, ...(query && exact.length === 0 ? [{ value: query, hint: "As typed" }] : [])];
+	}
+
+	function show() {
+		fill(list, ...matches().map((/** @type {Option} */ { value, label, hint, disabled = false }) =>
 			h("button", { type: "button", role: "menuitemradio", ariaChecked: String(value === choice.value), value, disabled, onclick: () => pick(value) },
 				h("span", "", label ?? value), value === choice.value && icon("check"), hint && h("small", "", ...withCodeSpans(hint)))));
 	}
 
-	menu.addEventListener("beforetoggle", ({ newState }) => newState === "open" && place(menu, trigger));
-	menu.addEventListener("toggle", async ({ newState }) => {
-		if (newState !== "open") return;
+	async function load() {
 		[options, typed.value] = [[], ""];
 		fill(list, h("div", "loading", spinner()));
-		typed.focus();
 		try {
 			options = await choice.options();
 			show();
+			await new Promise(requestAnimationFrame); // by then the menu is shown, and can take the focus
 			if (!allowOther) /** @type {HTMLElement | null} */ (list.querySelector("[aria-checked=true]:enabled") ?? list.querySelector(":enabled"))?.focus();
 		} catch (error) {
 			fill(list, notice(error));
 		}
+	}
+
+	// "toggle" comes later, and would clear what has been typed meanwhile.
+	menu.addEventListener("beforetoggle", ({ newState }) => {
+		if (newState !== "open") return;
+		place(menu, trigger);
+		loading = load();
 	});
-	menu.addEventListener("keydown", (event) => {
+	menu.addEventListener("keydown", async (event) => {
 		const focusable = /** @type {HTMLElement[]} */ (Array.from(menu.querySelectorAll(":enabled")));
 		const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
 		const enters = event.key === "Enter" && event.target === typed && !event.isComposing;
 		if (step || enters) event.preventDefault();
 		if (step) focusable.at((focusable.findIndex((item) => item === event.target) + step) % focusable.length)?.focus();
-		if (enters && typed.value.trim()) pick(typed.value.trim());
+		if (!enters) return;
+		await loading; // the first match is unknown until then
+		if (typed.value.trim() && menu.matches(":popover-open")) pick(matches()[0].value);
 	});
 	return { element, offer };
 }
