@@ -34,6 +34,7 @@ type Config struct {
 	// SwitchOnLimit moves a person's session to its backend's fallback when it hits a usage limit.
 	SwitchOnLimit bool
 	Projects      []Project
+	Hosts         []Host
 	Notify        string   // a shell line or "desktop"; empty for no notices
 	Warnings      []string // each names its file and line
 

@@ -31,6 +31,8 @@ func (l *loader) decodeConfig(c *Config, root *node) error {
 			err = n.parseWith(c.setOnLimit)
 		case "projects":
 			err = l.decodeProjects(c, n)
+		case "hosts":
+			err = l.decodeHosts(c, n)
 		case "reminder":
 			err = l.decodeReminder(&c.Reminder, n)
 		case "default_backend", "fast_backend":

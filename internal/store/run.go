@@ -57,6 +57,13 @@ type Run struct {
 	Parent    string `json:"parent,omitempty"` // the run whose agent dispatched this one
 	Beside    string `json:"beside,omitempty"` // the run after which the person asked for this side task
 
+	// These are set in a run on another machine, where its id is HostRun. HostSeenAt is when
+	// the host was last heard, and HostError says why it cannot be reached now.
+	Host       string    `json:"host,omitempty"`
+	HostRun    string    `json:"host_run,omitempty"`
+	HostSeenAt time.Time `json:"host_seen_at,omitzero"`
+	HostError  string    `json:"host_error,omitempty"`
+
 	// These are set in a task's first run. After lists the tasks that it builds on, and
 	// Rivals all those that got the same prompt, itself included.
 	After    []string `json:"after,omitempty"`
@@ -174,6 +181,10 @@ type State struct {
 	EarlierOrigins []Origin `json:"earlier_origins,omitempty"`
 	// Import is set if the run stands for work from another machine.
 	Import *Import `json:"import,omitempty"`
+	// Remote is set in a run that works on a host. SentBy is set in that host's own run: it is
+	// the UUID of the run that sent it.
+	Remote Remote `json:"remote,omitzero"`
+	SentBy string `json:"sent_by,omitempty"`
 }
 
 // An Origin is a session that was begun outside handoff.

@@ -24,8 +24,11 @@ type Request struct {
 	// the run its id.
 	PromptFile string
 	Backend    string
-	Dir        string
-	Slug       string
+	// Host names the machine that does the work, or is config.LocalHost. By default a task
+	// stays where it is.
+	Host string
+	Dir  string
+	Slug string
 	store.Options
 	// MaxAccess lowers the run's access to this level, if it is set.
 	MaxAccess access.Level

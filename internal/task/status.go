@@ -53,6 +53,9 @@ type Status struct {
 	// Stopped is set if `retry --all` would take it up.
 	Stopped bool   `json:"stopped"`
 	Folder  string `json:"folder"`
+	Host    string `json:"host,omitempty"`
+	// AsOf is set while the host is away. It is when the state was last known.
+	AsOf time.Time `json:"as_of,omitzero"`
 }
 
 // A summary is what git says of a task. It holds for as long as Stamp stays the same.
@@ -172,7 +175,10 @@ func isFinished(t store.Task, hasWorktree, taken bool, now time.Time) bool {
 func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.Run) Status {
 	last := t.Outcome()
 	row := Status{Task: t.ID(), Title: t[0].Title, Backend: last.Backend, Lines: sum.Lines, Check: t.Check(), Review: t.Review(),
-		Stopped: t.Stopped() != nil, Folder: t.Folder()}
+		Stopped: t.Stopped() != nil, Folder: t.Folder(), Host: last.Host}
+	if last.HostIsAway() {
+		row.AsOf = last.HostSeenAt
+	}
 	if w != nil {
 		row.Branch = cmp.Or(t.Last().Branch, last.Branch)
 	}
