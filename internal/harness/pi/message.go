@@ -74,7 +74,7 @@ func (m *message) prompt() string {
 	if m.Role != "user" || m.Synthetic || cmp.Or(m.Attribution, "user") != "user" {
 		return ""
 	}
-	input := withoutAttachments(m.Content.text())
+	input := withoutAttachments(withoutFolderLine(m.Content.text()))
 	if rest, ok := strings.CutPrefix(input, `<skill name="`); ok {
 		name, _, _ := strings.Cut(rest, `"`)
 		if _, arguments, ok := strings.Cut(rest, "\n</skill>"); ok {
@@ -82,6 +82,15 @@ func (m *message) prompt() string {
 		}
 	}
 	return strings.TrimSpace(input)
+}
+
+// withoutFolderLine removes the line that OpenClaw, which stores Pi's entries, puts before a prompt.
+func withoutFolderLine(prompt string) string {
+	line, rest, _ := strings.Cut(prompt, "\n\n")
+	if strings.HasPrefix(line, "[Working directory: ") && strings.HasSuffix(line, "]") && !strings.Contains(line, "\n") {
+		return rest
+	}
+	return prompt
 }
 
 // withoutAttachments returns a prompt in which each file that Pi put before the user's words

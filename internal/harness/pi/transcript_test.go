@@ -67,7 +67,8 @@ func TestRead(t *testing.T) {
 			entryLine("1", "", user("a")), entryLine("2", "1", user("wrong")), `{"type":"branch_summary","id":"3","parentId":"2","summary":"gone"}`,
 			`{"type":"branch_summary","id":"4","parentId":"1","summary":"It failed."}`,
 		}, []string{"prompt a", "message Summary of an abandoned branch of this conversation: It failed."}},
-		"attached files": {v1Entries(user("<file name=\"/a\">\nx </file> y\n</file>\n<file name=\"/b.png\"></file>\nfix it")), []string{"prompt @/a @/b.png fix it"}},
+		"attached files":    {v1Entries(user("<file name=\"/a\">\nx </file> y\n</file>\n<file name=\"/b.png\"></file>\nfix it")), []string{"prompt @/a @/b.png fix it"}},
+		"OpenClaw's folder": {v1Entries(user("[Working directory: ~/app]\n\nfix it")), []string{"prompt fix it"}},
 		"a skill in Oh My Pi": {[]string{
 			`{"type":"custom_message","customType":"skill-prompt","attribution":"user","content":"Long text","details":{"name":"ship","args":"v2"}}`,
 			`{"type":"custom_message","customType":"skill-prompt","attribution":"agent","details":{"name":"lint"}}`,
