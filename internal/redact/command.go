@@ -58,5 +58,8 @@ func commandLine(s string) string {
 	return s
 }
 
+// loginArgument matches a password that is joined to its user, as Oracle's and Samba's programs take it.
+var loginArgument = lazyRegexp(`(?:(?:sqlplus|expdp|impdp)(?: +-\w+)* +\w+/|(?:smbclient|rpcclient) [^\n]*?(?:-U ?|--user=)['"]?[\w.\\/-]+%)([^\s@'"]+)`)
+
 // pipedPassword matches a password that is echoed into a program that reads one.
 var pipedPassword = lazyRegexp(`\b(?:echo|printf) +(?:-n +)?["']?([^\s"'|]+)["']? *\|[^|\n]*(?:sudo -S|--password-stdin|chpasswd)`)

@@ -108,6 +108,9 @@ https://chat.example.com/api/webhooks/123/§
 here's my API key §
 the token for the staging cluster is §
 my token:\n§
+Here's the token\n§
+sqlplus -s scott/§@orcl
+smbclient //host/share -U dev%§
 token: |\n  §
 JSESSIONID=§
 § is my API key

@@ -65,6 +65,9 @@ func valueIsOnNextLine(s string, from, end int) bool {
 		return false
 	}
 	gap := strings.Trim(s[from:end], "\"', \t\r\n`")
+	if gap == "" && containsAny(strings.ToLower(preceding(s, from, 32)), "here's the ", "here is the ", "here's my ", "here is my ") {
+		return true
+	}
 	return slices.Contains([]string{":", "：", "is:", ": |", ": |-", ": >", ": >-", "</key>"}, gap) || gap == "" && hasAnyPrefix(strings.ToLower(strings.TrimLeft(following(s, end, 48), "\"' \t\r\n")), "value:", `value"`, "value =")
 }
 

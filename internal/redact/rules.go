@@ -38,6 +38,7 @@ func chatRules() []*rule {
 		},
 		{keywords: []string{"private key"}, findAt: findPrivateKey},
 		{keywords: slices.Collect(maps.Keys(passwordFlags())), findAt: findInCommand},
+		{keywords: []string{"sqlplus ", "expdp ", "impdp ", "smbclient ", "rpcclient "}, after: 200, find: firstGroupFinder(loginArgument, isLiteral)},
 		{keywords: []string{"| sudo -s", "|sudo -s", "--password-stdin", "| chpasswd"}, before: 200, find: firstGroupFinder(pipedPassword, isLiteral)},
 		{keywords: strings.Split(linkWords, ","), findAt: findBeforeName},
 		{keywords: strings.Split(passwordWords, ","), findAt: func(s string, from, to int) (span, bool) { return findNamedSecret(s, from, to, true) }},
