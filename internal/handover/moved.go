@@ -124,7 +124,7 @@ func FindMove(s *service.Service, session string) (*Move, error) {
 		m.since = briefed.State.Began
 	}
 	m.Working = t.Newest(func(r *store.Run) bool {
-		return r.SessionID != session && (!r.Ended() || r == t.Last() && run.IsOpen(s.Home, r))
+		return r.SessionID != session && (!r.Ended() || r == t.Last() && run.IsOpen(s.Home, t))
 	})
 	return m, nil
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -162,9 +163,13 @@ func CheckUnused(st *store.Store, w *workspace.Worktree) error {
 	return live.CheckIdle()
 }
 
-// OpenUnused opens a task's worktree, unless a run works in it.
+// OpenUnused opens a task's worktree, unless a run or the task's open interface works in it.
 func OpenUnused(ctx context.Context, st *store.Store, w *workspace.Worktree, task string) (*workspace.Checkout, error) {
-	if err := CheckUnused(st, w); err != nil {
+	t, err := st.Task(task)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(CheckClosed(st.Home, t), CheckUnused(st, w)); err != nil {
 		return nil, err
 	}
 	c, err := w.Open(ctx, st.Home.Objects(task))

@@ -5,6 +5,7 @@ import (
 
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/store"
 )
 
@@ -37,6 +38,16 @@ func RecordFailure(st *store.Store, r *store.Run, cause error) error {
 	return Finish(st, r, "", cause)
 }
 
-// IsOpen reports whether the interface that a run opened is still running. Its process
-// holds the live folder that is named after the run's UUID.
-func IsOpen(dir home.Dir, r *store.Run) bool { return r.State.Opened && isLocked(dir, r.UUID) }
+// IsOpen reports whether a task's last run opened an interface that is still running. Its
+// process holds the live folder that is named after the run's UUID.
+func IsOpen(dir home.Dir, t store.Task) bool {
+	return len(t) > 0 && t.Last().State.Opened && isLocked(dir, t.Last().UUID)
+}
+
+// CheckClosed refuses a task whose agent may still be at work in its own interface.
+func CheckClosed(dir home.Dir, t store.Task) error {
+	if IsOpen(dir, t) {
+		return refusal.Errorf("task %s is still open in %s's own interface\nClose that first.", t.ID(), t.Last().Backend)
+	}
+	return nil
+}

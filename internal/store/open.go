@@ -58,7 +58,7 @@ func openTask(tx *sql.Tx, r *Run) error {
 // closeIfDone closes a task whose only job has succeeded in the user's own files. That is
 // the common case; any other is decided by whoever lists the open tasks.
 func closeIfDone(tx *sql.Tx, r *Run) error {
-	if r.Status != Success || r.Worktree != "" {
+	if r.Status != Success || r.Worktree != "" || r.State.Opened {
 		return nil
 	}
 	_, err := tx.Exec(`DELETE FROM open_tasks WHERE task = ?1 AND NOT EXISTS (

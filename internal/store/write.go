@@ -65,6 +65,7 @@ func (s *Store) End(r *Run, ending Ending) error {
 	})
 	switch {
 	case err != nil:
+	case r.State.Opened && r.Status == Success: // its agent has only just begun
 	case r.Landed != nil:
 		s.Announce(r, Landed, Ended)
 	default:

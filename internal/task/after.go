@@ -72,7 +72,7 @@ func (p *pendingRun) findDependency(selector string) (store.Task, error) {
 	case !paths.Same(workspace.Project(w.Origin), workspace.Project(p.run.Cwd)):
 		return nil, refusal.Errorf("task %s is in another repository, %s\nRun this there, or leave it out of --after.", t.ID(), w.Origin)
 	}
-	return t, nil
+	return t, run.CheckClosed(p.service.Home, t)
 }
 
 // callersTasks returns the task of the agent that calls, that of the agent which dispatched

@@ -45,6 +45,8 @@ type Request struct {
 	NoProjectDefaults bool
 	// Attended means that a person is watching, and can answer the agent's questions.
 	Attended bool
+	// Unasked marks a switch that a usage limit started. The person is notified of it.
+	Unasked bool
 	// MessageID, if it is set, is stored with the run, so that a repeated message can be recognised.
 	MessageID string
 	// EditorServers are MCP servers for this run alone.

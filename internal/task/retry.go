@@ -59,6 +59,8 @@ func checkRetriable(t store.Task) error {
 		return refusal.Errorf("%s is a review of another task\nHave it done again with `handoff retry %s`.", t.ID(), t[0].ReviewOf)
 	case t.Stopped() != nil:
 		return nil
+	case t.Outcome().State.Opened && t.Outcome().Status != store.Success:
+		return refusal.Errorf("%s opened an interface, so there is no job to restart\nOpen it again with `handoff %s`.", t.Outcome().ID, openAgain(t.Outcome()))
 	case t.Outcome().Status == store.Success:
 		return refusal.Errorf("task %s has succeeded\nFollow it up with `handoff resume %[1]s`.", t.ID())
 	}

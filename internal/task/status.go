@@ -86,8 +86,9 @@ func Statuses(ctx context.Context, s *service.Service, dir string) ([]Status, er
 	rows := []Status{}
 	for i, t := range open {
 		w := t.Worktree()
-		if !isFinished(t.Task, w != nil, summaries[i].Taken, time.Now()) {
-			rows = append(rows, describe(t.Task, w, summaries[i], failedDependency(s, t.Task)))
+		isOpen := run.IsOpen(s.Home, t.Task)
+		if isOpen || !isFinished(t.Task, w != nil, summaries[i].Taken, time.Now()) {
+			rows = append(rows, describe(t.Task, w, summaries[i], failedDependency(s, t.Task), isOpen))
 		} else if err := st.CloseTask(t.Task); err != nil {
 			return nil, err
 		}
@@ -119,8 +120,8 @@ func summarize(ctx context.Context, st *store.Store, tasks []store.OpenTask) []s
 		if w := t.LastWorktree(); w != nil {
 			stamp += " " + tips.Stamp(ctx, *w)
 		}
-		_ = json.Unmarshal(t.Summary, &summaries[i]) // there is none at first
-		if summaries[i].Stamp != stamp {
+		_ = json.Unmarshal(t.Summary, &summaries[i])              // there is none at first
+		if summaries[i].Stamp != stamp || t.Last().State.Opened { // no run ends when an interface has made its edits
 			summaries[i], stale = summary{Stamp: stamp}, append(stale, i)
 		}
 	}
@@ -171,8 +172,8 @@ func isFinished(t store.Task, hasWorktree, taken bool, now time.Time) bool {
 }
 
 // describe returns the status of a task that is not finished. w is its worktree, and blocker
-// its dependency that has failed. Either may be nil.
-func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.Run) Status {
+// its dependency that has failed. Either may be nil. isOpen says that its agent's own interface is open.
+func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.Run, isOpen bool) Status {
 	last := t.Outcome()
 	row := Status{Task: t.ID(), Title: t[0].Title, Backend: last.Backend, Lines: sum.Lines, Check: t.Check(), Review: t.Review(),
 		Stopped: t.Stopped() != nil, Folder: t.Folder(), Host: last.Host}
@@ -192,6 +193,10 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.R
 		return set(NeedsYou, "approve "+last.ID+" ANSWER", last.Pending.Text)
 	case last.Pending != nil:
 		return set(NeedsYou, "approve "+last.ID, last.Pending.String())
+	case isOpen:
+		return set(Running, "brief "+id, "open in its own interface")
+	case last.State.Opened && last.Status != store.Success:
+		return set(Failed, openAgain(last), reason)
 	case last.Status == store.Running:
 		return set(Running, "tail "+last.First(), "")
 	case last.WaitingFor != nil:

@@ -26,8 +26,17 @@ func Switch(ctx context.Context, s *service.Service, req Request) (*store.Run, e
 	if err != nil {
 		return nil, err
 	}
-	handover.MarkMoved(s, p.task.With(r)) // the supervisor does so only when the run's turn has come
+	p.announceMove(r) // the supervisor marks the sessions only when the run's turn has come
 	return r, nil
+}
+
+// announceMove tells the task's sessions that r has their work, and the person too if nobody asked for that.
+func (p *pendingRun) announceMove(r *store.Run) {
+	handover.MarkMoved(p.service, p.task.With(r))
+	st, err := p.service.Store()
+	if err == nil && p.Unasked {
+		st.Announce(r, store.Failover)
+	}
 }
 
 // A Preview is what a switch would send, and the options that its run would have.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"handoff/internal/checkpoint"
+	"handoff/internal/event"
 	"handoff/internal/handover"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/text"
@@ -77,10 +79,21 @@ func (p *pendingRun) confirmBriefing(ctx context.Context, st *store.Store, ui *I
 		if briefed() {
 			return
 		}
-		if err := run.RecordFailure(st, r, fmt.Errorf("%s's interface ended before it had the brief", h.Title)); err != nil {
+		failure := &event.Failure{Kind: event.Other, Message: h.Title + "'s interface ended before it had the brief",
+			Next: fmt.Sprintf("Open it again with `handoff %s`.", openAgain(r))}
+		if err := run.RecordFailure(st, r, failure); err != nil {
 			p.service.Warn(err.Error())
 		}
 	}
+}
+
+// openAgain returns the arguments of the command that repeats a run which opened an interface.
+func openAgain(r *store.Run) string {
+	args := []string{"switch", r.Backend, "--open", "--from", r.Task}
+	if r.Mode != checkpoint.Continue {
+		args = append(args, "--mode", string(r.Mode))
+	}
+	return text.ShellLine(args)
 }
 
 func (p *pendingRun) recordOpened(st *store.Store, turn harness.Turn, prompt string) error {
@@ -94,7 +107,7 @@ func (p *pendingRun) recordOpened(st *store.Store, turn harness.Turn, prompt str
 	if err := run.Record(st, r, redact.NewScrubber(p.service.Settings().Secrets()).String(prompt), result); err != nil {
 		return err
 	}
-	handover.MarkMoved(p.service, p.task.With(r))
+	p.announceMove(r)
 	return nil
 }
 

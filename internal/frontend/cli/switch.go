@@ -51,6 +51,8 @@ a backend resumes its own session, and tells it only what has happened since.
 	briefFlags(cmd, o.From)
 	flags.BoolVar(&o.dry, "dry-run", false, "only print what would be sent")
 	flags.BoolVar(&o.open, "open", false, "start the target's own interface on the brief")
+	flags.BoolVar(&o.Unasked, "unasked", false, "a hook starts this for on_limit")
+	flags.Lookup("unasked").Hidden = true
 	dispatchFlags(cmd, &o.dispatchOptions)
 	return cmd
 }
@@ -83,8 +85,9 @@ func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
 		}
 		return printText(b.Text)
 	}
-	if o.detach || o.Worktree || o.Base != "" || o.Setup != "" || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset || o.Check != "" {
-		return refusal.Errorf("--open leaves the agent to you, so there is nothing to detach, isolate, time, fail over or check\nLeave out either.")
+	if o.detach || o.Worktree || o.Base != "" || o.Setup != "" || o.Timeout > 0 || o.Fallback != nil || o.WaitForReset ||
+		o.Check != "" || o.CheckTimeout > 0 || o.Attempts > 1 || o.Escalate != "" || o.Review != "" || o.Land {
+		return refusal.Errorf("--open leaves the agent to you, so there is nothing to detach, isolate, time, fail over, check, review or land\nLeave out either.")
 	}
 	if !hasTerminal() {
 		return a.refuseWithoutTerminal(ctx, o)

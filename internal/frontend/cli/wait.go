@@ -78,6 +78,9 @@ func (a *app) wait(selectors []string, o waitOptions) error {
 			break
 		}
 		ended = append(ended, e.last)
+		if e.last.State.Opened && e.last.Status == store.Success {
+			a.Informf("%s only opened an interface, and handoff does not wait for the work in it", e.last.ID)
+		}
 		if !o.asJSON {
 			fmt.Printf("%s %s\nRESULT=%s\n", e.last.First(), e.last.Status, a.Home.Result(e.last.First()))
 		}
