@@ -48,6 +48,22 @@ func Load(path string, d Defaults) (*Config, error) {
 	return (&loader{Defaults: d}).load(path)
 }
 
+// MaySet reports whether the config at path may set one of the top-level keys. It parses
+// nothing, so it is much quicker than Load.
+func MaySet(path string, keys ...string) bool {
+	source, err := text.ReadFile(path, maxFileSize)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	for line := range strings.Lines(source) {
+		inLine := func(key string) bool { return strings.Contains(line, key) }
+		if !strings.HasPrefix(line, "#") && (inLine("include") || slices.ContainsFunc(keys, inLine)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (l *loader) load(path string) (*Config, error) {
 	l.cache = map[string]*node{}
 	root, err := l.loadFile(path)

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -87,10 +86,7 @@ func answer(harnessType string, in io.Reader, slowContext func() context.Context
 	if err != nil {
 		return nil, err
 	}
-	c := call{HookReport: report, harness: h, service: service.New(dir, func(string) {}), dispatched: os.Getenv("HANDOFF_RUN") != ""}
-	c.config, c.slowContext = c.service.Settings(), slowContext
-	c.states, c.language = findStateDir(c.service, c.config), c.config.Language
-	reply, err := c.answer()
+	reply, err := newCall(report, h, service.New(dir, func(string) {}), slowContext).answer()
 	if reply == (harness.HookAnswer{}) {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"handoff/internal/harness"
 )
 
 // useTempHome gives a test its own home, and returns the folder of the state files.
@@ -119,6 +121,39 @@ func TestAPanicOrATimeoutIsOnlyAnError(t *testing.T) {
 		deadline := map[string]time.Duration{"panic": time.Minute, "gave up": time.Millisecond}[want]
 		if out, err := Answer("claude", in, deadline); out != nil || err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: %q, %v", want, out, err)
+		}
+	}
+}
+
+func TestTheStateFolderIsFoundHoweverTheConfigSetsIt(t *testing.T) {
+	for name, yaml := range map[string]string{
+		"plain": "reminder:\n  dir: DIR\n", "flow, after a BOM": "\uFEFF# mine\r\n{\"reminder\": {dir: DIR}}\r\n", "included": "include: more.yaml\n",
+	} {
+		home, dir := filepath.Dir(useTempHome(t)), t.TempDir()
+		for file, content := range map[string]string{"config.yaml": yaml, "more.yaml": "reminder: {dir: DIR}"} {
+			if err := os.WriteFile(filepath.Join(home, file), []byte(strings.ReplaceAll(content, "DIR", dir)), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		compact(t, `"session_id":"s"`)
+		if files, _ := os.ReadDir(dir); len(files) == 0 {
+			t.Errorf("%s: the configured folder is not used", name)
+		}
+	}
+}
+
+func TestNoContinuationWhileASwitchStarts(t *testing.T) {
+	states := stateDir(useTempHome(t))
+	for age, want := range map[time.Duration]bool{-time.Hour: true, paneDelay: false} { // the future is recent on any machine
+		if _, err := states.update("claude", "s", func(s *state) harness.HookAnswer {
+			s.SwitchedAt = time.Now().Add(-age)
+			return harness.HookAnswer{}
+		}); err != nil {
+			t.Fatal(err)
+		}
+		out := send(t, "claude", `{"hook_event_name":"UserPromptSubmit","session_id":"s","source":"loop_wakeup","prompt":"Go on."}`)
+		if strings.Contains(out, `"decision":"block"`) != want {
+			t.Errorf("%v after the switch began, the answer is %q", age, out)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (c call) trackLimit(s *state) (hint string) {
 	case harness.UsageLimited:
 		s.AtLimit, s.HintDue = true, true
 	case harness.Prompted:
-		if c.config.SwitchOnLimit && c.PlanMode != nil {
+		if c.switchOnLimit && c.PlanMode != nil {
 			s.PlanMode = *c.PlanMode
 		}
 		if !s.HintDue {
@@ -67,7 +67,7 @@ func (c call) switchHint() string {
 		return ""
 	}
 	command := fmt.Sprintf("handoff switch %s --from %s", text.ShellQuote(other.Name), text.ShellQuote(c.Session))
-	return text.Line(fmt.Sprintf(c.language.Pick(
+	return text.Line(fmt.Sprintf(c.pick(
 		"This session hit a usage limit. To continue it elsewhere: %s (or type \"switch to %s\" here)",
 		"本会话触及了用量上限。要在别处继续，请运行：%s （或在这里输入“切换到 %s”）"), command, other.Name), 1000)
 }
@@ -87,18 +87,12 @@ func (c call) switchOnRequest() (string, error) {
 	if err != nil || !s.AtLimit && !s.HintDue && !(c.HidesLimits && c.transcriptEndsAtLimit()) {
 		return "", err
 	}
-	if request.chinese {
-		c.language = text.Chinese
-	}
+	c.chinese = request.chinese
 	if unknown != nil {
 		return c.notSwitched(unknown), nil
 	}
-	t, err := c.task()
-	switch {
-	case err != nil:
-		return c.notSwitched(err), nil
-	case time.Since(s.SwitchedAt) < paneDelay && (t == nil || t.Last().StartedAt.Before(s.SwitchedAt)):
-		return c.language.Pick("handoff: this session is already being moved.", "handoff: 本会话正在转交中。"), nil
+	if c.isSwitchStarting(s) {
+		return c.pick("handoff: this session is already being moved.", "handoff: 本会话正在转交中。"), nil
 	}
 	move, _ := handover.FindMove(c.service, c.Session) // the switch itself reports what cannot be read
 	switch {
@@ -107,10 +101,19 @@ func (c call) switchOnRequest() (string, error) {
 		return "handoff: " + c.describeWorking(move.Working), nil
 	case move.Task.Last().Backend == target.Name && move.Task.Last().Status == store.Success && !s.SwitchedAt.IsZero():
 		// A harness may put a blocked prompt back in its input line, where Enter sends it again.
-		return fmt.Sprintf(c.language.Pick("handoff: this session's work is already with %s. Go on there with `handoff open %s`.",
+		return fmt.Sprintf(c.pick("handoff: this session's work is already with %s. Go on there with `handoff open %s`.",
 			"handoff: 本会话的工作已交给 %s。用 `handoff open %s` 在那里继续。"), target.Name, move.Task.Last().ID), nil
 	}
 	return c.switchTo(target, s)
+}
+
+// isSwitchStarting reports whether the hook has started a switch that has yet to store its run.
+func (c call) isSwitchStarting(s state) bool {
+	if time.Since(s.SwitchedAt) >= paneDelay {
+		return false
+	}
+	t, _ := c.task() // a database that cannot be read has no run
+	return t == nil || t.Last().StartedAt.Before(s.SwitchedAt)
 }
 
 // switchUnasked moves a session that has just hit its limit to its backend's fallback, once.
@@ -166,7 +169,7 @@ func (c call) switchTo(target backend.Backend, s state) (string, error) {
 }
 
 func (c call) notSwitched(cause error) string {
-	return c.language.Pick("handoff: this session was not moved: ", "handoff: 本会话未能转交：") + text.Line(event.Explain(cause), 1000)
+	return c.pick("handoff: this session was not moved: ", "handoff: 本会话未能转交：") + text.Line(event.Explain(cause), 1000)
 }
 
 // inPlanMode asks the report, then the transcript, and then the state of the last prompt.

@@ -19,9 +19,11 @@ const maxRequest = 120
 
 // switchForms are the wordings of a request, as the texts before and after the backend's name.
 var switchForms = [...][2]string{
-	{"/handoff ", ""}, {"$handoff ", ""},
-	{"switch to ", ""}, {"continue this in ", ""}, {"continue in ", ""}, {"let ", " take over"},
-	{"切换到", "继续"}, {"切换到", ""}, {"切到", ""}, {"换到", ""}, {"换成", ""}, {"换", "继续"}, {"让", "接手"},
+	{"/handoff ", ""}, {"$handoff ", ""}, {"/skill:handoff ", ""}, {"/handoff:handoff ", ""}, {"handoff switch ", ""},
+	{"switch to ", ""}, {"switch back to ", ""}, {"switch over to ", ""}, {"hand off to ", ""}, {"hand over to ", ""}, {"handoff to ", ""},
+	{"continue this in ", ""}, {"continue in ", ""}, {"continue with ", ""}, {"let ", " take over"},
+	{"切换到", "继续"}, {"切换到", ""}, {"切换回", ""}, {"切到", ""}, {"切回", ""}, {"换到", ""}, {"换成", ""}, {"换回", ""}, {"交给", ""},
+	{"换", "继续"}, {"用", "继续"}, {"让", "接手"},
 }
 
 // parseSwitchRequest ignores letter case, spacing, "please" and the closing punctuation.
@@ -35,9 +37,12 @@ func parseSwitchRequest(prompt string) (switchRequest, bool) {
 	for _, form := range switchForms {
 		rest, begins := strings.CutPrefix(words, form[0])
 		name, ends := strings.CutSuffix(rest, form[1])
-		name = strings.TrimSpace(name)
+		name, command := strings.TrimSpace(name), strings.HasSuffix(form[0], "handoff ")
+		if command {
+			name = strings.TrimPrefix(name, "to ")
+		}
 		if begins && ends && name != "" && !strings.Contains(name, " ") {
-			return switchRequest{backend: name, command: strings.HasSuffix(form[0], "handoff "), chinese: form[0][0] >= utf8.RuneSelf}, true
+			return switchRequest{backend: name, command: command, chinese: form[0][0] >= utf8.RuneSelf}, true
 		}
 	}
 	return switchRequest{}, false

@@ -11,6 +11,7 @@ func TestOnlyAWholePromptAsksForASwitch(t *testing.T) {
 	for prompt, want := range map[string]string{
 		"switch to codex": "codex", " Please switch  to Codex!\r\n": "codex", "switch to glm-4.6, please.": "glm-4.6",
 		"/handoff codex": "codex", "$handoff opus": "opus", "let codex take over": "codex", "continue this in codex": "codex",
+		"switch back to opus": "opus", "/handoff to codex": "codex", "/skill:handoff codex": "codex", "handoff switch codex": "codex", "切回 opus": "opus",
 		"切换到 codex": "codex", "切换到codex。": "codex", "换 codex 继续": "codex", "请让 Codex 接手吧": "codex", "切换到　codex 继续": "codex",
 
 		"": "", "/handoff": "", "switch to": "", "切换到": "", "/handoff-codex fix": "", "/handoff codex review": "",

@@ -36,12 +36,15 @@ func (c call) startSwitch(target backend.Backend, readOnly bool) (string, error)
 		return "", err
 	}
 	command, name := []string{self, "switch", target.Name, "--from", c.source()}, target.Name
+	if c.Event == harness.UsageLimited {
+		command = append(command, "--unasked")
+	}
 	if readOnly {
 		command = append(command, "--access", string(access.ReadOnly))
-		name += c.language.Pick(" (read-only, as this session is in plan mode)", "（本会话处于计划模式，因此只读）")
+		name += c.pick(" (read-only, as this session is in plan mode)", "（本会话处于计划模式，因此只读）")
 	}
 	if os.Getenv("TMUX") != "" && target.Harness.Opener != nil && c.openPane(command, scratch) == nil {
-		return fmt.Sprintf(c.language.Pick("handoff: this session's work goes on with %s, in a new tmux pane.", "handoff: 本会话的工作已交给 %s，在新的 tmux 窗格中继续。"), name), nil
+		return fmt.Sprintf(c.pick("handoff: this session's work goes on with %s, in a new tmux pane.", "handoff: 本会话的工作已交给 %s，在新的 tmux 窗格中继续。"), name), nil
 	}
 	defer os.RemoveAll(scratch)
 	id, err := c.startInBackground(command, scratch)
@@ -49,11 +52,11 @@ func (c call) startSwitch(target backend.Backend, readOnly bool) (string, error)
 	case err != nil:
 		return "", err
 	case id == "":
-		return fmt.Sprintf(c.language.Pick(
+		return fmt.Sprintf(c.pick(
 			"handoff: this session is being moved to %s, in the background. `handoff list` shows the run once it has begun.",
 			"handoff: 正在后台把本会话交给 %s。运行开始后可在 `handoff list` 中看到。"), name), nil
 	}
-	return fmt.Sprintf(c.language.Pick(
+	return fmt.Sprintf(c.pick(
 		"handoff: this session's work goes on with %s, in the background. Watch it with `handoff tail %s`. When it has ended, open it with `handoff open %[2]s`.",
 		"handoff: 本会话的工作已交给 %s，在后台继续。用 `handoff tail %s` 查看进度，结束后用 `handoff open %[2]s` 打开。"), name, id), nil
 }
