@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -65,25 +66,42 @@ func (h hookedAgent) expectTold(t *testing.T, prompt string) {
 	expectContains(t, "the old session's request", requests[0].Text, "work went on in another session", ported, "lexer.txt")
 }
 
-// clearInput leaves an agent with an empty input line. Claude Code puts a blocked prompt back
-// there, and may show a menu about its limit.
-func clearInput(t *testing.T, p *rig.Pane) {
+// inputLine matches the lines that begin with an agent's prompt sign. The last is its input line.
+var inputLine = regexp.MustCompile(`(?m)^[ │]*[❯›>][ \x{a0}](.*)$`)
+
+// sendOverOldInput sends a prompt until the screen shows a reply. At any moment, Claude Code may
+// put a blocked prompt back in its input line, or show a menu about its limit. So Enter is
+// pressed only while the input line holds the prompt and nothing else.
+func sendOverOldInput(t *testing.T, p *rig.Pane, prompt string) {
 	t.Helper()
-	rig.Eventually(t, "an empty input line", func() bool {
-		time.Sleep(200 * time.Millisecond)
-		screen := p.Screen()
-		if strings.Contains(screen, "What do you want to do?") {
-			p.Press("Escape")
-			return false
+	var screen string
+	defer func() {
+		if t.Failed() {
+			t.Log(screen)
 		}
-		p.Press("C-u")
-		return true
+	}()
+	rig.Eventually(t, "a reply to "+prompt, func() bool {
+		time.Sleep(300 * time.Millisecond)
+		screen = p.Screen()
+		lines := inputLine.FindAllStringSubmatch(screen, -1)
+		switch {
+		case strings.Contains(screen, "Carrying on."):
+			return true
+		case strings.Contains(screen, "What do you want to do?"):
+			p.Press("Escape")
+		case lines != nil && strings.Trim(lines[len(lines)-1][1], " │\u200b") == prompt:
+			p.Press("Enter")
+		default:
+			p.Press("C-u")
+			p.Type(prompt)
+		}
+		return false
 	})
 }
 
 func TestASwitchAtALimitOpensAPane(t *testing.T) {
 	withHooks(t, "claude", func(t *testing.T, h hookedAgent) {
-		h.limitedClaude("")
+		h.limitedClaude("notify: cat >> " + h.Home + "/notices\n")
 		var reset atomic.Bool
 		h.Model.SetScript(limitScript(func(r model.Request) bool { return r.Model != "plain" && !reset.Load() }, resetsIn(time.Hour)))
 		// The key is in Claude Code's environment, and not in the tmux server's.
@@ -99,6 +117,7 @@ func TestASwitchAtALimitOpensAPane(t *testing.T) {
 		if runs := h.Runs(); len(runs) != 1 || runs[0].Backend != "codex" || runs[0].Title != portParser {
 			t.Errorf("the history is %+v", runs)
 		}
+		expectContains(t, "the status", h.Run("handoff", "status"), "running", "open in its own interface")
 		var sessions []harness.Session
 		if err := json.Unmarshal([]byte(h.Run("handoff", "sessions", "--json")), &sessions); err != nil {
 			t.Fatal(err)
@@ -110,12 +129,14 @@ func TestASwitchAtALimitOpensAPane(t *testing.T) {
 		reset.Store(true)
 		p.Tmux("select-pane", "-L")
 		p.Await("in a new tmux pane")
-		clearInput(t, p)
-		p.Enter("where are we", func() bool { return strings.Contains(p.Screen(), "Carrying on.") })
+		sendOverOldInput(t, p, "where are we")
 		p.Await("still open")
 		h.expectTold(t, "where are we")
 		if len(h.heard("Take the backend from the user's words")) > 0 { // the skill's text
 			t.Error("the request reached a model")
+		}
+		if notices := h.Read(h.Home + "/notices"); notices != "" {
+			t.Errorf("nothing has ended, but the notices are %s", notices)
 		}
 	})
 }
@@ -127,35 +148,38 @@ func TestTheOldTabsContinuation(t *testing.T) {
 	start := func(t *testing.T, command ...string) (hookedAgent, *rig.Pane) {
 		h := hookedAgents["claude"](rig.New(t, nil).Handoff())
 		h.Run("handoff", "init", "--yes")
-		h.limitedClaude("on_limit: switch\n")
-		h.Model.SetScript(limitScript(func(r model.Request) bool { return r.Model != "plain" && !strings.Contains(r.Text, continuation) }, resetsIn(5*time.Second)))
+		h.limitedClaude("on_limit: switch\nnotify: cat >> " + h.Home + "/notices\n")
+		h.Model.SetScript(limitScript(func(r model.Request) bool { return r.Model != "plain" && !strings.Contains(r.Text, continuation) }, resetsIn(15*time.Second)))
 		h.TrustFolder()
 		return h, h.Pane(240, 50, command[0], append(command[1:], portParser)...)
 	}
-	await := func(p *rig.Pane, text string) {
-		for deadline := time.Now().Add(3 * time.Minute); !strings.Contains(p.Screen(), text) && time.Now().Before(deadline); {
-			time.Sleep(time.Second)
+	const blocked = "continue by itself"
+	awaitContinuation := func(p *rig.Pane) {
+		for deadline := time.Now().Add(3*time.Minute + rig.Timeout); time.Now().Before(deadline); time.Sleep(time.Second) {
+			if screen := p.Screen(); strings.Contains(screen, blocked) || strings.Contains(screen, "Carrying on.") {
+				return
+			}
 		}
-		p.Await(text)
+		t.Fatalf("Claude Code did not try to continue:\n%s", p.Screen())
 	}
 	beside, besidePane := start(t, "claude")
 	behind, behindPane := start(t, "env", "-u", "TMUX", "claude")
 
 	// While Codex is open in its pane, the continuation is blocked.
-	await(besidePane, "continue by itself")
-	if len(beside.heard(continuation)) > 0 || beside.Read("lexer.txt") == "" {
-		t.Errorf("Claude Code continued, or Codex did not:\n%s", besidePane.Screen())
+	awaitContinuation(besidePane)
+	if len(beside.heard(continuation)) > 0 {
+		t.Errorf("Claude Code continued:\n%s", besidePane.Screen())
 	}
+	rig.Eventually(t, "Codex's edit", func() bool { return beside.Read("lexer.txt") != "" })
+	rig.Eventually(t, "a notice", func() bool { return strings.Contains(beside.Read(beside.Home+"/notices"), `"failover"`) })
 
 	// After a run in the background, it is told what was done. If that run was slow, the
 	// continuation is blocked too, and the person goes on.
-	await(behindPane, "ontinuing automatically")
-	behind.Run("handoff", "wait", "1")
-	rig.Eventually(t, "the continuation's end", func() bool {
-		return strings.Contains(behindPane.Screen(), "Carrying on.") || strings.Contains(behindPane.Screen(), "continue by itself")
-	})
+	awaitContinuation(behindPane)
+	rig.Eventually(t, "the run", func() bool { return len(behind.Runs()) > 0 })
+	behind.Run("handoff", "wait", "--all")
 	if len(behind.heard(continuation)) == 0 {
-		behindPane.Enter(continuation, func() bool { return strings.Contains(behindPane.Screen(), "Carrying on.") })
+		sendOverOldInput(t, behindPane, continuation)
 	}
 	behind.expectTold(t, continuation)
 }
@@ -189,7 +213,12 @@ func TestASwitchAtALimitInTheBackground(t *testing.T) {
 		}
 		p.Enter(portParser, func() bool { return len(h.heard(portParser)) > 0 })
 		p.Await(map[string]string{"claude": "hit your", "codex": "hit your", "qwen": "exhausted"}[name])
-		if name != "codex" {
+		if name == "codex" {
+			rig.Eventually(t, "the limit in the transcript", func() bool {
+				brief, _ := h.Command("handoff", "brief").Output() // at first there may be no session
+				return strings.Contains(string(brief), "hit your")
+			})
+		} else {
 			rig.Eventually(t, "the hook of the failed turn", func() bool {
 				files, _ := filepath.Glob(h.Home + "/.handoff/reminders/*.json")
 				return len(files) > 0
@@ -203,8 +232,7 @@ func TestASwitchAtALimitInTheBackground(t *testing.T) {
 		}
 
 		reset.Store(true)
-		clearInput(t, p)
-		p.Enter("where are we", func() bool { return strings.Contains(p.Screen(), "Carrying on.") })
+		sendOverOldInput(t, p, "where are we")
 		h.expectTold(t, "where are we")
 		if len(h.heard("switch to other")) > 0 {
 			t.Error("the request reached the model")
