@@ -1,7 +1,5 @@
-# What a target needs is installed under .tools, never globally.
+# What a target installs goes under .tools, never globally.
 
-LINTER := .tools/lint/bin/golangci-lint
-RELEASER := .tools/release/bin/goreleaser
 # The suites that need more than Claude Code and Codex have a target of their own.
 PACKAGES = $(shell go list ./... | grep -v -e /e2e/conformance -e /e2e/editors)
 
@@ -27,25 +25,19 @@ test-windows:
 test-race:
 	CGO_ENABLED=1 go test -race -timeout 20m ./cmd/... ./internal/...
 
-lint: $(LINTER)
+lint:
 	go vet ./...
 	GOOS=darwin go build -o /dev/null ./cmd/handoff
 	GOOS=windows go build -o /dev/null ./cmd/handoff
-	$(LINTER) run
+	scripts/tool golangci-lint run
 	scripts/lint-js
 
 bench: agents
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
 
 # Builds the archives and the .deb of every platform into dist, and publishes nothing.
-release: $(RELEASER)
-	$(RELEASER) release --snapshot --clean
+release:
+	scripts/tool goreleaser release --snapshot --clean
 
 agents:
 	@scripts/install-agents
-
-$(LINTER):
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/lint" --channel conda-forge 'golangci-lint>=2,<3'
-
-$(RELEASER):
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/release" --channel conda-forge 'goreleaser>=2,<3'
