@@ -63,6 +63,7 @@ func run(t *testing.T, r *rig.Rig, command string) string {
 	// cat keeps the terminal open, because tmux scrolls the screen when it closes.
 	pane := r.Pane(160, 100, "sh", "-c", command+`; echo "[exit code $?]"; exec cat`)
 	if strings.HasPrefix(command, "claude ") {
+		defer pane.Close()
 		return awaitLimit(t, r, pane)
 	}
 	rig.Eventually(t, command, func() bool { return strings.Contains(pane.Output(), "[exit code ") })
