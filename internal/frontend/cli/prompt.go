@@ -40,6 +40,9 @@ func hasPrompt(cmd *cobra.Command, sources []string) bool {
 
 // readPrompt sets req's prompt from --text, the last of sources, or standard input.
 func readPrompt(cmd *cobra.Command, sources []string, req *task.Request) (err error) {
+	if len(sources) > 1 && !cmd.Flags().Changed("text") {
+		warn("only the last argument, " + sources[len(sources)-1] + ", is read as the prompt")
+	}
 	switch {
 	case cmd.Flags().Changed("text") && len(sources) > 0:
 		return refusal.Errorf("both %s and --text give the prompt\nGive only one.", sources[0])
