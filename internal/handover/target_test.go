@@ -1,6 +1,7 @@
 package handover
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"handoff/internal/config"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/home"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/service"
 	"handoff/internal/store"
 )
@@ -29,7 +31,7 @@ func TestFindTarget(t *testing.T) {
 	}
 	failedTakeover, failedFork := ran("a", "1"), ran("a", "")
 	failedTakeover.Takeover, failedFork.State.ForkOf = store.Failed, "parent"
-	cancelledInQueue := &store.Run{Backend: "b", Status: store.Interrupted}
+	cancelledInQueue := &store.Run{Backend: "b", Status: store.Interrupted, EndedAt: new(time.Now()), State: store.State{Supervisor: proc.Identify(os.Getpid())}}
 
 	for name, c := range map[string]struct {
 		earlier  store.Task
