@@ -84,7 +84,7 @@ func (c call) switchOnRequest() (string, error) {
 		return "", nil
 	}
 	s, err := c.states.load(c.harness.Type, c.Session)
-	if err != nil || !s.AtLimit && !s.HintDue && !(c.HidesLimits && c.transcriptEndsAtLimit()) {
+	if err != nil || !c.isAtLimit(s) {
 		return "", err
 	}
 	c.chinese = request.chinese
@@ -105,6 +105,10 @@ func (c call) switchOnRequest() (string, error) {
 			"handoff: 本会话的工作已交给 %s。用 `handoff open %s` 在那里继续。"), target.Name, move.Task.Last().ID), nil
 	}
 	return c.switchTo(target, s)
+}
+
+func (c call) isAtLimit(s state) bool {
+	return s.AtLimit || s.HintDue || c.HidesLimits && c.transcriptEndsAtLimit()
 }
 
 // isSwitchStarting reports whether the hook has started a switch that has yet to store its run.
