@@ -28,7 +28,7 @@ var layers = []string{
 	"search",
 	"session",
 	"setup manage",
-	"backend",
+	"backend host",
 	"service",
 	"run brief",
 	"harness/all",

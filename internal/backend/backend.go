@@ -28,6 +28,11 @@ type Backend struct {
 // Plain returns a harness as a backend with no settings.
 func Plain(h *harness.Harness) Backend { return Backend{config.Backend{Name: h.Type, Type: h.Type}, h} }
 
+// OnHost stands for a host's backend, of which only the name is known here.
+func OnHost(name string) Backend {
+	return Backend{config.Backend{Name: name}, &harness.Harness{Title: "the host's harness", MCP: true}}
+}
+
 // List returns the backends of the config, in order.
 func List(s *service.Service) ([]Backend, error) {
 	c, err := s.Config()
@@ -138,7 +143,7 @@ func (b Backend) TakeoverOptions(t store.Task, previous store.Options) store.Opt
 	if previous.Pro {
 		o = store.Options{Model: cmp.Or(b.ProModel, b.Model), Pro: true}
 	}
-	if own := t.LastOn(b.Name); own != nil {
+	if own := t.LastHereOn(b.Name); own != nil {
 		o = own.Options
 	}
 	o.Access, o.Mode = previous.Access, previous.Mode

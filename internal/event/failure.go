@@ -25,6 +25,7 @@ const (
 	Dependency   ErrorKind = "dependency" // a task that the run builds on did not succeed
 	Conflict     ErrorKind = "conflict"   // with the branch, or between dependencies
 	Land         ErrorKind = "land"       // something that no agent can mend kept the work from landing
+	Host         ErrorKind = "host"       // another machine could not take the job, or give its work back
 	Crashed      ErrorKind = "crashed"
 	Other        ErrorKind = "other"
 )

@@ -105,7 +105,7 @@ func (h *History) Preview(ctx context.Context, s *service.Service, req Request) 
 		o.Drift = Drift(ctx, s, c, req.Run.Cwd)
 	}
 	// A backend with the same name may have worked on another machine, unseen by this session.
-	if req.Target.Session != "" && !h.Task.ImportedSince(req.Target.Session) {
+	if req.Target.Session != "" && !h.Task.WorkedElsewhereSince(req.Target.Session) {
 		o.Since = b.Name
 	}
 	if !o.MCP {

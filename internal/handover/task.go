@@ -28,7 +28,7 @@ func readTask(ctx context.Context, s *service.Service, builder *checkpoint.Build
 		return err
 	}
 	if t.BeganElsewhere() { // the last import's checkpoint has all that came before it
-		t = t[len(t.Before(t.LastImport().ID)):]
+		t = t.SinceImportedHistory()
 	}
 	if err := readBeginning(ctx, s, builder, t[0]); err != nil {
 		return err

@@ -17,13 +17,22 @@ import (
 // Another process sends a supervisor a message by writing one of these files in
 // the job's live folder, and then wakes it with a signal.
 const (
-	cancelFile = "cancel"
-	answerFile = "answer-" // followed by the request's id
+	cancelFile  = "cancel"
+	abandonFile = "abandon"
+	answerFile  = "answer-" // followed by the request's id
 )
 
 // Cancel asks the supervisor of a run to stop its job. It does not wait.
-func Cancel(st *store.Store, r *store.Run) error {
-	err := os.WriteFile(filepath.Join(st.Home.Live(r.First()), cancelFile), nil, 0o600)
+func Cancel(st *store.Store, r *store.Run) error { return tellSupervisor(st, r, cancelFile) }
+
+// Abandon asks the supervisor of a cancelled run to end it without its host. It does not wait.
+func Abandon(st *store.Store, r *store.Run) error { return tellSupervisor(st, r, abandonFile) }
+
+// AbandonRequested reports whether Abandon has been called for the lock's job.
+func (l *Lock) AbandonRequested() bool { return atomicfile.Exists(filepath.Join(l.Dir, abandonFile)) }
+
+func tellSupervisor(st *store.Store, r *store.Run, file string) error {
+	err := os.WriteFile(filepath.Join(st.Home.Live(r.First()), file), nil, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -51,7 +51,9 @@ func DiffOf(ctx context.Context, st *store.Store, runs store.Task, warn func(str
 			continue
 		}
 		span := workspace.Span{Before: one.State.Before, After: one.State.After}
-		if span.After.IsZero() && !one.Ended() {
+		if span.After.IsZero() && one.IsOnHost() {
+			span.After = span.Before
+		} else if span.After.IsZero() && !one.Ended() {
 			if span.After, err = Snapshot(ctx, st, one); err != nil {
 				return nil, err
 			}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -31,6 +32,19 @@ func Acquire(dir home.Dir, name string) (*Lock, error) {
 		return nil, errors.Join(err, fmt.Errorf("cannot take charge of %s", name))
 	}
 	return l, nil
+}
+
+// Reacquire is Acquire for the live folder of a job whose supervisor has died. It waits for
+// the observers, which each hold the lock for a moment.
+func Reacquire(ctx context.Context, dir home.Dir, name string) (*Lock, error) {
+	l := &Lock{Dir: dir.Live(name), file: flock.New(lockPath(dir, name))}
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	_, err := l.file.TryLockContext(ctx, time.Millisecond)
+	return l, err
 }
 
 // Release frees the lock and removes the folder.

@@ -37,13 +37,13 @@ func observe(st *store.Store, r *store.Run) observations {
 	seen := observations{ignored: slices.Clone(r.IgnoredFiles), warnings: slices.Clone(r.Warnings)}
 	var commands checkpoint.FailureTracker
 	ctx := context.Background()
-	r.Usage = event.Tokens{}
+	var usage event.Tokens
 	meter := price.Meter{Terms: r.State.Pricing, Model: r.Model}
 	_ = Events(ctx, st, r, func(e event.Event) {
 		meter.Add(e)
 		switch {
 		case e.Kind == event.Usage && e.Usage != nil:
-			r.Usage.Add(*e.Usage)
+			usage.Add(*e.Usage)
 		case e.Kind == event.Permission && e.Outcome == event.NotRun && e.Request != nil:
 			if request := e.Request.String(); !slices.Contains(seen.denied, request) {
 				seen.denied = append(seen.denied, request)
@@ -57,15 +57,20 @@ func observe(st *store.Store, r *store.Run) observations {
 			commands.Add(e)
 		}
 	})
-	r.State.HarnessCost = new(r.Usage.Cost)
-	r.Usage.Cost, r.Label = meter.Cost()
+	seen.changed = slices.Clone(r.ChangedFiles)
+	if r.Host == "" { // else the host has worked these out, with its own prices and its own git
+		r.Usage, r.State.HarnessCost = usage, new(usage.Cost)
+		r.Usage.Cost, r.Label = meter.Cost()
+		seen.changed, seen.unattributed = attributeChanges(ctx, st, r)
+	}
 	for _, e := range commands.Failed() {
 		seen.failed = append(seen.failed, code(e.Text)+exitNote(e))
 	}
-	if r.Review == store.Approved {
+	if r.Review == store.Approved && r.Host != "" {
+		seen.checks = append(seen.checks, "The review on host "+r.Host+" approved")
+	} else if r.Review == store.Approved {
 		seen.checks = append(seen.checks, "The review approved: `handoff show "+r.ReviewRun+"`")
 	}
-	seen.changed, seen.unattributed = attributeChanges(ctx, st, r)
 	r.ChangedFiles, r.Unattributed, r.Denied = append([]string{}, seen.changed...), seen.unattributed, append([]string{}, seen.denied...)
 	return seen
 }

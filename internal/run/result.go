@@ -20,6 +20,9 @@ const (
 	resultPrefix = "RESULT="
 	// maxListed bounds each list in a result file. `show` has the full lists.
 	maxListed = 50
+
+	answerHeading   = "\nThe agent had answered:\n\n"
+	observedHeading = "\n\n---\nObserved by handoff\n"
 )
 
 // A result is what a result file says.
@@ -51,7 +54,7 @@ func (res result) ending() store.Ending {
 }
 
 func conclude(st *store.Store, r *store.Run, answer string, cause error) result {
-	r.EndedAt, r.Pending, r.WaitingUntil, r.WaitingFor = new(time.Now()), nil, time.Time{}, nil
+	r.EndedAt, r.Pending, r.WaitingUntil, r.WaitingFor, r.HostError = new(EndTime(r)), nil, time.Time{}, nil, ""
 	res := result{observations: observe(st, r)}
 	switch {
 	case cause == nil:
@@ -62,9 +65,10 @@ func conclude(st *store.Store, r *store.Run, answer string, cause error) result 
 		failure := Classify(cause)
 		res.status, r.ErrorKind, r.Error = store.Error, failure.Kind, text.CutMiddle(failure.Message, 2000)
 		r.NextStep = cmp.Or(failure.Next, nextStep(r, failure))
-		res.head = fmt.Sprintf("FAILED (%s) on %s: %s\n\nNext: %s\nLog: %s\n", failure.Kind, r.Backend, failure.Message, r.NextStep, r.LogPath)
+		before, after := aroundFailure(r)
+		res.head = before + failure.Message + after
 		if answer != "" {
-			res.head += "\nThe agent had answered:\n\n" + answer + "\n"
+			res.head += answerHeading + answer + "\n"
 		}
 	}
 	if r.Takeover == store.Created || r.Takeover == store.Verifying {
@@ -74,6 +78,40 @@ func conclude(st *store.Store, r *store.Run, answer string, cause error) result 
 		}
 	}
 	return res
+}
+
+// aroundFailure returns what the result file of a failed run has before and after the message.
+func aroundFailure(r *store.Run) (before, after string) {
+	log := r.LogPath
+	if r.HostRun != "" {
+		log = fmt.Sprintf("on host %s, where the run is %s", r.Host, r.HostRun)
+	}
+	return fmt.Sprintf("FAILED (%s) on %s: ", r.ErrorKind, r.BackendAtHost()), fmt.Sprintf("\n\nNext: %s\nLog: %s\n", r.NextStep, log)
+}
+
+// ReadResult returns the agent's answer in the result file of a job's last attempt, and the
+// whole failure if it has one.
+func ReadResult(last *store.Run) (answer string, failure event.Failure, err error) {
+	if last.Status != store.Error {
+		answer, err = Answer(last)
+		return answer, failure, err
+	}
+	data, err := os.ReadFile(last.ResultPath)
+	before, after := aroundFailure(last)
+	message, rest, _ := strings.Cut(strings.TrimPrefix(string(data), before), after)
+	if rest, ok := strings.CutPrefix(rest, answerHeading); ok {
+		answer, _, _ = strings.Cut(rest, observedHeading)
+	}
+	return strings.TrimSuffix(answer, "\n"), event.Failure{Kind: last.ErrorKind, Message: message, Next: last.NextStep}, err
+}
+
+// EndTime returns when a run that is being ended did end. That is now, unless a host knows better.
+func EndTime(r *store.Run) time.Time {
+	// The host's clock may be wrong.
+	if theirs := r.State.Remote.EndedAt; theirs.After(r.StartedAt) && time.Since(theirs) > 0 {
+		return theirs.Local()
+	}
+	return time.Now()
 }
 
 // NextStep returns what to do about a run that failed. A run from a release that did not
@@ -110,6 +148,8 @@ func nextStep(r *store.Run, failure event.Failure) string {
 		return "No agent was started. Mend the command, and go on with " + resume + " and --setup COMMAND."
 	case event.Review, event.Conflict, event.Dependency:
 		return fmt.Sprintf("Let it go on with `handoff retry %s`, or with %s and words of your own.", r.Task, resume)
+	case event.Host:
+		return fmt.Sprintf("Check the host with `handoff doctor`, and then run `handoff retry %s`. Or go on here with `handoff switch --host local --from %s`.", r.Task, r.ID)
 	case event.Check:
 		return "Have it fixed with " + resume + ", or hand it over with " + elsewhere + "."
 	}
@@ -192,7 +232,7 @@ func (res result) String() string {
 	if b.Len() == 0 {
 		return res.head
 	}
-	return res.head + "\n\n---\nObserved by handoff\n" + b.String()
+	return res.head + observedHeading + b.String()
 }
 
 func (res result) describeAttempts() []string {
@@ -202,7 +242,7 @@ func (res result) describeAttempts() []string {
 		if i == len(res.attempts)-1 {
 			status = res.status // which is not stored yet
 		}
-		line := fmt.Sprintf("%s on %s: %s", r.ID, r.Backend, status)
+		line := fmt.Sprintf("%s on %s: %s", r.ID, r.BackendAtHost(), status)
 		if r.ErrorKind != "" {
 			line += fmt.Sprintf(" (%s: %s)", r.ErrorKind, text.Line(r.Error, 120))
 		}

@@ -24,6 +24,7 @@ func Sweep(st *store.Store) error {
 	for _, r := range live {
 		err = errors.Join(err, EndIfAbandoned(st, r))
 	}
+	catchUp(st, live)
 	entries, _ := os.ReadDir(st.Home.Live(""))
 	for _, entry := range entries {
 		// A new folder's owner may be about to lock it.
@@ -34,7 +35,8 @@ func Sweep(st *store.Store) error {
 	return err
 }
 
-// EndIfAbandoned ends r as crashed if its supervisor has died, and brings *r up to date.
+// EndIfAbandoned ends r as crashed if its supervisor has died, and brings *r up to date. A run
+// that is on a host gets a new supervisor instead, unless the last one had a fault of its own.
 func EndIfAbandoned(st *store.Store, r *store.Run) error {
 	if r.Ended() || isLocked(st.Home, r.First()) {
 		return nil
@@ -50,8 +52,11 @@ func EndIfAbandoned(st *store.Store, r *store.Run) error {
 		return err
 	}
 	*r = *current
-	if r.Ended() {
+	if r.Ended() || r.IsOnHost() && isLocked(st.Home, r.First()) {
 		return nil
+	}
+	if r.IsOnHost() && !hasStderr(st, r) {
+		return watchAgain(st, r)
 	}
 
 	// This takes no context: stopping halfway would leave the work to the next command.

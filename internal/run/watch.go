@@ -48,7 +48,7 @@ func Latest(st *store.Store, r *store.Run) (*store.Run, error) {
 
 // Wait blocks until r's job is over, and returns its last attempt.
 func Wait(ctx context.Context, st *store.Store, r *store.Run) (*store.Run, error) {
-	if err := await(ctx, Released(st.Home, r.First())); err != nil {
+	if err := await(ctx, jobOver(ctx, st, r)); err != nil {
 		return nil, err
 	}
 	return Latest(st, r)
@@ -75,7 +75,7 @@ func WatchRequests(ctx context.Context, st *store.Store, runs []*store.Run, repo
 // Follow writes r's progress to w from its start until its job is over, and
 // returns the last attempt. Only verbose shows the agent's command line.
 func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, verbose bool) (*store.Run, error) {
-	err := follow(ctx, st.Home.Progress(r.ID), Released(st.Home, r.First()), func(line string) error {
+	err := follow(ctx, st.Home.Progress(r.ID), jobOver(ctx, st, r), func(line string) error {
 		_, rest, _ := strings.Cut(line, " ")
 		switch isCommand := strings.HasPrefix(rest, CommandLinePrefix); {
 		case strings.HasPrefix(line, resultPrefix), isCommand && !verbose:
@@ -95,7 +95,7 @@ func Follow(ctx context.Context, st *store.Store, r *store.Run, w io.Writer, ver
 // FollowEvents calls emit with each event of r and of the attempts after it,
 // from the start until the job is over, and returns the last attempt.
 func FollowEvents(ctx context.Context, st *store.Store, r *store.Run, emit func(*store.Run, event.Event) error) (*store.Run, error) {
-	over := Released(st.Home, r.First())
+	over := jobOver(ctx, st, r)
 	for {
 		attempt, stop := context.WithCancel(ctx)
 		err := follow(ctx, st.Home.Events(r.ID), attemptOver(attempt, st, r.ID, over), func(line string) error {

@@ -57,7 +57,7 @@ func Diagnose(ctx context.Context, s *service.Service) []Finding {
 		findings = append(findings, errorFinding("sandbox", Error, err, ""))
 	}
 	if backends, err := backend.List(s); err == nil {
-		findings = slices.Concat(findings, checkBackends(ctx, s, backends), checkInstallation(ctx, s))
+		findings = slices.Concat(findings, checkBackends(ctx, s, backends), checkHosts(ctx, s), checkInstallation(ctx, s))
 	}
 	return findings
 }

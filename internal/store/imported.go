@@ -46,13 +46,18 @@ func (s *Store) WithKey(keys []string) ([]*Run, error) {
 // BeganElsewhere reports whether the task's history before its first run is on another machine.
 func (t Task) BeganElsewhere() bool { return t[0].State.Import != nil && t[0].Origins() == nil }
 
-// LastImport returns the latest run that is an import, or nil.
-func (t Task) LastImport() *Run {
-	return t.Newest(func(r *Run) bool { return r.State.Import != nil })
+// SinceImportedHistory returns the runs from the latest import that brought a history, or all.
+func (t Task) SinceImportedHistory() Task {
+	if r := t.Newest((*Run).broughtHistory); r != nil {
+		return t[len(t.Before(r.ID)):]
+	}
+	return t
 }
 
-// ImportedSince reports whether work was imported after the task's last run in a session.
-func (t Task) ImportedSince(session string) bool {
-	r := t.Newest(func(r *Run) bool { return r.SessionID == session || r.State.Import != nil })
-	return r != nil && r.State.Import != nil
+func (r *Run) broughtHistory() bool { return r.State.Import != nil && r.Checkpoint != "" }
+
+// WorkedElsewhereSince reports whether another machine worked on the task after its last run in a session.
+func (t Task) WorkedElsewhereSince(session string) bool {
+	r := t.Newest(func(r *Run) bool { return r.SessionID == session || r.Host != "" || r.broughtHistory() })
+	return r != nil && r.SessionID != session
 }

@@ -44,6 +44,7 @@ type Feedback struct {
 	// worktree, and Text is only the reason.
 	MergeFirst bool     `json:"merge_first,omitempty"`
 	Conflicts  []string `json:"conflicts,omitempty"`
+	Onto       string   `json:"onto,omitempty"` // the branch, if it is not the task's own
 }
 
 // WithRequest returns a later attempt's prompt. The request is repeated because a brief may

@@ -9,7 +9,7 @@ const (
 	// myPlace is the place in the queue of the run whose id is the first argument.
 	myPlace = `(SELECT place FROM runs WHERE id = ?1)`
 	// nextInLine matches queued runs that only max_parallel holds back.
-	nextInLine = `ended_ms IS NULL AND status = 'queued' AND json_extract(run, '$.waiting_for') IS NULL AND NOT EXISTS (
+	nextInLine = `ended_ms IS NULL AND status = 'queued' AND json_extract(run, '$.waiting_for') IS NULL AND json_extract(run, '$.host') IS NULL AND NOT EXISTS (
 		SELECT 1 FROM runs AS earlier WHERE earlier.task = runs.task AND earlier.ended_ms IS NULL AND earlier.place < runs.place)`
 )
 

@@ -1,8 +1,6 @@
 package store
 
-import (
-	"time"
-)
+import "time"
 
 // Remote is how far a job on a host has come. Each attempt has it from the one before.
 type Remote struct {
@@ -19,7 +17,9 @@ type Remote struct {
 	OwnLines int `json:"own_lines,omitempty"`
 	// EndedAt is when the run ended there, which may be long before that is known here.
 	EndedAt time.Time `json:"ended_at,omitzero"`
-	// Returned is the worktree's commit once the work has come back.
+	// RestartedAt is when the job last got a new supervisor here.
+	RestartedAt time.Time `json:"restarted_at,omitzero"`
+	// Returned is the host's last commit, once the work has come back.
 	Returned string `json:"returned,omitempty"`
 }
 
@@ -32,6 +32,9 @@ const hostSilence = 15 * time.Second
 // IsSent reports whether a host may have the run's job.
 func (r *Run) IsSent() bool { return r.State.Remote.Sender != "" }
 
+// IsOnHost reports whether a host may have the run's job, and its work has not come back.
+func (r *Run) IsOnHost() bool { return !r.Ended() && r.IsSent() && r.State.Remote.Returned == "" }
+
 // BackendAtHost names the run's backend, as in "codex@dev" if it is a host's.
 func (r *Run) BackendAtHost() string {
 	if r.Host == "" {
@@ -42,8 +45,7 @@ func (r *Run) BackendAtHost() string {
 
 // HostIsAway reports whether the run may have gone on since HostSeenAt.
 func (r *Run) HostIsAway() bool {
-	isWatched := r.IsSent() && r.State.Remote.Returned == ""
-	return !r.Ended() && (r.HostError != "" || isWatched && time.Since(r.HostSeenAt) > hostSilence)
+	return !r.Ended() && r.HostError != "" || r.IsOnHost() && time.Since(r.HostSeenAt) > hostSilence
 }
 
 // Host returns the host on which the task worked last, or "" for this machine.

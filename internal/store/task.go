@@ -33,6 +33,11 @@ func (t Task) LastOn(backend string) *Run {
 	return t.Newest(func(r *Run) bool { return r.Backend == backend })
 }
 
+// LastHereOn is LastOn without the runs on hosts, whose backends only share a name with those here.
+func (t Task) LastHereOn(backend string) *Run {
+	return t.Newest(func(r *Run) bool { return r.Backend == backend && r.Host == "" })
+}
+
 // LastWithSession returns the latest run on a backend that had a session, or nil.
 func (t Task) LastWithSession(backend string) *Run {
 	return t.Newest(func(r *Run) bool { return r.Backend == backend && r.SessionID != "" })
@@ -69,7 +74,7 @@ func (t Task) WorkingAccess() access.Level {
 // NextOptions returns the options that the task's next run on a backend keeps: those
 // that the task had there, or else just its access. A review's mode and access end with it.
 func (t Task) NextOptions(backend string) Options {
-	own := t.LastOn(backend)
+	own := t.LastHereOn(backend)
 	if own == nil {
 		origin, _ := t.OriginOn(backend)
 		return Options{Model: origin.Model, Access: t.WorkingAccess()}
@@ -77,6 +82,8 @@ func (t Task) NextOptions(backend string) Options {
 	o := own.Options
 	if o.Mode == checkpoint.Review {
 		o.Mode, o.Access = checkpoint.Continue, t.WorkingAccess()
+	} else if own != t.LastOn(backend) { // it has been on a host since
+		o.Access = t.WorkingAccess()
 	}
 	return o
 }

@@ -155,7 +155,7 @@ func save(tx *sql.Tx, r *Run, storedStatus Status) error {
 	if r.Ended() {
 		ended = r.EndedAt.UnixMilli()
 	}
-	busy := r.Status == Running || r.Status == Waiting && r.Pending != nil
+	busy := r.Host == "" && (r.Status == Running || r.Status == Waiting && r.Pending != nil)
 	updated, err := tx.Exec(`UPDATE runs SET session_id = ?, cwd = ?, status = ?, busy = ?, ended_ms = ?, run = ?, state = ? WHERE id = ? AND status = ?`,
 		r.SessionID, r.listedIn(), r.Status, busy, ended, string(run), string(state), r.ID, storedStatus)
 	if err != nil {

@@ -170,9 +170,8 @@ func (s *supervisor) startRetry(next retry, answer string, cause error) error {
 	if err != nil {
 		return err
 	}
-	r := &store.Run{Task: ended.Task, Backend: b.Name, Harness: b.Harness.Type, Title: next.reason,
-		Cwd: ended.Cwd, Worktree: ended.Worktree, Branch: ended.Branch, Parent: ended.Parent, Beside: ended.Beside, ReviewOf: ended.ReviewOf}
-	r.State.Attended = ended.State.Attended
+	r := nextAttemptOf(ended, next.reason)
+	r.Backend, r.Harness = b.Name, b.Harness.Type
 	r.Options = b.TakeoverOptions(t.Through(ended.ID), ended.Options)
 	if r.Account, err = backend.ReadyAccount(s.service, t, b, ""); err != nil {
 		return err
@@ -191,4 +190,10 @@ func (s *supervisor) startRetry(next retry, answer string, cause error) error {
 		s.store.Announce(s.current(), store.Failover)
 	}
 	return nil
+}
+
+// nextAttemptOf returns a run that goes on from ended, in the same place and for the same caller.
+func nextAttemptOf(ended *store.Run, title string) *store.Run {
+	return &store.Run{Task: ended.Task, Title: title, Cwd: ended.Cwd, Worktree: ended.Worktree, Branch: ended.Branch,
+		Parent: ended.Parent, Beside: ended.Beside, ReviewOf: ended.ReviewOf, State: store.State{Attended: ended.State.Attended}}
 }

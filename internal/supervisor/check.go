@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/google/uuid"
 
 	"handoff/internal/backend"
 	"handoff/internal/checkpoint"
@@ -57,6 +58,14 @@ func (c shellCommand) run(ctx context.Context, s *service.Service, r *store.Run,
 
 func checkOf(policy store.Policy) shellCommand {
 	return shellCommand{event.Check, policy.Check, policy.CheckTimeout}
+}
+
+// CheckCommit runs a policy's check in the worktree c, with a commit checked out.
+func CheckCommit(ctx context.Context, s *service.Service, c *workspace.Checkout, commit string, policy store.Policy) error {
+	return c.WithCommit(commit, func() error {
+		_, err := checkOf(policy).run(ctx, s, &store.Run{UUID: uuid.NewString(), Cwd: c.Dir}, harness.NopWatcher)
+		return err
+	})
 }
 
 // check runs the policy's check for the current run. In a worktree, it also finds

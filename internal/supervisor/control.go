@@ -30,7 +30,8 @@ func (s *supervisor) listen(ctx context.Context, signals <-chan os.Signal) {
 		case <-signals:
 		case <-tick:
 		}
-		if s.lock.CancelRequested() {
+		// A job that is on a host is cancelled there, and its work still comes back.
+		if s.lock.CancelRequested() && (!s.current().IsOnHost() || s.lock.AbandonRequested()) {
 			s.abort(run.ErrInterrupted)
 		}
 		s.wake()

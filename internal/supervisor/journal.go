@@ -57,11 +57,13 @@ func (s *supervisor) progressf(format string, args ...any) {
 	s.progress(text.Line(s.secrets.String(fmt.Sprintf(format, args...)), 2*progressWidth))
 }
 
-func (s *supervisor) progress(line string) {
+func (s *supervisor) progress(line string) { s.progressAt(time.Now(), line) }
+
+func (s *supervisor) progressAt(at time.Time, line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.journal.progress {
-		s.write(f, []byte(time.Now().Format(time.TimeOnly)+" "+line+"\n"))
+		s.write(f, []byte(at.Format(time.TimeOnly)+" "+line+"\n"))
 	}
 }
 

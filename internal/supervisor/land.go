@@ -70,6 +70,9 @@ func land(ctx context.Context, s *service.Service, t store.Task, c *workspace.Ch
 	options := workspace.LandOptions{Onto: o.Onto, Squash: o.Squash, Title: CommitSubject("", t[0].Title), Keep: keep}
 	if policy.Check != "" {
 		options.Check = func() error {
+			if t.Host() != "" && o.Check == nil {
+				return checkOnHost(ctx, s, t, c, policy, o.Progress)
+			}
 			o.Progress(fmt.Sprintf("%s: check $ %s", t.ID(), policy.Check))
 			_, err := checkOf(policy).run(ctx, s, r, harness.NopWatcher)
 			return err
@@ -187,7 +190,7 @@ func (s *supervisor) land(ctx context.Context) error {
 			return landFailure(r, err)
 		}
 		o := LandOptions{Progress: func(string) { s.progressf("checking the work on the tip of %s", c.Onto) }}
-		if s.job.Policy.Check != "" {
+		if s.job.Policy.Check != "" && r.Host == "" {
 			o.Check = &s.job.Policy.Check // the stored one has had its tokens scrubbed
 		}
 		hasFollowUp := t[len(t.Through(r.ID)):].Live() != nil
@@ -226,7 +229,7 @@ func (r landRejection) Unwrap() error { return r.Failure }
 
 // mergeBranch begins the merge that the job's feedback speaks of, and completes the prompt.
 func (s *supervisor) mergeBranch(c *workspace.Checkout) error {
-	branch, conflicts, err := c.MergeBranch("")
+	branch, conflicts, err := c.MergeBranch(s.job.Feedback.Onto)
 	if err != nil {
 		return err
 	}

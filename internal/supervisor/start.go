@@ -13,6 +13,7 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/proc"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/redact"
 	"handoff/internal/run"
 	"handoff/internal/service"
@@ -20,10 +21,13 @@ import (
 )
 
 // Command is the hidden command that calls Main.
-const Command = "supervise"
+const Command = run.SuperviseCommand
 
 // An ack is a supervisor's answer to its job, once the run is stored or cannot be.
-type ack struct{ Error string }
+type ack struct {
+	Error   string
+	Refused bool // whether Error is a refusal
+}
 
 // Start stores a job and hands it to a new supervisor process. It returns once
 // that has stored the job's first run.
@@ -80,7 +84,9 @@ func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 	if err := json.NewDecoder(out).Decode(&answer); err != nil {
 		return fmt.Errorf("the supervisor died before it took the run: %w\nSee whether `handoff list` has the run before you try again. Its errors are in %s.", err, stderr.Name())
 	}
-	if answer.Error != "" {
+	if answer.Refused {
+		return refusal.Error{Err: errors.New(answer.Error)}
+	} else if answer.Error != "" {
 		return errors.New(answer.Error)
 	}
 	return nil
@@ -89,21 +95,34 @@ func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 // Main is the supervisor process. It reads a job from in, acknowledges it on out,
 // and returns when the job has its result.
 func Main(dir home.Dir, in io.Reader, out io.Writer) error {
+	return supervise(dir, out, func(ctx context.Context, s *supervisor) error { return s.begin(ctx, in) })
+}
+
+// Watch is Main for a run that is on a host, and whose supervisor has died.
+func Watch(dir home.Dir, id string, out io.Writer) error {
+	return supervise(dir, out, func(ctx context.Context, s *supervisor) error { return s.takeOver(ctx, id) })
+}
+
+func supervise(dir home.Dir, out io.Writer, begin func(context.Context, *supervisor) error) error {
 	// These are caught rather than ignored, because the agent would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	ctx, abort := context.WithCancelCause(run.Interruptible())
 	defer abort(nil)
 	// The command that started this process has already shown the config's warnings.
 	s := &supervisor{service: service.NewWithoutSweep(dir, func(string) {}), abort: abort, wakeups: make(chan struct{}, 1)}
-	err := s.begin(ctx, in)
+	defer s.closeConnection()
+	err := begin(ctx, s)
 	var answer ack
 	if err != nil {
-		answer.Error = err.Error()
+		answer = ack{Error: err.Error(), Refused: refusal.Is(err)}
 	}
 	_ = json.NewEncoder(out).Encode(answer) // the job goes on even if its caller has gone
 	if err != nil {
 		return err
 	}
 	s.service.Warn = func(message string) { s.progressf("warning: %s", message) }
+	if s.current().Host != "" {
+		return s.end(s.runAttemptsOnHost(ctx))
+	}
 	return s.end(s.runAttempts(ctx))
 }

@@ -8,6 +8,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,7 @@ import (
 
 	"handoff/internal/backend"
 	"handoff/internal/event"
+	"handoff/internal/host"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/text"
@@ -41,6 +43,7 @@ type supervisor struct {
 	abort   context.CancelCauseFunc
 	wakeups chan struct{} // receives when something that is waited for may have happened
 
+	conn     *host.Conn          // to the job's host, while it is connected
 	worktree *workspace.Worktree // the task's, or nil
 	// brokenEnvironment is set if the current attempt's check failed for lack of a
 	// program or a package, as it did before the task.
@@ -68,6 +71,11 @@ func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
 	}
 	s.secrets, s.run = redact.NewScrubber(append(c.Secrets(), backend.EditorSecrets(s.job.EditorServers)...)), new(*s.job.Run)
 	s.run.State = s.job.State
+	if s.run.Host != "" {
+		if err := s.validateOnHost(ctx); err != nil {
+			return err
+		}
+	}
 	if s.lock, err = run.Acquire(s.store.Home, s.run.ID); err != nil {
 		return err
 	}
@@ -77,6 +85,37 @@ func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
 		return err
 	}
 	return nil
+}
+
+// takeOver takes the lock of a job that is on a host, and whose supervisor has died. id is
+// the attempt in progress.
+func (s *supervisor) takeOver(ctx context.Context, id string) (err error) {
+	if s.store, err = s.service.Store(); err != nil {
+		return err
+	}
+	if s.run, err = s.store.Find(id); err != nil {
+		return err
+	}
+	if s.lock, err = run.Reacquire(ctx, s.store.Home, s.run.First()); err != nil {
+		return err
+	}
+	job, err := s.store.Job(s.run)
+	if err != nil || job == nil {
+		return cmp.Or(err, errors.New("its job is not stored"))
+	}
+	s.job, s.secrets = *job, redact.NewScrubber(s.service.Settings().Secrets())
+	attempts, err := s.store.Attempts(s.run)
+	if err != nil {
+		return err
+	}
+	for _, r := range attempts {
+		if err := s.journal.open(s.store.Home, r); err != nil {
+			return err
+		}
+	}
+	s.run.State.Supervisor, s.run.HostError, s.run.State.Remote.RestartedAt = proc.Identify(os.Getpid()), store.Reconnecting, time.Now()
+	go s.listen(ctx, proc.Wakeups())
+	return s.store.Save(s.run)
 }
 
 func (s *supervisor) storeFirstRun(ctx context.Context) error {
@@ -96,7 +135,7 @@ func (s *supervisor) storeFirstRun(ctx context.Context) error {
 
 // createFiles creates a new run's files, and returns its prompt as it is stored.
 func (s *supervisor) createFiles(r *store.Run, prompt string) (string, error) {
-	r.StartedAt, r.State.Supervisor = time.Now(), proc.Identify(os.Getpid())
+	r.StartedAt, r.State.Supervisor = cmp.Or(r.StartedAt, time.Now()), proc.Identify(os.Getpid())
 	title, _, _ := strings.Cut(strings.TrimSpace(r.Title), "\n")
 	r.Title, prompt = text.Line(s.secrets.String(title), 200), s.secrets.String(prompt)
 	if err := atomicfile.Write(s.store.Home.Prompt(r.ID), []byte(prompt)); err != nil {
@@ -144,6 +183,9 @@ func (s *supervisor) continueWith(next *store.Run, answer string, cause error) e
 	defer s.mu.Unlock()
 	ended := *s.run
 	ended.ContinuedBy, next.Lead = next.ID, ended.First()
+	if ended.State.After.IsZero() && ended.Host != "" { // the work of all attempts comes back with the last
+		ended.State.Before = workspace.Snapshot{}
+	}
 	ending := run.Conclude(s.store, &ended, answer, s.scrub(cause))
 	// The first attempt's result file is the whole job's, and is written at its end.
 	if ended.Lead != "" {
@@ -165,14 +207,17 @@ func (s *supervisor) continueWith(next *store.Run, answer string, cause error) e
 // end writes the result of the attempt in progress, which is the last, and releases
 // the job's lock. A nil cause is a success.
 func (s *supervisor) end(answer string, cause error) error {
+	if errors.Is(cause, errLeftOnHost) {
+		return nil // the live folder keeps its messages for the next supervisor
+	}
 	defer s.close()
-	if cause != nil {
+	if _, isInProgress := errors.AsType[hostFailure](cause); cause != nil && !isInProgress {
 		s.progressf("error: %v", cause)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A signal that no cancel came with is the system's, as when it shuts down.
-	if errors.Is(cause, run.ErrInterrupted) {
+	if _, isHosts := errors.AsType[hostFailure](cause); errors.Is(cause, run.ErrInterrupted) && !isHosts {
 		s.run.State.Stopped = !s.lock.CancelRequested()
 	}
 	s.lock.MarkEnding()

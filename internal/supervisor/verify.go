@@ -23,11 +23,7 @@ func feedbackFor(err error) *store.Feedback {
 		return &store.Feedback{Text: r.prompt}
 	}
 	if r, ok := errors.AsType[landRejection](err); ok {
-		feedback := &store.Feedback{Text: r.cause.Error(), MergeFirst: true}
-		if conflict, ok := errors.AsType[*workspace.ConflictError](r.cause); ok {
-			feedback.Conflicts = conflict.Paths
-		}
-		return feedback
+		return MergeFeedback("", r.cause)
 	}
 	if failure, ok := errors.AsType[*event.Failure](err); ok && failure.Kind == event.Check {
 		return &store.Feedback{Text: "When the last turn ended, " + failure.Message +
@@ -36,15 +32,25 @@ func feedbackFor(err error) *store.Feedback {
 	return nil
 }
 
+// MergeFeedback returns what an agent is told of cause, which kept its work from landing on a branch.
+func MergeFeedback(onto string, cause error) *store.Feedback {
+	feedback := &store.Feedback{Text: cause.Error(), MergeFirst: true, Onto: onto}
+	if conflict, ok := errors.AsType[*workspace.ConflictError](cause); ok {
+		feedback.Conflicts = conflict.Paths
+	}
+	return feedback
+}
+
 // verify takes the steps that follow an agent's answer: the check, the review and the
 // landing. The answer is stored first, so that a retry need not ask the agent again.
 func (s *supervisor) verify(ctx context.Context, answer string) error {
 	policy := s.job.Policy
 	steps := []func(context.Context) error{s.checkConflictsResolved}
-	if policy.Check != "" {
+	isHere := s.current().Host == "" // a host does its own check and review
+	if policy.Check != "" && isHere {
 		steps = append(steps, s.check)
 	}
-	if policy.Review != "" {
+	if policy.Review != "" && isHere {
 		steps = append(steps, s.review)
 	}
 	if policy.Land {

@@ -34,27 +34,34 @@ func (s *supervisor) inWorktree(ctx context.Context, use func(*workspace.Checkou
 	return use(c)
 }
 
+// findWorktree finds the worktree of the current run, and makes it if it was deferred.
+func (s *supervisor) findWorktree(ctx context.Context) error {
+	r := s.current()
+	t, err := s.store.Task(r.Task)
+	if err != nil {
+		return err
+	}
+	s.worktree = t.LastWorktree()
+	if s.worktree.IsPending() {
+		if err := s.createDeferredWorktree(ctx, t); err != nil {
+			return err
+		}
+	}
+	if r.Branch == "" {
+		s.update(func(r *store.Run) { r.Branch = s.worktree.BranchName() })
+	}
+	return nil
+}
+
 // prepareFolder makes the current run's folder ready for its agent. It makes a deferred
 // worktree, waits for a landing that is in progress there, commits edits made by hand, and
 // runs the setup command unless that has been done.
 func (s *supervisor) prepareFolder(ctx context.Context) error {
 	r, setup := s.current(), s.job.Policy.Setup
-	if r.Worktree != "" {
-		t, err := s.store.Task(r.Task)
-		if err != nil {
-			return err
-		}
-		s.worktree = t.LastWorktree()
-		if s.worktree.IsPending() {
-			if err := s.createDeferredWorktree(ctx, t); err != nil {
-				return err
-			}
-		}
-		if r.Branch == "" {
-			s.update(func(r *store.Run) { r.Branch = s.worktree.BranchName() })
-		}
-	} else {
+	if r.Worktree == "" {
 		workspace.WaitForWorktree(ctx, s.store.Home.Worktree(""), r.Cwd)
+	} else if err := s.findWorktree(ctx); err != nil {
+		return err
 	}
 	isSetUp := setup == "" || r.Lead != ""
 	err := s.inWorktree(ctx, func(c *workspace.Checkout) error {
@@ -62,10 +69,7 @@ func (s *supervisor) prepareFolder(ctx context.Context) error {
 		if r.State.Worktree != nil { // it is new
 			return nil
 		}
-		err := c.Commit(workspace.LeftoverMessage, false)
-		if _, unfinished := errors.AsType[*workspace.UnfinishedError](err); unfinished {
-			err = nil // the agent may have been asked to finish it
-		}
+		err := c.CommitFinished() // the agent may have been asked to finish a merge
 		if err == nil && s.job.Feedback != nil && s.job.Feedback.MergeFirst {
 			return s.mergeBranch(c)
 		}

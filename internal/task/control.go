@@ -28,6 +28,9 @@ func Cancel(ctx context.Context, s *service.Service, selector string) (*store.Ru
 	if err := run.Cancel(st, r); err != nil {
 		return nil, err
 	}
+	if r.Host != "" {
+		return cancelOnHost(ctx, st, r)
+	}
 	limited, cancel := context.WithTimeout(ctx, cancelTimeout)
 	defer cancel()
 	if last, err := run.Wait(limited, st, r); !errors.Is(err, context.DeadlineExceeded) {

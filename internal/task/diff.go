@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"handoff/internal/run"
 	"handoff/internal/service"
@@ -18,6 +19,14 @@ func FindDiff(ctx context.Context, s *service.Service, selector string, wholeTas
 	t, err := st.Task(r.Task)
 	if err != nil {
 		return nil, err
+	}
+	if live := t.Live(); live != nil && live.IsOnHost() && live.HostRun != "" && (wholeTask || live.First() == r.First()) {
+		c, err := previewFromHost(ctx, s, t, live)
+		if err != nil {
+			s.Warnf("this leaves out what %s has done so far: %s", live.ID, strings.SplitN(err.Error(), "\n", 2)[0])
+		} else if wholeTask {
+			return c, nil
+		}
 	}
 	if wholeTask {
 		return run.TaskDiff(ctx, st, t, s.Warn)

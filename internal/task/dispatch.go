@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 
-	"handoff/internal/backend"
 	"handoff/internal/handover"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/service"
@@ -31,10 +30,11 @@ func newTask(ctx context.Context, s *service.Service, req Request) (*pendingRun,
 	if err := useReservation(s, r, &req); err != nil {
 		return nil, err
 	}
-	b, err := backend.Find(s, req.Backend)
+	hostName, b, err := findBackend(s, req, nil, req.Backend)
 	if err != nil {
 		return nil, err
 	}
+	r.Host = hostName
 	p := &pendingRun{Request: req, service: s, backend: b, run: r}
 	if req.From != nil {
 		if p.history, err = handover.ReadNamed(ctx, s, req.From.Source); err != nil {
@@ -80,14 +80,16 @@ func newFollowUp(s *service.Service, selector string, req Request) (*pendingRun,
 	if err != nil {
 		return nil, err
 	}
-	b, err := backend.Find(s, cmp.Or(req.Backend, t.Last().Backend))
+	hostName, b, err := findBackend(s, req, t, cmp.Or(req.Backend, t.Last().Backend))
 	if err != nil {
 		return nil, err
 	}
 	if _, tookOver := t.OriginOn(b.Name); t.LastOn(b.Name) == nil && !tookOver {
 		return nil, refusal.Errorf("task %s is on %s, not %s\nTo move it, run `handoff switch %[3]s --from %[1]s`.", t.ID(), t.Last().Backend, b.Name)
 	}
-	return &pendingRun{Request: req, service: s, backend: b, run: nextRun(t, b.Name), task: t}, nil
+	r := nextRun(t, b.Name)
+	r.Host = hostName
+	return &pendingRun{Request: req, service: s, backend: b, run: r, task: t}, nil
 }
 
 // nextRun returns a run that continues a task on a backend, in the task's folder.

@@ -27,15 +27,9 @@ import (
 // ExportOptions say what is exported, and for whom.
 type ExportOptions struct {
 	Source string // as for handover.FindSource
-	// Dir, if it is set, exports that folder's files with no history, in place of a source.
-	// Base makes them those of a commit.
-	Dir, Base string
 	// Have lists the ids of commits that the other side has. If it is nil, the other side is
 	// taken to have what the remotes have.
 	Have []string
-	// Key, if it is set, is one more key of the task: the UUID of a run here that the work
-	// is to join when it comes back.
-	Key string
 }
 
 // Exported says what went into an export.
@@ -57,14 +51,12 @@ func Export(ctx context.Context, s *service.Service, w io.Writer, o ExportOption
 		return Exported{}, err
 	}
 	defer temp.Release()
-	x := &exporter{service: s, files: workspace.CreateOptions{Dir: o.Dir, Base: o.Base, Objects: temp.Dir}}
+	x := &exporter{service: s, files: workspace.CreateOptions{Objects: temp.Dir}}
 	x.export.ExportedAt = time.Now()
-	if o.Dir == "" {
-		if err := x.addHistory(ctx, o.Source); err != nil {
-			return Exported{}, err
-		}
+	if err := x.addHistory(ctx, o.Source); err != nil {
+		return Exported{}, err
 	}
-	x.addKeys(o.Key)
+	x.addKeys()
 	work, err := x.findWork(ctx)
 	if err != nil {
 		return Exported{}, err
@@ -76,7 +68,9 @@ func Export(ctx context.Context, s *service.Service, w io.Writer, o ExportOption
 			return Exported{}, explainSize(err)
 		}
 		exported.Contents = &work.Contents
-		warnOfWhatStays(s, work.Contents)
+		for _, warning := range work.Contents.Warnings() {
+			s.Warn(warning)
+		}
 	}
 	exported.Bytes, err = transfer.Write(w, x.export)
 	return exported, explainSize(err)
@@ -94,7 +88,7 @@ type exporter struct {
 	service *service.Service
 	export  transfer.Export
 	name    string
-	history *handover.History       // nil for a folder
+	history *handover.History
 	task    store.Task              // nil if the source has none
 	files   workspace.CreateOptions // choose the code, if the task has no worktree
 }
@@ -118,12 +112,11 @@ func (x *exporter) addHistory(ctx context.Context, source string) (err error) {
 }
 
 // addKeys names the task as this machine knows it, and then as the others do.
-func (x *exporter) addKeys(extra string) {
+func (x *exporter) addKeys() {
 	keys := []string{x.export.Origin.Session}
 	if x.task != nil {
 		keys = []string{x.task[0].UUID}
 	}
-	keys = append(keys, extra)
 	for _, r := range x.task {
 		for _, origin := range r.Origins() {
 			keys = append(keys, origin.Session)
@@ -158,7 +151,7 @@ func (x *exporter) findWork(ctx context.Context) (*workspace.Outgoing, error) {
 		if work != nil || err != nil {
 			return work, err
 		}
-	} else if x.history != nil {
+	} else {
 		p := &pendingRun{task: x.task, history: x.history, isSwitch: true}
 		if x.files.TaskFiles, x.files.TaskMessage, err = p.halfDoneWork(); err != nil {
 			return nil, err
@@ -168,11 +161,8 @@ func (x *exporter) findWork(ctx context.Context) (*workspace.Outgoing, error) {
 	if atomicfile.Exists(x.files.Dir) {
 		work, err = workspace.OutgoingFiles(ctx, x.files)
 	}
-	switch {
-	case work != nil || err != nil:
+	if work != nil || err != nil {
 		return work, err
-	case x.history == nil:
-		return nil, refusal.Errorf("%s is %w, so its files cannot be exported\nRun `git init` there.", x.files.Dir, workspace.ErrNoRepository)
 	}
 	s.Warnf("the export holds no code: the work's folder %q is in no git repository here", x.files.Dir)
 	return nil, nil
@@ -239,18 +229,4 @@ func (x *exporter) addRoots(work *workspace.Outgoing) {
 		}
 	}
 	x.export.Roots = roots
-}
-
-func warnOfWhatStays(s *service.Service, c workspace.Contents) {
-	warn := func(format string, paths []string) {
-		if paths != nil {
-			s.Warnf(format, workspace.NameFiles(paths))
-		}
-	}
-	warn("these untracked files are too large or too many, and stay behind: %s", c.TooLarge)
-	warn("your edits to these skip-worktree or assume-unchanged files stay behind: %s", c.SkipWorktree)
-	warn("the edits and commits inside these nested repositories stay behind: %s\nCommit and push them there.", c.Submodules)
-	if c.MissingLFS != nil {
-		s.Warnf("%d Git LFS object(s) of these commits were never fetched here, so the export has only their pointers", len(c.MissingLFS))
-	}
 }

@@ -33,8 +33,10 @@ import (
 type ImportOptions struct {
 	Dir string // a folder of a clone; by default the working directory
 	// Managed means that Dir is the top of a repository that handoff keeps itself. It is made
-	// if it does not exist, and never has files of its own.
+	// if it does not exist, and never has files of its own. The export then replaces what the
+	// task has here, and a new task gets Title.
 	Managed bool
+	Title   string
 	// NewTask makes a new task even if the export is of one that is here.
 	NewTask bool
 }
@@ -102,10 +104,10 @@ type importer struct {
 }
 
 func (i *importer) importTask(ctx context.Context) (Imported, error) {
-	if err := i.findTask(); err != nil {
+	if err := i.findTask(i.export.Keys, i.export.Hash); err != nil {
 		return Imported{}, err
 	}
-	if known := i.findEarlierImport(); known != nil {
+	if known := i.findEarlierImport(); known != nil && !i.Managed {
 		return Imported{known, ImportUnchanged}, nil
 	}
 	if err := i.task.CheckIdle(); err != nil {
@@ -116,7 +118,8 @@ func (i *importer) importTask(ctx context.Context) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
-	if !changed && i.task != nil && i.task[0].UUID == i.export.Keys[0] { // it was made from this very task
+	// It may have been made from this very task, or bring no history.
+	if !changed && i.task != nil && (i.task[0].UUID == i.export.Keys[0] || i.history == nil) {
 		return Imported{i.task.Last(), ImportUnchanged}, nil
 	}
 	if err := i.storeRun(context.WithoutCancel(ctx)); err != nil {
@@ -137,12 +140,13 @@ func (i *importer) isHere(dir string) bool {
 	return paths.Same(workspace.Project(dir), workspace.Project(i.Dir))
 }
 
-// findTask finds the task in this project that the export is of, if there is one.
-func (i *importer) findTask() error {
+// findTask finds the task in this project that an export with these keys and this hash is of,
+// if there is one.
+func (i *importer) findTask(keys []string, hash string) error {
 	if i.NewTask {
 		return nil
 	}
-	runs, err := i.store.WithKey(i.export.Keys)
+	runs, err := i.store.WithKey(keys)
 	if err != nil {
 		return err
 	}
@@ -156,7 +160,7 @@ func (i *importer) findTask() error {
 			dir = w.Origin
 		}
 		// The task that had this very export comes before a newer one.
-		if i.isHere(dir) && (i.task == nil || r.State.Import != nil && r.State.Import.Hash == i.export.Hash) {
+		if i.isHere(dir) && (i.task == nil || r.State.Import != nil && r.State.Import.Hash == hash) {
 			i.task = t
 		}
 	}
@@ -267,7 +271,12 @@ func (i *importer) join(ctx context.Context, in *workspace.Incoming) (workspace.
 	if c.IsClosed() {
 		return workspace.Arrival{}, fmt.Errorf("task %s was %s just now\nImport again.", t.ID(), c.ClosedBy())
 	}
-	if err := commitLeftovers(t, c); err != nil {
+	if i.Managed {
+		err = c.CommitFinished()
+	} else {
+		err = commitLeftovers(t, c)
+	}
+	if err != nil {
 		return workspace.Arrival{}, err
 	}
 	previous := ""
@@ -292,10 +301,15 @@ func (i *importer) storeRun(ctx context.Context) error {
 		}
 	}
 	if i.history != nil {
-		if err := handover.ImportHistory(ctx, s, i.export, i.task, r, cmp.Or(r.Worktree, r.Cwd), i.temp); err != nil {
+		earlier := i.task
+		if i.Managed { // the sender has copied the runs here into its history
+			earlier = nil
+		}
+		if err := handover.ImportHistory(ctx, s, i.export, earlier, r, cmp.Or(r.Worktree, r.Cwd), i.temp); err != nil {
 			return err
 		}
 	}
+	r.Title = cmp.Or(i.Title, r.Title)
 	changes, err := workspace.Changes(ctx, r.State.Before, r.State.After, s.Home.Objects(r.Task))
 	if err != nil {
 		return err

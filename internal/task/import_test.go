@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -44,64 +42,6 @@ func (m machine) sh(script string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func TestImportIntoAManagedRepository(t *testing.T) {
-	for name, prepare := range map[string]string{
-		"whole":     "git init -qb main; git add -A; git commit -qm One",
-		"sha256":    "git init -qb main --object-format=sha256; git add -A; git commit -qm One",
-		"shallow":   "git init -qb main; git commit -q --allow-empty -m Zero; git add -A; git commit -qm One; git rev-parse HEAD > .git/shallow; git reflog expire --expire=now --all; git prune",
-		"no commit": "git init -qb main",
-	} {
-		t.Run(name, func(t *testing.T) {
-			laptop, host := newMachine(t), newMachine(t)
-			noise := make([]byte, 200_000)
-			_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-			if err := errors.Join(os.Mkdir(laptop.dir, 0o700), os.WriteFile(filepath.Join(laptop.dir, "large"), noise, 0o600)); err != nil {
-				t.Fatal(err)
-			}
-			laptop.sh(prepare + "; echo draft > draft.txt")
-			send := func() (Imported, int64) {
-				have, err := workspace.KnownCommits(t.Context(), host.dir)
-				if err != nil {
-					t.Fatal(err)
-				}
-				var wire bytes.Buffer
-				sent, err := Export(t.Context(), laptop.Service, &wire, ExportOptions{Dir: laptop.dir, Have: have})
-				if err != nil {
-					t.Fatal(err)
-				}
-				imported, err := Import(t.Context(), host.Service, &wire, ImportOptions{Dir: host.dir, Managed: true})
-				if err != nil {
-					t.Fatal(err)
-				}
-				return imported, sent.Bytes
-			}
-			first, firstSize := send()
-			laptop.sh("echo more >> draft.txt")
-			second, secondSize := send()
-			if first.Task == second.Task || firstSize < 200_000 || name != "no commit" && secondSize > 10_000 {
-				t.Errorf("tasks %s and %s took %d and %d bytes", first.Task, second.Task, firstSize, secondSize)
-			}
-
-			host.sh("git fsck; echo work > " + filepath.Join(second.Cwd, "work.txt"))
-			var wire bytes.Buffer
-			if _, err := Export(t.Context(), host.Service, &wire, ExportOptions{Source: second.ID}); err != nil || name != "no commit" && wire.Len() > 10_000 {
-				t.Fatalf("the way back took %d bytes: %v", wire.Len(), err)
-			}
-			back, err := Import(t.Context(), laptop.Service, &wire, ImportOptions{Dir: laptop.dir})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if _, err := Land(t.Context(), laptop.Service, back.ID, LandOptions{}); err != nil {
-				t.Fatal(err)
-			}
-			if files := strings.Fields(laptop.sh("git ls-files")); !slices.Contains(files, "work.txt") || slices.Contains(files, "draft.txt") {
-				t.Errorf("landed %v", files)
-			}
-		})
-	}
-}
-
-// Each of these has a valid hash.
 func TestForgedExportsChangeNothing(t *testing.T) {
 	const file = `$(printf '100644 blob %s\tconfig\n' $(echo x | git hash-object -w --stdin) | git mktree)`
 	within := func(folder string) string {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,13 +73,19 @@ func resolve(ctx context.Context, s *service.Service, selector string, o LandOpt
 	if err != nil {
 		return err
 	}
-	branch, conflicts, err := c.MergeBranch(o.Onto)
+	author := t.Author()
+	req := Request{Backend: author.Backend, NoProjectDefaults: true, Background: o.Background}
+	branch, conflicts := cmp.Or(o.Onto, c.Onto), []string(nil)
+	if t.Host() == "" {
+		branch, conflicts, err = c.MergeBranch(o.Onto)
+	} else { // the merge is begun there
+		req.Feedback = supervisor.MergeFeedback(o.Onto, cause)
+	}
 	c.Unlock()
 	if err != nil {
 		return err
 	}
-	author := t.Author()
-	req := Request{Prompt: supervisor.ResolvePrompt(branch, conflicts, cause), Backend: author.Backend, NoProjectDefaults: true, Background: o.Background}
+	req.Prompt = supervisor.ResolvePrompt(branch, conflicts, cause)
 	if author != t.Last() {
 		req.Access = author.Access // and not that of a later review
 	}

@@ -32,6 +32,9 @@ func Open(s *service.Service, selector string, req Request) (*Interactive, error
 	if err := p.task.CheckIdle(); err != nil {
 		return nil, err
 	}
+	if p.run.Host != "" {
+		return nil, refusal.Errorf("the session of %s is on host %s\nSend it a follow-up with `handoff resume %[1]s PROMPT`, or go on here with `handoff switch BACKEND --open --from %[1]s`.", p.task.ID(), p.run.Host)
+	}
 	target, err := p.target()
 	if err != nil {
 		return nil, err

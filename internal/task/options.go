@@ -28,6 +28,9 @@ func (p *pendingRun) mergeOptions() {
 // resolveOptions completes the run's folder, options and account, and refuses those
 // that the caller or the backend cannot have.
 func (p *pendingRun) resolveOptions() (err error) {
+	if p.run.Host != "" {
+		return p.resolveHostOptions()
+	}
 	p.mergeOptions()
 	if err := p.limitAccess(); err != nil {
 		return err

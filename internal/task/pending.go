@@ -106,7 +106,10 @@ func (p *pendingRun) start(ctx context.Context) (*store.Run, error) {
 		return nil, err
 	}
 	_, r, err := p.service.Runs().Find(p.run.ID)
-	return r, err
+	if err != nil || r.Host == "" {
+		return r, err
+	}
+	return waitUntilSent(ctx, p.service, r)
 }
 
 // validate completes the run's options, and refuses a request that must not run.
@@ -162,6 +165,10 @@ func (p *pendingRun) buildPrompt(ctx context.Context, job *store.Job) error {
 	job.Prompt, job.Typed = prompt, strings.TrimSpace(p.From.Note+"\n\n"+p.Prompt)
 	job.Omit, job.Budget = p.From.Omit, p.From.Budget
 	p.run.Title = cmp.Or(job.Typed, string(p.run.Mode)+": "+c.Title)
+	if p.run.Host != "" { // the host writes the brief, with its own paths
+		job.Prompt = job.Request
+		return nil
+	}
 	return checkPrompt(job.Prompt, p.backend)
 }
 

@@ -28,6 +28,9 @@ func (p *pendingRun) newJob() (*store.Job, error) {
 	if err := p.resolveCheck(); err != nil {
 		return nil, err
 	}
+	if p.run.Host != "" { // the backends are the host's, and so is the rest of this
+		return &store.Job{Policy: p.Policy, Feedback: p.Feedback}, nil
+	}
 	if err := p.resolveReview(); err != nil {
 		return nil, err
 	}
@@ -35,7 +38,7 @@ func (p *pendingRun) newJob() (*store.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &store.Job{Policy: p.Policy, Retry: store.RetryState{Backends: backends}}
+	job := &store.Job{Policy: p.Policy, Feedback: p.Feedback, Retry: store.RetryState{Backends: backends}}
 	if len(backends) == 1 && !p.WaitForReset || p.forkedTask != nil {
 		return job, nil
 	}
@@ -93,7 +96,7 @@ func (p *pendingRun) resolveCheck() error {
 		return refusal.Errorf("the check or the setup cannot run: %v\nPut its commands in a script, and name that.", err)
 	}
 	p.Attempts, p.CheckTimeout = max(p.Attempts, 1), cmp.Or(p.CheckTimeout, supervisor.DefaultCheckTimeout)
-	if p.Escalate == "" {
+	if p.Escalate == "" || p.run.Host != "" {
 		return nil
 	}
 	b, err := p.findFallback(p.Escalate)

@@ -56,6 +56,8 @@ type Request struct {
 	// Beside makes the run a side task, asked for after the run with this id.
 	Beside string
 	store.Policy
+	// Feedback, if it is set, is why the task's work was rejected.
+	Feedback *store.Feedback
 	// OnValidated, if it is set, is called once the request is accepted, before its run begins.
 	OnValidated func()
 }

@@ -197,6 +197,10 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.R
 		return set(Running, "brief "+id, "open in its own interface")
 	case last.State.Opened && last.Status != store.Success:
 		return set(Failed, openAgain(last), reason)
+	case last.HostIsAway() && last.IsSent() && last.Status == store.Running:
+		return set(Running, "wait "+last.First(), awayReason(last))
+	case last.HostIsAway():
+		return set(Queued, "wait "+last.First(), awayReason(last))
 	case last.Status == store.Running:
 		return set(Running, "tail "+last.First(), "")
 	case last.WaitingFor != nil:
@@ -222,4 +226,8 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.R
 	default:
 		return set(Ready, "land "+id, "")
 	}
+}
+
+func awayReason(r *store.Run) string {
+	return "host " + r.Host + " is away: " + cmp.Or(r.HostError, "it is silent")
 }

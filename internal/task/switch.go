@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"strings"
 
 	"handoff/internal/access"
 	"handoff/internal/backend"
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
+	"handoff/internal/config"
 	"handoff/internal/handover"
 	"handoff/internal/run"
 	"handoff/internal/service"
+	"handoff/internal/session"
 	"handoff/internal/store"
 )
 
@@ -68,11 +71,7 @@ func PreviewSwitch(ctx context.Context, s *service.Service, req Request) (Previe
 }
 
 func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRun, error) {
-	b, err := backend.Find(s, req.Backend)
-	if err != nil {
-		return nil, err
-	}
-	history, err := handover.ReadForSwitch(ctx, s, req.From.Source)
+	history, b, hostName, err := findSwitch(ctx, s, req)
 	if err != nil {
 		return nil, err
 	}
@@ -92,8 +91,30 @@ func newSwitch(ctx context.Context, s *service.Service, req Request) (*pendingRu
 			p.run.Model = origin.Model
 		}
 	}
+	p.run.Host = hostName
 	p.setMode()
 	return p, nil
+}
+
+// findSwitch returns the source of a switch, its backend, and the host that has that.
+func findSwitch(ctx context.Context, s *service.Service, req Request) (history *handover.History, b backend.Backend, hostName string, err error) {
+	source, isHomeward := req.From.Source, strings.EqualFold(req.Host, config.LocalHost)
+	if source == "" && isHomeward && len(session.CallerIDs()) == 0 {
+		if source, err = newestOnHost(s); err != nil {
+			return nil, b, "", err
+		}
+	}
+	history, readErr := handover.ReadForSwitch(ctx, s, source)
+	var t store.Task
+	name := req.Backend
+	if readErr == nil {
+		t, name = history.Task, cmp.Or(name, history.Latest.Backend)
+	}
+	hostName, b, err = findBackend(s, req, t, name)
+	if err != nil && req.Backend == "" && isHomeward { // this machine lacks the backend that worked last
+		hostName, b, err = findBackend(s, req, t, "")
+	}
+	return history, b, hostName, cmp.Or(err, readErr)
 }
 
 // setMode gives the run the mode of its brief.

@@ -3,12 +3,15 @@ package task
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"handoff/internal/checkpoint"
+	"handoff/internal/config"
 	"handoff/internal/event"
 	"handoff/internal/handover"
 	"handoff/internal/harness"
+	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/redact"
 	"handoff/internal/run"
@@ -19,6 +22,10 @@ import (
 // OpenSwitch returns the target's own interface, started on the brief. It stores a run
 // that has already ended, which makes the interface's session one of the task's.
 func OpenSwitch(ctx context.Context, s *service.Service, req Request) (*Interactive, error) {
+	if req.Host != "" && !strings.EqualFold(req.Host, config.LocalHost) {
+		return nil, refusal.Errorf("--open starts an interface on this machine\nLeave it or --host out.")
+	}
+	req.Host = config.LocalHost
 	p, err := newSwitch(ctx, s, req)
 	if err != nil {
 		return nil, err

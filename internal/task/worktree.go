@@ -41,6 +41,9 @@ func (p *pendingRun) planWorktree(ctx context.Context) error {
 			return refusal.Errorf("task %s works in its worktree\nLeave --cwd and --base out, or start a new task.", p.run.Task)
 		}
 		p.run.Worktree, p.run.Branch = w.Path, w.BranchName()
+		if p.run.Host != "" {
+			return nil
+		}
 		return restoreFolder(ctx, p.service, p.task, w)
 	}
 	earlier := p.task
@@ -49,7 +52,7 @@ func (p *pendingRun) planWorktree(ctx context.Context) error {
 	} else if earlier == nil && p.history != nil {
 		earlier = p.history.Task
 	}
-	if p.Worktree || p.Base != "" || p.Land {
+	if p.Worktree || p.Base != "" || p.Land || p.run.Host != "" {
 		p.newWorktree = new(worktreePlan)
 	}
 	w := earlier.LastWorktree()
@@ -80,7 +83,7 @@ func (p *pendingRun) planWorktree(ctx context.Context) error {
 
 // restoreFolder checks a worktree out again if someone has deleted its folder.
 func restoreFolder(ctx context.Context, s *service.Service, t store.Task, w *workspace.Worktree) error {
-	if atomicfile.Exists(w.Path) || w.IsPending() {
+	if w.HasFolder() || w.IsPending() {
 		return nil
 	}
 	c, err := w.Open(ctx, s.Home.Objects(t.ID()))
@@ -104,7 +107,7 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 		return "", err
 	}
 	o := workspace.CreateOptions{Dir: p.run.Cwd, Path: s.Home.Worktree(p.run.Task), Name: p.run.ID, Task: p.run.Task,
-		Objects: s.Home.Objects(p.run.Task), Base: p.Base}
+		Objects: s.Home.Objects(p.run.Task), Base: p.Base, Later: p.run.Host != "" && p.run.After == nil}
 	switch {
 	case p.run.After != nil:
 		w, err := workspace.Defer(ctx, o)

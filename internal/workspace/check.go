@@ -21,7 +21,7 @@ func (c *Checkout) Baseline(command string, check func() (CheckResult, error)) (
 	if known, ok := c.Baselines[key]; ok {
 		return known, nil
 	}
-	err = c.withCommit(c.Parts[0].Start, func() error {
+	err = c.WithCommit(c.Parts[0].Start, func() error {
 		result, err = check()
 		return err
 	})
@@ -35,10 +35,10 @@ func (c *Checkout) Baseline(command string, check func() (CheckResult, error)) (
 	return result, c.save()
 }
 
-// withCommit calls use with another commit checked out in the worktree, and then checks
+// WithCommit calls use with another commit checked out in the worktree, and then checks
 // out the branch again. A check has to run there, since only the worktree has what
 // the setup command and the agent installed. The caller must have called Commit.
-func (c *Checkout) withCommit(commit string, use func() error) error {
+func (c *Checkout) WithCommit(commit string, use func() error) error {
 	c.TemporaryCommit = commit
 	if err := c.save(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,8 @@ type CreateOptions struct {
 	// task's own work, and not the user's. TaskMessage describes them.
 	TaskFiles   []string
 	TaskMessage string
+	// Later leaves checking out the files to the first Open, unless that would lose something.
+	Later bool
 }
 
 // Created is a new worktree, with what the user should be told of it.
@@ -313,6 +316,10 @@ func (b *builder) fill() error {
 		b.Removed = true // the branch, if there is one, is someone else's
 		return err
 	}
+	if b.options.Later && b.nested == nil && b.options.Parent == nil {
+		b.NoFolder = true
+		return b.save()
+	}
 	if err := b.addWorktree(b.user); err != nil {
 		return err
 	}
@@ -358,7 +365,7 @@ func checkOutHead(r *repository) error {
 	return r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD")
 }
 
-// recreate checks out the branch again, after someone deleted the worktree's folder.
+// recreate checks out the branch, if that was left for later or someone deleted the worktree's folder.
 func (c *Checkout) recreate() error {
 	user, err := openUsers(c.ctx, c.Origin, c.objects)
 	if err != nil {
@@ -371,7 +378,12 @@ func (c *Checkout) recreate() error {
 	if err := user.do("update-ref", "refs/heads/"+c.Branch, tip); err != nil {
 		return err
 	}
-	c.Parts, c.TemporaryCommit, c.Setup = c.Parts[:1], "", ""
+	// Until the last save, a folder is what a killed checkout left, and holds nobody's work.
+	c.Parts, c.TemporaryCommit, c.Setup, c.NoFolder = c.Parts[:1], "", "", true
+	if err := cmp.Or(c.save(), removeTree(c.Path)); err != nil {
+		return err
+	}
+	c.NoFolder = false
 	if err := c.addWorktree(user); err != nil {
 		return errors.Join(err, removeTree(c.Path))
 	}

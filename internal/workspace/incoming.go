@@ -72,7 +72,7 @@ func (in *Incoming) completeWorktree(c *Checkout, fromHere bool) (a Arrival, err
 	if a.Warnings, err = in.chooseBranch(c); err != nil {
 		return a, err
 	}
-	if in.Start != in.Base {
+	if in.Start != in.Base && !in.managed {
 		a.Warnings = append(a.Warnings, fmt.Sprintf("Commit %.12s holds uncommitted work that is not the task's. The agent sees it, and `land` and `apply` leave it out.", in.Start))
 	}
 	a.Warnings = append(a.Warnings, in.missingFilters()...)
@@ -179,6 +179,9 @@ var ErrCannotJoin = errors.New("the export cannot join the task")
 //
 // The caller must have called Commit. The tip that the worktree had stays under a ref.
 func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
+	if in.managed {
+		return in.replace(c)
+	}
 	top, r := c.Parts[0], c.top()
 	user, err := openUsers(c.ctx, c.Origin, c.objects)
 	if err != nil {

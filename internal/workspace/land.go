@@ -100,7 +100,7 @@ func (c *Checkout) tryLanding(o LandOptions) (landing Landing, upstream string, 
 		if _, err := c.checkUsersCheckout(b, landing.Commit); err != nil { // before the check takes its time
 			return landing, "", err
 		}
-		if err := c.withCommit(landing.Commit, o.Check); err != nil {
+		if err := c.WithCommit(landing.Commit, o.Check); err != nil {
 			return landing, "", err
 		}
 	}

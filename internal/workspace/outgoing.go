@@ -46,6 +46,22 @@ type Contents struct {
 	MissingLFS   []string `json:"missing_lfs_objects,omitempty"` // those that were never fetched
 }
 
+// Warnings tells the user what stays behind.
+func (c Contents) Warnings() (warnings []string) {
+	warn := func(format string, paths []string) {
+		if paths != nil {
+			warnings = append(warnings, fmt.Sprintf(format, NameFiles(paths)))
+		}
+	}
+	warn("these untracked files are too large or too many, and stay behind: %s", c.TooLarge)
+	warn("your edits to these skip-worktree or assume-unchanged files stay behind: %s", c.SkipWorktree)
+	warn("the edits and commits inside these nested repositories stay behind: %s\nCommit and push them there.", c.Submodules)
+	if c.MissingLFS != nil {
+		warnings = append(warnings, fmt.Sprintf("%d Git LFS object(s) of these commits were never fetched here, so the export has only their pointers", len(c.MissingLFS)))
+	}
+	return warnings
+}
+
 // Outgoing is work that is about to be exported. Making it moves no ref.
 type Outgoing struct {
 	Commits

@@ -62,7 +62,9 @@ type record struct {
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	Conflicts    []string     `json:"conflicts,omitempty"`
 	// Incomplete is set while a deferred worktree is being made.
-	Incomplete  bool           `json:"incomplete,omitempty"`
+	Incomplete bool `json:"incomplete,omitempty"`
+	// NoFolder is set until the branch has been checked out in full. Open does that.
+	NoFolder    bool           `json:"no_folder,omitempty"`
 	LastLanding *landingRecord `json:"last_landing,omitempty"`
 
 	Setup       string `json:"setup,omitempty"`        // a digest of the setup command that has succeeded in it
@@ -160,6 +162,12 @@ func (w Worktree) IsGone() bool {
 		return !w.HasCommits()
 	}
 	return !atomicfile.Exists(rec.Parts[0].Store) && (rec.Removed || !atomicfile.Exists(w.Path))
+}
+
+// HasFolder reports whether the worktree's files have been checked out, and not deleted since.
+func (w Worktree) HasFolder() bool {
+	rec, _ := w.readRecord() // whoever opens it is told why
+	return !rec.NoFolder && atomicfile.Exists(w.Path)
 }
 
 // BranchName returns the name of the worktree's branch, or "" if it has none yet.
@@ -265,7 +273,7 @@ func (c *Checkout) load() (err error) {
 		return fmt.Errorf("%s is %w any more\nPut it back. Whatever is left of the task's files is in %s.", c.Origin, ErrNoRepository, c.Path)
 	case c.IsClosed():
 		return c.remove()
-	case !atomicfile.Exists(c.Path):
+	case !c.hasFolder():
 		return c.recreate()
 	case c.TemporaryCommit != "":
 		return c.restoreBranch()
@@ -324,14 +332,16 @@ func (c *Checkout) save() error {
 
 // hasFiles reports whether the worktree's folder holds the task's files now.
 func (c *Checkout) hasFiles() bool {
-	return !c.IsClosed() && c.TemporaryCommit == "" && atomicfile.Exists(c.Path)
+	return !c.IsClosed() && c.TemporaryCommit == "" && c.hasFolder()
 }
+
+func (c *Checkout) hasFolder() bool { return !c.NoFolder && atomicfile.Exists(c.Path) }
 
 // repo returns a part's repository. Once its folder is gone, that serves only for
 // objects and refs.
 func (c *Checkout) repo(p *part) *repository {
 	root := filepath.Join(c.Path, p.Path)
-	if c.IsClosed() || !atomicfile.Exists(root) {
+	if c.IsClosed() || c.NoFolder || !atomicfile.Exists(root) {
 		return newRepository(gitAt(c.ctx, c.objects, p.Store, c.objects), p.Store)
 	}
 	if p.Discovered {

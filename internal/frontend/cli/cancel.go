@@ -11,15 +11,19 @@ import (
 )
 
 func (a *app) cancelCommand() *cobra.Command {
-	return &cobra.Command{
+	var force bool
+	cmd := &cobra.Command{
 		Use:               "cancel RUN...",
 		Short:             "Stop runs, with their agents and commands",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(_ *cobra.Command, selectors []string) (failures error) {
-			ctx := run.Interruptible()
+			ctx, cancel := run.Interruptible(), task.Cancel
+			if force {
+				cancel = task.Abandon
+			}
 			for _, selector := range selectors {
-				r, err := task.Cancel(ctx, a.Service, selector)
+				r, err := cancel(ctx, a.Service, selector)
 				if err != nil {
 					failures = errors.Join(failures, err)
 					continue
@@ -29,4 +33,6 @@ func (a *app) cancelCommand() *cobra.Command {
 			return failures
 		},
 	}
+	cmd.Flags().BoolVar(&force, "force", false, "end a run here even if its host is away; it may go on there")
+	return cmd
 }

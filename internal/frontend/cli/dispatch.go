@@ -56,6 +56,7 @@ func dispatchFlags(cmd *cobra.Command, o *dispatchOptions) {
 	durationFlag(cmd, &o.Timeout, "timeout", "stop the agent after this long, such as 30m")
 	flags.StringVar(&o.contextFile, "context", "", "add a pasted chat or a ChatGPT export in `FILE` as an untrusted reference")
 	flags.BoolVar(&o.Worktree, "worktree", false, worktreeUsage)
+	flags.StringVar(&o.Host, "host", "", "work on this `HOST` of the config, in a worktree; local is this machine")
 	flags.StringVar(&o.Base, "base", "", "start a worktree from the commit `REF`, instead of from your files")
 	commandFlag(cmd, &o.Setup, &o.SetupGiven, "setup", "a shell `COMMAND` to run once before the agent; empty turns the project's off")
 	flags.StringSliceVar(&o.Fallback, "fallback", nil, "the `BACKENDS` that go on, in order, if one is spent or out of reach")

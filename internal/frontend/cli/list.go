@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -106,10 +107,14 @@ func printRuns(runs []*store.Run, o listOptions) error {
 		if o.fullDir {
 			dir = home.Abbreviate(r.Cwd)
 		}
+		status := string(r.Status)
+		if r.HostIsAway() {
+			status += asOf(r.HostSeenAt)
+		}
 		if r.Pro {
 			title = "[Pro] " + title
 		}
-		rows = append(rows, []string{r.ID, text.FormatTime(r.StartedAt), r.Usage.String(), dir, string(r.Status), r.Backend, text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
+		rows = append(rows, []string{r.ID, text.FormatTime(r.StartedAt), r.Usage.String(), dir, status, r.BackendAtHost(), text.Line(title, 80), cmp.Or(r.SessionID, r.UUID)})
 	}
 	if !o.uuid {
 		for i, row := range rows {
@@ -118,3 +123,6 @@ func printRuns(runs []*store.Run, o listOptions) error {
 	}
 	return printTable(rows)
 }
+
+// asOf follows a state that was last known at a time, because its host is away.
+func asOf(t time.Time) string { return " (as of " + text.FormatTime(t) + ")" }

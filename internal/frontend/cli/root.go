@@ -10,6 +10,7 @@ import (
 
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/supervisor"
 )
@@ -137,6 +138,7 @@ func (a *app) initService() error {
 
 func (a *app) superviseCommand() *cobra.Command {
 	var orphan bool
+	var watched string
 	cmd := &cobra.Command{
 		Use:    supervisor.Command,
 		Hidden: true,
@@ -145,9 +147,13 @@ func (a *app) superviseCommand() *cobra.Command {
 			if orphan {
 				return supervisor.Orphan(a.Home)
 			}
+			if watched != "" {
+				return supervisor.Watch(a.Home, watched, os.Stdout)
+			}
 			return supervisor.Main(a.Home, os.Stdin, os.Stdout)
 		},
 	}
 	cmd.Flags().BoolVar(&orphan, supervisor.OrphanFlag, false, "start the supervisor as a process without a parent")
+	cmd.Flags().StringVar(&watched, run.WatchFlag, "", "go on with this `RUN`, which is on a host")
 	return cmd
 }

@@ -12,13 +12,27 @@ import (
 
 	"handoff/internal/frontend/acpserver"
 	"handoff/internal/frontend/codexui"
+	"handoff/internal/frontend/hostserver"
 	"handoff/internal/run"
 )
 
 func (a *app) serveCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "serve", Short: "Offer every backend to Codex's interfaces, or to an editor"}
-	cmd.AddCommand(a.serveCodexCommand(), a.serveACPCommand())
+	cmd := &cobra.Command{Use: "serve", Short: "Offer every backend to Codex's interfaces, to an editor, or to another machine"}
+	cmd.AddCommand(a.serveCodexCommand(), a.serveACPCommand(), a.serveHostCommand())
 	return cmd
+}
+
+func (a *app) serveHostCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "host",
+		Short: "Take work from another machine's handoff, on standard input and output",
+		Long: `Take work from another machine's handoff, on standard input and output. That handoff
+starts this command by itself, through the ssh or the command in its hosts.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return hostserver.Serve(serverContext(), a.Service, version(), os.Stdin, os.Stdout)
+		},
+	}
 }
 
 func (a *app) serveACPCommand() *cobra.Command {

@@ -51,6 +51,9 @@ func runDetails(r *store.Run) [][]string {
 	if r.ErrorKind != "" {
 		status += " (" + string(r.ErrorKind) + ")"
 	}
+	if r.HostIsAway() {
+		status += asOf(r.HostSeenAt)
+	}
 	if r.Ended() {
 		took = r.EndedAt.Sub(r.StartedAt).Round(100 * time.Millisecond).String()
 	}
@@ -73,6 +76,9 @@ func runDetails(r *store.Run) [][]string {
 		{"Review of", r.ReviewOf},
 		{"Check", string(r.Check)},
 		{"Review", strings.TrimSpace(string(r.Review) + " " + r.ReviewRun)},
+		{"Host", r.Host},
+		{"Run there", r.HostRun},
+		{"Host is away", r.HostError},
 		{"Backend", r.Backend},
 		{"Harness", r.Harness},
 		{"Account", r.Account},

@@ -83,7 +83,14 @@ func printStatuses(tasks []task.Status, withFolder bool) error {
 		if t.Reason != "" {
 			title += " (" + text.Line(t.Reason, 80) + ")"
 		}
-		rows = append(rows, []string{t.Task, string(t.State), t.Backend, t.Lines.String(), cmp.Or(string(t.Check), "-"), cmp.Or(string(t.Review), "-"), t.Next, title})
+		state, backend := string(t.State), t.Backend
+		if t.Host != "" {
+			backend += "@" + t.Host
+		}
+		if !t.AsOf.IsZero() {
+			state += asOf(t.AsOf)
+		}
+		rows = append(rows, []string{t.Task, state, backend, t.Lines.String(), cmp.Or(string(t.Check), "-"), cmp.Or(string(t.Review), "-"), t.Next, title})
 	}
 	return printTable(rows)
 }

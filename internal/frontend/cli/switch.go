@@ -34,12 +34,18 @@ a backend resumes its own session, and tells it only what has happened since.
 
 ` + sourceHelp,
 		Example: `  handoff switch codex
-  handoff switch opus --mode review --note 'Look hard at the locking'`,
-		Args:              cobra.MinimumNArgs(1),
+  handoff switch opus --mode review --note 'Look hard at the locking'
+  handoff switch codex --host dev`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if o.Host != "" { // the backend may stay the same
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(cmd, args)
+		},
 		ValidArgsFunction: a.completeBackends,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			o.Backend = args[0]
-			if err := readOptionalPrompt(cmd, args[1:], &o.Request); err != nil {
+			o.Backend = firstArg(args)
+			if err := readOptionalPrompt(cmd, args[min(1, len(args)):], &o.Request); err != nil {
 				return err
 			}
 			return a.switchTo(cmd.Context(), &o)

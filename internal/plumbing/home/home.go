@@ -73,6 +73,9 @@ func (d Dir) Worktree(task string) string { return d.Join("worktrees", task) }
 // Objects holds git's objects for the snapshots of a task's folder.
 func (d Dir) Objects(task string) string { return d.Join("objects", task) }
 
+// Repository is the repository that a host keeps for the tasks that are sent to it.
+func (d Dir) Repository(id string) string { return d.Join("repositories", id) }
+
 // Versions is the folder that remembers the version of each harness's program.
 func (d Dir) Versions() string { return d.Join("versions") }
 

@@ -1,0 +1,148 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"handoff/internal/config"
+	"handoff/internal/plumbing/jsonrpc"
+	"handoff/internal/plumbing/refusal"
+	"handoff/internal/plumbing/text"
+)
+
+// silenceTimeout is how long a host may be silent before the connection counts as lost.
+const silenceTimeout = 6 * Heartbeat
+
+// A Conn is the sender's end of a connection.
+type Conn struct {
+	config.Host
+	Greeting
+	// Banner is the start of what the host printed before its greeting.
+	Banner string
+
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	stdout  io.Closer
+	printed tailBuffer // standard error, and standard output before the greeting
+	exited  chan struct{}
+	closing sync.Once
+
+	peer    *jsonrpc.Peer
+	heardAt atomic.Int64 // in Unix seconds, which go on while this machine sleeps
+
+	mu       sync.Mutex // held while the handler runs
+	handler  func(method string, params jsonrpc.Raw) error
+	stopCall context.CancelCauseFunc
+}
+
+// An activityReader records when it last read something.
+type activityReader struct {
+	io.Reader
+	at *atomic.Int64
+}
+
+func (r activityReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.at.Store(time.Now().Unix())
+	return n, err
+}
+
+// serve reads the host's messages until the connection ends, and ends one that has gone silent.
+func (c *Conn) serve(stdout io.Reader) {
+	c.peer = jsonrpc.NewLinePeer(c.stdin, jsonrpc.Options{Notification: c.notified})
+	go c.peer.ServeLines(context.Background(), stdout) //nolint:errcheck // the calls fail with it
+	go func() {
+		for tick := time.Tick(time.Second); time.Since(time.Unix(c.heardAt.Load(), 0)) < silenceTimeout; {
+			select {
+			case <-tick:
+			case <-c.peer.Done():
+				return
+			}
+		}
+		c.Close()
+	}()
+}
+
+func (c *Conn) notified(method string, params jsonrpc.Raw) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.handler == nil {
+		return
+	}
+	if err := c.handler(method, params); err != nil {
+		c.handler = nil
+		c.stopCall(err)
+	}
+}
+
+// Close ends the connection, and the command. It may be repeated.
+func (c *Conn) Close() {
+	c.closing.Do(func() {
+		c.stdin.Close()
+		c.stdout.Close()
+		if c.cmd.Process.Signal(syscall.SIGTERM) != nil {
+			_ = c.cmd.Process.Kill() // Windows has no other signal
+		}
+	})
+}
+
+// Call sends a request, and decodes the answer into result unless that is nil. The error is
+// an *AwayError if the request may or may not have been carried out.
+func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	var raw jsonrpc.Raw
+	err := c.peer.Call(ctx, method, Encode(params), &raw)
+	answer, answered := errors.AsType[*jsonrpc.Error](err)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case answered && answer.Code == RefusedCode:
+		return refusal.Errorf("host %s: %s", c.Name, hostText(answer.Message))
+	case answered:
+		return fmt.Errorf("host %s: %s", c.Name, hostText(answer.Message))
+	case err != nil:
+		return c.lost()
+	case result != nil && json.Unmarshal(raw, result) != nil:
+		return fmt.Errorf("host %s: its answer to %s cannot be read", c.Name, method)
+	}
+	return nil
+}
+
+func hostText(s string) string { return text.EscapeControls(text.CutMiddle(s, 4000)) }
+
+func (c *Conn) lost() error { return c.away("the connection was lost", c.tryAdvice()) }
+
+// callWith is Call for a request whose answer follows notifications. An error of handle
+// ends the call. Only one such call may be in progress.
+func (c *Conn) callWith(ctx context.Context, method string, params, result any, handle func(method string, params jsonrpc.Raw) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	set := func(handler func(string, jsonrpc.Raw) error) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.handler, c.stopCall = handler, stop
+	}
+	set(handle)
+	defer set(nil)
+	return c.Call(ctx, method, params, result)
+}
+
+// Watch passes a job's updates to apply until the job has ended. It also calls apply with
+// an empty update at each heartbeat.
+func (c *Conn) Watch(ctx context.Context, from Cursor, apply func(Update) error) (ending Ending, err error) {
+	err = c.callWith(ctx, Watch, from, &ending, func(method string, params jsonrpc.Raw) error {
+		var u Update
+		if method == Changed && json.Unmarshal(params, &u) != nil {
+			return fmt.Errorf("host %s: an update cannot be read", c.Name)
+		}
+		return apply(u)
+	})
+	return ending, err
+}
