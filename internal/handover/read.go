@@ -54,7 +54,15 @@ func readInto(ctx context.Context, s *service.Service, src Source, builder *chec
 	case src.Session != nil:
 		return h, h.readSession(ctx, s)
 	}
-	h.Latest = sourceOfRun(src.Task.Last())
+	last := src.Task.Last()
+	h.Latest = sourceOfRun(last)
+	if last.State.Import != nil && last.Checkpoint != "" { // its own backend has not worked yet
+		c, err := s.Checkpoints().Load(last.Checkpoint)
+		if err != nil {
+			return nil, err
+		}
+		h.Latest.Backend, h.Latest.Harness, h.Latest.Model = c.Source.Backend, c.Source.Harness, c.Source.Model
+	}
 	if found, ok := session.Find(s, h.Latest.Harness, h.Latest.SessionID); ok && isWorktreeInside(h.Latest.Dir, found.Dir) {
 		h.Latest.Dir = found.Dir
 	}

@@ -109,7 +109,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 		return fmt.Errorf("host %s: %s", c.Name, hostText(answer.Message))
 	case err != nil:
 		return c.lost()
-	case result != nil && json.Unmarshal(raw, result) != nil:
+	case result != nil && len(raw) > 0 && json.Unmarshal(raw, result) != nil:
 		return fmt.Errorf("host %s: its answer to %s cannot be read", c.Name, method)
 	}
 	return nil

@@ -202,7 +202,7 @@ func (c *Conn) explainExit() error {
 	case strings.Contains(printed, "permission denied ("), strings.Contains(printed, "host key verification failed"):
 		return c.away("ssh cannot log in without a password or another answer", loginAdvice)
 	}
-	return c.away(fmt.Sprintf("%s ended with exit %d", c.cmd.Args[0], code), c.tryAdvice())
+	return &AwayError{c.Name, cmp.Or(c.lastWords(), fmt.Sprintf("%s ended with exit %d", c.cmd.Args[0], code)), c.tryAdvice()}
 }
 
 // exitCode returns the command's, or -1 if it has closed its output and still runs.
@@ -225,11 +225,13 @@ func (c *Conn) tryAdvice() string {
 
 // away returns an error that ends with what the command has printed.
 func (c *Conn) away(reason, next string) error {
-	if printed := text.Line(text.Tail(c.printed.String(), 300), 300); printed != "" {
+	if printed := c.lastWords(); printed != "" {
 		reason += ": " + printed
 	}
 	return &AwayError{c.Name, reason, next}
 }
+
+func (c *Conn) lastWords() string { return text.Line(text.TailWords(c.printed.String(), 300), 300) }
 
 // IsAway reports whether err is an *AwayError.
 func IsAway(err error) bool {

@@ -218,8 +218,11 @@ func (s *supervisor) leaveHost() error {
 func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 	r := s.current()
 	in, warnings, err := s.conn.Fetch(ctx, r, s.worktree, false, s.lock.Dir)
-	if err != nil {
+	if host.IsAway(err) {
 		return "", err
+	} else if err != nil {
+		return "", &event.Failure{Kind: event.Host, Message: "the work did not come back: " + err.Error(),
+			Next: fmt.Sprintf("It is still on host %s. Run `handoff export %s -o FILE` there, and `handoff import FILE` here.", r.Host, r.HostRun)}
 	}
 	var arrival workspace.Arrival
 	err = s.inWorktree(ctx, func(c *workspace.Checkout) (err error) {

@@ -140,7 +140,9 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 		}
 	}
 	made, err := workspace.Create(ctx, o)
-	if err != nil {
+	if errors.Is(err, workspace.ErrNoRepository) && p.run.Host != "" {
+		return "", refusal.Errorf("%s is %w, and work goes to a host as commits\nRun `git init` there.", o.Dir, workspace.ErrNoRepository)
+	} else if err != nil {
 		return "", err
 	}
 	p.run.State.Worktree, p.run.Cwd, p.run.Worktree, p.run.Branch = &made.Worktree, made.Dir, made.Path, made.Branch

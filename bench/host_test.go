@@ -1,0 +1,63 @@
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"handoff/e2e/rig"
+)
+
+// BenchmarkHost compares a whole run on a host, over a real sshd on loopback, with the same run
+// in a local worktree. The host has had the repository before, and each run has a small new change.
+func BenchmarkHost(b *testing.B) {
+	const files, fileSize, rounds = 2000, 100_000, 7
+	laptop, server := scriptedRig(b), scriptedRig(b)
+	laptop.AddHost("dev", server)
+	random, content := rand.NewChaCha8([32]byte{}), make([]byte, fileSize)
+	for i := range files {
+		_, _ = random.Read(content)
+		laptop.Write(fmt.Sprintf("data/%d/%d.bin", i%50, i), string(content))
+	}
+	laptop.Run("git", "add", ".")
+	laptop.Run("git", "commit", "-q", "-m", "Add 200 MB")
+	laptop.Run("git", "gc", "-q")
+	_, first := timeAlone(laptop, func() { laptop.Run("handoff", "run", "--host", "dev", "--text", "say Ready.") })
+
+	for b.Loop() {
+		var bare, local, remote []time.Duration
+		measure := func(times *[]time.Duration, args ...string) {
+			laptop.Write("README.md", laptop.Read("README.md")+"A small change.\n")
+			_, took := timeAlone(laptop, func() { laptop.Run(args[0], args[1:]...) })
+			*times = append(*times, took)
+		}
+		for range rounds {
+			measure(&bare, "ssh", "dev", "true")
+			measure(&local, "handoff", "run", "--worktree", "--text", "write new.txt work")
+			measure(&remote, "handoff", "run", "--host", "dev", "--text", "write new.txt work")
+		}
+		b.Logf("ssh: %v\nlocal: %v\nhost: %v", bare, local, remote)
+		b.ReportMetric(milliseconds(first), "ms/first")
+		b.ReportMetric(milliseconds(median(bare)), "ms/ssh")
+		b.ReportMetric(milliseconds(median(local)), "ms/local")
+		b.ReportMetric(milliseconds(median(remote)), "ms/host")
+		b.ReportMetric(float64(median(remote)-median(local))/float64(median(bare)), "×ssh/added")
+		b.ReportMetric(float64(bytesSent(b, laptop))/1000, "kB/sent")
+	}
+}
+
+// bytesSent returns all that one more run writes to its connection.
+func bytesSent(b *testing.B, r *rig.Rig) int64 {
+	sent := filepath.Join(r.Home, "sent")
+	r.Config(r.Read(filepath.Join(r.Home, ".handoff", "config.yaml")) + fmt.Sprintf("  counted: {command: [sh, -c, 'tee %s | ssh dev \"$@\"', sh]}\n", sent))
+	r.Write("README.md", r.Read("README.md")+"One more.\n")
+	r.Run("handoff", "run", "--host", "counted", "--text", "write new.txt work")
+	info, err := os.Stat(sent)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return info.Size()
+}
