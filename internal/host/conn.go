@@ -36,10 +36,10 @@ type Conn struct {
 	closing sync.Once
 
 	peer    *jsonrpc.Peer
-	heardAt atomic.Int64 // in Unix seconds, which go on while this machine sleeps
+	heardAt atomic.Int64 // by the wall clock, which goes on while this machine sleeps
 
 	mu       sync.Mutex // held while the handler runs
-	handler  func(method string, params jsonrpc.Raw) error
+	handler  func(params jsonrpc.Raw) error
 	stopCall context.CancelCauseFunc
 }
 
@@ -51,7 +51,9 @@ type activityReader struct {
 
 func (r activityReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	r.at.Store(time.Now().Unix())
+	if n > 0 {
+		r.at.Store(time.Now().UnixMilli())
+	}
 	return n, err
 }
 
@@ -60,7 +62,7 @@ func (c *Conn) serve(stdout io.Reader) {
 	c.peer = jsonrpc.NewLinePeer(c.stdin, jsonrpc.Options{Notification: c.notified})
 	go c.peer.ServeLines(context.Background(), stdout) //nolint:errcheck // the calls fail with it
 	go func() {
-		for tick := time.Tick(time.Second); time.Since(time.Unix(c.heardAt.Load(), 0)) < silenceTimeout; {
+		for tick := time.Tick(time.Second); time.Since(c.HeardAt()) < silenceTimeout; {
 			select {
 			case <-tick:
 			case <-c.peer.Done():
@@ -71,13 +73,16 @@ func (c *Conn) serve(stdout io.Reader) {
 	}()
 }
 
+// HeardAt returns when the host last sent anything.
+func (c *Conn) HeardAt() time.Time { return time.UnixMilli(c.heardAt.Load()) }
+
 func (c *Conn) notified(method string, params jsonrpc.Raw) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.handler == nil {
+	if c.handler == nil || method == Alive {
 		return
 	}
-	if err := c.handler(method, params); err != nil {
+	if err := c.handler(params); err != nil {
 		c.handler = nil
 		c.stopCall(err)
 	}
@@ -121,10 +126,10 @@ func (c *Conn) lost() error { return c.away("the connection was lost", c.tryAdvi
 
 // callWith is Call for a request whose answer follows notifications. An error of handle
 // ends the call. Only one such call may be in progress.
-func (c *Conn) callWith(ctx context.Context, method string, params, result any, handle func(method string, params jsonrpc.Raw) error) error {
+func (c *Conn) callWith(ctx context.Context, method string, params, result any, handle func(params jsonrpc.Raw) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	set := func(handler func(string, jsonrpc.Raw) error) {
+	set := func(handler func(jsonrpc.Raw) error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.handler, c.stopCall = handler, stop
@@ -134,12 +139,11 @@ func (c *Conn) callWith(ctx context.Context, method string, params, result any, 
 	return c.Call(ctx, method, params, result)
 }
 
-// Watch passes a job's updates to apply until the job has ended. It also calls apply with
-// an empty update at each heartbeat.
+// Watch passes a job's updates to apply until the job has ended.
 func (c *Conn) Watch(ctx context.Context, from Cursor, apply func(Update) error) (ending Ending, err error) {
-	err = c.callWith(ctx, Watch, from, &ending, func(method string, params jsonrpc.Raw) error {
+	err = c.callWith(ctx, Watch, from, &ending, func(params jsonrpc.Raw) error {
 		var u Update
-		if method == Changed && json.Unmarshal(params, &u) != nil {
+		if json.Unmarshal(params, &u) != nil {
 			return fmt.Errorf("host %s: an update cannot be read", c.Name)
 		}
 		return apply(u)

@@ -125,14 +125,8 @@ func (c *Conn) Fetch(ctx context.Context, r *store.Run, w *workspace.Worktree, i
 	}
 	defer download.Remove()
 	remote := r.State.Remote
-	err = c.callWith(ctx, Fetch, Wanted{Run: remote.Lead, Have: []string{remote.Tip, remote.Branch}, InProgress: inProgress}, &warnings,
-		func(method string, params jsonrpc.Raw) error {
-			if method != Data {
-				return nil
-			}
-			return download.Add(params)
-		})
-	if err != nil {
+	wanted := Wanted{Run: remote.Lead, Have: []string{remote.Tip, remote.Branch}, InProgress: inProgress}
+	if err := c.callWith(ctx, Fetch, wanted, &warnings, download.Add); err != nil {
 		return nil, nil, err
 	}
 	if in, err = download.Receive(ctx, w.Origin, false); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"handoff/internal/event"
@@ -89,13 +90,8 @@ func (s *supervisor) nextOnHost(ended *store.Run, title string) (*store.Run, err
 }
 
 func (s *supervisor) attemptOnHost(ctx context.Context) (answer string, err error) {
-	if !s.current().IsSent() {
-		if err := s.waitForDependencies(ctx); err != nil {
-			return "", err
-		}
-		if err := s.waitForTurn(ctx, 0); err != nil {
-			return "", err
-		}
+	if err := s.waitHere(ctx); err != nil {
+		return "", err
 	}
 	if err := s.findWorktree(ctx); err != nil {
 		return "", err
@@ -112,6 +108,26 @@ func (s *supervisor) attemptOnHost(ctx context.Context) (answer string, err erro
 		return answer, run.ErrInterrupted
 	}
 	return answer, s.verify(ctx, answer)
+}
+
+// waitHere waits for the run's dependencies and for its turn, unless it has been sent. It
+// keeps no connection open for long meanwhile.
+func (s *supervisor) waitHere(ctx context.Context) error {
+	if s.current().IsSent() {
+		return nil
+	}
+	if s.conn != nil {
+		closing := time.AfterFunc(time.Second, s.conn.Close)
+		defer func() {
+			if !closing.Stop() {
+				s.conn = nil
+			}
+		}()
+	}
+	if err := s.waitForDependencies(ctx); err != nil {
+		return err
+	}
+	return s.waitForTurn(ctx, 0)
 }
 
 // workOnHost has the host carry out the job, and brings its work back. It connects again as
@@ -155,6 +171,8 @@ func (s *supervisor) useConnection(ctx context.Context) (answer string, err erro
 			return "", s.asAway(err)
 		}
 	}
+	stopRecording := s.recordHeartbeats(s.conn)
+	defer stopRecording()
 	if s.current().State.Remote.Lead == "" {
 		if err := s.sendJob(ctx); err != nil {
 			return "", err
@@ -179,10 +197,32 @@ func (s *supervisor) useConnection(ctx context.Context) (answer string, err erro
 		s.job.Feedback = &store.Feedback{Text: m.text(ending.Feedback)}
 	}
 	s.saveJob()
-	s.update(func(r *store.Run) {
-		r.State.Remote.Returned, r.State.Stopped, r.HostError = returned, ending.Stopped, ""
-	})
+	stopRecording()
+	// This is stored with the run's next step. After a crash before that, the work is only fetched again.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run.State.Remote.Returned, s.run.State.Stopped, s.run.HostError = returned, ending.Stopped, ""
 	return answer, cause
+}
+
+// recordHeartbeats keeps the run's HostSeenAt up to date, until the function that it returns is called.
+func (s *supervisor) recordHeartbeats(conn *host.Conn) (stop func()) {
+	done := make(chan struct{})
+	var recording sync.WaitGroup
+	recording.Go(func() {
+		for tick, isLast := time.Tick(host.Heartbeat), false; !isLast; {
+			select {
+			case <-tick:
+			case <-done:
+				isLast = true
+			}
+			s.update(func(r *store.Run) { r.HostSeenAt = conn.HeardAt() })
+		}
+	})
+	return sync.OnceFunc(func() {
+		close(done)
+		recording.Wait()
+	})
 }
 
 // asAway makes any failure to connect one that is tried again. Even a host that has left the
@@ -227,14 +267,11 @@ func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 	var arrival workspace.Arrival
 	err = s.inWorktree(ctx, func(c *workspace.Checkout) (err error) {
 		arrival, err = joinWork(c, in)
-		if err != nil && ctx.Err() == nil {
-			return &event.Failure{Kind: event.Host, Message: fmt.Sprintf("the work from host %s is not in the worktree: %s", r.Host, firstLine(err)),
-				Next: fmt.Sprintf("It is commit %.12s. Run `git merge %.12[1]s` in %s.", in.Tip, c.Path)}
-		}
 		return err
 	})
 	if err != nil {
-		return "", err
+		return "", &event.Failure{Kind: event.Host, Message: fmt.Sprintf("the work from host %s is not in the worktree: %s", r.Host, firstLine(err)),
+			Next: fmt.Sprintf("It is commit %.12s. Run `git merge %.12[1]s` in %s.", in.Tip, r.Worktree)}
 	}
 	s.update(func(r *store.Run) {
 		r.State.After = arrival.After

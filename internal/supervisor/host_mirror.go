@@ -86,9 +86,6 @@ func (m *mirror) apply(u host.Update) error {
 	m.copyEvents(u.Events)
 	m.copyProgress(u.Progress, u.ZoneOffset)
 	if u.Run == nil {
-		if time.Since(m.current().HostSeenAt) > host.Heartbeat/2 {
-			m.update(func(r *store.Run) { r.HostSeenAt = time.Now() })
-		}
 		return nil
 	}
 	theirs, err := m.asText(u.Run)

@@ -155,7 +155,7 @@ func (s *supervisor) sendBranch(ctx context.Context, c *workspace.Checkout, t ho
 // recordSending stores that the host may have the job from now on.
 func (s *supervisor) recordSending(c *workspace.Checkout, work *workspace.Outgoing, branch string) error {
 	if !s.current().IsSent() {
-		s.progressf("sending %d commit(s) to host %s", work.Contents.Commits, s.conn.Name)
+		s.progressf("sending the task to host %s", s.conn.Name)
 		for _, warning := range work.Contents.Warnings() {
 			s.progressf("warning: %s", warning)
 		}
@@ -170,6 +170,7 @@ func (s *supervisor) recordSending(c *workspace.Checkout, work *workspace.Outgoi
 		return err
 	}
 	s.run.State.Remote, s.run.State.Before = store.Remote{Sender: s.run.ID, Tip: work.Tip, Branch: branch, OwnLines: lines}, c.TipSnapshot()
+	s.run.HostSeenAt = s.conn.HeardAt()
 	return s.store.Save(s.run)
 }
 

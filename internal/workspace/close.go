@@ -121,15 +121,8 @@ func (c *Checkout) remove() error {
 	if c.Removed {
 		return nil
 	}
-	if atomicfile.Exists(c.Path) {
-		trash := trashIn(filepath.Dir(c.Path))
-		if err := os.MkdirAll(trash, 0o700); err != nil {
-			return err
-		}
-		_ = os.Chmod(c.Path, 0o700) // moving a folder needs the right to write it
-		if err := os.Rename(c.Path, filepath.Join(trash, uuid.NewString())); err != nil {
-			return err
-		}
+	if err := c.moveToTrash(); err != nil {
+		return err
 	}
 	for _, p := range c.Parts {
 		// Git may have given the name to another worktree since.
@@ -242,4 +235,17 @@ func (c *Checkout) Delete() error {
 // all that is left to do when the repository is gone.
 func (w Worktree) Forget() error {
 	return errors.Join(os.RemoveAll(w.recordPath()), os.RemoveAll(w.oldLedgerPath()), os.RemoveAll(w.lockPath()), EmptyTrash(filepath.Dir(w.Path)))
+}
+
+// moveToTrash takes the worktree's folder away in one step, if there is one.
+func (c *Checkout) moveToTrash() error {
+	if !atomicfile.Exists(c.Path) {
+		return nil
+	}
+	trash := trashIn(filepath.Dir(c.Path))
+	if err := os.MkdirAll(trash, 0o700); err != nil {
+		return err
+	}
+	_ = os.Chmod(c.Path, 0o700) // moving a folder needs the right to write it
+	return os.Rename(c.Path, filepath.Join(trash, uuid.NewString()))
 }

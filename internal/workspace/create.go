@@ -380,7 +380,7 @@ func (c *Checkout) recreate() error {
 	}
 	// Until the last save, a folder is what a killed checkout left, and holds nobody's work.
 	c.Parts, c.TemporaryCommit, c.Setup, c.NoFolder = c.Parts[:1], "", "", true
-	if err := cmp.Or(c.save(), removeTree(c.Path)); err != nil {
+	if err := cmp.Or(c.save(), c.moveToTrash()); err != nil {
 		return err
 	}
 	c.NoFolder = false
