@@ -66,11 +66,19 @@ func latestWork(ctx context.Context, s *service.Service, sessions []harness.Sess
 		if !found.Scripted || found.UpdatedAt.Sub(earlier.UpdatedAt) > scriptWindow {
 			break
 		}
-		if !earlier.Scripted && !isEmpty(ctx, s, earlier) {
+		if !earlier.Scripted && !begunByRun(s, earlier) && !isEmpty(ctx, s, earlier) {
 			return earlier, true
 		}
 	}
 	return found, true
+}
+
+// begunByRun reports whether handoff began a session for a run, so that it is not the person's own.
+func begunByRun(s *service.Service, one harness.Session) bool {
+	t, _ := s.Runs().TaskOfSession(one.ID) // the source itself reports a database that cannot be read
+	return t != nil && t.Newest(func(r *store.Run) bool {
+		return r.State.Opened && r.SessionID == one.ID || slices.ContainsFunc(r.Origins(), func(o store.Origin) bool { return o.Session == one.ID })
+	}) == nil
 }
 
 // isEmpty reports whether a session holds no request and no work, as when the person ran only
