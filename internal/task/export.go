@@ -152,7 +152,7 @@ func (x *exporter) findWork(ctx context.Context) (*workspace.Outgoing, error) {
 			return work, err
 		}
 	} else {
-		p := &pendingRun{task: x.task, history: x.history, isSwitch: true}
+		p := &pendingRun{service: s, task: x.task, history: x.history, isSwitch: true}
 		if x.files.TaskFiles, x.files.TaskMessage, err = p.halfDoneWork(); err != nil {
 			return nil, err
 		}
