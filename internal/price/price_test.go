@@ -18,6 +18,7 @@ func TestLookup(t *testing.T) {
 		"anthropic/claude-sonnet-4.5":                  sonnet,
 		"us.anthropic.claude-sonnet-4-5-20250929-v1:0": sonnet,
 		"claude-sonnet-4-5@20250929":                   sonnet,
+		"claude-sonnet-4-20250514":                     sonnet, // retired
 		"deepseek-flash[1m]":                           flash,
 		"deepseek-v4-flash":                            flash,
 		// Catwalk has these cache prices in different fields.
