@@ -47,9 +47,19 @@ type Bookmark struct {
 // A Sink receives what Scan reads.
 type Sink interface {
 	Emit(event.Event)
-	// Mark says that a scan from b would emit exactly the events that follow. A format that
-	// must be read whole never calls it.
+	// Mark says that a scan from b would emit exactly the events that follow, except that it
+	// does not know the earlier to-do list. A format that must be read whole never calls it.
 	Mark(b Bookmark)
+}
+
+// A SubagentSink marks every event as a subagent's. A subagent's own transcript reads like
+// a main one, in which its task would pass for the person's words.
+type SubagentSink struct{ Sink }
+
+// Emit implements Sink.
+func (s SubagentSink) Emit(e event.Event) {
+	e.Subagent = !e.Reply
+	s.Sink.Emit(e)
 }
 
 // Scanned describes the session that a transcript belongs to. Its ID is empty if the file
@@ -57,6 +67,9 @@ type Sink interface {
 type Scanned struct {
 	Session
 	Hidden bool // it is a subagent's, or is empty, so it does not make the session exist
+	// Unnamed means that Title is only the start of the file's first prompt, which may have been
+	// rewound. The true title is the start of the first prompt that a whole scan emits.
+	Unnamed bool
 }
 
 // ErrRescan reports that a transcript must be scanned from its start.

@@ -21,6 +21,16 @@ type Session struct {
 	// Scripted means that a program ran it, and nobody typed into the harness's own interface.
 	// It is false if the transcript does not say.
 	Scripted bool `json:"-"`
+	// MovedFrom is the folder where it began, if that is not Dir.
+	MovedFrom string `json:"-"`
+}
+
+// SetDirs records that a session began in the folder first, and last worked in last.
+func (s *Session) SetDirs(first, last string) {
+	s.Dir, s.MovedFrom = LastDir(first, last), ""
+	if s.Dir != first {
+		s.MovedFrom = first
+	}
 }
 
 // Title returns a session's name or first prompt as its title.

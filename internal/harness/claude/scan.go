@@ -36,7 +36,7 @@ func (transcripts) List(ctx context.Context, env harness.Env) ([]harness.Transcr
 }
 
 // A scanState is the State of a bookmark. A bookmark follows a live message after which no
-// call is open.
+// call is open and no request is being retried.
 type scanState struct {
 	Message string // its UUID
 	Dir     string
@@ -50,9 +50,12 @@ func (transcripts) Scan(ctx context.Context, t harness.Transcript, from harness.
 	if !info.recognized && !info.isMain {
 		return harness.Scanned{}, context.Cause(ctx)
 	}
-	found := harness.Scanned{Session: session, Hidden: !info.isMain}
+	found := harness.Scanned{Session: session, Hidden: !info.isMain, Unnamed: info.customTitle == "" && info.aiTitle == ""}
 	if parent, _, ok := strings.Cut(filepath.ToSlash(t.Path), "/subagents/"); ok && found.Hidden {
 		found.ID = cmp.Or(info.id, filepath.Base(parent))
+	}
+	if found.Hidden {
+		to = harness.SubagentSink{Sink: to}
 	}
 	isHousekeeping := isHousekeepingAgent(strings.TrimPrefix(filepath.Base(t.Path), "agent-"))
 	s := scanner{to: to, reader: newReader(ctx, func(e event.Event) {
@@ -105,8 +108,7 @@ func (s *scanner) scan(path string, from harness.Bookmark) error {
 	if s.needsRescan {
 		return harness.ErrRescan
 	}
-	s.flushCompaction("")
-	s.flush(true)
+	s.finish()
 	return err
 }
 
@@ -129,7 +131,8 @@ func (s *scanner) handle(e *entry) error {
 		s.emitBackgroundCalls()
 	}
 	isMessage := e.Type == "assistant" || e.Type == "user" && (e.Message.Content.has("tool_result") || e.prompt() != "")
-	s.canMark, s.message = isMessage && !replayed && s.live && len(s.calls) == 0 && s.compaction == nil, e.UUID
+	isWaiting := len(s.calls) > 0 || s.compaction != nil || s.retried != nil
+	s.canMark, s.message = isMessage && !replayed && s.live && !isWaiting, e.UUID
 	return nil
 }
 

@@ -131,7 +131,8 @@ func (a *sessionInfo) fill(s *harness.Session) {
 	if id := strings.TrimSuffix(filepath.Base(s.Path), ".jsonl"); len(id) == 36 && strings.Count(id, "-") == 4 || s.ID == "" {
 		s.ID = id
 	}
-	s.Dir, s.Model, s.Scripted = cmp.Or(a.dirs.workDir(s.Path), s.Dir), cmp.Or(a.model, s.Model), a.byProgram && !a.byPerson
+	s.SetDirs(cmp.Or(a.dirs.start, s.Dir), a.dirs.workDir(s.Path))
+	s.Model, s.Scripted = cmp.Or(a.model, s.Model), a.byProgram && !a.byPerson
 	s.Title = harness.Title(cmp.Or(a.customTitle, a.aiTitle, a.firstPrompt))
 }
 

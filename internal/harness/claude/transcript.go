@@ -77,12 +77,17 @@ func (r *reader) read(path string) error {
 	}
 	skipped, err := jsonl.ParseParallel(jsonl.WithContext(r.ctx, io.NewSectionReader(f, 0, size)), (*entry).parse, r.handleEntry)
 	r.skipped += skipped
+	r.finish()
+	return err
+}
+
+// finish emits everything that is still waiting for a later entry.
+func (r *reader) finish() {
 	r.flushCompaction("")
 	r.flush(true)
 	if r.retried != nil { // the session ended before the retries did
 		r.out(*r.retried)
 	}
-	return err
 }
 
 func (r *reader) handleEntry(e *entry) {

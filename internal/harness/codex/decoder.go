@@ -8,6 +8,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/stamp"
 )
 
 // A decoder turns a transcript's records into events.
@@ -36,7 +37,7 @@ type decoder struct {
 
 	reviewing   bool         // the prompts come from a review, not from the user
 	prompted    bool         // the turn has a prompt
-	goal        string       // the objective of the latest goal
+	goal        stamp.Stamp  // of the latest goal's objective
 	answered    bool         // the turn has a message or a written plan
 	finalAnswer string       // from the turn's closing records, for a turn that has neither
 	afterTool   bool         // the model was about to receive a tool's result
@@ -51,7 +52,11 @@ type decoder struct {
 	newBranch string // the git branch, until an event has reported it
 }
 
-type uiText struct{ form, text string }
+// A uiText identifies a UI record. A bookmark holds it, so it has only a stamp of the text.
+type uiText struct {
+	Form string
+	Text stamp.Stamp
+}
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {
 	return &decoder{session: session, out: out, uiCameFirst: map[event.Kind]bool{}, undonePrompts: map[int]bool{}, callTracker: callTracker{reported: map[string]bool{}}}
@@ -187,7 +192,7 @@ func (d *decoder) handleModelItem(p *payload) {
 	case "function_call", "custom_tool_call", "local_shell_call":
 		d.flushText()
 		if p.Name == "create_goal" { // the agent's own goal, which is not a request
-			d.goal = strings.TrimSpace(jsonl.NewCursor([]byte(p.Input)).Field("objective"))
+			d.goal = stamp.New.Text(strings.TrimSpace(jsonl.NewCursor([]byte(p.Input)).Field("objective")))
 		}
 		if !d.findingRewinds {
 			d.handleCall(p)
@@ -217,8 +222,8 @@ func (d *decoder) handleUserBlocks(blocks textParts) {
 // handleGoal emits a goal when its objective changes. Codex repeats it as the work goes on.
 func (d *decoder) handleGoal(objective string) {
 	objective = strings.TrimSpace(objective)
-	if objective != "" && objective != d.goal {
-		d.goal = objective
+	if goal := stamp.New.Text(objective); objective != "" && goal != d.goal {
+		d.goal = goal
 		d.emitCommandRequest("/goal", objective)
 	}
 }
@@ -256,10 +261,11 @@ func (d *decoder) handleModelText(kind event.Kind, text string) {
 
 // handleUIText handles the UI's record of a prompt or reply.
 func (d *decoder) handleUIText(kind event.Kind, form, text string) {
-	if d.lastUIText.form != form && d.lastUIText.text == text && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(d.lastUIText.form, "_", "")) {
+	last, this := d.lastUIText, uiText{form, stamp.New.Text(text)}
+	if last.Form != form && last.Text == this.Text && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
 		return
 	}
-	d.lastUIText = uiText{form, text}
+	d.lastUIText = this
 	paired := d.pendingText != nil && d.pendingText.Kind == kind
 	d.uiCameFirst[kind] = !paired
 	if paired {

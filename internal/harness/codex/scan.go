@@ -13,6 +13,7 @@ import (
 	"handoff/internal/event"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/stamp"
 )
 
 // List implements harness.TranscriptScanner. Of a session's files it lists the latest,
@@ -53,6 +54,9 @@ type scanState struct {
 	Time                      time.Time
 	HasPrompts                bool
 	Prompted, AfterTool       bool
+	Answered, Commanded       bool
+	Goal                      stamp.Stamp
+	LastUIText                uiText
 	PromptFirst, MessageFirst bool // uiCameFirst
 	Usage                     usageState
 }
@@ -75,10 +79,10 @@ func (transcripts) Scan(ctx context.Context, t harness.Transcript, from harness.
 	if !ok {
 		return harness.Scanned{}, context.Cause(ctx)
 	}
-	found := harness.Scanned{Session: session, Hidden: meta.isSubagent()}
+	found := harness.Scanned{Session: session, Hidden: meta.isSubagent(), Unnamed: t.Title == ""}
 	found.Title = cmp.Or(t.Title, found.Title)
 	if found.Hidden {
-		found.ID = cmp.Or(meta.Root, meta.Parent, found.ID)
+		found.ID, to = cmp.Or(meta.Root, meta.Parent, found.ID), harness.SubagentSink{Sink: to}
 	}
 	s := scanner{decoder: newDecoder(new(harness.Session), to.Emit), to: to}
 	var err error
@@ -89,6 +93,7 @@ func (transcripts) Scan(ctx context.Context, t harness.Transcript, from harness.
 		err = s.scanAll(ctx, t.Path)
 	}
 	s.flush()
+	found.SetDirs(found.Dir, s.dir)
 	return found, err
 }
 
@@ -165,7 +170,7 @@ func (s *scanner) scan(input io.Reader, end int64, mark func(offset int64)) erro
 
 // canMark reports whether the decoder needs no more than a scanState to go on after r.
 func (s *scanner) canMark(r *record) bool {
-	isWaiting := len(s.pending) > 0 || s.pendingText != nil || s.compaction != nil || s.replay != nil
+	isWaiting := len(s.pending) > 0 || s.pendingText != nil || s.compaction != nil || s.replay != nil || s.finalAnswer != ""
 	// The UI's record of a call may follow the result that the model got.
 	isResult := r.Payload.Type == "function_call_output" || r.Payload.Type == "custom_tool_call_output"
 	return s.meta != nil && !isWaiting && !isResult && !s.reviewing && !s.undonePrompts[s.promptCount]
@@ -173,14 +178,17 @@ func (s *scanner) canMark(r *record) bool {
 
 func (s *scanner) mark(offset int64) {
 	s.to.Mark(harness.Bookmark{Offset: offset, State: scanState{
-		s.dir, s.session.Model, s.now, s.promptCount > 0, s.prompted, s.afterTool, s.uiCameFirst[event.Prompt], s.uiCameFirst[event.Message], s.usage,
+		Dir: s.dir, Model: s.session.Model, Time: s.now, HasPrompts: s.promptCount > 0,
+		Prompted: s.prompted, AfterTool: s.afterTool, Answered: s.answered, Commanded: s.commanded, Goal: s.goal, LastUIText: s.lastUIText,
+		PromptFirst: s.uiCameFirst[event.Prompt], MessageFirst: s.uiCameFirst[event.Message], Usage: s.usage,
 	}})
 }
 
 func (s *scanner) restore(meta *payload, state scanState) {
 	s.resumed, s.meta, s.usage = true, meta, state.Usage
 	s.dir, s.session.Dir, s.session.Model, s.now = state.Dir, state.Dir, state.Model, state.Time
-	s.prompted, s.afterTool = state.Prompted, state.AfterTool
+	s.prompted, s.afterTool, s.answered, s.commanded = state.Prompted, state.AfterTool, state.Answered, state.Commanded
+	s.goal, s.lastUIText = state.Goal, state.LastUIText
 	s.uiCameFirst[event.Prompt], s.uiCameFirst[event.Message] = state.PromptFirst, state.MessageFirst
 	if state.HasPrompts {
 		s.promptCount = 1

@@ -77,7 +77,8 @@ func (transcripts) Sessions(ctx context.Context, env harness.Env, dir string) ([
 			return !meta.isSubagent() && (meta.Dir == "" || within(meta.Dir) || within(lastDir))
 		})
 		ok = ok && (within(s.Dir) || within(lastDir))
-		s.Title, s.Dir = cmp.Or(names[s.ID], s.Title), harness.LastDir(s.Dir, lastDir)
+		s.Title = cmp.Or(names[s.ID], s.Title)
+		s.SetDirs(s.Dir, lastDir)
 		return s, ok
 	})
 	if err != nil {
@@ -109,7 +110,7 @@ func (transcripts) Recognize(path string) (harness.Session, bool) {
 	s, ok := describe(context.Background(), path, func(*payload) bool { return true })
 	if ok {
 		s.Title = cmp.Or(titles(context.Background(), homeOfTranscript(path))[s.ID], s.Title)
-		s.Dir = harness.LastDir(s.Dir, lastTurnDir(path))
+		s.SetDirs(s.Dir, lastTurnDir(path))
 	}
 	return s, ok
 }

@@ -197,12 +197,12 @@ func TestRewindBeginsANewFile(t *testing.T) {
 func TestForkFollowsItsBase(t *testing.T) {
 	home := t.TempDir()
 	fork := writeFile(t, home, rolloutPath(ownID), metaLine(ownID, `,"history_base":{"thread_id":"`+parentID+`","end_ordinal_exclusive":3}`)+uiPrompt("own"))
-	if got := harnesstest.Read(t, transcripts{}, fork); got.Skipped != 1 || len(got.EventsOfKind(event.Error)) != 1 || len(got.EventsOfKind(event.Prompt)) != 1 {
+	if got := harnesstest.ReadWithoutScan(t, transcripts{}, fork); got.Skipped != 1 || len(got.EventsOfKind(event.Error)) != 1 || len(got.EventsOfKind(event.Prompt)) != 1 {
 		t.Errorf("without its parent: %s", describeEvents(got.Events))
 	}
 	parent := withOrdinals(metaLine(parentID, ""), uiPrompt("before"), recordLine("compacted", `"message":""`), uiPrompt("after"))
 	writeFile(t, home, "archived_sessions/"+filepath.Base(rolloutPath(parentID))+".zst", compress(t, parent))
-	if got := harnesstest.Read(t, transcripts{}, fork); describeEvents(got.Events) != "prompt before | prompt own" || got.ID != ownID {
+	if got := harnesstest.ReadWithoutScan(t, transcripts{}, fork); describeEvents(got.Events) != "prompt before | prompt own" || got.ID != ownID {
 		t.Errorf("%s: %s", got.ID, describeEvents(got.Events))
 	}
 }

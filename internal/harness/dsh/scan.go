@@ -22,7 +22,7 @@ func (transcripts) Scan(ctx context.Context, t harness.Transcript, _ harness.Boo
 	}
 	d := new(decoder)
 	d.sink = func(e event.Event) {
-		e.Basis.Model = d.session.Model
+		e.Basis.Model, e.Subagent = d.session.Model, e.Subagent || d.subagent && !e.Reply
 		to.Emit(e)
 	}
 	err := jsonl.WithFile(ctx, t.Path, func(r io.Reader) error {

@@ -38,7 +38,7 @@ func write(t *testing.T, path string, data []byte) string {
 }
 
 func read(t *testing.T, data []byte) harnesstest.Transcript {
-	return harnesstest.Read(t, transcripts{}, write(t, filepath.Join(t.TempDir(), "session.jsonl.zstd"), data))
+	return harnesstest.ReadWithoutScan(t, transcripts{}, write(t, filepath.Join(t.TempDir(), "session.jsonl.zstd"), data))
 }
 
 func userMessage(s string) string {

@@ -26,8 +26,18 @@ type Transcript struct {
 	Skipped int
 }
 
-// Read recognizes and reads the transcript at path, or fails the test.
+// Read recognizes and reads the transcript at path, or fails the test. It also checks that
+// a scan agrees.
 func Read(t testing.TB, reader harness.TranscriptReader, path string) Transcript {
+	t.Helper()
+	got := ReadWithoutScan(t, reader, path)
+	checkScan(t, reader, got)
+	return got
+}
+
+// ReadWithoutScan is Read where a scan leaves something out: the history that a fork
+// inherits, or the note that a file is damaged.
+func ReadWithoutScan(t testing.TB, reader harness.TranscriptReader, path string) Transcript {
 	t.Helper()
 	session, ok := reader.Recognize(path)
 	if !ok {
@@ -184,7 +194,7 @@ func first80(s string) string {
 	return string(runes[:min(len(runes), 80)])
 }
 
-func checkEqual[T any](t *testing.T, what string, got, want T) {
+func checkEqual[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s:\n got %#v\nwant %#v", what, got, want)

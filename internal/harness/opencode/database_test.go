@@ -35,7 +35,7 @@ func newTestDB(t *testing.T, recording string) testDB {
 	s, rows := testDB{db, t, home, path}, "["+strings.ReplaceAll(strings.TrimSpace(harnesstest.Fixture(t, recording)), "\n", ",")+"]"
 	s.exec(`PRAGMA journal_mode = WAL`)
 	for table, columns := range map[string]string{
-		"session": "id parent_id directory title revert time_updated", "message": "id session_id time_created data", "part": "id message_id data",
+		"session": "id parent_id directory title revert time_updated", "message": "id session_id time_created time_updated data", "part": "id message_id time_updated data",
 	} {
 		var fields []string
 		for column := range strings.FieldsSeq(columns) {
@@ -93,8 +93,8 @@ func TestSubagentsAndCorruptRows(t *testing.T) {
 		return tool("task", `{}`, "completed", `"output":"task_id: x\n<task_result>\nDone.\n</task_result>","metadata":{"sessionId":"`+id+`"}`)
 	}
 	s.exec(`INSERT INTO session VALUES ('ses_child', ?, '/home/dev/project', 'Child', NULL, 1898218904593)`, recordedID)
-	s.exec(`INSERT INTO message VALUES ('m1', ?, 1898218904593, ?2), ('m2', 'ses_child', 1, ?2)`, recordedID, `{"role":"assistant","modelID":"last"}`)
-	s.exec(`INSERT INTO part VALUES ('1', 'm1', ?), ('2', 'm1', '{"cut'), ('3', 'm2', ?), ('4', 'm2', ?)`, task("ses_child"), bash("completed", `"metadata":{"exit":1}`), task(recordedID))
+	s.exec(`INSERT INTO message (id, session_id, time_created, data) VALUES ('m1', ?, 1898218904593, ?2), ('m2', 'ses_child', 1, ?2)`, recordedID, `{"role":"assistant","modelID":"last"}`)
+	s.exec(`INSERT INTO part (id, message_id, data) VALUES ('1', 'm1', ?), ('2', 'm1', '{"cut'), ('3', 'm2', ?), ('4', 'm2', ?)`, task("ses_child"), bash("completed", `"metadata":{"exit":1}`), task(recordedID))
 	harnesstest.CheckTranscript(t, s.readActions(), harnesstest.Sample{Want: recordedActions + " | sub command make failed 1 | sub message Done.", Skipped: 1})
 
 	want := harness.Session{Harness: name, ID: recordedID, Path: s.path, Dir: "/home/dev/project", Title: "Mock summary.", Model: "last"}

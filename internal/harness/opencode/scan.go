@@ -47,6 +47,9 @@ func (transcripts) List(ctx context.Context, env harness.Env) (list []harness.Tr
 
 // Scan implements harness.TranscriptScanner. It sets no bookmarks.
 func (transcripts) Scan(ctx context.Context, t harness.Transcript, _ harness.Bookmark, to harness.Sink) (harness.Scanned, error) {
+	if !isDatabase(t.Path) {
+		return exports().Scan(ctx, t, harness.Bookmark{}, to)
+	}
 	em := transcript.NewEmitter(ctx, harness.Session{Harness: name, Path: t.Path}, to.Emit)
 	em.OnResponse = to.Emit
 	var updated int64

@@ -17,11 +17,10 @@ func (t transcripts) List(ctx context.Context, env harness.Env) ([]harness.Trans
 // Scan implements harness.TranscriptScanner. A bookmark follows a live entry after which no
 // call is open, and its State is that entry's id.
 func (t transcripts) Scan(ctx context.Context, stored harness.Transcript, from harness.Bookmark, to harness.Sink) (harness.Scanned, error) {
-	session, ok := t.readMetadata(ctx, stored.Path, harness.DirMatcher(""))
+	found, ok := t.describe(ctx, stored.Path, harness.DirMatcher(""))
 	if !ok {
 		return harness.Scanned{}, context.Cause(ctx)
 	}
-	found := harness.Scanned{Session: session}
 	file, err := jsonl.Open(stored.Path)
 	if err != nil {
 		return found, err
@@ -37,7 +36,7 @@ func (t transcripts) Scan(ctx context.Context, stored harness.Transcript, from h
 	raw, resumed := from.State.(jsonl.Raw)
 	last, needsRescan := jsonl.As[string](raw), false
 	var e entry
-	d := decoder{dir: session.Dir, emit: func(out event.Event) {
+	d := decoder{dir: found.Dir, emit: func(out event.Event) {
 		out.Time = e.Time
 		if out.Kind == event.Usage {
 			out.Basis.Model = e.Message.model()

@@ -88,7 +88,12 @@ func (t transcripts) Recognize(path string) (harness.Session, bool) {
 // readMetadata reads a session's metadata from the start and the end of its
 // transcript. It returns false if wanted rejects the session's working folder.
 func (t transcripts) readMetadata(ctx context.Context, path string, wanted func(dir string) bool) (harness.Session, bool) {
-	s := harness.Session{Harness: "pi", Path: path}
+	found, ok := t.describe(ctx, path, wanted)
+	return found.Session, ok
+}
+
+func (t transcripts) describe(ctx context.Context, path string, wanted func(dir string) bool) (s harness.Scanned, ok bool) {
+	s.Session = harness.Session{Harness: "pi", Path: path}
 	if t.ohMyPi {
 		s.Harness = "omp"
 	}
@@ -110,7 +115,7 @@ func (t transcripts) readMetadata(ctx context.Context, path string, wanted func(
 		meta.update(e)
 		return true
 	})
-	s.UpdatedAt = info.ModTime()
-	meta.fillSession(&s)
+	s.UpdatedAt, s.Unnamed = info.ModTime(), meta.title == "" && meta.slashCommand == ""
+	meta.fillSession(&s.Session)
 	return s, true
 }

@@ -77,7 +77,7 @@ func (f Format[R]) list(ctx context.Context, paths []string, dir string) ([]harn
 	within, seen := harness.DirMatcher(dir), map[string]bool{}
 	sessions, err := harness.ListSessions(ctx, paths, func(path string) (harness.Session, bool) {
 		em := f.readMetadata(ctx, path, dir)
-		return em.Session, em.ID != "" && !em.Hidden && (within(em.Dir) || within(em.firstDir))
+		return em.Session, em.ID != "" && !em.Hidden && (within(em.Dir) || within(em.MovedFrom))
 	})
 	return slices.DeleteFunc(sessions, func(s harness.Session) bool {
 		duplicate := seen[s.ID]
@@ -114,7 +114,7 @@ func (f Format[R]) readMetadata(ctx context.Context, path, dir string) *Emitter 
 		em.UpdatedAt = info.ModTime()
 		_, _ = jsonl.Records(io.NewSectionReader(file, max(info.Size()-tailSize, 0), tailSize), func(record []byte) error { return decodeRecord(em, d, record) })
 		d.Finish()
-		em.Dir = harness.LastDir(em.firstDir, em.Dir)
+		em.SetDirs(em.firstDir, em.Dir)
 	}
 	return em
 }

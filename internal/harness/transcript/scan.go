@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -24,9 +25,14 @@ func (f Format[R]) Scan(ctx context.Context, t harness.Transcript, _ harness.Boo
 	if described.ID == "" {
 		return harness.Scanned{}, context.Cause(ctx)
 	}
+	if described.Hidden {
+		to = harness.SubagentSink{Sink: to}
+	}
 	em := NewEmitter(ctx, harness.Session{Path: t.Path, Dir: described.Dir}, to.Emit)
 	em.OnResponse = to.Emit
-	return harness.Scanned{Session: described.Session, Hidden: described.Hidden}, f.read(em)
+	err := f.read(em)
+	described.Title = cmp.Or(em.Title, described.Title) // the first prompt may have been rewound
+	return harness.Scanned{Session: described.Session, Hidden: described.Hidden}, err
 }
 
 // EmitResponse reports what one response of a model used, also if it was rewound.
