@@ -11,6 +11,12 @@ import (
 // at most limit bytes long.
 func Clean(r *redact.Redactor, s string, limit int) string { return sanitize(r, s, limit) }
 
+// CutBrief splits a prompt around the first brief in it. If it has none, all is before.
+func CutBrief(prompt string) (before, brief, after string) {
+	before, _, brief, after, _ = cutBrief(prompt)
+	return before, brief, after
+}
+
 // ErrorLines returns the redacted lines that best explain the output of a call that
 // failed. If none does, it returns the last line.
 func ErrorLines(r *redact.Redactor, output string) (lines []string) {

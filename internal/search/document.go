@@ -16,10 +16,13 @@ import (
 // An info describes a source: a transcript or a run.
 type info struct {
 	harness.Session
-	Hidden bool      `json:"hidden,omitzero"`
-	Run    string    `json:"run,omitempty"`
-	Task   string    `json:"task,omitempty"`
-	Active time.Time `json:"active"` // the time of its latest event
+	FirstDir string    `json:"first_dir,omitempty"` // Session.MovedFrom, which its JSON leaves out
+	Hidden   bool      `json:"hidden,omitzero"`
+	Run      string    `json:"run,omitempty"`
+	Task     string    `json:"task,omitempty"`
+	Active   time.Time `json:"active"` // the time of its latest event
+
+	unnamed bool // as in harness.Scanned
 }
 
 // sessionKey is equal for the sources of one session. Runs without a session count as
@@ -41,6 +44,7 @@ type position struct {
 
 	Chunk, Entries, Responses int // the chunk's number, and the lengths that it had
 	Active                    time.Time
+	Title                     string // from the first prompt
 
 	Size        int64       // of the file, as it was listed
 	Fingerprint stamp.Stamp // of the file up to Offset
@@ -80,6 +84,9 @@ type document struct {
 	full       []packedChunk
 	open       chunk
 	active     time.Time
+	// title is the start of the first prompt. It is redacted before it is cut, which the
+	// reader's title is not. rawTitle is how the reader would have it.
+	title, rawTitle string
 
 	bookmark harness.Bookmark
 	position position
@@ -89,6 +96,9 @@ type document struct {
 func (d *document) Emit(e event.Event) {
 	if d.open.size() >= chunkSize {
 		d.closeChunk()
+	}
+	if d.title == "" && e.Kind == event.Prompt && !e.Subagent {
+		d.title, d.rawTitle = harness.Title(checkpoint.Clean(d.redactor, e.Text, maxCommand)), harness.Title(e.Text)
 	}
 	before := d.open.size()
 	if e.Kind == event.Usage {
@@ -104,7 +114,7 @@ func (d *document) Emit(e event.Event) {
 // Mark implements harness.Sink.
 func (d *document) Mark(b harness.Bookmark) {
 	d.bookmark = b
-	d.position = position{Chunk: d.firstChunk + len(d.full), Entries: len(d.open.entries), Responses: len(d.open.responses), Active: d.active}
+	d.position = position{Chunk: d.firstChunk + len(d.full), Entries: len(d.open.entries), Responses: len(d.open.responses), Active: d.active, Title: d.title}
 }
 
 func (d *document) closeChunk() {
@@ -118,6 +128,7 @@ func (d *document) resume(p position, c chunk) error {
 		return errDamaged
 	}
 	d.firstChunk, d.open, d.active = p.Chunk, chunk{c.entries[:p.Entries], c.responses[:p.Responses]}, p.Active
+	d.title = p.Title
 	d.Mark(harness.Bookmark{Offset: p.Offset, State: p.State})
 	return nil
 }
@@ -128,6 +139,9 @@ func (d *document) finish(src source, found info) (err error) {
 	d.open = chunk{}
 	d.info = found
 	d.info.Title = checkpoint.Clean(d.redactor, found.Title, maxLine)
+	if found.unnamed || found.Title == d.rawTitle {
+		d.info.Title = d.title
+	}
 	// Copying a transcript changes its file's time, so the events' time is preferred.
 	d.info.Active = found.UpdatedAt
 	if !d.active.IsZero() && (d.active.Before(found.UpdatedAt) || found.Run != "") {

@@ -27,6 +27,7 @@ const (
 	agent    role = 'a'
 	subagent role = 's'
 	summary  role = 'u' // of a compaction
+	brief    role = 'b' // in a prompt
 	command  role = 'c'
 	commit   role = 'g' // the line that git prints for a new one
 	edit     role = 'e' // the path
@@ -37,7 +38,7 @@ const (
 
 func (r role) String() string {
 	return map[role]string{
-		person: "person", agent: "agent", subagent: "subagent", summary: "summary", command: "command",
+		person: "person", agent: "agent", subagent: "subagent", summary: "summary", brief: "brief", command: "command",
 		commit: "commit", edit: "edit", failure: "error", title: "title", about: "session",
 	}[r]
 }
@@ -65,12 +66,19 @@ func (e entries) all() iter.Seq2[role, string] {
 // tools gave to the agent, and the content of edits.
 func (e *entries) addEvent(ev event.Event, r *redact.Redactor) {
 	add := func(who role, s string, limit int) {
-		if s != "" {
+		if strings.TrimSpace(s) != "" {
 			e.add(who, checkpoint.Clean(r, s, limit))
 		}
 	}
 	switch ev.Kind {
-	case event.Prompt, event.Message, event.Plan:
+	case event.Prompt:
+		for rest := ev.Text; rest != ""; {
+			before, briefed, after := checkpoint.CutBrief(rest)
+			add(speaker(ev), before, maxSaid)
+			add(brief, briefed, maxSaid)
+			rest = after
+		}
+	case event.Message, event.Plan:
 		add(speaker(ev), ev.Text, maxSaid)
 	case event.Compaction:
 		add(summary, ev.Text, maxSaid)

@@ -229,6 +229,14 @@ func (s *testSession) edit(path string) *testSession {
 	return s.call("Edit", object{"file_path": path, "path": path}, "done", 0)
 }
 
+// finishGoal writes the records in which Codex repeats a goal and an answer. It has no
+// counterpart in the other formats.
+func (s *testSession) finishGoal(words string) {
+	if s.harness == "codex" {
+		s.event(object{"type": "thread_goal_updated", "goal": object{"objective": "be done"}}).event(object{"type": "task_complete", "last_agent_message": words})
+	}
+}
+
 // rewind undoes the latest turns. The next prompt takes their place.
 func (s *testSession) rewind(turns int) *testSession {
 	s.last, s.turns = s.turns[len(s.turns)-turns], s.turns[:len(s.turns)-turns]

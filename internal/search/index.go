@@ -33,7 +33,7 @@ import (
 // format must be raised with any change to what the index holds, such as the schema, a
 // transcript reader or a rule of redaction. A build from another commit starts a new index
 // even if it is not.
-const format = 1
+const format = 2
 
 const schema = `
 CREATE TABLE sources (

@@ -85,7 +85,7 @@ func (w *world) change() string {
 		return "rewind " + s.harness
 	}
 	for range 1 + w.IntN(4) {
-		switch w.IntN(9) {
+		switch w.IntN(10) {
 		case 0, 1, 2:
 			s.prompt(w.words(3))
 		case 3:
@@ -94,6 +94,8 @@ func (w *world) change() string {
 			s.run(w.words(2), "error: "+w.words(2), w.IntN(2))
 		case 6:
 			s.say(w.words(chunkSize / 10))
+		case 7:
+			s.finishGoal(w.words(1))
 		default:
 			s.say(w.words(5))
 		}

@@ -38,7 +38,7 @@ type Result struct {
 	Task      string    `json:"task,omitempty"`
 	Command   string    `json:"command"` // that opens or continues it
 
-	stored harness.Session // zero if only its runs are left
+	stored harness.Session // it has no ID if only its runs are left
 	match  *match
 }
 
@@ -63,7 +63,7 @@ func find(ctx context.Context, s *service.Service, q Query, snippets bool, keep 
 	if err != nil {
 		return answer, err
 	}
-	scope, err := newScope(s, q.Folder)
+	scope, err := newScope(ctx, s, q.Folder)
 	if err != nil {
 		return answer, err
 	}
@@ -78,7 +78,13 @@ func find(ctx context.Context, s *service.Service, q Query, snippets bool, keep 
 				return false, nil
 			}
 			kept, err := keep(r)
-			return kept && scope.includes(r.Dir), err
+			if !kept || err != nil {
+				return false, err
+			}
+			r.stored.Dir = r.Dir
+			kept = scope.includes(&r.stored)
+			r.Dir = r.stored.Dir
+			return kept, nil
 		})
 		answer.cut(q.Limit, scope)
 		for i := 0; snippets && err == nil && i < len(answer.Results); i++ {
@@ -89,7 +95,23 @@ func find(ctx context.Context, s *service.Service, q Query, snippets bool, keep 
 		}
 		return err
 	})
+	useTaskTitles(s, answer.Results)
 	return answer, err
+}
+
+// useTaskTitles gives results the titles that a list of sessions shows.
+func useTaskTitles(s *service.Service, results []Result) {
+	var sessions []harness.Session
+	var ofTasks []*Result
+	for i, r := range results {
+		if r.Task != "" && r.stored.ID != "" {
+			sessions, ofTasks = append(sessions, r.stored), append(ofTasks, &results[i])
+		}
+	}
+	session.UseTaskTitles(s, sessions)
+	for i, r := range ofTasks {
+		r.stored, r.Title = sessions[i], sessions[i].Title
+	}
 }
 
 // cut applies a limit, and notes what the answer leaves out.
@@ -150,6 +172,9 @@ func newResult(sources []info) (r Result, ok bool) {
 			run = i
 		case !i.Hidden:
 			r.stored = i.Session
+			if i.FirstDir != "" { // its last folder may have been removed since it was read
+				r.stored.SetDirs(i.FirstDir, i.Dir)
+			}
 		}
 		if i.Active.After(r.Time) {
 			r.Time = i.Active.Local()
@@ -169,28 +194,4 @@ func newResult(sources []info) (r Result, ok bool) {
 		r.Command = "handoff switch BACKEND --from " + text.ShellQuote(r.SessionID)
 	}
 	return r, r.SessionID != ""
-}
-
-// A scope is the folders whose sessions an answer may have.
-type scope struct {
-	folders         session.Folders
-	project, folder string
-	elsewhere       int // how many sessions of the project it has left out
-}
-
-func newScope(s *service.Service, folder string) (*scope, error) {
-	folders := session.NewFolders(s)
-	project, err := folders.CallersProject()
-	return &scope{folders: folders, project: project, folder: folder}, err
-}
-
-func (in *scope) includes(dir string) bool {
-	if !in.folders.Within(in.project, dir) {
-		return false
-	}
-	inside := in.folders.Within(in.folder, dir)
-	if !inside {
-		in.elsewhere++
-	}
-	return inside
 }

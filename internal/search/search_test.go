@@ -1,6 +1,8 @@
 package search
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"handoff/internal/checkpoint"
 	"handoff/internal/plumbing/refusal"
+	"handoff/internal/store"
 )
 
 const hash = "9fceb02d0ae598e95dc970b74767f19372d61af8"
@@ -82,9 +86,80 @@ func TestWordsFarApartAndInASubagent(t *testing.T) {
 	if got := h.titles(Query{Words: "first last nested"}); got != "first" {
 		t.Errorf("found %q", got)
 	}
+	if got := h.find(Query{Words: "nested"})[0].Role; got != "subagent" {
+		t.Errorf("a subagent's words have the role %s", got)
+	}
 	h.check(os.Remove(s.path))
 	if got := h.titles(Query{Words: "nested"}); got != "" {
 		t.Errorf("without its session, found %q", got)
+	}
+}
+
+func TestRewoundFirstPromptIsNotTheTitle(t *testing.T) {
+	for _, harness := range bookmarked {
+		t.Run(harness, func(t *testing.T) {
+			h := newHome(t)
+			s := h.newSession(harness, "/a").prompt("mistake").say("hello").save(0)
+			h.find(Query{Words: "mistake"})
+			s.rewind(1).prompt("meant").say("hello").save(0)
+			if got := h.titles(Query{Words: "mistake"}) + h.titles(Query{Words: "hello"}); got != "meant" {
+				t.Errorf("found %q", got)
+			}
+		})
+	}
+}
+
+func TestSessionThatMoved(t *testing.T) {
+	h := newHome(t)
+	first, last := t.TempDir(), t.TempDir()
+	s := h.newSession("codex", first).prompt("one").save(0)
+	h.find(Query{Words: "one"})
+	s.unwritten = fmt.Sprintf(`{"type":"turn_context","payload":{"cwd":%q}}`+"\n", last)
+	s.say("moved").save(0)
+	for _, folder := range []string{first, last} {
+		if found := h.find(Query{Words: "moved", Folder: folder}); len(found) != 1 || found[0].Dir != last {
+			t.Errorf("in %s, found %+v", folder, found)
+		}
+		if listed, err := Sessions(t.Context(), h.service(), Query{Folder: folder}); len(listed.Results) != 1 {
+			t.Errorf("in %s, listed %+v: %v", folder, listed, err)
+		}
+	}
+	h.check(os.Remove(last))
+	if got := h.find(Query{Words: "moved"})[0].Dir; got != first {
+		t.Errorf("with its last folder removed, it is in %s", got)
+	}
+}
+
+func TestSessionWithOnlyAHashOfItsFolder(t *testing.T) {
+	h := newHome(t)
+	project := fmt.Sprintf("%x", sha256.Sum256([]byte("/work/shop")))
+	h.append(filepath.Join(h.dir, ".gemini", "tmp", project, "chats", "session-1.json"),
+		`{"sessionId":"s","projectHash":"`+project+`","messages":[{"id":"1","type":"user","content":"flaky"}]}`)
+	for folder, want := range map[string]string{"": "flaky", "/work/shop": "flaky", "/work/blog": ""} {
+		if got := h.titles(Query{Words: "flaky", Folder: folder}); got != want {
+			t.Errorf("in %q, found %q", folder, got)
+		}
+	}
+}
+
+// A run of `switch --open` has ended before its session begins.
+func TestOpenedSessionJoinsItsTask(t *testing.T) {
+	h := newHome(t)
+	st, err := h.service().Store()
+	h.check(err)
+	defer st.Close()
+	prompt := checkpoint.WrapBrief("", "The walrus is flaky.\n")
+	r := &store.Run{Title: "Mend the walrus", Harness: "claude", Cwd: "/a", Status: store.Success, StartedAt: h.now, EndedAt: new(h.now)}
+	r.State.Opened, r.State.NewSession = true, true
+	h.check(st.AssignID(r, ""))
+	h.check(st.Insert(r, prompt))
+	h.find(Query{Words: "flaky"})
+
+	r.SessionID = h.newSession("claude", "/a").prompt(prompt).save(0).id
+	h.check(st.Save(r))
+	found := h.find(Query{Words: "flaky"})
+	if len(found) != 1 || found[0].SessionID != r.SessionID || found[0].Task != r.Task || found[0].Title != r.Title || found[0].Role != "brief" {
+		t.Errorf("found %+v", found)
 	}
 }
 
@@ -92,6 +167,7 @@ func TestIndexHoldsNoSecret(t *testing.T) {
 	h := newHome(t)
 	const known, later = "sk-" + "Zq8Lm2Vx7Rt4Yw9Kp3Nd6Hb1", "plain-looking-value"
 	h.newSession("claude", "/a").prompt("use "+known).run("deploy "+later, "error: refused "+known, 1).save(0)
+	h.newSession("codex", "/a").prompt(strings.Repeat("a ", 32) + known).save(0) // its title ends inside the secret
 	if got := h.titles(Query{Words: later}); got != "use [REDACTED]" {
 		t.Errorf("found %q", got)
 	}
@@ -100,7 +176,7 @@ func TestIndexHoldsNoSecret(t *testing.T) {
 	path := h.service().Home.SearchIndex()
 	stored, err := os.ReadFile(path)
 	h.check(err)
-	for _, part := range []string{known[6:], "looking"} {
+	for _, part := range []string{known[3:12], known[6:], "looking"} {
 		if strings.Contains(strings.ToLower(dump+string(stored)), strings.ToLower(part)) {
 			t.Errorf("the index holds %s", part)
 		}

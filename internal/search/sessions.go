@@ -26,28 +26,18 @@ func Sessions(ctx context.Context, s *service.Service, q Query) (answer Answer[h
 }
 
 func listSessions(ctx context.Context, s *service.Service, folder string) (answer Answer[harness.Session], err error) {
-	in, err := newScope(s, folder)
+	in, err := newScope(ctx, s, folder)
 	if err != nil {
 		return answer, err
 	}
 	sessions, err := session.List(ctx, s, "")
-	if err == nil && folder != "" && slices.ContainsFunc(sessions, func(one harness.Session) bool { return one.Dir == "" }) {
-		sessions, err = withFolders(ctx, s, sessions, folder)
-	}
-	answer.Results = slices.DeleteFunc(sessions, func(one harness.Session) bool { return !in.includes(one.Dir) })
-	answer.cut(0, in)
-	return answer, err
-}
-
-// withFolders completes the sessions that store only a hash of their folder, if that is folder.
-func withFolders(ctx context.Context, s *service.Service, sessions []harness.Session, folder string) ([]harness.Session, error) {
-	here, err := session.List(ctx, s, folder)
-	for i, one := range sessions {
-		if one.Dir == "" && slices.ContainsFunc(here, func(other harness.Session) bool { return other.Path == one.Path && other.ID == one.ID }) {
-			sessions[i].Dir = folder
+	for _, one := range sessions {
+		if in.includes(&one) {
+			answer.Results = append(answer.Results, one)
 		}
 	}
-	return sessions, err
+	answer.cut(0, in)
+	return answer, err
 }
 
 // An Outside is a session that was begun outside handoff.

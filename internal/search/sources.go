@@ -1,12 +1,14 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 
 	"handoff/internal/event"
 	"handoff/internal/harness"
@@ -46,7 +48,7 @@ func listTranscripts(ctx context.Context, s *service.Service, isNew func(stamp.S
 					func(ctx context.Context, from harness.Bookmark, to harness.Sink) (info, error) {
 						found, err := l.Harness.Transcripts.Scan(ctx, *t, from, to)
 						found.Account = l.Account
-						return info{Session: found.Session, Hidden: found.Hidden || found.ID == ""}, err
+						return info{Session: found.Session, FirstDir: found.MovedFrom, Hidden: found.Hidden || found.ID == "", unnamed: found.Unnamed}, err
 					}})
 			}
 		}
@@ -65,7 +67,7 @@ func listRuns(s *service.Service, isNew func(stamp.Stamp) bool) (sources []sourc
 	}
 	states, err := st.RunStates()
 	for _, r := range states {
-		src := source{kind: runs, stamp: stamp.New.Number(r.N, r.EndedMS).Text(r.ID, r.SessionID)}
+		src := source{kind: runs, stamp: stamp.New.Number(r.N, r.EndedMS).Text(r.ID, r.SessionID, strconv.FormatBool(r.HasSession))}
 		if r.ID != "" {
 			src.path = s.Home.Events(r.ID)
 			if file, err := os.Stat(src.path); err == nil {
@@ -75,7 +77,7 @@ func listRuns(s *service.Service, isNew func(stamp.Stamp) bool) (sources []sourc
 		if isNew(src.stamp) {
 			src.key = strconv.FormatInt(r.N, 10)
 			src.scan = func(ctx context.Context, from harness.Bookmark, to harness.Sink) (info, error) {
-				return scanRun(ctx, st, r.N, from, to)
+				return scanRun(ctx, s, st, r.N, from, to)
 			}
 			sources = append(sources, src)
 		}
@@ -90,13 +92,18 @@ func hasHistory(s *service.Service) bool {
 
 // scanRun emits a run's prompt, its events and its result. Its usage is left out, because
 // its session has that too.
-func scanRun(ctx context.Context, st *store.Store, n int64, from harness.Bookmark, to harness.Sink) (info, error) {
+func scanRun(ctx context.Context, s *service.Service, st *store.Store, n int64, from harness.Bookmark, to harness.Sink) (info, error) {
 	r, prompt, result, err := st.RunWithTexts(n)
 	if err != nil {
 		return info{}, err
 	}
 	if from.Offset == 0 {
 		to.Emit(event.Event{Kind: event.Prompt, Text: prompt, Time: r.StartedAt})
+	}
+	if r.State.Import != nil && r.Checkpoint != "" {
+		if err := emitCheckpoint(s, r.Checkpoint, to); err != nil {
+			s.Warnf("the history that %s imported is not searched: %v", r.ID, err)
+		}
 	}
 	if f, err := os.Open(st.Home.Events(r.ID)); err == nil { // a queued or an imported run has none
 		defer f.Close()
@@ -121,4 +128,19 @@ func scanRun(ctx context.Context, st *store.Store, n int64, from harness.Bookmar
 	}
 	found := harness.Session{Harness: r.Harness, ID: r.SessionID, Dir: r.Cwd, Title: r.Title, Model: r.Model, Account: r.Account, UpdatedAt: r.StartedAt}
 	return info{Session: found, Run: r.ID, Task: r.Task}, nil
+}
+
+// emitCheckpoint emits the timeline of a checkpoint, which is all that this machine has of an
+// imported task's sessions.
+func emitCheckpoint(s *service.Service, id string, to harness.Sink) error {
+	c, err := s.Checkpoints().Load(id)
+	if err != nil {
+		return err
+	}
+	for _, step := range c.Timeline {
+		e := event.Event{Kind: step.Kind, Subagent: step.Subagent, Reply: step.Reply, Text: step.Text, Path: step.Path, Outcome: step.Outcome}
+		e.Output = cmp.Or(step.Output, strings.Join(step.Lines, "\n"))
+		to.Emit(e)
+	}
+	return nil
 }

@@ -30,7 +30,7 @@ func List(ctx context.Context, s *service.Service, folder string) ([]harness.Ses
 			}
 		}
 	}
-	useTaskTitles(s, sessions)
+	UseTaskTitles(s, sessions)
 	slices.SortStableFunc(sessions, NewestFirst)
 	return sessions, nil
 }

@@ -8,9 +8,9 @@ import (
 	"handoff/internal/service"
 )
 
-// useTaskTitles names each session that `switch --open` began after its task. A harness
+// UseTaskTitles names each session that `switch --open` began after its task. A harness
 // would name it after its first prompt, which is a brief.
-func useTaskTitles(s *service.Service, sessions []harness.Session) {
+func UseTaskTitles(s *service.Service, sessions []harness.Session) {
 	if len(sessions) == 0 || !atomicfile.Exists(s.Home.Database()) {
 		return
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,7 +134,7 @@ func quotePhrases(args []string) string {
 func printResults(results []search.Result) error {
 	var rows []string
 	for _, r := range results {
-		facts := fmt.Sprintf("%s · %s · %s · %s", text.FormatTime(r.Time), r.Harness, home.Abbreviate(r.Dir), r.Title)
+		facts := fmt.Sprintf("%s · %s · %s · %s", text.FormatTime(r.Time), r.Harness, cmp.Or(home.Abbreviate(r.Dir), "(unknown folder)"), r.Title)
 		rows = append(rows, fmt.Sprintf("%s\n  %s: %s\n  %s\n", text.Line(facts, 300), r.Role, r.Snippet, text.Line(r.Command, 300)))
 	}
 	list := strings.Join(rows, "\n")
