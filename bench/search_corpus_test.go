@@ -47,11 +47,16 @@ func newCorpus() *corpus {
 	return c
 }
 
-// write stores about size bytes in sessions of about mean bytes, two of Claude Code's for
+// write stores at least size bytes in sessions of about mean bytes, two of Claude Code's for
 // each of Codex's. It returns their number and their real size.
 func (c *corpus) write(b *testing.B, home string, size, mean int) (count int, stored int64) {
 	var total atomic.Int64
 	count = size / mean
+	weights, sum, rng := make([]float64, count), 0.0, rand.New(rand.NewPCG(3, 3))
+	for n := range weights {
+		weights[n] = 0.05 + rng.ExpFloat64()
+		sum += weights[n]
+	}
 	parallel.Each(count, func(n int) {
 		w := c.newWriter(n)
 		path := filepath.Join(home, ".claude", "projects", strings.ReplaceAll(w.dir, "/", "-"), w.id+".jsonl")
@@ -60,7 +65,7 @@ func (c *corpus) write(b *testing.B, home string, size, mean int) (count int, st
 			w.codexRecord("session_meta", `"id":%q,"cwd":%q,"source":"cli","base_instructions":{"text":"%s"}`, w.id, w.dir, w.toolOutput(12_000))
 			w.codexRecord("turn_context", `"cwd":%q,"model":"gpt-5.5"`, w.dir)
 		}
-		for limit := float64(mean) * (0.05 + 0.9*w.ExpFloat64()); float64(w.Len()) < limit; {
+		for limit := float64(size) * weights[n] / sum; float64(w.Len()) < limit; {
 			w.turn(limit)
 		}
 		if n%50 == 0 {

@@ -25,7 +25,7 @@ func (a *app) openCommand() *cobra.Command {
 			return a.runInteractive(task.OpenRunOrSession(a.Service, firstArg(args), req))
 		},
 	}
-	a.backendFlag(cmd, &req.Backend, usedBackendHelp)
+	a.backendFlag(cmd, &req.Backend, "a `BACKEND` that the task has used, or one of the session's harness (default: the latest)")
 	sessionFlags(cmd, &req)
 	return cmd
 }

@@ -50,7 +50,9 @@ func parseUsageKeys(list string) (keys []usage.Key, err error) {
 		if !slices.Contains(usage.Keys, key) {
 			return nil, errors.New("use day, backend, model, project or task")
 		}
-		keys = append(keys, key)
+		if !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
 	}
 	return keys, nil
 }
