@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -46,7 +47,8 @@ func TestSearchRealSessions(t *testing.T) {
 				t.Fatalf("found %+v", found)
 			}
 			r.TrustFolder()
-			pane := r.Pane(120, 40, "sh", "-c", "cd / && exec handoff open --backend "+backend+" "+first.SessionID)
+			// With the session's own model, Codex would first offer a newer one.
+			pane := r.Pane(120, 40, "sh", "-c", "cd / && exec handoff open --model plain --backend "+backend+" "+first.SessionID)
 			pane.Await("And the walrus?")
 			pane.Enter("One more thing", func() bool {
 				return slices.ContainsFunc(r.Model.Requests(), func(q model.Request) bool {
@@ -54,6 +56,31 @@ func TestSearchRealSessions(t *testing.T) {
 				})
 			})
 		})
+	}
+}
+
+// A real agent does what the skill says. When handoff dispatched it, it finds only its own project.
+func TestAgentSearches(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, model.Rules(model.On("Why is CI red?", model.Reply{Say: "The walrus test is flaky."}))).WithAgents()
+	elsewhere := t.TempDir()
+	r.Run("handoff", "run", "--backend", "opus", "--cwd", elsewhere, "--text", "Why is CI red? This is the blog.")
+	r.Run("handoff", "run", "--backend", "opus", "--text", "Why is CI red? This is the shop.")
+	earlier := r.Show()
+	lookUp := fmt.Sprintf("%[1]s/handoff search walrus && %[1]s/handoff brief %[2]s", r.Bin, earlier.SessionID)
+	r.Model.SetScript(model.Rules(model.On("last week", model.Reply{Shell: lookUp})))
+
+	for name, command := range map[string][]string{
+		"dispatched Claude Code": {"handoff", "run", "--backend", "opus", "--text"},
+		"dispatched Codex":       {"handoff", "run", "--backend", "codex", "--text"},
+		"Codex in its sandbox":   {"codex", "exec", "--skip-git-repo-check", "--sandbox", "workspace-write", "-c", "sandbox_workspace_write.exclude_slash_tmp=true"},
+	} {
+		r.Run(command[0], append(command[1:], "How did we fix it last week?")...)
+		output := strings.Join(r.Model.Last().Results, "\n")
+		expectContains(t, name, output, "Fenced text is history", "handoff open "+earlier.SessionID, "Where the work stands")
+		if seesAll := command[0] != "handoff"; strings.Contains(output, "This is the blog") != seesAll {
+			t.Errorf("%s read:\n%s", name, output)
+		}
 	}
 }
 
