@@ -3,7 +3,9 @@ package search
 import (
 	"hash/crc32"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
@@ -84,9 +86,7 @@ type document struct {
 	full       []packedChunk
 	open       chunk
 	active     time.Time
-	// title is the start of the first prompt. It is redacted before it is cut, which the
-	// reader's title is not. rawTitle is how the reader would have it.
-	title, rawTitle string
+	title      string // the start of the first prompt
 
 	bookmark harness.Bookmark
 	position position
@@ -98,7 +98,7 @@ func (d *document) Emit(e event.Event) {
 		d.closeChunk()
 	}
 	if d.title == "" && e.Kind == event.Prompt && !e.Subagent {
-		d.title, d.rawTitle = harness.Title(checkpoint.Clean(d.redactor, e.Text, maxCommand)), harness.Title(e.Text)
+		d.title = harness.Title(checkpoint.Clean(d.redactor, e.Text, maxCommand))
 	}
 	before := d.open.size()
 	if e.Kind == event.Usage {
@@ -138,8 +138,8 @@ func (d *document) finish(src source, found info) (err error) {
 	d.closeChunk()
 	d.open = chunk{}
 	d.info = found
-	d.info.Title = checkpoint.Clean(d.redactor, found.Title, maxLine)
-	if found.unnamed || found.Title == d.rawTitle {
+	d.info.Title = checkpoint.Clean(d.redactor, withoutCutWord(found.Title), maxLine)
+	if found.unnamed {
 		d.info.Title = d.title
 	}
 	// Copying a transcript changes its file's time, so the events' time is preferred.
@@ -152,6 +152,18 @@ func (d *document) finish(src source, found info) (err error) {
 		p.State, err = jsonl.Encode(d.bookmark.State)
 	}
 	return err
+}
+
+// withoutCutWord drops the last word of a title that was cut in it, if that is long enough to
+// be the start of a secret. Redaction recognizes only a whole one.
+func withoutCutWord(title string) string {
+	const longestKept = 8
+	rest, isCut := strings.CutSuffix(title, "…")
+	before := strings.TrimRightFunc(rest, func(r rune) bool { return ' ' < r && r < utf8.RuneSelf })
+	if !isCut || len(rest)-len(before) <= longestKept {
+		return title
+	}
+	return before + "…"
 }
 
 // packedSize returns the size of d's chunks. d may be nil.

@@ -165,7 +165,7 @@ func (v view) sessions(keys []int64) (map[int64][]info, error) {
 func (v view) checkSecrets(s *service.Service) error {
 	c, err := s.Config()
 	if err != nil {
-		return nil //nolint:nilerr // the redactor has warned of it
+		return nil // the redactor has warned of it
 	}
 	for _, secret := range c.Secrets() {
 		var t term
@@ -173,7 +173,8 @@ func (v view) checkSecrets(s *service.Service) error {
 			t.tokens = append(t.tokens, token.folded)
 		}
 		// Redaction leaves a very short token alone, and may itself write one that is part of its marker.
-		if t.tokens == nil || redact.NewScrubber([]string{secret}).String(secret) == secret || strings.Contains(redact.Marker, secret) {
+		inMarker := strings.Contains(redact.Marker, secret) //nolint:gocritic // the secret is the part
+		if t.tokens == nil || inMarker || redact.NewScrubber([]string{secret}).String(secret) == secret {
 			continue
 		}
 		var chunks []int64
