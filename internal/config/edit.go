@@ -11,7 +11,7 @@ import (
 	"handoff/internal/price"
 )
 
-// An Editor changes the backends in a config file, which need not exist. Each edit
+// An Editor changes a config file, which need not exist. Each edit
 // takes a lock and reads the files again. Values are written to the main file, which
 // overrides its includes.
 type Editor struct {
@@ -47,6 +47,16 @@ func (e Editor) SetModel(b Backend, model string) error {
 			return d.set(b.toNode(), b.Name)
 		}
 		return d.setOwnModel(b.Name, model)
+	})
+}
+
+// SetNotify sets how notices are delivered.
+func (e Editor) SetNotify(setting string) error {
+	return e.editFiles(func(d *pendingEdit) error {
+		if err := d.writeAt(&node{kind: scalar, text: setting}, []string{"notify"}); err != nil {
+			return err
+		}
+		return d.reload()
 	})
 }
 

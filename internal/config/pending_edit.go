@@ -22,16 +22,27 @@ type pendingEdit struct {
 	expected *node                // the tree that Config.root must match after the edit
 }
 
+// edit changes the backends.
 func (e Editor) edit(change func(*pendingEdit) error) error {
+	return e.editFiles(func(d *pendingEdit) error {
+		if err := d.writeBuiltInBackends(); err != nil {
+			return err
+		}
+		return change(d)
+	})
+}
+
+func (e Editor) editFiles(change func(*pendingEdit) error) error {
 	dir := filepath.Dir(e.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	return atomicfile.WithDirLock(dir, func() error {
 		d := &pendingEdit{Editor: e, changed: map[string]*document{}}
-		if err := d.begin(); err != nil {
+		if err := d.reload(); err != nil {
 			return err
 		}
+		d.expected = d.root
 		if err := change(d); err != nil {
 			return err
 		}
@@ -47,13 +58,9 @@ func (e Editor) edit(change func(*pendingEdit) error) error {
 	})
 }
 
-// begin loads the config. If the user has defined no backends, it adds the built-in
-// ones to the main file.
-func (d *pendingEdit) begin() error {
-	if err := d.reload(); err != nil {
-		return err
-	}
-	d.expected = d.root
+// writeBuiltInBackends adds the built-in backends to the main file, if the user has
+// defined none.
+func (d *pendingEdit) writeBuiltInBackends() error {
 	if !d.BuiltIn {
 		return nil
 	}
@@ -106,11 +113,15 @@ func (d *pendingEdit) set(value *node, keys ...string) error {
 
 // write is set without reading the result, which need not be valid yet.
 func (d *pendingEdit) write(value *node, keys ...string) error {
+	return d.writeAt(value, append([]string{"backends"}, keys...))
+}
+
+// writeAt is write for a path of keys that starts at the top of the config.
+func (d *pendingEdit) writeAt(value *node, keys []string) error {
 	file, err := d.open(d.Editor.Path)
 	if err != nil {
 		return err
 	}
-	keys = append([]string{"backends"}, keys...)
 	file.set(keys, value)
 	for _, key := range slices.Backward(keys) {
 		value = &node{kind: mapping, children: []*node{value.withKey(key)}}

@@ -3,6 +3,7 @@ package notify
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 )
 
@@ -11,6 +12,9 @@ const toast = `$m = [Windows.UI.Notifications.ToastNotificationManager, Windows.
 $x = $m::GetTemplateContent('ToastText02'); $t = $x.GetElementsByTagName('text')
 $t.Item(0).InnerText = $env:HANDOFF_HEADLINE; $t.Item(1).InnerText = $env:HANDOFF_TITLE
 $m::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($x))`
+
+// CheckDesktop returns an error if the program that shows notifications is missing.
+func CheckDesktop() error { return desktopCommand(runtime.GOOS, Notice{}).Err }
 
 // desktopCommand returns the command that shows a notice on a system. No shell or script
 // ever reads the notice's text as code.

@@ -68,10 +68,11 @@ type Plan struct {
 	allow    map[string]bool // Options.Allow
 }
 
-// Options are the permissions that init gives only on request, by harness type.
+// Options are what init does only on request.
 type Options struct {
-	Allow map[string]bool // to launch runs from the harness's sandbox
-	Trust map[string]bool // to run our hooks
+	Allow  map[string]bool // by harness type: let it launch runs from its sandbox
+	Trust  map[string]bool // by harness type: have it run our hooks
+	Notify bool            // turn on the desktop's notifications
 }
 
 // PlanInit plans to install handoff into the harnesses on PATH.
@@ -151,6 +152,7 @@ func (p *Plan) install(o Options) error {
 		yaml, note := newConfig(p.service)
 		p.add(Step{Action: Create, Path: c.Path, What: "config", Note: note, do: func(context.Context) error { return atomicfile.Create(c.Path, yaml) }})
 	}
+	p.offerNotices(c, o.Notify)
 
 	var targets []Target
 	for _, h := range Targets() {

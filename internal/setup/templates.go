@@ -26,7 +26,8 @@ func builtInSkills(backends []config.Backend, program string) (files []file, con
 		fill := strings.NewReplacer(append(replacements, "{handoff}", text.ShellQuote(filepath.ToSlash(program)), "{name}", name, "{signature}", harness.InstallNotice, "\r\n", "\n")...)
 		return file{path: filepath.Join(name, skills.MainFile), what: "skill /" + name, content: fill.Replace(string(source)), backend: backend}
 	}
-	files = []file{skill("handoff", "switch.md", ""), skill("handoff-ticket", "ticket.md", ""), skill("handoff-search", "search.md", "")}
+	files = []file{skill("handoff", "switch.md", ""), skill("handoff-ticket", "ticket.md", ""), skill("handoff-search", "search.md", ""),
+		skill("handoff-split", "split.md", "")}
 	for _, b := range backends {
 		name := skillName(b.Name)
 		f := skill(name, "backend.md", b.Name, "{backend}", text.ShellQuote(b.Name), "{description}", strconv.Quote(skillDescription(b, name)))

@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var yes bool
+	var yes, notify bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Install handoff's skills and hooks into the agents on PATH",
@@ -26,7 +26,7 @@ there is none. It shows its plan first, and never overwrites what you edited. Ru
 it again after changing your backends or installing another agent.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o := setup.Options{Allow: map[string]bool{}, Trust: map[string]bool{}}
+			o := setup.Options{Allow: map[string]bool{}, Trust: map[string]bool{}, Notify: notify}
 			for _, h := range setup.Targets() {
 				o.Allow[h.Type], _ = cmd.Flags().GetBool(h.AllowFlag())
 				o.Trust[h.Type], _ = cmd.Flags().GetBool(h.TrustFlag())
@@ -35,6 +35,7 @@ it again after changing your backends or installing another agent.`,
 		},
 	}
 	yesFlag(cmd, &yes)
+	cmd.Flags().BoolVar(&notify, "notify", false, "show a desktop notification when a task ends or needs you")
 	for _, h := range setup.Targets() {
 		if h.Sandbox != nil {
 			cmd.Flags().Bool(h.AllowFlag(), false, "let "+h.Title+" run \"handoff launch\" outside its sandbox")
