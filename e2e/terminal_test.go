@@ -64,6 +64,33 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 	}
 }
 
+func TestRetryAndLandFromTheStatusView(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, nil).Handoff()
+	r.Config("backends:\n  agent: {type: scripted, env: {SCRIPT: \"write note.txt agent\\nfail other It broke\\n---\\nsay Finished\\n---\\nwrite note.txt both\"}}\n")
+	ui := r.Pane(80, 24, "handoff", "list")
+	ui.Await("No runs yet")
+	ui.Press("Tab")
+	ui.Await("No open tasks here")
+
+	r.Run("handoff", "run", "--detach", "--worktree", "--text", "Write a note")
+	ui.Await("It broke")
+	rig.Eventually(t, "the bell", func() bool { return strings.TrimSpace(ui.Tmux("display", "-p", "#{window_bell_flag}")) == "1" })
+	ui.Press("r", "Enter")
+	ui.Await("Next: handoff land")
+
+	r.Write("note.txt", "person\n")
+	r.Run("git", "add", "note.txt")
+	r.Run("git", "commit", "-m", "Write a note by hand")
+	ui.Await("L resolve")
+	ui.Press("l", "Enter")
+	ui.Await("Press L")
+	ui.Press("L", "Enter")
+	ui.Await("landed on")
+	ui.Await("No open tasks here")
+	expectContains(t, "the landed file", r.Run("git", "show", "HEAD:note.txt"), "both")
+}
+
 func TestApproveOnTheTerminal(t *testing.T) {
 	eachBackend(t, func(t *testing.T, r *rig.Rig, backend string) {
 		r.Model.SetScript(model.Rules(model.On("files", model.Reply{Shell: "echo 1 > yes.txt"}, model.Reply{Shell: "echo 2 > no.txt"}, model.Reply{Say: "Did what I could."})))

@@ -10,6 +10,8 @@ import (
 
 // notify is the store's Notify. It reads the config anew, as a run may last for hours.
 func (s *Service) notify(st *store.Store, r *store.Run, occasions []store.Occasion) {
+	// If this fails, an open terminal interface only misses one bell.
+	_ = notify.Record(s.Home, notify.Notice{Event: string(occasions[0]), Task: r.Task, Status: string(r.Status)})
 	c, err := config.Load(s.Home.Config(), all.Defaults())
 	if err != nil || c.Notify == "" {
 		return

@@ -56,6 +56,8 @@ type Status struct {
 	Host    string `json:"host,omitempty"`
 	// AsOf is set while the host is away. It is when the state was last known.
 	AsOf time.Time `json:"as_of,omitzero"`
+	// Run is the one whose status is the task's.
+	Run *store.Run `json:"-"`
 }
 
 // A summary is what git says of a task. It holds for as long as Stamp stays the same.
@@ -72,6 +74,7 @@ func Statuses(ctx context.Context, s *service.Service, dir string) ([]Status, er
 	if err != nil {
 		return nil, err
 	}
+	_ = run.Sweep(st) // opening the database has already warned of a run that cannot be ended
 	open, err := st.OpenTasks()
 	if err != nil {
 		return nil, err
@@ -176,7 +179,7 @@ func isFinished(t store.Task, hasWorktree, taken bool, now time.Time) bool {
 func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.Run, isOpen bool) Status {
 	last := t.Outcome()
 	row := Status{Task: t.ID(), Title: t[0].Title, Backend: last.Backend, Lines: sum.Lines, Check: t.Check(), Review: t.Review(),
-		Stopped: t.Stopped() != nil, Folder: t.Folder(), Host: last.Host}
+		Stopped: t.Stopped() != nil, Folder: t.Folder(), Host: last.Host, Run: last}
 	if last.HostIsAway() {
 		row.AsOf = last.HostSeenAt
 	}

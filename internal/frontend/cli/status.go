@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,21 +45,7 @@ func (a *app) status(all, asJSON bool) error {
 	if err := printStatuses(tasks, all); err != nil {
 		return err
 	}
-	st, err := a.Store()
-	if err != nil {
-		return err
-	}
-	limits, err := st.Limits()
-	var notes []string
-	for _, limit := range limits {
-		notes = append(notes, fmt.Sprintf("%s is spent until %s.", limit.Quota, limit.Until.Local().Format("2006-01-02 15:04")))
-	}
-	if stopped := slices.DeleteFunc(tasks, func(t task.Status) bool { return !t.Stopped }); len(stopped) > 0 {
-		notes = append(notes, fmt.Sprintf("A restart or a crash stopped %d task(s). `handoff retry --all` takes them up.", len(stopped)))
-	}
-	if reason := notify.LastFailure(a.Home); reason != "" {
-		notes = append(notes, "The notify command failed the last time: "+text.Line(reason, 200))
-	}
+	notes, err := task.StatusNotes(a.Service, tasks)
 	if err != nil || notes == nil {
 		return err
 	}

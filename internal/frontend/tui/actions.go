@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/harness/all"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/proc"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -33,13 +33,23 @@ func (m *model) actions() (actions []action) {
 			actions = append(actions, action{keys, label, func() tea.Cmd { return do(r) }})
 		}
 	}
+	inStatus := m.detail == nil && m.list == &m.status
+	addIf(inStatus && slices.ContainsFunc(m.status.rows, func(row task.Status) bool { return row.Stopped }), "R", "retry all", m.retryStopped)
 	if r != nil {
 		h := all.Lookup(r.Harness)
-		_, worktreeErr := os.Stat(r.Worktree)
+		hasWork := r.Ended() && atomicfile.Exists(r.Worktree)
+		hasFailed := r.Ended() && r.Status != store.Success && r.ContinuedBy == "" && r.ReviewOf == ""
 		addIf(r.Pending != nil, "y", "approve", func(r *store.Run) tea.Cmd { return m.decide(r, true) })
 		addIf(r.Pending != nil, "n", "deny", func(r *store.Run) tea.Cmd { return m.decide(r, false) })
 		addIf(!r.Ended(), "x", "cancel", m.cancel)
-		addIf(r.Ended() && worktreeErr == nil, "a", "apply", m.apply)
+		land := func(r *store.Run) tea.Cmd { return m.land(r, false) }
+		resolve := func(r *store.Run) tea.Cmd { return m.land(r, true) }
+		addIf(hasWork && inStatus && m.status.row().State == task.Conflict, "L", "resolve", resolve)
+		addIf(hasFailed, "r", "retry", m.retry)
+		addIf(hasWork, "l", "land", land)
+		addIf(hasWork, "L", "", resolve)
+		addIf(hasWork, "a", "apply", m.apply)
+		addIf(hasWork || r.Ended() && inStatus, "X", "discard", m.discard)
 		addIf(true, "f", "follow up", m.followUp)
 		addIf(r.Ended(), "s", "switch", m.openSwitchDialog)
 		addIf(r.Ended() && r.SessionID != "" && h != nil && h.Opener != nil, "o G", "open", m.open)
@@ -52,13 +62,22 @@ func (m *model) actions() (actions []action) {
 		return nil
 	})
 	addIf(true, "?", "help", func(*store.Run) tea.Cmd { m.dialog = new(helpDialog); return nil })
-	addIf(true, "q", "quit", func(*store.Run) tea.Cmd { return tea.Quit })
+	addIf(true, "q", "quit", m.quit)
 	return actions
+}
+
+func (m *model) quit(*store.Run) tea.Cmd {
+	if m.unfinished == 0 {
+		return tea.Quit
+	}
+	m.dialog = &confirmDialog{title: "Quit before the last action has finished?", body: "A landing stops, and you can land again later. Runs go on.",
+		confirm: func(string) tea.Cmd { return tea.Quit }}
+	return nil
 }
 
 // keyHints returns the bottom line, which lists as many keys as fit.
 func (m *model) keyHints() string {
-	hints := []string{"⏎ detail", "/ search"}
+	hints := m.list.hints()
 	if m.detail != nil {
 		hints = []string{"esc back"}
 	}
@@ -94,26 +113,13 @@ func (m *model) decide(r *store.Run, allow bool) tea.Cmd {
 }
 
 func (m *model) cancel(r *store.Run) tea.Cmd {
-	m.dialog = &confirmDialog{title: "Stop " + r.ID + ", with its agent and commands?", body: r.Title, confirm: func(string) tea.Cmd {
-		return m.runInBackground("Stopping…", func(s *service.Service) (string, error) {
-			last, err := task.Cancel(m.ctx, s, r.ID)
-			if err != nil {
-				return "", err
-			}
-			return fmt.Sprintf("%s: %s.", last.ID, last.Status), nil
-		})
-	}}
-	return nil
-}
-
-func (m *model) apply(r *store.Run) tea.Cmd {
-	m.dialog = &confirmDialog{title: "Bring the changes in this task's worktree into your files?", body: r.Worktree, confirm: func(string) tea.Cmd {
-		return m.runInBackground("Applying…", func(s *service.Service) (string, error) {
-			changes, err := task.Apply(m.ctx, s, r.ID, false)
-			return fmt.Sprintf("Applied %d file(s).", len(changes)), err
-		})
-	}}
-	return nil
+	return m.confirm("Stop "+r.ID+", with its agent and commands?", r.Title, "Stopping…", func(s *service.Service) (string, error) {
+		last, err := task.Cancel(m.ctx, s, r.ID)
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprintf("%s: %s.", last.ID, last.Status), nil
+	})
 }
 
 func (m *model) followUp(r *store.Run) tea.Cmd {

@@ -89,7 +89,7 @@ func (d *detail) press(m *model, key string) tea.Cmd {
 	switch {
 	case key == "esc" || key == "left":
 		m.detail, m.table.selected = nil, d.run.ID
-		return m.table.load(m)
+		return m.list.load(m)
 	case key == "tab":
 		d.show((d.tab + 1) % tabCount)
 	case key == "shift+tab":

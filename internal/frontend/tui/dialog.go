@@ -67,7 +67,10 @@ func (s *searchDialog) press(m *model, key, typed string) tea.Cmd {
 
 func (s *searchDialog) view(m *model) ([]string, string) {
 	lines := m.table.view(m)
-	lines[0] = s.input.view(m, "Search prompts and results")
+	lines[0] = s.input.view(m, "Search")
+	if m.table.isSearching() {
+		return lines, "⏎ keep  esc clear  searching…"
+	}
 	return lines, "⏎ keep  esc clear"
 }
 
@@ -83,13 +86,18 @@ func (helpDialog) view(m *model) ([]string, string) {
 	for _, row := range [][2]string{
 		{"↑ ↓ j k", "Move or scroll; also PgUp, PgDn, Home and End"},
 		{"Enter", "Show a run in detail; Esc goes back"},
-		{"1 to 6, Tab", "Stream, progress, prompt, result, diff, checkpoint"},
-		{"/", "Search prompts and results"},
+		{"Tab", "Go between the runs and the status"},
+		{"1 to 6, Tab", "In a run: stream, progress, prompt, result, diff, checkpoint"},
+		{"/", "Search the runs"},
+		{"e", "In the status: every folder, or this repository"},
 		{"f", "Send a follow-up"},
 		{"s", "Switch the task to another backend, with a preview"},
 		{"y, n", "Approve or deny the request that a run waits on"},
 		{"x", "Cancel a run"},
+		{"r, R", "Retry a task; in the status, R retries all that a restart stopped"},
+		{"l, L", "Land a task; with L its agent mends a conflict or a failed check"},
 		{"a", "Apply a worktree's changes to your files"},
+		{"X", "Discard a task"},
 		{"o, G", "Open the session in its harness"},
 		{"c, C", "Copy the session's id"},
 		{"d", "Use the colours for a dark or a light terminal"},

@@ -94,6 +94,6 @@ func TestDialogsShareKeysWithTheirInput(t *testing.T) {
 	s.shows("Note: acb")
 
 	s.pressKeys("esc", "/", "o", "enter", "/", "left", "G")
-	s.shows("results: Go")
+	s.shows("Search: Go")
 	s.shows("› one")
 }

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
+	"charm.land/lipgloss/v2"
 
-	"handoff/internal/event"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/search"
@@ -26,11 +25,12 @@ const pageRows = 100
 type table struct {
 	filter   store.Filter
 	words    string            // the search
+	searched string            // the search that the rows are of
 	snippets map[string]string // of the search, by task
 	runs     []*store.Run      // nil until first read
 	selected string            // a run's id, so that the cursor stays on it as rows arrive
 	top      int
-	loading  bool
+	loader   loader
 }
 
 func (t *table) cursor() int {
@@ -44,32 +44,26 @@ func (t *table) current() *store.Run {
 	return t.runs[t.cursor()]
 }
 
-func (t *table) load(m *model) tea.Cmd {
-	if t.loading {
+func (t *table) refresh(m *model) tea.Cmd {
+	if t.loader.isBusy() {
 		return nil
 	}
-	t.loading = true
+	return t.load(m)
+}
+
+func (t *table) load(m *model) tea.Cmd {
 	filter, words := t.filter, t.words
-	return func() tea.Msg {
-		var runs []*store.Run
-		// A warning on standard error would spoil the screen.
-		found, snippets, err := search.Tasks(context.Background(), m.service.Fresh(func(string) {}), words, filter)
-		if err == nil {
-			runs, err = m.service.Runs().List(found)
+	return t.loader.start(m, func(ctx context.Context) (update, error) {
+		found, snippets, err := search.Tasks(ctx, m.quietService(), words, filter)
+		if err != nil {
+			return nil, err
 		}
-		return update(func(m *model) tea.Cmd {
-			t.loading = false
-			if filter.Limit != t.filter.Limit || words != t.words {
-				return t.load(m)
-			}
-			if err != nil {
-				m.notice = event.Explain(err)
-				return nil
-			}
-			t.runs, t.snippets = groupByTask(runs), snippets
+		runs, err := m.service.Runs().List(found)
+		return func(m *model) tea.Cmd {
+			t.runs, t.snippets, t.searched = groupByTask(runs), snippets, words
 			return t.move(m, 0)
-		})
-	}
+		}, err
+	})
 }
 
 // groupByTask moves the older runs of each task directly below its newest run.
@@ -98,11 +92,6 @@ func (t *table) move(m *model, rows int) tea.Cmd {
 
 func (t *table) press(m *model, key string) tea.Cmd {
 	switch key {
-	case "enter", "right", "space":
-		if r := t.current(); r != nil {
-			m.detail = newDetail(r)
-			return m.detail.load(m)
-		}
 	case "/":
 		m.dialog = &searchDialog{input: input{before: t.words}}
 	case "esc":
@@ -114,26 +103,32 @@ func (t *table) press(m *model, key string) tea.Cmd {
 }
 
 func (t *table) search(m *model, words string) tea.Cmd {
-	t.words = strings.TrimSpace(words)
+	words = strings.TrimSpace(words)
+	if words == t.words {
+		return nil
+	}
+	t.words = words
 	return t.load(m)
 }
 
-// A column shows one field of a run. It is hidden on a screen narrower than minScreenWidth.
-type column struct {
-	title                    string
-	maxWidth, minScreenWidth int
-	value                    func(*store.Run) string
+// isSearching reports whether the rows are still those of an earlier search. The first
+// search of a long history builds the index, which takes a while.
+func (t *table) isSearching() bool {
+	return t.words != "" && t.words != t.searched && t.loader.isBusy()
 }
 
-func columns() []column {
-	return []column{
-		{"RUN", 26, 0, func(r *store.Run) string { return r.ID }},
-		{"TIME", 11, 60, func(r *store.Run) string { return text.FormatTime(r.StartedAt) }},
-		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }},
-		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }},
-		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }},
-		{"COST", 8, 110, func(r *store.Run) string { return r.Label.Amount(r.Usage.Cost) }},
-		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }},
+func (t *table) hints() []string { return []string{"⏎ detail", "tab status", "/ search"} }
+
+func runColumns() []column[*store.Run] {
+	return []column[*store.Run]{
+		{"RUN", 26, 0, func(r *store.Run) string { return r.ID }, nil},
+		{"TIME", 11, 60, func(r *store.Run) string { return text.FormatTime(r.StartedAt) }, nil},
+		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }, func(t theme, r *store.Run) lipgloss.Style { return t.status(r.Status) }},
+		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }, nil},
+		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }, nil},
+		{"COST", 8, 110, func(r *store.Run) string { return r.Label.Amount(r.Usage.Cost) }, nil},
+		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }, nil},
+		{"PROMPT", 0, 0, func(r *store.Run) string { return r.Title }, nil},
 	}
 }
 
@@ -142,10 +137,13 @@ func (t *table) view(m *model) []string {
 	if t.words != "" {
 		heading += "  /" + text.Line(t.words, 30)
 	}
+	if t.isSearching() {
+		heading += m.theme.warn().Render("  searching…")
+	}
 	switch {
 	case t.runs == nil:
 		return []string{heading}
-	case len(t.runs) == 0 && t.words != "":
+	case len(t.runs) == 0 && t.searched != "":
 		return []string{heading, "", "No task has these words. Esc shows all."}
 	case len(t.runs) == 0:
 		return []string{heading, "", "No runs yet. Start one with `handoff run --text WORDS`."}
@@ -155,39 +153,18 @@ func (t *table) view(m *model) []string {
 	heading += m.theme.faint().Render("  " + cmp.Or(t.snippets[t.current().Task], usageSummary(t.current())))
 
 	at, height := t.cursor(), m.bodyHeight()
-	t.top = max(0, min(max(t.top, at-height+1), at, len(t.runs)-height))
+	t.top = firstVisible(t.top, at, height, len(t.runs))
 	shown := t.runs[t.top:min(len(t.runs), t.top+height)]
-	head, rows := "  ", make([]string, len(shown))
+	titles, lines := renderColumns(m, runColumns(), shown)
 	for i, r := range shown {
-		rows[i] = "  "
+		mark := "  "
 		if t.top+i > 0 && t.runs[t.top+i-1].Task == r.Task {
-			rows[i] = m.theme.faint().Render("└ ")
+			mark = m.theme.faint().Render("└ ")
 		}
+		lines[i] = mark + lines[i]
 	}
-	for _, c := range columns() {
-		if m.width < c.minScreenWidth {
-			continue
-		}
-		width := len(c.title)
-		for _, r := range shown {
-			width = min(max(width, ansi.StringWidth(text.Line(c.value(r), c.maxWidth))), c.maxWidth, m.width/4)
-		}
-		head += fitWidth(c.title, width) + "  "
-		for i, r := range shown {
-			cell := fitWidth(text.Line(c.value(r), 2*c.maxWidth), width)
-			if c.title == "STATUS" {
-				cell = m.theme.status(r.Status).Render(cell)
-			}
-			rows[i] += cell + "  "
-		}
-	}
-	for i, r := range shown {
-		rows[i] += text.Line(r.Title, m.width)
-		if t.top+i == at {
-			rows[i] = m.theme.accent().Reverse(true).Render(fitWidth("›"+ansi.TruncateLeft(ansi.Strip(rows[i]), 1, ""), m.width))
-		}
-	}
-	return append([]string{heading, m.theme.faint().Render(head + "PROMPT")}, rows...)
+	lines[at-t.top] = highlight(m, lines[at-t.top])
+	return append([]string{heading, titles}, lines...)
 }
 
 func usageSummary(r *store.Run) string {

@@ -11,6 +11,7 @@ import (
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/home"
 	"handoff/internal/store"
+	"handoff/internal/task"
 )
 
 // A theme holds the colours for a dark or a light terminal. It follows the
@@ -60,6 +61,20 @@ func (t theme) status(s store.Status) lipgloss.Style {
 	case store.Running:
 		return t.accent()
 	case store.Waiting:
+		return t.warn().Bold(true)
+	}
+	return t.faint()
+}
+
+func (t theme) state(s task.State) lipgloss.Style {
+	switch s {
+	case task.Ready:
+		return t.good()
+	case task.Failed, task.Conflict:
+		return t.bad()
+	case task.Running:
+		return t.accent()
+	case task.NeedsYou:
 		return t.warn().Bold(true)
 	}
 	return t.faint()

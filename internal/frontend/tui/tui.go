@@ -1,4 +1,5 @@
-// Package tui is the terminal interface: a live table of runs, and one run in detail.
+// Package tui is the terminal interface: a live table of runs, the status of the open
+// tasks, and one run in detail.
 //
 // It only shows state and calls the packages below it. Reads and actions run in a
 // tea.Cmd, outside the UI loop, and return an update to the model. Control
@@ -7,21 +8,25 @@ package tui
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"handoff/internal/event"
+	"handoff/internal/notify"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/service"
 	"handoff/internal/store"
 )
 
-// The detail screen is reloaded on every tick, and the table once in ticksPerTableLoad ticks.
+// The detail screen is reloaded on every tick. A list and the latest notice are read once
+// in ticksPerListLoad ticks.
 const (
-	tickInterval      = 100 * time.Millisecond
-	ticksPerTableLoad = 10
+	tickInterval     = 100 * time.Millisecond
+	ticksPerListLoad = 10
 )
 
 // Options say where the interface starts.
@@ -34,21 +39,45 @@ type Options struct {
 // Run shows the interface until the user quits.
 func Run(ctx context.Context, svc *service.Service, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	_, err := tea.NewProgram(newModel(ctx, svc, o)).Run()
+	m := newModel(ctx, svc, o)
+	program := tea.NewProgram(m)
+	m.send = program.Send
+	_, err := program.Run()
+	cancel()
+	m.acting.Lock() // so that a landing has stopped its check, and put its worktree back
+	defer m.acting.Unlock()
 	return err
 }
 
 type model struct {
 	ctx           context.Context // cancelled when the interface exits
 	service       *service.Service
+	send          func(tea.Msg) // for an action that has something to say before it ends
 	width, height int
 	theme         theme
 	table         table
-	detail        *detail // nil while the table is shown
-	dialog        dialog  // if not nil, shown instead of the table or the detail
-	notice        string  // the outcome of the last action
+	status        statusView
+	list          list    // the table or the status
+	detail        *detail // if not nil, shown instead of the list
+	dialog        dialog  // if not nil, shown instead of either
+	notice        string  // the outcome of the last action, or the latest headline
+	headline      notify.Headline
 	ticks         int
+
+	unfinished int          // the actions whose outcome has not been shown yet
+	acting     sync.RWMutex // each action holds it for reading
+}
+
+// A list is a screen whose rows lead to runs.
+type list interface {
+	// load reads the rows again. refresh does too, unless they are being read.
+	load(*model) tea.Cmd
+	refresh(*model) tea.Cmd
+	// current returns the selected row's run, or nil.
+	current() *store.Run
+	press(m *model, key string) tea.Cmd
+	view(*model) []string
+	hints() []string
 }
 
 // An update is a message that changes the model. The UI loop calls it.
@@ -58,7 +87,8 @@ type tick struct{}
 
 func newModel(ctx context.Context, svc *service.Service, o Options) *model {
 	m := &model{ctx: ctx, service: svc.Fresh(func(string) {}), width: 80, height: 24, theme: savedTheme(svc.Home)}
-	m.table = table{filter: o.Filter, words: o.Words}
+	m.send, m.headline = func(tea.Msg) {}, notify.Latest(svc.Home)
+	m.table, m.list = table{filter: o.Filter, words: o.Words}, &m.table
 	m.table.filter.Limit = pageRows
 	if o.Run != nil {
 		m.detail = newDetail(o.Run)
@@ -76,7 +106,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case update:
 		cmd = msg(m)
 	case tick:
-		cmd = tea.Batch(m.refresh(m.ticks%ticksPerTableLoad == 0), tea.Tick(tickInterval, func(time.Time) tea.Msg { return tick{} }))
+		isListDue := m.ticks%ticksPerListLoad == 0
+		cmd = tea.Batch(m.refresh(isListDue), tea.Tick(tickInterval, func(time.Time) tea.Msg { return tick{} }))
+		if isListDue {
+			cmd = tea.Batch(cmd, m.ring())
+		}
 		m.ticks++
 	case tea.WindowSizeMsg:
 		m.width, m.height = max(msg.Width, 20), max(msg.Height, 6)
@@ -95,15 +129,41 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, cmd
 }
 
-func (m *model) refresh(tableToo bool) tea.Cmd {
+func (m *model) refresh(listToo bool) tea.Cmd {
 	switch {
 	case m.detail != nil:
 		return m.detail.load(m)
-	case tableToo:
-		return m.table.load(m)
+	case listToo:
+		return m.list.refresh(m)
 	}
 	return nil
 }
+
+// ring rings the terminal's bell if there has been a notice since it last looked. The
+// headline never replaces the outcome of an action.
+func (m *model) ring() tea.Cmd {
+	return func() tea.Msg {
+		latest := notify.Latest(m.service.Home)
+		return update(func(m *model) tea.Cmd {
+			if latest.Text == "" || latest.At.Equal(m.headline.At) {
+				return nil
+			}
+			if m.notice == "" || m.notice == m.headline.Text {
+				m.notice = latest.Text
+			}
+			m.headline = latest
+			return tea.Raw("\a")
+		})
+	}
+}
+
+func (m *model) show(l list) tea.Cmd {
+	m.list = l
+	return l.load(m)
+}
+
+// quietService returns the service for a read. A warning on standard error would spoil the screen.
+func (m *model) quietService() *service.Service { return m.service.Fresh(func(string) {}) }
 
 func (m *model) press(key, typed string) tea.Cmd {
 	m.notice = ""
@@ -118,10 +178,18 @@ func (m *model) press(key, typed string) tea.Cmd {
 			return a.do()
 		}
 	}
-	if m.detail != nil {
+	switch {
+	case m.detail != nil:
 		return m.detail.press(m, key)
+	case key == "tab" && m.list == &m.table:
+		return m.show(&m.status)
+	case key == "tab":
+		return m.show(&m.table)
+	case slices.Contains([]string{"enter", "right", "space"}, key) && m.current() != nil:
+		m.detail = newDetail(m.current())
+		return m.detail.load(m)
 	}
-	return m.table.press(m, key)
+	return m.list.press(m, key)
 }
 
 // current returns the run that actions apply to, or nil.
@@ -129,28 +197,40 @@ func (m *model) current() *store.Run {
 	if m.detail != nil {
 		return m.detail.run
 	}
-	return m.table.current()
+	return m.list.current()
 }
 
 // runInBackground closes the dialog and runs a slow action outside the UI loop.
 // The notice shows doing at first, and then the outcome and any warnings.
 func (m *model) runInBackground(doing string, do func(*service.Service) (done string, err error)) tea.Cmd {
 	m.notice, m.dialog = doing, nil
+	m.unfinished++
 	return func() tea.Msg {
+		m.acting.RLock()
+		defer m.acting.RUnlock()
 		var warnings []string
 		done, err := do(m.service.Fresh(func(warning string) { warnings = append(warnings, warning) }))
 		if err != nil {
 			done = event.Explain(err)
 		}
 		return update(func(m *model) tea.Cmd {
+			m.unfinished--
 			m.notice = strings.Join(append([]string{done}, warnings...), "\n")
 			return m.refresh(true)
 		})
 	}
 }
 
-// bodyHeight is the screen's height without the two heading lines and the key hints.
-func (m *model) bodyHeight() int { return m.height - 3 }
+// bodyHeight is the screen's height without the two heading lines, the notice and the key hints.
+func (m *model) bodyHeight() int { return m.height - 3 - len(m.noticeLines()) }
+
+func (m *model) noticeLines() []string {
+	if m.notice == "" {
+		return nil
+	}
+	lines := wrap(text.EscapeControls(m.notice), m.width)
+	return lines[:min(len(lines), m.height/3)]
+}
 
 func (m *model) View() tea.View {
 	var lines []string
@@ -161,14 +241,9 @@ func (m *model) View() tea.View {
 	case m.detail != nil:
 		lines = m.detail.view(m)
 	default:
-		lines = m.table.view(m)
+		lines = m.list.view(m)
 	}
-	var footer []string
-	if m.notice != "" {
-		footer = paint(m.theme.warn(), wrap(text.EscapeControls(m.notice), m.width))
-		footer = footer[:min(len(footer), m.height/3)]
-	}
-	footer = append(footer, m.theme.faint().Render(keys))
+	footer := append(paint(m.theme.warn(), m.noticeLines()), m.theme.faint().Render(keys))
 	lines = append(lines, make([]string, m.height)...)
 	lines = append(lines[:m.height-len(footer)], footer...)
 	for i, line := range lines {

@@ -172,6 +172,88 @@ func TestTheCursorStaysOnItsRunThroughTheWholeHistory(t *testing.T) {
 	s.shows("!run-124")
 }
 
+func TestASlowSearchIsAbandonedForTheNext(t *testing.T) {
+	s := newScreen(t)
+	s.add(store.Run{ID: "one", Task: "one", Status: store.Success, Title: "apples"}, "")
+	s.add(store.Run{ID: "two", Task: "two", Status: store.Success, Title: "pears in the 果园"}, "")
+	s.pressKeys("/")
+	slow := s.press("", "apples")
+	s.shows("searching…")
+	s.pressKeys("ctrl+u", "果", "园", "enter")
+	s.runCmds(slow)
+	s.shows("› two")
+	s.shows("!apples")
+	s.shows("!searching…")
+}
+
+func TestItRingsOnceForEachNotice(t *testing.T) {
+	s := newScreen(t)
+	rings := func() bool {
+		_, cmd := s.Update(s.ring()())
+		return cmd != nil && cmd() == tea.RawMsg{Msg: "\a"}
+	}
+	r := &store.Run{ID: "one", Task: "one", Status: store.Error}
+	s.add(*r, "")
+	s.store.Announce(r, store.Ended)
+	s.model = newModel(t.Context(), s.service, Options{})
+	if rings() {
+		t.Error("it rang for what happened before it was opened")
+	}
+	for occasion, headline := range map[store.Occasion]string{
+		store.Ended: "one ended: error", store.Asks: "one needs you", store.Failover: "one went on with another backend", store.Landed: "one landed",
+	} {
+		s.store.Announce(r, occasion)
+		if !rings() || rings() {
+			t.Errorf("it did not ring once for %s", occasion)
+		}
+		s.shows(headline)
+	}
+	s.notice = "Applied 1 file(s)."
+	s.store.Announce(r, store.Ended)
+	if !rings() {
+		t.Error("it did not ring")
+	}
+	s.shows("Applied 1 file")
+}
+
+func TestTheStatusView(t *testing.T) {
+	s := newScreen(t)
+	s.pressKeys("tab")
+	s.shows("No open tasks here.")
+	fail := func(r store.Run) {
+		r.Task, r.Backend, r.Status, r.StartedAt, r.EndedAt, r.Cwd = r.ID, "codex", store.Error, time.Now(), new(time.Now()), "/shop"
+		must(t, s.store.Insert(&r, r.Title))
+	}
+	fail(store.Run{ID: "hd-0304-01", Title: "修复登录页面 \x1b[2J", ErrorKind: event.Check, Error: "`npm test` failed \x1b[2J"})
+	fail(store.Run{ID: "hd-0304-02", Title: "Add a cart", ErrorKind: event.Crashed, Error: "the supervisor died", State: store.State{Stopped: true}})
+	s.pressKeys("e")
+	s.golden("status")
+	s.Update(tea.WindowSizeMsg{Width: 20, Height: 6})
+	s.notice = strings.Repeat("long ", 40)
+	s.text()
+	s.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	s.pressKeys("down", "enter", "esc")
+	s.shows("Next: handoff retry hd-0304-02")
+	s.pressKeys("X", "enter")
+	s.shows("hd-0304-02 is discarded")
+	s.shows("› hd-0304-01")
+	s.shows("!retry all")
+	s.pressKeys("tab")
+	s.shows("PROMPT")
+}
+
+func TestQuittingDuringAnActionIsConfirmed(t *testing.T) {
+	s := newScreen(t)
+	action := s.runInBackground("Landing…", func(*service.Service) (string, error) { return "Landed.", nil })
+	s.pressKeys("q")
+	s.shows("Quit before")
+	s.pressKeys("esc")
+	s.runCmds(action)
+	if cmd := s.press("q", "q"); cmd == nil || cmd() != (tea.QuitMsg{}) {
+		t.Error("q does not quit")
+	}
+}
+
 func TestTheStreamIsFollowedUnlessScrolled(t *testing.T) {
 	s := newScreen(t)
 	var events []event.Event
