@@ -106,7 +106,7 @@ func (d *detail) press(m *model, key string) tea.Cmd {
 func (d *detail) view(m *model) []string {
 	r := d.run
 	heading := fmt.Sprintf("%s  %s  %s  %s", m.theme.title().Render(r.ID), m.theme.status(r.Status).Render(string(r.Status)),
-		text.Line(r.Backend, 20), m.theme.faint().Render(usageSummary(r)))
+		text.Line(backendLabel(r.Backend, r.Host), 40), m.theme.faint().Render(usageSummary(r)))
 	bar := ""
 	for t := range tabCount {
 		style := m.theme.faint()

@@ -89,7 +89,7 @@ func (v *statusView) columns() []column[task.Status] {
 	return []column[task.Status]{
 		{"TASK", 26, 0, func(row task.Status) string { return row.Task }, nil},
 		{"STATE", 9, 0, func(row task.Status) string { return string(row.State) }, func(t theme, row task.Status) lipgloss.Style { return t.state(row.State) }},
-		{"BACKEND", 10, 70, func(row task.Status) string { return row.Backend }, nil},
+		{"BACKEND", 20, 70, func(row task.Status) string { return backendLabel(row.Backend, row.Host) }, nil},
 		{"LINES", 14, 50, func(row task.Status) string { return row.Lines.String() }, nil},
 		{"CHECK", 6, 60, func(row task.Status) string { return cmp.Or(string(row.Check), "-") }, nil},
 		{"REVIEW", 8, 60, func(row task.Status) string { return cmp.Or(string(row.Review), "-") }, nil},
@@ -125,6 +125,9 @@ func (v *statusView) footer(m *model) []string {
 	lines := []string{""}
 	if row := v.row(); row.Next != "" {
 		lines = append(lines, m.theme.accent().Render("Next: ")+text.EscapeControls(row.Next))
+		if !row.AsOf.IsZero() {
+			lines = append(lines, m.theme.warn().Render(text.Line(row.Host, 30)+" cannot be reached. This is as of "+text.FormatTime(row.AsOf)+"."))
+		}
 		if row.Reason != "" {
 			lines = append(lines, wrap(text.EscapeControls(row.Reason), m.width)...)
 		}

@@ -124,7 +124,7 @@ func runColumns() []column[*store.Run] {
 		{"RUN", 26, 0, func(r *store.Run) string { return r.ID }, nil},
 		{"TIME", 11, 60, func(r *store.Run) string { return text.FormatTime(r.StartedAt) }, nil},
 		{"STATUS", 11, 0, func(r *store.Run) string { return string(r.Status) }, func(t theme, r *store.Run) lipgloss.Style { return t.status(r.Status) }},
-		{"BACKEND", 10, 50, func(r *store.Run) string { return r.Backend }, nil},
+		{"BACKEND", 20, 50, func(r *store.Run) string { return backendLabel(r.Backend, r.Host) }, nil},
 		{"TOKENS", 20, 110, func(r *store.Run) string { return r.Usage.String() }, nil},
 		{"COST", 8, 110, func(r *store.Run) string { return r.Label.Amount(r.Usage.Cost) }, nil},
 		{"FOLDER", 16, 96, func(r *store.Run) string { return filepath.Base(r.Cwd) }, nil},
@@ -165,6 +165,14 @@ func (t *table) view(m *model) []string {
 	}
 	lines[at-t.top] = highlight(m, lines[at-t.top])
 	return append([]string{heading, titles}, lines...)
+}
+
+// backendLabel names a backend, and the host that it works on, if any.
+func backendLabel(backend, host string) string {
+	if host == "" {
+		return backend
+	}
+	return text.Line(backend, 10) + "@" + host
 }
 
 func usageSummary(r *store.Run) string {

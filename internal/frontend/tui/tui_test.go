@@ -242,6 +242,16 @@ func TestTheStatusView(t *testing.T) {
 	s.shows("PROMPT")
 }
 
+func TestAHostIsShownBesideItsBackend(t *testing.T) {
+	s := newScreen(t)
+	r := store.Run{ID: "far", Task: "far", Backend: "codex", Host: "gpu", Status: store.Error, EndedAt: new(time.Now()), Cwd: "/shop"}
+	must(t, s.store.Insert(&r, ""))
+	for _, keys := range [][]string{nil, {"tab", "e"}, {"enter"}} {
+		s.pressKeys(keys...)
+		s.shows("codex@gpu")
+	}
+}
+
 func TestQuittingDuringAnActionIsConfirmed(t *testing.T) {
 	s := newScreen(t)
 	action := s.runInBackground("Landing…", func(*service.Service) (string, error) { return "Landed.", nil })
