@@ -46,7 +46,7 @@ func (s *supervisor) waitForDependencies(ctx context.Context) error {
 		for _, other := range blockers {
 			if other.Ended() {
 				s.update(func(r *store.Run) { r.State.Stopped = other.State.Stopped })
-				return dependencyFailure(other)
+				return s.dependencyFailure(other)
 			}
 			waitingFor = append(waitingFor, other.Task)
 		}
@@ -80,13 +80,21 @@ func (s *supervisor) findBlockers() (blockers []*store.Run, err error) {
 	return blockers, err
 }
 
-func dependencyFailure(blocker *store.Run) error {
+func (s *supervisor) dependencyFailure(blocker *store.Run) error {
+	dependency, err := s.store.Task(blocker.Task)
+	if err != nil {
+		return err
+	}
 	how, next := fmt.Sprintf("failed (%s)", blocker.ErrorKind), "No agent was started. After `handoff retry "+blocker.Task+"`, this task waits for it again."
-	switch blocker.Status {
-	case store.Interrupted:
-		how = "was cancelled"
-	case store.Success:
+	switch {
+	case dependency.Worktree() == nil:
 		how, next = "was discarded", "Dispatch the task again without it."
+	case blocker.ErrorKind == event.Dependency:
+		next = "No agent was started. `handoff status` names the task that failed first. After a retry of that, this task waits again."
+	case blocker.State.Stopped:
+		how = "was stopped by a restart or a crash"
+	case blocker.Status == store.Interrupted:
+		how = "was cancelled"
 	}
 	return &event.Failure{Kind: event.Dependency, Message: fmt.Sprintf("task %s, which it depends on, %s", blocker.Task, how), Next: next}
 }
@@ -131,7 +139,11 @@ func (s *supervisor) dependencyPreface(ctx context.Context, t store.Task) (strin
 	b.WriteString(text.Fence(s.service.Redactor().String(strings.Join(reports, "\n"))) + "\n\n")
 	err := s.inWorktree(ctx, func(c *workspace.Checkout) error {
 		if conflicts := c.UnresolvedConflicts(); len(conflicts) > 0 {
-			b.WriteString("Their work conflicts. Before anything else: " + conflictInstruction(conflicts) + "\n\n")
+			with, err := c.DescribeConflicts(conflicts)
+			if err != nil {
+				return err
+			}
+			b.WriteString("Their changes conflict " + with + ". Before anything else: " + conflictInstruction(conflicts) + "\n\n")
 		}
 		if note := c.UncommittedNote(); note != "" {
 			b.WriteString(note + "\n\n")
@@ -169,8 +181,12 @@ func (s *supervisor) checkConflictsResolved(ctx context.Context) error {
 		if len(marked) == 0 {
 			return nil
 		}
+		with, err := c.DescribeConflicts(marked)
+		if err != nil {
+			return err
+		}
 		return rejection{
-			&event.Failure{Kind: event.Conflict, Message: "the work of its dependencies is still in conflict, in " + workspace.NameFiles(marked)},
+			&event.Failure{Kind: event.Conflict, Message: "the changes that it builds on still conflict " + with + ", in " + workspace.NameFiles(marked)},
 			conflictInstruction(marked),
 		}
 	})

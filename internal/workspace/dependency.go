@@ -137,6 +137,9 @@ func (b *builder) addWorkOf(t EarlierTask) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := b.user.do("update-ref", t.builtOnRefs()+"/"+b.name(), t.Tip); err != nil {
+		return err
+	}
 	r.unsigned = true
 	replayed, err := r.addDependencies(b.has)
 	if err != nil {
@@ -152,12 +155,33 @@ func (b *builder) addWorkOf(t EarlierTask) (err error) {
 	return err
 }
 
+// has reports whether d's work, or later work of the same task, has been added.
 func (b *builder) has(d Dependency) bool {
-	return slices.ContainsFunc(b.Dependencies, func(other Dependency) bool { return other.Source == d.Source })
+	return slices.ContainsFunc(b.Dependencies, func(other Dependency) bool {
+		if other.Source == d.Source || other.Task() != d.Task() {
+			return other.Source == d.Source
+		}
+		isLater, _ := b.user.contains(other.Source, d.Source) // if git cannot tell, the work is merged
+		return isLater
+	})
+}
+
+// builtOnRefs is the prefix of the refs that name the commits which other tasks began with.
+func (c *Checkout) builtOnRefs() string { return c.Refs + "/built-on" }
+
+// builtOn returns the commits before the tip that other tasks began with. That part of the
+// work may have landed with those tasks.
+func (c *Checkout) builtOn() ([]string, error) {
+	commits, err := c.top().words("for-each-ref", "--format=%(objectname)", "--contains="+c.Parts[0].Start, c.builtOnRefs())
+	return slices.DeleteFunc(slices.Compact(commits), func(commit string) bool { return commit == c.Tip }), err
+}
+
+func (c *Checkout) endsDependency(commit string) bool {
+	return slices.ContainsFunc(c.Dependencies, func(d Dependency) bool { return d.End == commit })
 }
 
 // addDependencies replays the work of each dependency that the branch lacks, and returns
-// those with their new End. One that conflicts joins the work after it, which may resolve that.
+// those with their new End. One that conflicts is left to the work after it, which may resolve that.
 func (r *replay) addDependencies(isKnown func(Dependency) bool) (added []Dependency, err error) {
 	if r.arrived != "" {
 		return nil, nil
@@ -209,6 +233,32 @@ func (c *Checkout) UnresolvedConflicts() []string {
 // MarkedConflicts returns those of the files that still have conflict markers.
 func (c *Checkout) MarkedConflicts() []string {
 	return slices.DeleteFunc(slices.Clone(c.Conflicts), func(name string) bool { return !c.top().hasConflictMarkers(c.Tip + ":" + name) })
+}
+
+// DescribeConflicts says with what the work of the dependencies conflicts in some of the
+// files of c.Conflicts: "with main", "with each other", or both.
+func (c *Checkout) DescribeConflicts(files []string) (string, error) {
+	var withBranch, withEachOther bool
+	g := c.top().withEnv("GIT_LITERAL_PATHSPECS=1")
+	for _, name := range files {
+		// Work that conflicts is one commit. Any other that changed the file is another task's.
+		commits, err := g.words("rev-list", c.Parts[0].Start+".."+c.Inherited, "--", name)
+		if err != nil {
+			return "", err
+		}
+		withBranch, withEachOther = withBranch || len(commits) <= 1, withEachOther || len(commits) > 1
+	}
+	branch := "with the branch"
+	if c.Onto != "" {
+		branch += " " + c.Onto
+	}
+	switch {
+	case withBranch && withEachOther:
+		return "with each other and " + branch, nil
+	case withBranch:
+		return branch, nil
+	}
+	return "with each other", nil
 }
 
 // OwnWork returns a view whose Changes and Diff leave out the work of the dependencies.

@@ -12,7 +12,8 @@ import (
 //
 // Each new commit's files are one merge: the branch's tip with all of the task's
 // work up to that commit. So the last commit's files do not depend on the way that
-// the agent took, and an earlier commit that would conflict joins the next one.
+// the agent took, and an earlier commit that would conflict joins the next one. The
+// work of a dependency stays apart even then: see conflictingWork.
 type replay struct {
 	*Checkout
 	git              git
@@ -34,19 +35,35 @@ func (c *Checkout) newReplay(b branch) (r *replay, err error) {
 	if r.work, err = c.workAt(c.Parts[0], c.Tip, b.start); err != nil {
 		return nil, err
 	}
-	// The user may have applied and committed some of the work, or landed the task that it came from.
-	for _, earlier := range []string{c.Parts[0].Applied, c.Inherited} {
-		if earlier == "" {
-			continue
-		}
-		if arrived, err := r.hasArrived(earlier); err != nil {
+	builtOn, err := c.builtOn()
+	if err != nil {
+		return nil, err
+	}
+	// The user may have applied and committed some of the work, or landed the task that it
+	// came from, or one that was built on it.
+	for _, earlier := range append([]string{c.Parts[0].Applied, c.Inherited}, builtOn...) {
+		if err := r.skipIfArrived(earlier); err != nil {
 			return nil, err
-		} else if arrived {
-			r.arrived = earlier
-			break
 		}
 	}
 	return r, nil
+}
+
+// skipIfArrived moves r.arrived on to a later commit, if the branch has the work up to it.
+func (r *replay) skipIfArrived(commit string) error {
+	if commit == "" || commit == r.arrived {
+		return nil
+	}
+	if r.arrived != "" {
+		if isLater, err := r.git.contains(commit, r.arrived); !isLater {
+			return err
+		}
+	}
+	arrived, err := r.hasArrived(commit)
+	if arrived {
+		r.arrived = commit
+	}
+	return err
 }
 
 // maxSearched bounds how many of a branch's commits are searched for a task's work.
@@ -88,13 +105,19 @@ func (r *replay) result(w work, hasMerges bool) (tree string, conflicts []string
 		return tree, conflicts, err
 	}
 	// A merge may have been committed with its conflict markers.
+	conflicts, err = r.markedFiles(tree)
+	return tree, conflicts, err
+}
+
+// markedFiles returns the files in which tree would bring conflict markers to the branch.
+func (r *replay) markedFiles(tree string) (paths []string, err error) {
 	marked, err := r.git.diffTrees(r.onto, tree, "-G^>>>>>>> ", "--no-textconv", "--diff-filter=d")
 	for _, d := range marked {
 		if r.git.hasConflictMarkers(d.new.id) {
-			conflicts = append(conflicts, d.Path)
+			paths = append(paths, d.Path)
 		}
 	}
-	return tree, conflicts, err
+	return paths, err
 }
 
 func (g git) hasConflictMarkers(blob string) bool {
@@ -195,25 +218,23 @@ func (r *replay) makeCommits(title string) ([]string, error) {
 	if paths := r.withUncommittedLines(r.work, final); paths != nil {
 		return nil, fmt.Errorf("the agent kept lines of your uncommitted work in %s, which never land\nCommit those lines first, or take them out in %s.", NameFiles(paths), r.Path)
 	}
-	made := []string{}
 	if final == r.onto {
-		return made, nil
+		return []string{}, nil
 	}
 	signSetting, err := r.git.lookUp("config", "--type=bool", "commit.gpgSign")
 	if err != nil {
 		return nil, err
 	}
-	sign := signSetting == "true" && !r.unsigned
 	if len(commits) == 0 { // the agent only went back to an older commit
 		commits = []taskCommit{{id: r.end}}
 	}
-	tip, tipTree := r.branch.start, r.onto
+	out := &commitWriter{replay: r, title: title, sign: signSetting == "true" && !r.unsigned, tip: r.branch.start, tree: r.onto, written: []string{}}
 	var joined []taskCommit // those that land as one commit
 	for _, c := range commits {
 		joined = append(joined, c)
 		tree := final
 		if c.id != r.end {
-			if r.squash {
+			if r.squash && !r.endsDependency(c.id) {
 				continue
 			}
 			w, err := r.workAt(r.Parts[0], c.id, r.branch.start)
@@ -222,26 +243,23 @@ func (r *replay) makeCommits(title string) ([]string, error) {
 			}
 			if tree, conflicts, err = r.result(w, hasMerges); err != nil {
 				return nil, err
-			} else if conflicts != nil || r.withUncommittedLines(w, tree) != nil {
+			}
+			if r.withUncommittedLines(w, tree) != nil {
+				continue
+			}
+			if conflicts != nil && r.endsDependency(c.id) {
+				out.waiting, joined = append(out.waiting, conflictingWork{joined, tree, conflicts}), nil
+			}
+			if conflicts != nil {
 				continue
 			}
 		}
-		message := joinMessages(joined, r.squash, title)
-		switch {
-		case tree == tipTree:
-		case !sign && tree == c.tree && message == c.message && slices.Equal(c.parents, []string{tip}):
-			tip = c.id
-		default:
-			if tip, err = r.git.withEnv(joined[0].author...).commitTree(tree, message, sign, tip); err != nil {
-				return nil, err
-			}
+		if err := out.add(joined, tree); err != nil {
+			return nil, err
 		}
-		if tree != tipTree {
-			made = append(made, tip)
-		}
-		tipTree, joined = tree, nil
+		joined = nil
 	}
-	return made, nil
+	return out.written, nil
 }
 
 // joinMessages returns the message of a commit that stands for several.
