@@ -64,7 +64,8 @@ func describeRival(ctx context.Context, st *store.Store, t store.Task) (Rival, e
 			return rival, err
 		}
 	}
-	if w := t.Worktree(); w != nil && last.Ended() && w.HasCommits() {
+	hasWork := rival.Lines != Lines{} || t.Newest(func(r *store.Run) bool { return len(r.ChangedFiles) > 0 }) != nil
+	if w := t.Worktree(); w != nil && last.Ended() && w.HasCommits() && hasWork {
 		rival.Next = "handoff land " + t.ID()
 	}
 	delegated, err := st.Delegated(t.ID())

@@ -80,6 +80,9 @@ func land(ctx context.Context, s *service.Service, t store.Task, c *workspace.Ch
 	} else if last := t.Last(); last.Ended() && last.Status != store.Success {
 		s.Warnf("the last run of %s ended as %s, and there is no check", t.ID(), last.Status)
 	}
+	if verdict := t.Review(); verdict != "" && verdict != store.Approved {
+		s.Warnf("the review of %s did not approve it", t.ID())
+	}
 	dependencies := c.Dependencies
 	landing, err := c.Land(options)
 	if landing.Left != nil {

@@ -107,3 +107,58 @@ func waitsForOneOf(s *service.Service, t store.Task, ids []string, seen map[stri
 	}
 	return ""
 }
+
+// failedDependency returns the task that has failed or was discarded, and so keeps t's
+// worktree from being made, or nil.
+func failedDependency(s *service.Service, t store.Task) store.Task {
+	if w := t.Worktree(); w == nil || !w.IsPending() {
+		return nil
+	}
+	for _, id := range t[0].After {
+		if dependency, _ := s.Runs().TaskOfRun(id); dependency != nil { // the supervisor reports one that is gone
+			if blocker := dependency.Blocker(); blocker != nil && blocker.Ended() {
+				return dependency
+			}
+		}
+	}
+	return nil
+}
+
+// firstFailures remembers its answers by task, so that a long chain is followed only once.
+type firstFailures map[string]store.Task
+
+// of follows t's failed dependencies to the one that is not itself held up. It returns nil
+// if t has none.
+func (known firstFailures) of(s *service.Service, t store.Task) store.Task {
+	first, isKnown := known[t.ID()]
+	if isKnown {
+		return first
+	}
+	first = failedDependency(s, t)
+	if first != nil {
+		if earlier := known.of(s, first); earlier != nil {
+			first = earlier
+		}
+	}
+	known[t.ID()] = first
+	return first
+}
+
+// warnOfDependents says what discarding t means for the open tasks that build on it.
+func warnOfDependents(s *service.Service, t store.Task) error {
+	st, err := s.Store()
+	if err != nil {
+		return err
+	}
+	open, err := st.OpenTasks()
+	for _, other := range open {
+		switch w := other.Worktree(); {
+		case w == nil || !slices.Contains(other.Task[0].After, t.ID()):
+		case w.IsPending():
+			s.Warnf("%s depends on it, and can no longer begin", other.ID())
+		case w.Deferred:
+			s.Warnf("%s began with this work, and still lands it", other.ID())
+		}
+	}
+	return err
+}

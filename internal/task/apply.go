@@ -92,7 +92,7 @@ func Discard(ctx context.Context, s *service.Service, selector string) (string, 
 		advice += fmt.Sprintf("\n`git branch NAME %.12s` gets back a commit that the agent left on another HEAD.", commit)
 	}
 	supervisor.RecordAction(s, t, store.Action{Kind: store.Discard, Detail: advice})
-	return advice, workspace.EmptyTrash(s.Home.Worktree(""))
+	return advice, errors.Join(warnOfDependents(s, t), workspace.EmptyTrash(s.Home.Worktree("")))
 }
 
 // hasOnlyFailed reports whether a task has ended without success, and never had files of its own.

@@ -81,11 +81,11 @@ func retryTasks(ctx context.Context, s *service.Service, background bool, named 
 		if !named[t.ID()] && !match(t) && !isDependent {
 			continue
 		}
-		if blocker := failedDependency(s, t); blocker != nil {
+		if cause := (firstFailures{}).of(s, t); cause != nil {
 			if named[t.ID()] {
-				failures = errors.Join(failures, refusal.Errorf("task %s depends on %s, which has not succeeded\nAfter `handoff retry %[2]s`, it waits for that again.", t.ID(), blocker.Task))
+				failures = errors.Join(failures, refuseHeldUp(t, cause))
 			} else {
-				s.Warnf("task %s is not restarted: it depends on %s, which has not succeeded", t.ID(), blocker.Task)
+				s.Warnf("task %s is not restarted: it depends on %s, which has not succeeded", t.ID(), cause.ID())
 			}
 			continue
 		}
@@ -105,6 +105,13 @@ func retryTasks(ctx context.Context, s *service.Service, background bool, named 
 		}
 	}
 	return started, failures
+}
+
+func refuseHeldUp(t, cause store.Task) error {
+	if cause.Worktree() == nil {
+		return refusal.Errorf("task %s depends on %s, which was discarded\nDispatch it again without that, and remove it with `handoff discard %[1]s`.", t.ID(), cause.ID())
+	}
+	return refusal.Errorf("task %s depends on %s, which has not succeeded\nAfter `handoff retry %[2]s`, it waits for that again.", t.ID(), cause.ID())
 }
 
 // retryCandidates returns the open tasks and the named ones, in the order of their dispatch.
@@ -159,22 +166,6 @@ func settleDependent(ctx context.Context, s *service.Service, t *store.Task) err
 func isHeldUp(t store.Task) bool {
 	w, last := t.Worktree(), t.Outcome()
 	return w != nil && w.IsPending() && (last.ErrorKind == event.Dependency || last.State.Stopped)
-}
-
-// failedDependency returns the run that has ended without success, and that keeps a task's
-// worktree from being made, or nil.
-func failedDependency(s *service.Service, t store.Task) *store.Run {
-	if w := t.Worktree(); w == nil || !w.IsPending() {
-		return nil
-	}
-	for _, id := range t[0].After {
-		if dependency, _ := s.Runs().TaskOfRun(id); dependency != nil { // the supervisor reports one that is gone
-			if blocker := dependency.Blocker(); blocker != nil && blocker.Ended() {
-				return blocker
-			}
-		}
-	}
-	return nil
 }
 
 // retryJob dispatches the job that ended with the attempt last again, with all of its attempts.

@@ -88,6 +88,24 @@ func (p *pendingRun) abandon(ctx context.Context) {
 	}
 }
 
+// pickedRival returns the rival of t whose work the person has landed or applied, or nil.
+// It is also nil if they have gone on with t since.
+func pickedRival(s *service.Service, t store.Task) store.Task {
+	isPick := func(a store.Action) bool {
+		return (a.Kind == store.Land || a.Kind == store.Apply) && a.At.After(t.Last().StartedAt)
+	}
+	for _, id := range t[0].Rivals {
+		if id == t.ID() {
+			continue
+		}
+		rival, _ := s.Runs().TaskOfRun(id) // it may have been pruned
+		if rival.Newest(func(r *store.Run) bool { return slices.ContainsFunc(r.Actions, isPick) }) != nil {
+			return rival
+		}
+	}
+	return nil
+}
+
 // Compare sets the tasks that the selectors name side by side. One selector stands for its
 // task's rivals too.
 func Compare(ctx context.Context, s *service.Service, selectors []string) (run.Comparison, error) {

@@ -86,12 +86,16 @@ func Statuses(ctx context.Context, s *service.Service, dir string) ([]Status, er
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	rows := []Status{}
+	rows, failures := []Status{}, firstFailures{}
 	for i, t := range open {
 		w := t.Worktree()
 		isOpen := run.IsOpen(s.Home, t.Task)
 		if isOpen || !isFinished(t.Task, w != nil, summaries[i].Taken, time.Now()) {
-			rows = append(rows, describe(t.Task, w, summaries[i], failedDependency(s, t.Task), isOpen))
+			row := describe(t.Task, w, summaries[i], failures.of(s, t.Task), isOpen)
+			if rival := pickedRival(s, t.Task); rival != nil && t.Live() == nil && !isOpen {
+				row.Next, row.Reason = "handoff discard "+t.ID(), "you picked its rival on "+rival.Outcome().Backend
+			}
+			rows = append(rows, row)
 		} else if err := st.CloseTask(t.Task); err != nil {
 			return nil, err
 		}
@@ -175,8 +179,9 @@ func isFinished(t store.Task, hasWorktree, taken bool, now time.Time) bool {
 }
 
 // describe returns the status of a task that is not finished. w is its worktree, and blocker
-// its dependency that has failed. Either may be nil. isOpen says that its agent's own interface is open.
-func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.Run, isOpen bool) Status {
+// the first of its dependencies to have failed. Either may be nil. isOpen says that its agent's
+// own interface is open.
+func describe(t store.Task, w *workspace.Worktree, sum summary, blocker store.Task, isOpen bool) Status {
 	last := t.Outcome()
 	row := Status{Task: t.ID(), Title: t[0].Title, Backend: last.Backend, Lines: sum.Lines, Check: t.Check(), Review: t.Review(),
 		Stopped: t.Stopped() != nil, Folder: t.Folder(), Host: last.Host, Run: last}
@@ -214,16 +219,18 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker *store.R
 		return set(Queued, "wait "+last.First(), "")
 	case sum.Conflicts != nil && (last.Status == store.Success || last.ErrorKind == event.Conflict):
 		return set(Conflict, "land "+id+" --resolve", "in "+workspace.NameFiles(sum.Conflicts))
+	case last.ErrorKind == event.Land && sum.OnlyApplies:
+		return set(Failed, "apply "+id, reason)
 	case last.ErrorKind == event.Land:
 		return set(Failed, "land "+id, reason)
-	case blocker != nil && blocker.Status == store.Success:
-		return set(Failed, "discard "+id, reason)
+	case blocker != nil && blocker.Worktree() == nil:
+		return set(Failed, "discard "+id, "it depends on "+blocker.ID()+", which was discarded")
 	case blocker != nil:
-		return set(Failed, "retry "+blocker.Task, cmp.Or(reason, "interrupted"))
+		return set(Failed, "retry "+blocker.ID(), cmp.Or(reason, "interrupted"))
 	case last.Status != store.Success:
 		return set(Failed, "retry "+id, cmp.Or(reason, "interrupted"))
 	case sum.OnlyApplies:
-		return set(Ready, "apply "+id, "")
+		return set(Ready, "apply "+id, sum.Obstacle)
 	case t.Newest(func(r *store.Run) bool { return len(r.ChangedFiles) > 0 }) == nil && sum.Lines == (run.Lines{}) && t[0].After == nil:
 		return set(Ready, "discard "+id, "it changed nothing")
 	default:

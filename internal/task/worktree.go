@@ -146,6 +146,9 @@ func (p *pendingRun) createWorktree(ctx context.Context) (note string, err error
 		return "", err
 	}
 	p.run.State.Worktree, p.run.Cwd, p.run.Worktree, p.run.Branch = &made.Worktree, made.Dir, made.Path, made.Branch
+	if p.Land && made.Onto == "" {
+		return "", refusal.Errorf("--land has no branch to land on, because the task would begin on none\nCheck out a branch, or name one with --base.")
+	}
 	if len(made.LeftOut) > 0 {
 		s.Warnf("%d untracked file(s) are too large to copy into the worktree: %s", len(made.LeftOut), workspace.NameFiles(made.LeftOut))
 	}

@@ -44,6 +44,7 @@ type CreateOptions struct {
 type Created struct {
 	Worktree
 	Branch string
+	Onto   string // the branch that it lands on by default, if any
 	// Uncommitted is the commit that holds the user's uncommitted work, if any.
 	Uncommitted string
 	Note        string // for the agent
@@ -115,7 +116,7 @@ func (w Worktree) Create(ctx context.Context, o CreateOptions) (Created, error) 
 		c.ctx = context.WithoutCancel(ctx)
 		return Created{}, errors.Join(err, c.Delete())
 	}
-	created := Created{Worktree: c.Worktree, Branch: c.Branch, LeftOut: b.leftOut, Note: c.UncommittedNote()}
+	created := Created{Worktree: c.Worktree, Branch: c.Branch, Onto: c.Onto, LeftOut: b.leftOut, Note: c.UncommittedNote()}
 	if top := c.Parts[0]; top.Start != top.Base {
 		created.Uncommitted = top.Start
 	}

@@ -12,23 +12,31 @@ type Forecast struct {
 	Taken     bool     `json:"taken,omitempty"`
 	Conflicts []string `json:"conflicts,omitempty"`
 	// OnlyApplies is set if something other than a conflict keeps it from landing.
-	OnlyApplies bool `json:"only_applies,omitempty"`
+	// Obstacle says what.
+	OnlyApplies bool   `json:"only_applies,omitempty"`
+	Obstacle    string `json:"obstacle,omitempty"`
+}
+
+func (c *Checkout) cannotLand(cause error) (Forecast, error) {
+	obstacle, _, _ := strings.Cut(cause.Error(), "\n")
+	return Forecast{OnlyApplies: true, Obstacle: obstacle}, context.Cause(c.ctx)
 }
 
 // Forecast tries to land the worktree's commits on its branch, and moves no ref.
 func (c *Checkout) Forecast() (Forecast, error) {
 	top := c.Parts[0]
-	switch {
-	case top.Applied == c.Tip:
+	if top.Applied == c.Tip {
 		return Forecast{Taken: true}, nil
-	case c.refuseNestedEdits() != nil:
-		return Forecast{OnlyApplies: true}, context.Cause(c.ctx)
-	case c.Tip == top.Start:
+	}
+	if err := c.refuseNestedEdits(); err != nil {
+		return c.cannotLand(err)
+	}
+	if c.Tip == top.Start {
 		return Forecast{Taken: c.LastLanding != nil}, nil
 	}
 	b, err := c.findBranch("")
 	if err != nil {
-		return Forecast{OnlyApplies: true}, context.Cause(c.ctx)
+		return c.cannotLand(err)
 	}
 	r, err := c.newReplay(b)
 	if err != nil {
@@ -38,8 +46,10 @@ func (c *Checkout) Forecast() (Forecast, error) {
 	err = r.addAll("Forecast")
 	if conflict, ok := errors.AsType[*ConflictError](err); ok {
 		return Forecast{Conflicts: conflict.Paths}, nil
+	} else if err != nil {
+		return c.cannotLand(err)
 	}
-	return Forecast{Taken: err == nil && len(r.made) == 0, OnlyApplies: err != nil}, context.Cause(c.ctx)
+	return Forecast{Taken: len(r.made) == 0}, context.Cause(c.ctx)
 }
 
 // BranchTips remembers the tips of the user's branches, so that git is asked once for each.
