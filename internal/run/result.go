@@ -152,6 +152,10 @@ func nextStep(r *store.Run, failure event.Failure) string {
 		return fmt.Sprintf("Check the host with `handoff doctor`, and then run `handoff retry %s`. Or go on here with `handoff switch --host local --from %s`.", r.Task, r.ID)
 	case event.Check:
 		return "Have it fixed with " + resume + ", or hand it over with " + elsewhere + "."
+	case event.Crashed:
+		if r.State.Stopped {
+			return fmt.Sprintf("Restart it with `handoff retry %s`, which keeps its check, review and landing. Or go on with %s and words of your own.", r.Task, resume)
+		}
 	}
 	return "Read the log and look at the files, then go on with " + resume + "."
 }

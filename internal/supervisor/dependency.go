@@ -115,13 +115,19 @@ func (s *supervisor) createDeferredWorktree(ctx context.Context, t store.Task) e
 	}
 	s.progressf("merging the work of %s", strings.Join(t[0].After, " and "))
 	made, err := s.worktree.Create(ctx, o)
-	switch {
-	case err != nil && ctx.Err() == nil:
-		return &event.Failure{Kind: event.Dependency, Message: err.Error()}
-	case made.Uncommitted != "":
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), error(&event.Failure{Kind: event.Dependency, Message: err.Error()}))
+	}
+	if made.Uncommitted != "" {
 		s.service.Warn(made.UncommittedWarning())
 	}
-	return err
+	for i, earlier := range o.After {
+		if earlier.Onto != made.Onto && earlier.Onto != "" {
+			s.service.Warnf("%s is for the branch %s. This task gets its work without that branch's other commits, and lands it on %s",
+				tasks[i].ID(), earlier.Onto, cmp.Or(made.Onto, "no branch"))
+		}
+	}
+	return nil
 }
 
 // dependencyPreface tells an agent what the tasks before t did, or is "" if there are none.

@@ -135,7 +135,9 @@ func summarize(ctx context.Context, st *store.Store, tasks []store.OpenTask) []s
 	parallel.Each(len(stale), func(n int) {
 		t, sum := tasks[stale[n]].Task, &summaries[stale[n]]
 		// What git cannot tell is left out, and asked again next time.
-		if sum.askGit(ctx, st, t) == nil {
+		if err := sum.askGit(ctx, st, t); err != nil {
+			sum.Obstacle, _, _ = strings.Cut(err.Error(), "\n")
+		} else {
 			data, _ := json.Marshal(sum)
 			_ = st.SaveSummary(t.ID(), data)
 		}
@@ -234,7 +236,7 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker store.Ta
 	case t.Newest(func(r *store.Run) bool { return len(r.ChangedFiles) > 0 }) == nil && sum.Lines == (run.Lines{}) && t[0].After == nil:
 		return set(Ready, "discard "+id, "it changed nothing")
 	default:
-		return set(Ready, "land "+id, "")
+		return set(Ready, "land "+id, sum.Obstacle)
 	}
 }
 
