@@ -40,7 +40,7 @@ func TestSteerFromTheTerminalInterface(t *testing.T) {
 	expectContains(t, "the applied file", r.Read("note.txt"), "hello")
 
 	ui.Press("s")
-	ui.Await("What the person said")
+	ui.Await("the current request] Write a note")
 	ui.Press("Enter")
 	ui.Await("Taken over.")
 	ui.Press("6")
