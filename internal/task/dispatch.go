@@ -34,6 +34,9 @@ func newTask(ctx context.Context, s *service.Service, req Request) (*pendingRun,
 	if err != nil {
 		return nil, err
 	}
+	if req.Backend == "" && hostName == "" && b.CheckCredentials() != nil {
+		return nil, refusal.Errorf("%w\nIt is the default, as the first in the config. --backend chooses another.", b.CheckCredentials())
+	}
 	r.Host = hostName
 	p := &pendingRun{Request: req, service: s, backend: b, run: r}
 	if req.From != nil {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"handoff/internal/access"
+	"handoff/internal/config"
 	"handoff/internal/event"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/run"
@@ -180,7 +181,7 @@ func retryJob(ctx context.Context, s *service.Service, last *store.Run, backgrou
 	} else if job == nil {
 		return nil, refusal.Errorf("an earlier release made it, and did not store its job\nGo on with `handoff resume %s`.", last.ID)
 	}
-	req := Request{Backend: last.Backend, Policy: job.Policy, NoProjectDefaults: true, Background: background, Beside: last.Beside}
+	req := Request{Backend: last.Backend, Host: cmp.Or(last.Host, config.LocalHost), Policy: job.Policy, NoProjectDefaults: true, Background: background, Beside: last.Beside}
 	if last.Backend != job.Run.Backend {
 		req.Fallback = job.Retry.Backends
 	}
