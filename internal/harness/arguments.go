@@ -28,7 +28,7 @@ func (t Turn) promptInFile() (string, error) {
 		marked := strings.ReplaceAll(checkpoint.WrapBrief(id, request+"\n"), "\n", " ")
 		_, words, _ := strings.Cut(t.Prompt, checkpoint.MarkerPrefix+"end -->")
 		for _, longer := range []string{marked, marked + strings.TrimSpace(words)} {
-			if len(longer) <= longestArgument && proc.FitsArguments(t.Command[0], longer) {
+			if proc.FitsArguments(t.Command[0], longer) {
 				request = longer
 			}
 		}

@@ -63,18 +63,6 @@ type Turn struct {
 	Version string
 }
 
-// longestArgument is the size in bytes of a prompt that fits in a command line on every system.
-const longestArgument = 24_000
-
-// PromptArgument returns the prompt in a form that fits in a command line on every system.
-// A long prompt is written to a file, and the result tells the agent to read that file.
-func (t Turn) PromptArgument() (string, error) {
-	if len(t.Prompt) <= longestArgument {
-		return t.Prompt, nil
-	}
-	return t.promptInFile()
-}
-
 // An MCPServer is a stdio server that is offered to one turn.
 type MCPServer struct {
 	Name    string
@@ -122,7 +110,7 @@ type Watcher interface {
 // An Opener starts a harness's own interactive interface.
 type Opener interface {
 	// Open returns a command that shows turn.Session, or a new session, and sends
-	// turn.Prompt if there is one. The command is not started, and its standard streams are
-	// not set.
+	// turn.Prompt if there is one. The caller has shortened that with FitPrompt. The command is
+	// not started, and its standard streams are not set.
 	Open(turn Turn) (*exec.Cmd, error)
 }

@@ -15,7 +15,6 @@ type opener func(p *turnConfig)
 // Open implements harness.Opener.
 func (open opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	p := &turnConfig{Turn: turn}
-	p.Prompt, p.err = turn.PromptArgument()
 	open(p)
 	return p.Cmd(p.argv()...), p.err
 }

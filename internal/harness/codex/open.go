@@ -48,12 +48,8 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Session != "" {
 		args = append(args, turn.Session)
 	}
-	prompt, err := turn.PromptArgument()
-	if err != nil {
-		return nil, err
-	}
-	if prompt != "" {
-		args = append(args, prompt)
+	if turn.Prompt != "" {
+		args = append(args, turn.Prompt)
 	}
 	return turn.Cmd(args...), nil
 }

@@ -73,12 +73,12 @@ func (opener) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	prompt, err := turn.PromptArgument()
+	prompt := turn.Prompt
 	if strings.IndexAny(prompt, "@-") == 0 {
 		prompt = " " + prompt // otherwise Pi reads it as a file or an option
 	}
 	if prompt != "" {
 		args = append(args, prompt)
 	}
-	return turn.Cmd(args...), err
+	return turn.Cmd(args...), nil
 }
