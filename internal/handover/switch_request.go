@@ -29,6 +29,7 @@ const (
 // A switchFilter passes on a session's events without the requests to move it to another agent.
 type switchFilter struct {
 	emit    func(event.Event)
+	names   func() []string // of the agents, in lower case
 	request func() *regexp.Regexp
 
 	held []event.Event // a prompt that may be a request, and the events after it
@@ -36,7 +37,15 @@ type switchFilter struct {
 }
 
 func newSwitchFilter(s *service.Service, emit func(event.Event)) *switchFilter {
-	return &switchFilter{emit: emit, request: sync.OnceValue(func() *regexp.Regexp { return switchRequest(agentNames(s)) })}
+	names := sync.OnceValue(func() []string {
+		names := agentNames(s)
+		for i, name := range names {
+			names[i] = strings.ToLower(name)
+		}
+		slices.Sort(names)
+		return slices.Compact(names)
+	})
+	return &switchFilter{emit: emit, names: names, request: sync.OnceValue(func() *regexp.Regexp { return switchRequest(names()) })}
 }
 
 // agentNames returns the names by which the person may call an agent.
@@ -106,7 +115,7 @@ func (f *switchFilter) finish() { f.release(true) }
 func (f *switchFilter) hold(prompt event.Event) {
 	words := strings.TrimSpace(prompt.Text)
 	var match []int
-	if len(words) <= maxRequest && maySwitch(words) {
+	if len(words) <= maxRequest && f.maySwitch(words) {
 		match = f.request().FindStringSubmatchIndex(words)
 	}
 	if match == nil {
@@ -118,11 +127,11 @@ func (f *switchFilter) hold(prompt event.Event) {
 }
 
 // maySwitch is a cheap test that spares most prompts the pattern, which is slow to compile and to run.
-func maySwitch(prompt string) bool {
+func (f *switchFilter) maySwitch(prompt string) bool {
 	prompt = strings.ToLower(prompt)
-	return strings.ContainsAny(prompt, "切换转交改让用") || slices.ContainsFunc(
-		[]string{"switch", "move ", "hand", "pass ", "continue", "go on", "carry o", " over", "opinion"},
-		func(word string) bool { return strings.Contains(prompt, word) })
+	has := func(word string) bool { return strings.Contains(prompt, word) }
+	verbs := []string{"switch", "move ", "hand", "pass ", "continue", "go on", "carry o", " over", "opinion", "切", "换", "转", "交", "改", "让", "用"}
+	return has("handoff") || slices.ContainsFunc(verbs, has) && slices.ContainsFunc(f.names(), has)
 }
 
 func (f *switchFilter) answered() bool {

@@ -20,17 +20,14 @@ const (
 	maxOutput = 64 << 10
 )
 
-// A toolInput holds the arguments of all the tools that get special handling.
+// A toolInput holds the arguments of the tools for plans, todos and questions.
 type toolInput struct {
-	Command      string     `json:"command"`
-	FilePath     string     `json:"file_path"`
-	NotebookPath string     `json:"notebook_path"`
-	Plan         string     `json:"plan"`
-	Questions    []question `json:"questions"`
-	Subject      string     `json:"subject"`
-	TaskID       jsonl.Raw  `json:"taskId"` // a string or a number
-	Status       string     `json:"status"`
-	Todos        []struct {
+	Plan      string     `json:"plan"`
+	Questions []question `json:"questions"`
+	Subject   string     `json:"subject"`
+	TaskID    jsonl.Raw  `json:"taskId"` // a string or a number
+	Status    string     `json:"status"`
+	Todos     []struct {
 		Content string           `json:"content"`
 		Status  event.TodoStatus `json:"status"`
 	} `json:"todos"`
@@ -57,10 +54,13 @@ func newCall(tool string, arguments jsonl.Raw, dir string) *call {
 	c := &call{tool: tool}
 	switch tool {
 	case "Bash", "PowerShell":
-		c.Kind, c.Text = event.Command, jsonl.As[toolInput](arguments).Command
+		c.Kind, c.Text = event.Command, jsonl.NewCursor(arguments).Field("command")
 	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		in := jsonl.As[toolInput](arguments)
-		c.Kind, c.Path = event.Edit, harness.ResolvePath(dir, cmp.Or(in.FilePath, in.NotebookPath))
+		path := jsonl.NewCursor(arguments).Field("file_path")
+		if path == "" {
+			path = jsonl.NewCursor(arguments).Field("notebook_path")
+		}
+		c.Kind, c.Path = event.Edit, harness.ResolvePath(dir, path)
 	case "ExitPlanMode", "exit_plan_mode":
 		c.Kind, c.Text = event.Plan, jsonl.As[toolInput](arguments).Plan
 	case "TodoWrite", "TaskCreate", "TaskUpdate", "AskUserQuestion":

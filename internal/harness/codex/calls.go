@@ -51,20 +51,44 @@ type call struct {
 
 // toolArguments holds the arguments of all known tools.
 type toolArguments struct {
-	Cmd     textParts  `json:"cmd"`
-	Command textParts  `json:"command"`
-	Dir     string     `json:"workdir"`
-	Input   string     `json:"input"`
-	Plan    []planStep `json:"plan"`
-	Process jsonl.Raw  `json:"session_id"`
+	Cmd, Command textParts
+	Dir, Input   string
+	Plan         []planStep
+	Process      []byte
+}
+
+// parseArguments returns no arguments if input is not a JSON object.
+func parseArguments(input string) (a toolArguments) {
+	if !strings.HasPrefix(input, "{") {
+		return a
+	}
+	c := jsonl.NewCursor([]byte(input))
+	c.Fields(func(name []byte) {
+		switch string(name) {
+		case "cmd":
+			a.Cmd.parse(c)
+		case "command":
+			a.Command.parse(c)
+		case "workdir":
+			a.Dir = c.Text()
+		case "input":
+			a.Input = c.Text()
+		case "plan":
+			jsonl.DecodeLoosely(c.Value(), &a.Plan)
+		case "session_id":
+			a.Process = c.Value()
+		default:
+			c.Value()
+		}
+	})
+	if c.Err() != nil {
+		return toolArguments{}
+	}
+	return a
 }
 
 func newCall(tool, input string) *call {
-	c := &call{tool: tool, text: input}
-	var a toolArguments
-	if strings.HasPrefix(input, "{") {
-		jsonl.DecodeLoosely([]byte(input), &a)
-	}
+	c, a := &call{tool: tool, text: input}, parseArguments(input)
 	switch tool {
 	case "shell", "shell_command", "exec_command", "local_shell", "container.exec":
 		argv := append(a.Cmd, a.Command...) //nolint:gocritic // a is not used again
