@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,18 +35,26 @@ type Store string
 
 func (s Store) path(id string) string { return filepath.Join(string(s), id+fileSuffix) }
 
-func (c *Checkpoint) encode() ([]byte, error) {
+func (c *Checkpoint) write(w io.Writer) error {
 	header := c.Header
 	header.ID, header.CreatedAt = "", time.Time{}
-	headerLine, err := jsonl.Encode(header)
-	if err != nil {
-		return nil, err
+	if err := jsonl.Write(w, header); err != nil {
+		return err
 	}
-	bodyLine, err := jsonl.Encode(c.storedBody())
-	if err != nil {
-		return nil, err
-	}
-	return append(headerLine, bodyLine...), nil
+	return jsonl.Write(w, c.storedBody())
+}
+
+func (c *Checkpoint) encode() ([]byte, error) {
+	var b bytes.Buffer
+	err := c.write(&b)
+	return b.Bytes(), err
+}
+
+// computeID returns the id that Save would give c, without holding its encoding in memory.
+func (c *Checkpoint) computeID() (string, error) {
+	hash := sha256.New()
+	err := c.write(hash)
+	return idFromSum(hash.Sum(nil)), err
 }
 
 // storedBody returns the body in the checkpoint's own version of the format, so that saving
@@ -66,8 +75,10 @@ func (c *Checkpoint) storedBody() any {
 
 func contentID(data []byte) string {
 	sum := sha256.Sum256(data)
-	return fmt.Sprintf("%s%x", IDPrefix, sum[:10])
+	return idFromSum(sum[:])
 }
+
+func idFromSum(sum []byte) string { return fmt.Sprintf("%s%x", IDPrefix, sum[:10]) }
 
 // Save stores c and sets its ID and CreatedAt. Saving the same content again
 // changes nothing, unless the first copy was damaged.

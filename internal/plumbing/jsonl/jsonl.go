@@ -122,3 +122,12 @@ func Encode(v any) ([]byte, error) {
 	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
 	return append(data, '\n'), err
 }
+
+// Write writes what Encode returns, a part at a time.
+func Write(w io.Writer, v any) error {
+	if err := json.MarshalWrite(w, v, lenientOptions(), json.Deterministic(true)); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
