@@ -65,16 +65,19 @@ func (l *layout) addPrompts() {
 			}
 		}
 	}
+	var others []int
 	for i, it := range l.entries {
 		switch {
 		case it == nil || it.pointer != nil:
 		case i == first:
 			l.firstPrompt = []*item{it}
 		default:
-			it.priority = l.counts.bestScore(l.Timeline[i].Text) + l.recency(i)
-			l.otherPrompts = append(l.otherPrompts, it)
+			others, l.otherPrompts = append(others, i), append(l.otherPrompts, it)
 		}
 	}
+	parallel.Each(len(others), func(k int) {
+		l.otherPrompts[k].priority = l.counts.bestScore(l.Timeline[others[k]].Text) + l.recency(others[k])
+	})
 	sortByPriority(l.otherPrompts)
 }
 

@@ -169,11 +169,26 @@ func (counts wordCounts) scoreSentences(s string) []sentence {
 	for i, sentence := range list {
 		inCode = inCode != strings.HasPrefix(sentence.text, "```")
 		list[i].score = counts.score(sentence.text)
-		if inCode {
-			list[i].score /= 4 // a line of code means little alone
+		if inCode || isOutput(sentence.text) {
+			list[i].score /= 4 // a line of code or of a log means little alone
 		}
 	}
 	return list
+}
+
+// isOutput reports whether a line seems to be printed by a program, and not typed: it has
+// columns, or begins with a time, a log level, a rule or a frame of a stack.
+func isOutput(line string) bool {
+	start := strings.TrimLeft(line, "[")
+	first, _, _ := strings.Cut(start, " ")
+	switch strings.TrimRight(first, ":]") {
+	case "TRACE", "DEBUG", "INFO", "WARN", "warning", "PASS", "---", "===":
+		return true
+	case "at", "File":
+		return strings.HasSuffix(line, ")") || strings.Contains(line, `", line `)
+	}
+	isTime := len(first) >= 8 && first[0] >= '0' && first[0] <= '9' && strings.Contains(text.Head(start, 20), ":") && strings.Trim(first, "0123456789-/:.,TZ+]") == ""
+	return isTime || strings.Contains(line, "\t")
 }
 
 func sortByScore(list []sentence) {

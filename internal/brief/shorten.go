@@ -102,12 +102,13 @@ func (counts wordCounts) shortenMiddle(s string, n int) string {
 	// In a pasted log, an ordinary sentence scores well above the log lines, so lower the
 	// threshold to keep it.
 	ranked, minScore := counts.scoreSentences(s), importantScore
+	favorTyped(ranked)
 	sortByScore(ranked)
 	if len(ranked) > 0 {
 		minScore = min(minScore, 0.1+1.5*ranked[len(ranked)/2].score)
 	}
 	// The start and the end get at least this much, plus what the middle does not use.
-	head, tail := len(startOf(s, n*35/100)), len(s)-len(endOf(s, n*15/100))
+	head, tail := len(startOf(s, n*30/100)), len(s)-len(endOf(s, n*15/100))
 	kept := slices.DeleteFunc(selectSentences(ranked, n/2-len(text.CutMark), minScore), func(k sentence) bool { return k.end() <= head || k.offset >= tail })
 	spare, before, after := n-len(text.CutMark), s, s
 	for _, k := range kept {
@@ -119,6 +120,21 @@ func (counts wordCounts) shortenMiddle(s string, n int) string {
 	start := startOf(before, spare-len(endOf(after, spare/3)))
 	end := endOf(after, spare-len(start))
 	return joinSentences(s, slices.Concat([]sentence{{text: start}}, kept, []sentence{{offset: len(s) - len(end), text: end}}))
+}
+
+// favorTyped makes every typed sentence important, if most of the list is a program's output.
+func favorTyped(list []sentence) {
+	var typed []int
+	for i, sentence := range list {
+		if !isOutput(sentence.text) {
+			typed = append(typed, i)
+		}
+	}
+	for _, i := range typed {
+		if len(typed) < len(list)/2 && list[i].score > 0 {
+			list[i].score += importantScore
+		}
+	}
 }
 
 // startOf returns at most the first n bytes of s. It ends with a line or a sentence, unless

@@ -61,6 +61,8 @@ func (l *layout) addProgress() {
 			l.progress = slices.Insert(l.progress, 0, l.entries[i])
 		case hasAction || hasMessage:
 			return
+		case slices.ContainsFunc(l.Timeline, func(other checkpoint.Step) bool { return other.Unordered && other.Segment == s.Segment }):
+			return // those steps may have come later
 		case s.Kind == event.Prompt:
 			say("The agent has done nothing since the person last wrote.")
 			return

@@ -159,3 +159,29 @@ func TestRequestOfASubagentsSession(t *testing.T) {
 		t.Errorf("in its parent's session:\n%s", got)
 	}
 }
+
+func TestPastedLogIsCutBeforeTypedWords(t *testing.T) {
+	const rule = "leave it as it is"
+	for _, form := range []string{"2026-01-02 03:04:05 cannot reach %s", "[INFO] found %s instead", "  at %s.run (main.js:1:2)", "%s\tmust\trestart"} {
+		var lines []string
+		for i := range 400 {
+			lines = append(lines, fmt.Sprintf(form, string([]rune{'x', 'a' + rune(i%26), 'a' + rune(i/26)})))
+		}
+		lines[200] = rule
+		c := withoutFolder(t, prompt(strings.Join(lines, "\n")), message(strings.Repeat("I leave this as it is. ", 20)))
+		if got := render(t, c, Options{Budget: 2 * KB}); !strings.Contains(got, rule) {
+			t.Error(got)
+		}
+	}
+}
+
+func TestNoProgressIsClaimedFromStepsWithoutOrder(t *testing.T) {
+	c := withoutFolder(t, edit("a.go"), prompt("Fix it"))
+	if got := render(t, c, Options{}); !strings.Contains(got, "has done nothing") {
+		t.Error(got)
+	}
+	c.Timeline[0].Unordered = true
+	if got := render(t, c, Options{}); strings.Contains(got, "[progress]") {
+		t.Error(got)
+	}
+}

@@ -65,10 +65,13 @@ func (l *layout) addGit(drift []string) {
 func commitLines(git checkpoint.Git) (lines []string) {
 	for _, commit := range slices.Backward(git.Commits) {
 		state := "not pushed by the agent"
-		if commit.Pushed {
+		switch {
+		case commit.Pushed:
 			state = "pushed"
-		} else if git.Asked {
+		case git.Asked:
 			state = "not pushed"
+		case commit.PushUnknown:
+			state = "the result of its push is unknown"
 		}
 		if commit.Branch != "" && commit.Branch != git.Branch {
 			state += "; on " + oneLine(commit.Branch, 100)

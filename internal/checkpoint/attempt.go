@@ -15,6 +15,7 @@ type shellLine struct {
 	key      string          // the same for lines that do the same thing
 	dir      string          // the argument of its last cd, if any
 	commands []simpleCommand // without cd, and filters of output such as tail
+	actions  []simpleCommand // those of its commands that do more than read
 	checks   []simpleCommand // its tests and builds
 
 	statusHidden bool // the exit status of its checks, or else of its last command, is lost
@@ -22,6 +23,7 @@ type shellLine struct {
 	headLines    int  // if not zero, head passes on only this many lines
 	background   bool // it leaves a command running
 	onlyReads    bool
+	editsFiles   bool
 	endsInQuery  bool // exit status 1 of its last command means "no"
 	usesGit      bool // it shows or changes the branch, the commits or a pull request
 	printsEnv    bool // it prints environment variables, so its output is not stored
@@ -54,7 +56,10 @@ func parseLine(s string) shellLine {
 		if cmd.piped && oneOf(program, "head", "tail", "tee", "cat", "grep") {
 			continue
 		}
-		l.commands, l.onlyReads = append(l.commands, cmd), l.onlyReads && cmd.onlyReads()
+		l.commands, l.editsFiles = append(l.commands, cmd), l.editsFiles || cmd.editsFiles()
+		if !cmd.onlyReads() {
+			l.onlyReads, l.actions = false, append(l.actions, cmd)
+		}
 		key = append(key, cmd.words...)
 	}
 	if n := len(l.commands); n > 0 && l.kind == Command {
@@ -159,13 +164,23 @@ var (
 const summaryBytes = 2000
 
 func reportsSuccess(line string) bool {
-	return containsAny(line, "ok", "OK", "PASS", "pass", "issues", "Success", "SUCCESS", "xit", "EXIT", "rc") && success().MatchString(line)
+	likely := hasAnyPrefix(line, "ok", "OK", "PASS", "0 issues", "Success") || containsAny(line, " pass", "SUCCESS") || mayBeExitStatus(line)
+	return likely && success().MatchString(line)
+}
+
+func mayBeExitStatus(line string) bool {
+	return len(line) < 20 && hasAnyPrefix(strings.ToLower(line), "exit", "rc")
+}
+
+// startsWithPosition reports whether a line may begin with a file's name and a line number.
+func startsWithPosition(line string) bool {
+	_, rest, _ := strings.Cut(strings.TrimPrefix(line, "vet: "), ":")
+	return rest != "" && (rest[0] >= '0' && rest[0] <= '9' || rest[0] == '\\')
 }
 
 // readSigns reads the start and the end of a check's output. Counts such as "2 failed" are
 // believed only near the end, where the summary is.
 func readSigns(output string) (s signs) {
-
 	output = stripEscapes(text.CutMiddle(output, maxOutputBytes))
 	remaining := len(output)
 	for line := range strings.Lines(output) {
@@ -176,11 +191,12 @@ func readSigns(output string) (s signs) {
 		matches := func(pattern func() *regexp.Regexp, words ...string) bool {
 			return containsAny(line, words...) && pattern().MatchString(line)
 		}
-		s.testFailed = s.testFailed || matches(testFailure, "FAIL", "not ok", "panic: ") || inSummary && matches(failureCount, "fail", "Fail", "error")
-		s.buildFailed = s.buildFailed || (strings.Count(line, ":") > 2 || containsAny(line, "rror", "issues:", "undefined")) &&
+		s.testFailed = s.testFailed || matches(testFailure, "FAIL", "not ok", "panic: ") || inSummary && matches(failureCount, " fail", "Failures", " error")
+		s.buildFailed = s.buildFailed || (startsWithPosition(line) || containsAny(line, "error:", "error[", " error", "error TS", "error CS", "Error: ", "issues:", "undefined")) &&
 			!containsAny(line, "warning:", "note:") && buildFailure().MatchString(line)
 		if inSummary {
-			s.taskFailed = s.taskFailed || matches(taskFailure, "npm ", "***", "FAIL", "ail", "ELIFECYCLE", "xit", "EXIT", "rc")
+			s.taskFailed = s.taskFailed || matches(taskFailure, "npm ", "***", "FAIL", " failed", "Failed", "ecipe", "ELIFECYCLE") ||
+				mayBeExitStatus(line) && taskFailure().MatchString(line)
 			s.mistyped = s.mistyped || matches(mistake, "found", "Missing", "No ", "flag", "unrecognized")
 			s.passed = s.passed || reportsSuccess(line)
 		}

@@ -141,16 +141,34 @@ func (b *Builder) expandBrief(id, brief string) {
 			return
 		}
 	}
-	for _, prompt := range promptsInBrief(brief) {
-		prompt.Segment, prompt.Text = b.currentSegment(), strings.TrimSpace(prompt.Text)
-		start, _, cut := strings.Cut(prompt.Text, text.CutMark)
-		known := func(r *record) bool {
-			return r.Kind == event.Prompt && (r.Text == start || cut && strings.HasPrefix(r.Text, start))
+	var known []string // the prompts of a resumed session, which the brief may quote again
+	for _, r := range b.timeline.records {
+		if r.Kind == event.Prompt {
+			known = append(known, r.Text)
 		}
-		if !slices.ContainsFunc(b.timeline.records, known) {
+	}
+	for _, prompt := range promptsInBrief(brief) {
+		prompt.Segment = b.currentSegment()
+		if !slices.ContainsFunc(known, func(whole string) bool { return isQuoteOf(prompt.Text, whole) }) {
 			b.addText(prompt)
 		}
 	}
+}
+
+// isQuoteOf reports whether quote is the text whole, or that text with parts cut out.
+func isQuoteOf(quote, whole string) bool {
+	parts := strings.Split(quote, strings.TrimSpace(text.CutMark))
+	if len(parts) == 1 {
+		return strings.TrimSpace(quote) == whole
+	}
+	for _, part := range parts {
+		_, rest, found := strings.Cut(whole, strings.TrimSpace(part))
+		if !found {
+			return false
+		}
+		whole = rest
+	}
+	return true
 }
 
 // Inherit adds the segments of c that the builder does not have yet, with everything that
@@ -209,8 +227,8 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	if i := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }); i >= 0 {
 		c.Title = text.Line(c.Conversation[i].Text, 100)
 	}
-	data, err := c.encode()
-	c.ID = contentID(data)
+	id, err := c.computeID()
+	c.ID = id
 	return c, err
 }
 

@@ -29,6 +29,8 @@ type Git struct {
 type Commit struct {
 	workspace.Commit
 	Branch string // if it is known
+	// PushUnknown says that a push ran after it, and the timeline does not show the result.
+	PushUnknown bool
 }
 
 // A gitReader follows the git commands of a timeline.
@@ -36,6 +38,7 @@ type gitReader struct {
 	Git
 	uncommitted map[string]bool // the files that were edited, and not seen to be committed
 	staged      []string        // the paths given to git add since the last commit
+	lastHash    string          // of the latest commit that was made, or that git log showed
 }
 
 func newGitReader() *gitReader { return &gitReader{uncommitted: map[string]bool{}} }
@@ -225,7 +228,7 @@ func (g *gitReader) setBranch(name string) {
 		name = ""
 	}
 	if g.Branch != name && g.Branch != "" {
-		g.Head = Commit{}
+		g.Head, g.lastHash = Commit{}, ""
 	}
 	g.Branch = name
 }
@@ -249,7 +252,7 @@ func (g *gitReader) commit(c gitCommand) {
 	default:
 		return
 	}
-	made.Branch, g.Head = g.Branch, Commit{}
+	made.Branch, g.Head, g.lastHash = g.Branch, Commit{}, made.Hash
 	if last := len(g.Commits) - 1; c.has("--amend") && last >= 0 && g.onBranch(g.Commits[last]) {
 		made.Subject, g.Commits = cmp.Or(made.Subject, g.Commits[last].Subject), g.Commits[:last]
 	}
@@ -300,9 +303,12 @@ func (g *gitReader) push(c gitCommand) {
 			pushed[0], _, _ = strings.Cut(strings.TrimPrefix(operands[1], "+"), ":")
 		}
 	}
+	unknown := pushed == nil && !c.Failed && !containsAny(c.Output, "rejected", "fatal:", "error:")
 	for i, commit := range g.Commits {
 		if slices.Contains(pushed, commit.Branch) || g.onBranch(commit) && slices.Contains(pushed, "HEAD") || commit.Branch == "" && pushed != nil {
 			g.Commits[i].Pushed = true
+		} else if unknown {
+			g.Commits[i].PushUnknown = true
 		}
 	}
 }
@@ -358,6 +364,10 @@ func (g *gitReader) readLog(c gitCommand) {
 	}
 	g.HeadSeen = c.ID
 	g.Head = Commit{Commit: workspace.Commit{Hash: match[1] + match[3], Subject: strings.TrimSpace(match[2] + match[4])}, Branch: g.Branch}
+	if g.lastHash != "" && !sameHash(g.lastHash, g.Head.Hash) {
+		clear(g.uncommitted) // somebody else has committed, and it is unknown which files
+	}
+	g.lastHash = g.Head.Hash
 	if last := len(g.Commits) - 1; last >= 0 && g.Commits[last].Subject == g.Head.Subject {
 		made := &g.Commits[last]
 		made.Pushed = made.Pushed && (made.Hash == "" || sameHash(made.Hash, g.Head.Hash))
@@ -367,6 +377,7 @@ func (g *gitReader) readLog(c gitCommand) {
 
 // moveHead follows a command that may drop commits, or give them new hashes.
 func (g *gitReader) moveHead(c gitCommand) {
+	g.lastHash = ""
 	operands := c.operands()
 	switch {
 	case c.Subagent:
@@ -411,9 +422,9 @@ func (g *gitReader) result(state *workspace.State) Git {
 		}
 		if match >= 0 {
 			unclaimed = slices.Delete(unclaimed, match, match+1)
-			known.Commits = slices.Insert(known.Commits, 0, Commit{commit, state.Branch})
+			known.Commits = slices.Insert(known.Commits, 0, Commit{Commit: commit, Branch: state.Branch})
 		} else if i == 0 {
-			known.Head = Commit{commit, state.Branch}
+			known.Head = Commit{Commit: commit, Branch: state.Branch}
 		}
 	}
 	if len(state.Commits) == 0 {

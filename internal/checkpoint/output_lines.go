@@ -34,6 +34,9 @@ func importantLines(output string) []scoredLine {
 		// The line after a heading such as "--- FAIL" often gives the reason, so it gets a bonus
 		// whatever it says.
 		score := scoreLine(text.Head(s, maxLineLength))
+		if isRoutine(s) {
+			bonus = 0
+		}
 		last, bonus = scoredLine{from, offset, score + bonus}, 0
 		if score == scoreHeading || score > 0 && strings.HasSuffix(s, ":") {
 			bonus = 3
@@ -74,6 +77,11 @@ const (
 )
 
 var filePosition = lazyRegexp(`^\S+\.\w+[:(]\d+[\d:,)]*:? +\S`)
+
+// isRoutine reports whether a line is a test runner's report on something that did not fail.
+func isRoutine(s string) bool {
+	return hasAnyPrefix(s, "ok ", "ok\t", "? ", "?\t", "PASS", "--- PASS", "=== RUN", "✓", "✔")
+}
 
 func scoreLine(s string) int {
 	lower := strings.ToLower(s)

@@ -118,6 +118,15 @@ func (cmd simpleCommand) onlyReads() bool {
 		oneOf(cmd.words[0], "ls", "cat", "find", "head", "tail", "grep", "rg", "wc", "stat", "nl", "tree", "file", "which", "pwd", "echo", "sort", "jq"))
 }
 
+// editsFiles reports whether the command is one that changes existing files in place.
+func (cmd simpleCommand) editsFiles() bool {
+	if oneOf(cmd.words[0], "sed", "perl") {
+		return slices.ContainsFunc(cmd.words, func(word string) bool { return hasAnyPrefix(word, "-i", "-pi", "-0pi", "-Ei", "--in-place") })
+	}
+	verb, args, _ := cmd.gitArguments()
+	return cmd.words[0] == "patch" || verb == "apply" && !slices.Contains(args, "--check")
+}
+
 // sameAction reports whether other does what cmd does. One git commit or push stands for
 // another, whatever its arguments.
 func (cmd simpleCommand) sameAction(other simpleCommand) bool {

@@ -86,8 +86,12 @@ func (c *Checkpoint) request() int {
 
 func (c *Checkpoint) checks(lines []shellLine) (list []CheckStatus) {
 	lastEdit := c.Last(func(s *Step) bool { return s.changedFile() && !s.Unordered })
+	for i := lastEdit + 1; i < len(lines); i++ {
+		if lines[i].editsFiles && c.Timeline[i].Outcome != event.NotRun && !c.Timeline[i].Unordered {
+			lastEdit = i
+		}
+	}
 	var reported []*shellLine
-
 	for i := len(c.Timeline) - 1; i >= 0; i-- {
 		s, line := &c.Timeline[i], &lines[i]
 		if !s.IsCheck() || !s.Passed && !s.Unresolved {
@@ -163,11 +167,11 @@ func (c *Checkpoint) files(uncommitted map[string]bool) (list []FileStatus) {
 	git := cmp.Or(c.Workspace, new(workspace.State))
 	changes := map[string]workspace.Kind{}
 	for _, f := range git.Files {
-		changes[path.Join(toSlash(git.Root), f.Path)] = f.Status
+		changes[c.pathInDir(path.Join(toSlash(git.Root), f.Path))] = f.Status
 	}
 	for _, i := range slices.Backward(c.lastEdits()) {
 		s := &c.Timeline[i]
-		f := FileStatus{Path: toSlash(s.Path), Edit: i, Untested: lastTest >= 0 && i > lastTest && !s.Unordered}
+		f := FileStatus{Path: c.pathInDir(toSlash(s.Path)), Edit: i, Untested: lastTest >= 0 && i > lastTest && !s.Unordered}
 		f.Change = changes[f.Path]
 		f.Uncommitted = f.Change != "" || c.Workspace == nil && uncommitted[f.Path]
 		delete(changes, f.Path)
@@ -177,6 +181,18 @@ func (c *Checkpoint) files(uncommitted map[string]bool) (list []FileStatus) {
 		list = append(list, FileStatus{Path: file, Edit: -1, Uncommitted: true, Change: changes[file]})
 	}
 	return list
+}
+
+// pathInDir returns a file's path as it is reached from the task's folder. Git resolves the
+// links in that folder's path, and an agent may not.
+func (c *Checkpoint) pathInDir(file string) string {
+	if c.Workspace == nil || c.Workspace.RealDir == "" {
+		return file
+	}
+	if rest, ok := strings.CutPrefix(file, toSlash(c.Workspace.RealDir)+"/"); ok {
+		return path.Join(toSlash(c.Source.Dir), rest)
+	}
+	return file
 }
 
 func toSlash(file string) string { return strings.ReplaceAll(file, `\`, "/") }

@@ -136,3 +136,48 @@ func TestStatusSurvivesALongHistoryAndAMove(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheTimelineDoesNotShowIsNotStated(t *testing.T) {
+	commit := ran("git commit -m One", "[fix aaaaaaa] One")
+	for _, c := range []struct {
+		push    event.Event
+		unknown bool
+	}{
+		{event.Event{Kind: event.Command, Text: "git push", Outcome: event.Unknown}, true},
+		{ran("git push -q | tail", ""), true},
+		{ran("git push 2>&1 | tail", " ! [rejected] fix -> fix (fetch first)"), false},
+		{command("git push", 1, ""), false},
+	} {
+		if got := build(t, commit, c.push).Status().Commits[0]; got.Pushed || got.PushUnknown != c.unknown {
+			t.Errorf("after %+v: %+v", c.push, got)
+		}
+	}
+	for log, uncommitted := range map[string]bool{"aaaaaaa One": true, "bbbbbbb By hand": false} {
+		if got := build(t, commit, edit("a"), ran("git log --oneline", log)).Status().Files[0]; got.Uncommitted != uncommitted {
+			t.Errorf("with HEAD at %s: %+v", log, got)
+		}
+	}
+}
+
+func TestEditByACommandOutdatesACheck(t *testing.T) {
+	for line, want := range map[string]bool{"sed -i s/a/b/ a.go": true, "perl -pi -e s/a/b/ a.go": true, "git apply x.diff": true, "sed -n 1p a.go": false, "git apply --check x.diff": false} {
+		if got := build(t, ran("make test", ""), ran(line, "")).Status().Checks[0].EditsSince; got != want {
+			t.Errorf("%s: got %v", line, got)
+		}
+	}
+}
+
+func TestFailedLookupIsForgottenAfterOneThatWorks(t *testing.T) {
+	c := build(t, command("make test", 2, "boom"), command("cat missing", 1, "no such file"), command("grep x a", 1, ""), ran("cat found", "text"))
+	if !c.Timeline[0].Unresolved || c.Timeline[1].Unresolved {
+		t.Errorf("%+v", c.Timeline)
+	}
+}
+
+func TestPromptsThatBeginAlikeAreReadBackFromABrief(t *testing.T) {
+	brief := WrapBrief("", HistoryHeading+"\n"+Fence+"\n[person 1] See this log […] Keep the name.\n[person 2] See this log […] Drop the flag.\n"+Fence+"\n")
+	c := build(t, prompt("See this log\nof the build\nKeep the name."), prompt(brief))
+	if len(c.Conversation) != 2 || !strings.HasSuffix(c.Conversation[1].Text, "Drop the flag.") {
+		t.Errorf("%+v", c.Conversation)
+	}
+}

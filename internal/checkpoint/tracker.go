@@ -11,7 +11,11 @@ import (
 const maxFailures = 200
 
 // failures holds a value for each command whose latest attempt failed.
-type failures[T any] []*failure[T]
+type failures[T any] struct {
+	list []*failure[T] // oldest first
+	// mayHaveLookups is false if no failure in the list is of a command that only reads.
+	mayHaveLookups bool
+}
 
 type failure[T any] struct {
 	attempt
@@ -22,13 +26,19 @@ func (f *failures[T]) add(a attempt, value T) {
 	if !a.failed && !a.passed {
 		return
 	}
-	*f = slices.DeleteFunc(*f, func(old *failure[T]) bool { return a.supersedes(&old.attempt) })
-	if a.failed {
-		*f = append(*f, &failure[T]{a, value})
+	// Most commands only read, and those can supersede only their own kind.
+	if !a.onlyReads || f.mayHaveLookups {
+		f.list = slices.DeleteFunc(f.list, func(old *failure[T]) bool { return a.supersedes(&old.attempt) })
 	}
-	if len(*f) > maxFailures {
-		i := max(slices.IndexFunc((*f)[:maxFailures/2], func(old *failure[T]) bool { return len(old.checks) == 0 }), 0)
-		*f = slices.Delete(*f, i, i+1)
+	if a.onlyReads {
+		f.mayHaveLookups = a.failed || f.mayHaveLookups && a.foundNothing
+	}
+	if a.failed {
+		f.list = append(f.list, &failure[T]{a, value})
+	}
+	if len(f.list) > maxFailures {
+		i := max(slices.IndexFunc(f.list[:maxFailures/2], func(old *failure[T]) bool { return len(old.checks) == 0 }), 0)
+		f.list = slices.Delete(f.list, i, i+1)
 	}
 }
 
@@ -43,7 +53,7 @@ func (a *attempt) supersedes(old *attempt) bool {
 	case a.key == old.key:
 		return true
 	case len(old.checks) == 0:
-		return a.passed && len(old.commands) > 0 && a.repeats(old.commands)
+		return a.passed && len(old.commands) > 0 && a.repeats(old.actions)
 	case len(a.checks) == 0 || a.mistyped:
 		return false
 	case old.mistyped && a.kind == old.kind:
@@ -63,10 +73,10 @@ func (l *shellLine) sameDir(other *shellLine) bool {
 	return l.dir == other.dir || l.dir == "" || other.dir == ""
 }
 
-// repeats reports whether the line has each of the commands that does more than read.
-func (l *shellLine) repeats(commands []simpleCommand) bool {
-	for _, old := range commands {
-		if !slices.ContainsFunc(l.commands, old.sameAction) && !old.onlyReads() {
+// repeats reports whether the line has each of the actions.
+func (l *shellLine) repeats(actions []simpleCommand) bool {
+	for _, old := range actions {
+		if !slices.ContainsFunc(l.actions, old.sameAction) {
 			return false
 		}
 	}
@@ -97,7 +107,7 @@ func (t *FailureTracker) Add(e event.Event) {
 // Failed returns the last attempt of each unresolved command, oldest first, without its
 // output. The events are not redacted.
 func (t *FailureTracker) Failed() (events []event.Event) {
-	for _, f := range t.failures {
+	for _, f := range t.failures.list {
 		events = append(events, f.value)
 	}
 	return events

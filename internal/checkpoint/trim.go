@@ -49,7 +49,7 @@ func (t *timeline) trim() {
 			opening, size = i+1, size+len(r.Text)+entryOverhead
 		}
 	}
-	for _, f := range t.failures {
+	for _, f := range t.failures.list {
 		f.value.Unresolved = true
 	}
 	m := trimmer{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ type State struct {
 	// DiffDigest covers the paths, modes and content of Files, staged or not. It is
 	// empty if there are none.
 	DiffDigest string `json:"diff_digest,omitempty"`
+	// RealDir is the path without links of the folder that was described, if it was given with
+	// links. Root has none.
+	RealDir string `json:"real_dir,omitempty"`
 	// Commits is the result of Log, for a caller that needs it. Describe leaves it empty.
 	Commits []Commit `json:"commits,omitempty"`
 }
@@ -49,6 +53,9 @@ func Describe(ctx context.Context, dir string) (State, error) {
 		return State{}, err
 	}
 	state := State{Root: r.root, Head: s.head, Branch: s.branch}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != filepath.Clean(dir) {
+		state.RealDir = resolved
+	}
 	var digests []string
 	s.walk("", func(prefix string, s *scan) {
 		for _, f := range s.files {

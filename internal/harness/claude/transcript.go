@@ -168,6 +168,9 @@ func (r *reader) handleUser(e *entry) {
 		}
 		r.emit(event.Event{Kind: event.Prompt, Text: prompt, Reply: reply})
 		r.emitText(event.Plan, e.Plan)
+	} else if e.IsSidechain && e.Parent == "" && !r.info.isMain && !e.IsMeta && blocks.text() != "" {
+		// A subagent's own file begins with what it was asked to do.
+		r.filterAndEmit(event.Event{Kind: event.Prompt, Time: r.now, Subagent: true, Text: blocks.text()})
 	}
 }
 
