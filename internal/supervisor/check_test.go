@@ -3,6 +3,8 @@ package supervisor
 import (
 	"strings"
 	"testing"
+
+	"handoff/internal/redact"
 )
 
 func TestFindEnvironmentFault(t *testing.T) {
@@ -42,7 +44,7 @@ func TestCommitSubject(t *testing.T) {
 		strings.Repeat("long ", 30):              "Add the tax rules",
 		"":                                       "Add the tax rules",
 	} {
-		if got := CommitSubject(answer, title); got != want {
+		if got := CommitSubject(redact.New(nil), answer, title); got != want {
 			t.Errorf("%q gives %q, want %q", answer, got, want)
 		}
 	}

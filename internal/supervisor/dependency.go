@@ -111,7 +111,7 @@ func (s *supervisor) createDeferredWorktree(ctx context.Context, t store.Task) e
 		if err != nil {
 			return err
 		}
-		o.After = append(o.After, workspace.EarlierTask{Checkout: c, Title: CommitSubject("", dependency[0].Title)})
+		o.After = append(o.After, workspace.EarlierTask{Checkout: c, Title: CommitSubject(s.service.Redactor(), "", dependency[0].Title)})
 	}
 	s.progressf("merging the work of %s", strings.Join(t[0].After, " and "))
 	made, err := s.worktree.Create(ctx, o)

@@ -67,7 +67,7 @@ func land(ctx context.Context, s *service.Service, t store.Task, c *workspace.Ch
 	if o.Check != nil {
 		policy.Check = *o.Check
 	}
-	options := workspace.LandOptions{Onto: o.Onto, Squash: o.Squash, Title: CommitSubject("", t[0].Title), Keep: keep}
+	options := workspace.LandOptions{Onto: o.Onto, Squash: o.Squash, Title: CommitSubject(s.Redactor(), "", t[0].Title), Keep: keep}
 	if policy.Check != "" {
 		options.Check = func() error {
 			if t.Host() != "" && o.Check == nil {

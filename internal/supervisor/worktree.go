@@ -10,6 +10,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
+	"handoff/internal/redact"
 	"handoff/internal/run"
 	"handoff/internal/store"
 	"handoff/internal/workspace"
@@ -126,7 +127,7 @@ func (s *supervisor) saveWork(ctx context.Context, guard workspace.Guard, answer
 		for _, ref := range stashRefs {
 			notes = append(notes, fmt.Sprintf("An entry left the stash, which all worktrees share. `git stash apply %s` gets it back.", ref))
 		}
-		subject := s.service.Redactor().String(CommitSubject(answer, s.job.Run.Title))
+		subject := CommitSubject(s.service.Redactor(), answer, s.job.Run.Title)
 		commitErr := c.Commit(subject, succeeded)
 		commits, err := c.LeftBehind()
 		for _, commit := range commits {
@@ -150,11 +151,11 @@ const subjectWidth = 72
 
 // CommitSubject returns the subject for a commit of an agent's work. That is the first
 // sentence of its answer, or the title if that sentence is too short to say anything,
-// too long, or only introduces what follows.
-func CommitSubject(answer, title string) string {
+// too long, or only introduces what follows. It is redacted before it is cut.
+func CommitSubject(r *redact.Redactor, answer, title string) string {
 	firstLine := func(s string) string {
 		line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
-		return strings.TrimSpace(strings.ReplaceAll(strings.TrimLeft(line, "#>*- \uFEFF"), "**", ""))
+		return strings.TrimSpace(strings.ReplaceAll(strings.TrimLeft(r.String(line), "#>*- \uFEFF"), "**", ""))
 	}
 	sentence, _, _ := strings.Cut(firstLine(answer), ". ")
 	sentence, _, _ = strings.Cut(strings.TrimSuffix(sentence, "."), "。")

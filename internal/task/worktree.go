@@ -179,7 +179,7 @@ func (p *pendingRun) halfDoneWork() (files []string, message string, err error) 
 		files, message = append(files, edited...), cmp.Or(message, title)
 	}
 	// A ticket belongs to the project. Landing it would bring back one that has been consumed.
-	return slices.DeleteFunc(files, ticket.IsFile), supervisor.CommitSubject("", "Begin: "+p.service.Redactor().String(message)), nil
+	return slices.DeleteFunc(files, ticket.IsFile), supervisor.CommitSubject(p.service.Redactor(), "", "Begin: "+message), nil
 }
 
 // removeUnusedWorktree removes the worktree that was made for the run, if the run was never stored.
