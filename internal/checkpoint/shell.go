@@ -205,7 +205,7 @@ func (cmd simpleCommand) covers(other simpleCommand) bool {
 		return slices.Equal(cmd.words, other.words) // `make` and `go test` alone run one target, not all
 	}
 	for i, word := range cmd.words[1:] {
-		if cmd.words[i] == "-run" && matchesTests(word, other.words) {
+		if i+1 < len(other.words) && word == other.words[i+1] || cmd.words[i] == "-run" && matchesTests(word, other.words) {
 			continue
 		}
 		target := strings.TrimSuffix(strings.TrimSuffix(word, "..."), "/")

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -203,9 +202,7 @@ func (d *decoder) handlePatchEnd(p *payload) {
 		outcome = event.OK
 	}
 	if d.markReported(p, func(c *call) bool { return c.kind == patchCall }) {
-		for _, name := range slices.Sorted(maps.Keys(p.Changes)) {
-			c := p.Changes[name]
-			c.Path = name
+		for _, c := range p.Changes {
 			d.emit(c.resolvePaths(d.dir).events(outcome)...)
 		}
 	}

@@ -2,7 +2,9 @@ package codex
 
 import (
 	"io"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"handoff/internal/plumbing/jsonl"
@@ -41,7 +43,7 @@ type payload struct {
 	Result                                 []byte // JSON; shares memory with the parsed line
 	Command                                textParts
 	ExitCode                               *int
-	Changes                                map[string]fileChange
+	Changes                                []fileChange // by path
 	Success                                bool
 	Branch                                 string // of a session_meta
 }
@@ -126,7 +128,7 @@ func (p *payload) parse(c *jsonl.Cursor) {
 		case "num_turns":
 			jsonl.DecodeLoosely(c.Value(), &p.Turns)
 		case "changes":
-			jsonl.DecodeLoosely(c.Value(), &p.Changes)
+			p.Changes = parseChanges(c)
 		case "goal":
 			p.Objective = c.Field("objective")
 		case "target":
@@ -139,6 +141,30 @@ func (p *payload) parse(c *jsonl.Cursor) {
 			c.Value()
 		}
 	})
+}
+
+// parseChanges reads an object that holds the change of each file under its path.
+func parseChanges(c *jsonl.Cursor) (changes []fileChange) {
+	c.Fields(func(name []byte) {
+		change := fileChange{Path: jsonl.NewCursor([]byte(`"` + string(name) + `"`)).Text()}
+		c.Fields(func(name []byte) {
+			switch string(name) {
+			case "type":
+				change.Type = c.Text()
+			case "content":
+				change.Content = c.Text()
+			case "unified_diff":
+				change.Diff = c.Text()
+			case "move_path":
+				change.MovePath = c.Text()
+			default:
+				c.Value()
+			}
+		})
+		changes = append(changes, change)
+	})
+	slices.SortFunc(changes, func(a, b fileChange) int { return strings.Compare(a.Path, b.Path) })
+	return changes
 }
 
 // textField returns the string field for a JSON key, or nil.

@@ -92,11 +92,11 @@ func planEvent(steps []planStep) event.Event {
 
 // A fileChange is what a patch does to one file.
 type fileChange struct {
-	Path     string `json:"-"`
-	Type     string `json:"type"` // add, delete or update
-	Content  string `json:"content"`
-	Diff     string `json:"unified_diff"`
-	MovePath string `json:"move_path"`
+	Path     string
+	Type     string // add, delete or update
+	Content  string
+	Diff     string
+	MovePath string
 }
 
 // events returns the edit event for the change. A move has two: the new path and the old
