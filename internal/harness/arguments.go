@@ -27,10 +27,11 @@ func (t Turn) promptInFile() (string, error) {
 	if id := checkpoint.IDFromPrompt(t.Prompt); id != "" {
 		marked := strings.ReplaceAll(checkpoint.WrapBrief(id, request+"\n"), "\n", " ")
 		_, words, _ := strings.Cut(t.Prompt, checkpoint.MarkerPrefix+"end -->")
-		for _, longer := range []string{marked, marked + strings.TrimSpace(words)} {
-			if proc.FitsArguments(t.Command[0], longer) {
-				request = longer
-			}
+		withWords := marked + strings.TrimSpace(words)
+		if proc.FitsArguments(t.Command[0], withWords+t.SystemPrompt) {
+			request = withWords
+		} else if proc.FitsArguments(t.Command[0], marked) {
+			request = marked
 		}
 	}
 	return request, os.WriteFile(path, []byte(t.Prompt), 0o600)
