@@ -62,7 +62,7 @@ func TestDatabase3History(t *testing.T) {
 	h.expectOutput("handoff show hd-1227-06 --json", `"direct.txt"`, `"notes.txt"`)
 	h.expectOutput("handoff show hd-1227-10 --json", `"worktree": "`+h.Home+`/.handoff/worktrees/hd-1227-10"`, `"committed.txt"`)
 	h.expectOutput("handoff usage", "agent", "helper", "codex")
-	h.expectOutput("handoff brief hd-1227-01", "[ ] Test the writer", "test -e missing", "Finished the parser.")
+	h.expectOutput("handoff brief hd-1227-01", "[todo] Test the writer", "test -e missing", "Finished the parser.")
 	h.expectOutput("handoff brief hd-1227-05", "I think it builds.", "Fixed the build.")
 	h.expectOutput("handoff brief hd-1227-10", "added.txt", "Edited, added, deleted and committed.")
 	h.expectOutput("handoff checkpoint list", "cp-16de14f6d23f7130ec17", "cp-0886d5d8369cd6cf5219")

@@ -108,9 +108,9 @@ func TestDatabase4Switch(t *testing.T) {
 	const switched, failedOver = "cp-8c1323778bef7141dab2", "cp-40aa7167160c6e0b8639"
 	h := restore(t, database4)
 	h.expectOutput("handoff checkpoint list", switched, failedOver)
-	h.expectOutput("handoff checkpoint show "+switched, "Keep the old name.", "[ ] Test the writer", "test -e missing", "Finished the parser.")
+	h.expectOutput("handoff checkpoint show "+switched, "Keep the old name.", "[todo] Test the writer", "test -e missing", "Finished the parser.")
 	h.expectOutput("handoff checkpoint show "+failedOver, "Finish the lexer", "Read half of the lexer.")
-	h.expectOutput("handoff run --backend helper --from "+switched+" --text Go on", "[ ] Test the writer", "Finished the parser.")
+	h.expectOutput("handoff run --backend helper --from "+switched+" --text Go on", "[todo] Test the writer", "Finished the parser.")
 
 	h.Run("handoff", "switch", "agent", "--from", "hd-1227-02", "--text", "Go on")
 	wire.Equal(t, "the session after switching back", h.Show().SessionID, h.Show("hd-1227-01").SessionID)

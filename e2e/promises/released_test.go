@@ -28,7 +28,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 		{"handoff show hd-1226-02 --json", `"takeover": "active"`, `"task": "hd-1226-01-parser"`},
 		{"handoff show hd-1226-03", "error (auth)", "The key was refused."},
 		{"handoff usage", "first", "second"},
-		{"handoff brief hd-1226-02", "Keep the old name.", "[ ] Test the writer", "test -e missing", "Finished the parser."},
+		{"handoff brief hd-1226-02", "Keep the old name.", "[todo] Test the writer", "test -e missing", "Finished the parser."},
 		{"handoff checkpoint show cp-b42c4b4441dafd689429", "Keep the old name."},
 		{"handoff resume hd-1226-02 --cwd . --text Go on", "Finished the parser."},
 		{"handoff accounts list", "work"},
