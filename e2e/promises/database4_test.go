@@ -68,10 +68,14 @@ func TestDatabase4History(t *testing.T) {
 	h.expectOutput("handoff brief hd-1227-08", "Started the long job.", "sleep 300")
 	h.expectOutput("handoff brief hd-1227-10", "Halfway there.")
 
-	for _, id := range []string{"hd-1227-03", "hd-1227-08", "hd-1227-09", "hd-1227-10", "hd-1227-15"} {
+	for _, id := range []string{"hd-1227-03", "hd-1227-08", "hd-1227-09", "hd-1227-10"} {
 		h.expectOutput("handoff resume "+id+" --text 'Go on.\nsay Resumed.'", "Resumed.")
 		wire.Equal(t, "the follow-up's task", h.Show().Task, h.Show(id).Task)
 	}
+	// This attempt never began, so its prompt goes with the follow-up.
+	h.expectOutput("handoff resume hd-1227-15 --text 'Go on.' --detach; handoff wait || true", "error")
+	h.expectOutput("cat "+h.Show().PromptPath, "cut short (quota)", "Go on.")
+	wire.Equal(t, "the follow-up's task", h.Show().Task, "hd-1227-14")
 	h.expectFiles()
 }
 

@@ -23,7 +23,12 @@ func (l *layout) addStatus(drift []string) {
 		l.addFiles()
 	}
 	results := l.addResults()
-	rest := slices.Concat(l.progress, l.git, l.files, results, l.todos)
+	git := l.git
+	if len(git) > 0 && git[0].label == "" { // the folder comes first, or it would read as a part of the entry before it
+		l.statusSection.add(git[0])
+		git = git[1:]
+	}
+	rest := slices.Concat(l.progress, git, l.files, results, l.todos)
 	if len(l.request) > 0 && len(l.request[0].text) > longRequestBytes {
 		l.statusSection.add(slices.Concat(rest, l.request)...)
 	} else {
@@ -57,7 +62,7 @@ func (l *layout) addProgress() {
 			l.progress = slices.Insert(l.progress, 0, it)
 		case s.Role() == checkpoint.Agent && !hasMessage && len(s.Text) <= wholeMessageBytes && l.entries[i] != nil:
 			hasMessage = true
-			l.entries[i].label += ", last"
+			l.entries[i].label += ", last message"
 			l.progress = slices.Insert(l.progress, 0, l.entries[i])
 		case hasAction || hasMessage:
 			return
@@ -67,7 +72,7 @@ func (l *layout) addProgress() {
 			say("The agent has done nothing since the person last wrote.")
 			return
 		default:
-			say("The last step was the message that ends the history below.")
+			say("The agent's last message ends the history below, and nothing came after it.")
 			return
 		}
 	}

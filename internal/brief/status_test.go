@@ -41,13 +41,13 @@ func TestBriefOpensWithWhereTheWorkStands(t *testing.T) {
 		event.Event{Kind: event.Command, Text: "npm run dev", Outcome: event.Unknown, Running: true}, event.Event{Kind: event.Error, Text: "limit reached"})
 	want := strings.ReplaceAll(`## Where the work stands
 FENCE
+folder: /p
 [person 2, the current request] Now the tax
-[agent, last] Building.
+[agent, last message] Building.
 [ran e5, the last step] go build ./... | head → FAILED, by its output
   ./tax.go:3:2: undefined: rate
 [error] the agent stopped with an error
   limit reached
-[folder] /p
 [git] as last seen: on branch fix
 [git] pull request: https://example.com/o/r/pull/7
 [git] commits made, newest first:

@@ -18,7 +18,7 @@ func (l *layout) addGit(drift []string) {
 		l.git = append(l.git, newItem(checkpoint.PartFiles, label, oneLine(s, 1000)))
 	}
 	if l.Source.Dir != "" {
-		add("folder", l.Source.Dir)
+		add("", "folder: "+l.Source.Dir)
 	}
 	for _, change := range drift {
 		add("git", "differs from the checkpoint: "+change)
