@@ -51,13 +51,15 @@ func DiffOf(ctx context.Context, st *store.Store, runs store.Task, warn func(str
 			continue
 		}
 		span := workspace.Span{Before: one.State.Before, After: one.State.After}
-		if span.After.IsZero() && one.IsOnHost() {
+		switch {
+		case !span.After.IsZero():
+		case one.IsOnHost():
 			span.After = span.Before
-		} else if span.After.IsZero() && !one.Ended() {
+		case !one.Ended():
 			if span.After, err = Snapshot(ctx, st, one); err != nil {
 				return nil, err
 			}
-		} else if span.After.IsZero() {
+		default:
 			warn(fmt.Sprintf("what %s changed is unknown", one.ID))
 			continue
 		}
