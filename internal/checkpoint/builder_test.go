@@ -71,7 +71,6 @@ func TestUnresolvedFailures(t *testing.T) {
 		{0, []event.Event{fail("go test ./a -run TestOne"), pass("go test ./a -run 'TestOne|TestTwo'")}},
 		{1, []event.Event{fail("go test ./..."), command("go test ./... | head -1", 0, "ok  a")}},
 		{0, []event.Event{fail("git push"), pass("git pull --rebase && git push -u origin x")}},
-		{0, []event.Event{fail("cat missing"), pass("ls")}},
 		{1, []event.Event{fail("./deploy"), pass("ls")}},
 		{0, []event.Event{command("golangci-lint run", 127, "command not found"), pass("make lint")}},
 		{1, []event.Event{command("pytest", 127, "command not found"), pass("ls")}},
@@ -90,6 +89,22 @@ func TestUnresolvedFailures(t *testing.T) {
 		if len(tracker.Failed()) != c.want || len(unresolved) != c.want {
 			t.Errorf("after %q: tracker has %d and checkpoint %d, want %d", c.events[0].Text, len(tracker.Failed()), len(unresolved), c.want)
 		}
+	}
+}
+
+func TestOnlyAResultKeepsAFailedLookUp(t *testing.T) {
+	var tracker FailureTracker
+	b := NewBuilder(redact.New(nil))
+	for _, e := range []event.Event{command("cat missing", 1, "no such file"), command("ls", 0, "")} {
+		tracker.Add(e)
+		b.Add(e)
+	}
+	c, err := b.Checkpoint(Header{}, nil)
+	if err != nil || slices.ContainsFunc(c.Timeline, func(s Step) bool { return s.Unresolved }) || len(tracker.Failed()) != 1 {
+		t.Errorf("%v; the tracker has %v, and the checkpoint %+v", err, tracker.Failed(), c.Timeline)
+	}
+	if tracker.Add(command("cat missing", 0, "")); tracker.Failed() != nil {
+		t.Errorf("after it passed, the tracker has %v", tracker.Failed())
 	}
 }
 

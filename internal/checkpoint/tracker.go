@@ -89,8 +89,8 @@ func anyCovers(checks []simpleCommand, other simpleCommand) bool {
 
 // A FailureTracker records which commands failed on their last attempt. A failure is resolved
 // when the same command, or a larger set of the same tests, passes within any later line.
-// A failed look-up such as `cat missing` is forgotten when any command passes, and a mistyped
-// check when another check of its kind runs. The zero value is ready to use.
+// A mistyped check is forgotten when another check of its kind runs. Unlike a checkpoint, it
+// keeps a failed look-up such as `cat missing`. The zero value is ready to use.
 type FailureTracker struct {
 	failures failures[event.Event]
 }
@@ -99,6 +99,9 @@ type FailureTracker struct {
 func (t *FailureTracker) Add(e event.Event) {
 	if e.Kind == event.Command && !e.Partial {
 		a := newAttempt(e)
+		if a.onlyReads {
+			a.onlyReads, a.actions = false, a.commands
+		}
 		e.Output = ""
 		t.failures.add(a, e)
 	}
