@@ -12,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"handoff/e2e/rig"
 )
@@ -169,6 +171,25 @@ func (p *Page) Type(label, text string) {
 
 // Press presses keys, such as those of package kb.
 func (p *Page) Press(keys string) { p.t.Helper(); p.Do(chromedp.KeyEvent(keys)) }
+
+// TabTo presses Tab until the focus is on a control whose name, label or text starts with label.
+func (p *Page) TabTo(label string) {
+	p.t.Helper()
+	const maxControls = 200
+	for range maxControls {
+		p.Press(kb.Tab)
+		if p.Eval(`((c) => c !== document.body && [c.ariaLabel, c.title, c.innerText, c.labels?.[0]?.innerText].some((name) => name?.trim().startsWith(`+quote(label)+`)))(document.activeElement)`) == "true" {
+			return
+		}
+	}
+	p.t.Fatalf("Tab does not reach %s\nThe page shows:\n%s", label, p.Text())
+}
+
+// AllowNotifications answers yes to the browser's question about notifications.
+func (p *Page) AllowNotifications() {
+	p.t.Helper()
+	send(p, cdpbrowser.SetPermission, cdpbrowser.SetPermissionParams{Permission: &cdpbrowser.PermissionDescriptor{Name: "notifications"}, Setting: "granted"})
+}
 
 // Drop drags a file or a folder onto a control.
 func (p *Page) Drop(label, path string) {

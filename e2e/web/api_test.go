@@ -158,6 +158,27 @@ run rm gone.txt link; ln -s README.md link; echo more >> README.md`)
 	}
 }
 
+func TestChangesHasTheWorkThatATaskBuildsOn(t *testing.T) {
+	t.Parallel()
+	r := scriptedRig(t)
+	r.Run("handoff", "run", "--worktree", "--text", "write tea.txt green")
+	r.Run("handoff", "run", "--after", r.Show().Task, "--text", "write cup.txt full")
+	id, a := r.Show().Task, serveAPI(t, r)
+	before := strings.TrimSpace(r.Run("git", "rev-parse", "HEAD"))
+	work := a.changes(id)
+	a.call("POST", "tasks/"+id+"/land", object{}, nil)
+	if done := gitPatch(r, before, "HEAD"); len(done) != 2 || !slices.Equal(done, patchOf(work.Files)) {
+		t.Errorf("Changes showed\n%q\nbut git has\n%q", patchOf(work.Files), done)
+	}
+	var subjects string
+	for _, commit := range work.Commits {
+		subjects += commit.Subject + "\n"
+	}
+	if landed := r.Run("git", "log", "--reverse", "--format=%s", before+".."); landed != subjects {
+		t.Errorf("Changes showed the commits\n%sbut these landed:\n%s", subjects, landed)
+	}
+}
+
 func TestARepeatedMessageStartsOneRun(t *testing.T) {
 	t.Parallel()
 	r := scriptedRig(t)

@@ -33,7 +33,7 @@ func sampleProject(t *testing.T) *rig.Rig {
 	}
 	r.Dir = moved
 	r.Write("cart.py", before)
-	r.Write("test.sh", "grep -q 'round(sum' cart.py && echo '12 passed' && exit\necho 'FAIL test_total: want 35.69, got 35.70'\necho '11 passed, 1 failed'; exit 1\n")
+	r.Write("test.sh", "grep -q 'round(sum' cart.py && echo '12 passed'\n")
 	r.Run("git", "add", ".")
 	r.Run("git", "commit", "-qm", "Add the cart")
 	patch := "*** Begin Patch\n*** Update File: cart.py\n@@\n def total(prices):\n-" + strings.Split(before, "\n")[1] + "\n+" + strings.Split(after, "\n")[1] + "\n*** End Patch\n"
@@ -41,9 +41,10 @@ func sampleProject(t *testing.T) *rig.Rig {
 	r.Model.SetScript(model.Rules(
 		model.On("# Handoff", model.Reply{Tool: "apply_patch", Input: patch, Usage: usage}, model.Reply{Shell: "sh test.sh", Usage: usage},
 			model.Reply{Say: "`total` now rounds once, after the tax. All 12 tests pass.", Usage: usage}),
-		model.On("off by a cent", model.Reply{Shell: "sh test.sh", Usage: usage},
-			model.Reply{Say: "Each price is rounded **before** they are added up, so the errors pile up.", Usage: usage}),
-		model.On("release branch", model.Reply{Say: "I will push it first.", Shell: "git push origin main:release"}),
+		model.On("off by a cent", model.Reply{Shell: "grep -n round cart.py", Usage: usage},
+			model.Reply{Say: "Each price is rounded **before** they are added up, so the cents pile up.", Usage: usage}),
+		model.On("coupon codes", model.Reply{Write: &model.File{Path: "coupons.txt", Content: strings.Repeat("code\n", 48)}}, model.Reply{Say: "They are added."}),
+		model.On("Cut the release", model.Reply{Say: "I will push it first.", Shell: "git push origin main:release"}),
 	))
 
 	r.Config(r.Read(config(r)) + "  deepseek:\n    type: scripted\n    env: {SCRIPT: say Done.}\n")
@@ -52,11 +53,11 @@ func sampleProject(t *testing.T) *rig.Rig {
 		r.Run("handoff", "run", "--backend", "deepseek", "--text", prompt)
 	}
 	r.Run("handoff", "run", "--backend", "codex", "--text", "Review the payment webhook")
-	r.Run("handoff", "run", "--backend", "opus", "--access", "ask", "--detach", "--text", "Prepare the release branch")
+	r.Run("handoff", "run", "--backend", "codex", "--worktree", "--text", "Add coupon codes")
+	r.Run("handoff", "run", "--backend", "opus", "--worktree", "--access", "ask", "--detach", "--text", "Cut the release")
 	r.Run("handoff", "run", "--backend", "opus", "--text", "The cart total is off by a cent. Find out why.")
 	r.Run("claude", "-p", "Plan the gift card feature")
 	r.Run("handoff", "ticket", "create", "--summary", "The cause of the rounding fault is known", "--next", "Round once in `total`", "--next", "Add a test for discounts")
-	r.Run("handoff", "mcp", "add", "catalogue", "--", "true")
 	r.Run("handoff", "accounts", "add", "Work", "--harness", "codex")
 	r.Write(filepath.Join(r.Home, ".claude", "skills", "changelog", "SKILL.md"), "---\nname: changelog\ndescription: Writes the changelog's entry for a change.\n---\n")
 
@@ -105,19 +106,28 @@ func TestEveryScreenFits(t *testing.T) {
 	p.Click("Access")
 	look(t, p, "picker", "read-only")
 	p.Press(kb.Escape)
-	p.Click("Prepare the release branch")
+	p.Click("Cut the release")
 	look(t, p, "request", "opus wants to run a command", "git push")
 	p.Click("The cart total", "Switch")
-	look(t, p, "switch", "All that codex is sent", "want 35.69")
+	look(t, p, "switch", "All that codex is sent", "cents pile up")
 	p.Click("Switch to codex")
 	p.Await("All 12 tests pass", "1 file changed")
 	p.Until(`!document.querySelector(".task .spinner")`)
-	look(t, p, "task", "exit 0")
+	p.Click("grep -n round")
+	look(t, p, "task", "exit 0", "+48")
 	p.Click("Open the checkpoint")
-	look(t, p, "checkpoint", "The agent has answered", "errors pile up")
+	look(t, p, "checkpoint", "The agent has answered", "cents pile up")
 	p.Click("Close", "Changes")
 	look(t, p, "changes", "round(sum(prices)")
-	p.Click("Close", "Sessions")
+	p.Click("Close")
+
+	// A harness's own error is one line, and the rest is folded.
+	r.Run("handoff", "mcp", "add", "catalogue", "--", "true")
+	p.Type("Message", "Thank you")
+	p.Click("Send")
+	p.Until(`document.querySelector(".event.error details:not([open]) summary")?.innerText.includes("MCP server catalogue did not start")`)
+
+	p.Click("Sessions")
 	look(t, p, "sessions", "gift card")
 	p.Click("Plan the gift card")
 	look(t, p, "session", "Becomes a new task")
@@ -139,7 +149,9 @@ func TestEveryScreenFits(t *testing.T) {
 	look(t, p, "skills", "changelog's entry")
 
 	p.Resize(380, 740)
-	p.Click("Menu", "The cart total")
+	p.Click("Menu")
+	saveScreenshots(p, "drawer", true)
+	p.Click("The cart total")
 	p.Await("All 12 tests pass")
 	if strings.Contains(p.Text(), "New task") {
 		t.Error("the drawer stays open over the task that was chosen in it")

@@ -17,9 +17,11 @@ type Summary struct {
 	Cwd       string       `json:"cwd"`
 	Project   string       `json:"project"` // see ProjectDir
 	Backend   string       `json:"backend"`
+	Host      string       `json:"host,omitempty"`
 	Status    store.Status `json:"status"`
 	Asking    bool         `json:"asking"` // a request waits for the person
 	UpdatedAt time.Time    `json:"updated_at"`
+	ReviewOf  string       `json:"review_of,omitempty"` // the task that this one reviews
 }
 
 // Summaries returns the tasks of the runs that match a filter, most recently active first.
@@ -73,7 +75,10 @@ func summarize(s *service.Service, t store.Task) Summary {
 	if i := slices.IndexFunc(t, func(r *store.Run) bool { return !r.Ended() }); i >= 0 {
 		current = t[i]
 	}
-	return Summary{current.Task, t[0].Title, t[0].Cwd, ProjectDir(s, t[0].Cwd), current.Backend, current.Status, current.Pending != nil, t.Last().StartedAt}
+	return Summary{
+		ID: current.Task, Title: t[0].Title, Cwd: t[0].Cwd, Project: ProjectDir(s, t[0].Cwd), Backend: current.Backend, Host: t.Host(),
+		Status: current.Status, Asking: current.Pending != nil, UpdatedAt: t.Last().StartedAt, ReviewOf: t[0].ReviewOf,
+	}
 }
 
 // ClientSummaries is like Summaries, with two differences. If the client has a

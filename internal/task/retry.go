@@ -181,7 +181,8 @@ func retryJob(ctx context.Context, s *service.Service, last *store.Run, backgrou
 	} else if job == nil {
 		return nil, refusal.Errorf("an earlier release made it, and did not store its job\nGo on with `handoff resume %s`.", last.ID)
 	}
-	req := Request{Backend: last.Backend, Host: cmp.Or(last.Host, config.LocalHost), Policy: job.Policy, NoProjectDefaults: true, Background: background, Beside: last.Beside}
+	req := Request{Backend: last.Backend, Host: cmp.Or(last.Host, config.LocalHost), Policy: job.Policy, NoProjectDefaults: true, Background: background,
+		Beside: last.Beside, Attended: last.State.Attended}
 	if last.Backend != job.Run.Backend {
 		req.Fallback = job.Retry.Backends
 	}

@@ -70,6 +70,13 @@ type summary struct {
 // Statuses returns the tasks that the person is not finished with, those that need the person
 // first. It returns only those of the project that holds dir, unless that is "".
 func Statuses(ctx context.Context, s *service.Service, dir string) ([]Status, error) {
+	return statuses(ctx, s, dir, summarize)
+}
+
+// A summarizer returns the summary of each task.
+type summarizer func(context.Context, *store.Store, []store.OpenTask) []summary
+
+func statuses(ctx context.Context, s *service.Service, dir string, summarize summarizer) ([]Status, error) {
 	st, err := s.Store()
 	if err != nil {
 		return nil, err
@@ -120,10 +127,7 @@ func summarize(ctx context.Context, st *store.Store, tasks []store.OpenTask) []s
 	summaries, tips := make([]summary, len(tasks)), workspace.BranchTips{}
 	var stale []int
 	for i, t := range tasks {
-		stamp := ""
-		if ended := t.Newest((*store.Run).Ended); ended != nil {
-			stamp = ended.ID
-		}
+		stamp := lastEndedID(t.Task)
 		if w := t.LastWorktree(); w != nil {
 			stamp += " " + tips.Stamp(ctx, *w)
 		}

@@ -18,7 +18,7 @@ func (c *Checkout) Commits() ([]WorkCommit, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := replay{Checkout: c, git: c.top().git, work: work{upstream: upstream}}
+	r := replay{Checkout: c, git: c.top().git, end: c.Tip, work: work{upstream: upstream}}
 	own, err := r.taskCommits()
 	var commits []WorkCommit
 	for _, one := range own {

@@ -18,6 +18,12 @@ interface RunOptions {
 	access: string;
 }
 
+/** What the person has chosen in the pickers. The server fills in the rest. */
+interface Chosen extends Partial<RunOptions> {
+	backend: string;
+	host?: string;
+}
+
 interface Run extends RunOptions {
 	id: string;
 	task: string;
@@ -49,6 +55,64 @@ interface Run extends RunOptions {
 	unsent?: boolean;
 	can_resend?: boolean;
 	replaced?: boolean;
+	host?: string;
+	host_error?: string;
+	host_seen_at?: string;
+	retry_of?: string;
+	after?: string[];
+	waiting_for?: string[];
+	rivals?: string[];
+	review_of?: string;
+	check?: Verdicts["check"];
+	review?: Verdicts["review"];
+}
+
+interface Verdicts {
+	check?: "" | "passed" | "failed";
+	review?: "" | "approved" | "changes" | "missing";
+}
+
+/** A row of `handoff status`. */
+interface TaskStatus extends Verdicts {
+	task: string;
+	title: string;
+	backend: string;
+	state: "needs-you" | "conflict" | "failed" | "ready" | "running" | "queued";
+	host?: string;
+	as_of?: string;
+	branch: string;
+	worktree: boolean;
+	added: number;
+	removed: number;
+	reason: string;
+	stopped: boolean;
+	folder: string;
+	action: string;
+	target: string;
+}
+
+interface Rival extends Verdicts {
+	id: string;
+	backend: string;
+	status: Status;
+	added: number;
+	removed: number;
+	seconds: number;
+	cost_usd: number;
+	cost_known: boolean;
+	answer: string;
+	markdown?: Markdown;
+}
+
+/** The options that only a new task has. */
+interface Policy {
+	check?: string;
+	review?: string;
+	attempts?: number;
+	fallback?: string[];
+	after?: string[];
+	rivals?: string[];
+	land?: boolean;
 }
 
 interface Action {
@@ -130,6 +194,7 @@ interface Conversation {
 	runs: Run[];
 	delegated: Run[];
 	folder: string;
+	host: string;
 	origin: string;
 	busy: string;
 	worktree: boolean;
@@ -150,11 +215,14 @@ interface TaskSummary {
 	status: Status;
 	asking: boolean;
 	updated_at: string;
+	host?: string;
+	review_of?: string;
 	snippet?: string;
 }
 
 interface Choices {
 	backends: BackendChoice[];
+	hosts: string[];
 	default: string;
 	cwd: string;
 	problem?: string;

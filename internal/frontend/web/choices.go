@@ -56,7 +56,11 @@ func listChoices(c apiRequest) (any, error) {
 		backends = append(backends, shown)
 	}
 	standard, _ := chat.DefaultBackend(c.Service) // if none is usable, each says why
-	return map[string]any{"backends": backends, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
+	hosts := []string{}
+	for _, host := range c.Settings().Hosts {
+		hosts = append(hosts, host.Name)
+	}
+	return map[string]any{"backends": backends, "hosts": hosts, "default": standard.Name, "cwd": home.Abbreviate(dir)}, nil
 }
 
 func newBackendChoice(c apiRequest, b backend.Backend) backendChoice {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
 	"sync"
 
 	"handoff/internal/checkpoint"
@@ -44,7 +45,9 @@ func (s *Server) handle(ctx context.Context, e endpoint) http.HandlerFunc {
 		data, err := e(apiRequest{s.service.Fresh(func(warning string) {
 			mu.Lock()
 			defer mu.Unlock()
-			warnings = append(warnings, reword(warning))
+			if shown := reword(warning); !slices.Contains(warnings, shown) {
+				warnings = append(warnings, shown)
+			}
 		}), r, ctx})
 		if err != nil {
 			writeError(w, err)

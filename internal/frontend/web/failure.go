@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
@@ -27,6 +28,9 @@ func newFailureView(r *store.Run) *failureView {
 		return nil
 	}
 	view := &failureView{Summary: summarizeError(r.Error), Next: nameControls(run.NextStep(r)), Controls: []string{}}
+	if r.ErrorKind == event.Dependency { // which task to retry changes, and the status says that
+		return view
+	}
 	for _, control := range []string{"Retry", "Switch", "Side task", "Settings"} {
 		if strings.Contains(view.Next, "“"+control+"”") {
 			view.Controls = append(view.Controls, control)

@@ -13,10 +13,14 @@ var static embed.FS
 func endpoints() map[string]endpoint {
 	return map[string]endpoint{
 		"GET /api/choices":              listChoices,
+		"GET /api/status":               listStatuses,
+		"POST /api/retry":               retryStopped,
 		"GET /api/tasks":                listTasks,
-		"POST /api/tasks":               withBody(send),
+		"POST /api/tasks":               withBody(startTask),
 		"POST /api/tasks/{run}/runs":    withBody(send),
 		"POST /api/tasks/{run}/cancel":  stopTask,
+		"POST /api/tasks/{run}/retry":   retry,
+		"GET /api/tasks/{run}/rivals":   compare,
 		"POST /api/messages/preview":    withBody(previewMessage),
 		"GET /api/tasks/{run}/diff":     showDiff,
 		"GET /api/tasks/{run}/changes":  showChanges,

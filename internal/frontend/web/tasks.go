@@ -41,6 +41,7 @@ type message struct {
 	Prompt    string `json:"prompt"`
 	Reference string `json:"reference"` // a pasted chat
 	Backend   string `json:"backend"`
+	Host      string `json:"host"`
 	Model     string `json:"model"`
 	Account   string `json:"account"`
 	Access    string `json:"access"`
@@ -50,7 +51,7 @@ type message struct {
 
 func (m message) request(c apiRequest) (req task.Request, err error) {
 	req = task.Request{Prompt: m.Prompt, Backend: m.Backend, Dir: home.Expand(strings.TrimSpace(m.Cwd)), Worktree: m.Worktree, Attended: true}
-	req.Model, req.Account, req.MessageID = m.Model, m.Account, m.ID
+	req.Model, req.Account, req.Host, req.MessageID = m.Model, m.Account, m.Host, m.ID
 	if m.Access != "" {
 		if req.Access, err = access.Parse(m.Access); err != nil {
 			return req, badRequest(err)
@@ -68,6 +69,32 @@ func send(c apiRequest, m message) (any, error) {
 		return nil, err
 	}
 	return chat.Send(c.serving, c.Service, c.path("run"), req)
+}
+
+// A newTask is a first message, with the options that only a new task has.
+type newTask struct {
+	message
+	Check, Review string
+	Attempts      int
+	Fallback      []string // nil for the backend's own
+	After         []string
+	Rivals        []string // the other backends that get the same message
+	Land          bool
+}
+
+func startTask(c apiRequest, t newTask) (any, error) {
+	req, err := t.request(c)
+	if err != nil {
+		return nil, err
+	}
+	req.Policy = store.Policy{Check: t.Check, Review: t.Review, Attempts: t.Attempts, Fallback: t.Fallback, Land: t.Land}
+	if len(t.After) > 0 {
+		req.After = t.After
+	}
+	if len(t.Rivals) > 0 {
+		return chat.SendToRivals(c.serving, c.Service, req, t.Rivals)
+	}
+	return chat.Send(c.serving, c.Service, "", req)
 }
 
 func resend(c apiRequest) (any, error) { return chat.Resend(c.serving, c.Service, c.path("run")) }

@@ -33,6 +33,7 @@ type taskView struct {
 	Runs      []runView `json:"runs"`
 	Delegated []runView `json:"delegated"`
 	Folder    string    `json:"folder"` // the user's, also for a task in a worktree
+	Host      string    `json:"host"`   // empty for this machine
 	Origin    string    `json:"origin"` // the backend or harness of the outside session that it took over
 	Busy      string    `json:"busy"`   // why it cannot be switched now
 	Worktree  bool      `json:"worktree"`
@@ -44,6 +45,7 @@ type runView struct {
 	Answer    []any        `json:"answer,omitempty"` // of a delegated run
 	Failure   *failureView `json:"failure,omitempty"`
 	MessageID string       `json:"message_id,omitempty"`
+	RetryOf   string       `json:"retry_of,omitempty"`
 	Unsent    bool         `json:"unsent,omitzero"`
 	CanResend bool         `json:"can_resend,omitzero"`
 	Replaced  bool         `json:"replaced,omitzero"` // its switch is no longer the task's latest
@@ -91,6 +93,7 @@ func newTaskView(s *service.Service, u run.Update) *taskView {
 	origin, last := u.Runs[0].State.Origin, u.Runs[len(u.Runs)-1]
 	c := &taskView{Delegated: []runView{}, Folder: home.Abbreviate(chat.ProjectDir(s, last.Cwd)), Origin: cmp.Or(origin.Backend, origin.Harness), Worktree: u.Worktree}
 	t := store.Task(u.Runs)
+	c.Host = t.Host()
 	if err := t.CheckIdle(); err != nil {
 		c.Busy, _, _ = strings.Cut(err.Error(), "\n")
 	}
@@ -114,7 +117,7 @@ func newTaskView(s *service.Service, u run.Update) *taskView {
 
 // newRunView never shortens a request, because the person must see everything that they allow.
 func newRunView(r *store.Run) runView {
-	view := runView{Run: r, Failure: newFailureView(r), MessageID: r.State.MessageID, Unsent: chat.Unsent(r)}
+	view := runView{Run: r, Failure: newFailureView(r), MessageID: r.State.MessageID, RetryOf: r.State.RetryOf, Unsent: chat.Unsent(r)}
 	if r.Pending == nil {
 		return view
 	}

@@ -24,7 +24,10 @@ var rewordings = sync.OnceValue(func() (list []rewording) {
 		{"Wait for it with `handoff wait \\S+`, or stop it with `handoff cancel \\S+`", "Wait for it, or end it with “Stop”"},
 		{"have the agent do that with `handoff resume \\S+`", "ask the agent to do that"},
 		{"Send the prompt again with `handoff resume`", "Send it again with “Retry”"},
-		{"`handoff resume \\S+`", "“Retry”"},
+		{"`handoff retry \\S+`, or with `handoff resume \\S+` and words of your own", "“Retry”, or with a message of your own"},
+		{"After `handoff retry (\\S+)`", "After “Retry” in $1"},
+		{"(Follow it up|Go on with it) with `handoff resume \\S+`", "$1 with a new message"},
+		{"`handoff (resume|retry) \\S+`", "“Retry”"},
 		{"`handoff switch \\S+ --from \\S+`", "“Switch”"},
 		{"`handoff run --from( \\S+)?`", "“Side task”"},
 		{"login with `handoff doctor`", "login in “Settings”"},
@@ -43,6 +46,17 @@ var rewordings = sync.OnceValue(func() (list []rewording) {
 		{"with --access; `handoff backends` shows", "in “Access”, which shows"},
 		{"Give a file, - for standard input, or --text WORDS", "Write a message"},
 		{"Give the answer: `handoff approve \\S+ ANSWER`", "Choose an answer, or write one"},
+
+		// A new task's other options.
+		{"(?s)^--attempts, --escalate and --check-timeout act on a check.*", "“Attempts” counts how often the work may be rejected\nAdd a check or a reviewer, or leave it empty."},
+		{"^--attempts must", "“Attempts” must"},
+		{"(?s)^--land would land every backend's work.*", "“Land it when it passes” would land every backend's work\nTurn it off, and pick one when you compare them."},
+		{"^--backend names", "the task has"},
+		{"^--after names (\\d+) runs", "“Wait for” names $1 tasks"},
+		{"(out of|named in) --after", "$1 “Wait for”"},
+		{"was run with --worktree", "works in a worktree"},
+		{"[Ll]eave (out --host|--host out)", "choose “This machine” as the host"},
+		{"for --review", "as the reviewer"},
 
 		// Settings.
 		{"add it with --key-env; to send your login, with --login", "edit it and fill in “Key variable”; to send your login, turn on “Send my login”"},

@@ -61,3 +61,15 @@ export function debounce(work, pause = 200) {
 		setTimeout(() => signal.aborted || work(signal), pause);
 	};
 }
+
+/** Returns a function that calls work, one call at a time. All calls made meanwhile become one more. @param {() => Promise<unknown>} work */
+export function oneAtATime(work) {
+	let [busy, again] = [false, false];
+	return async function run() {
+		again = busy;
+		if (busy) return;
+		busy = true;
+		await work().finally(() => (busy = false));
+		if (again) await run();
+	};
+}

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h } from "./ui/dom.js";
 
 /** @type {Choices} */
-export const choices = { backends: [], default: "", cwd: "" };
+export const choices = { backends: [], hosts: [], default: "", cwd: "" };
 
 const hues = [40, 170, 265, 330, 230, 130, 85, 300, 10, 200];
 
@@ -26,9 +26,9 @@ export function colourOf(backend) {
 	return `oklch(0.68 0.14 ${hues[seen.indexOf(backend) % hues.length]})`;
 }
 
-/** A backend's colour and name. @param {string} backend */
-export function backendTag(backend) {
-	const tag = h("span", "backend", backend);
+/** A backend's colour and name. @param {string} backend @param {string} [host] Where it works, if that is another machine. */
+export function backendTag(backend, host) {
+	const tag = h("span", "backend", backend, host && `@${host}`);
 	tag.style.setProperty("--colour", colourOf(backend));
 	return tag;
 }

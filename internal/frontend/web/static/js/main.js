@@ -1,9 +1,11 @@
 // Shows the page that the address names, beside the sidebar.
 
 import { unreachable } from "./api.js";
+import { callForAttention } from "./attention.js";
 import { refreshChoices } from "./choices.js";
 import { keepFilters } from "./filters.js";
 import { sidebar } from "./sidebar.js";
+import { followStatus } from "./status.js";
 import { h } from "./ui/dom.js";
 import { notice } from "./ui/notice.js";
 import { page } from "./ui/page.js";
@@ -17,6 +19,7 @@ import { page } from "./ui/page.js";
 const views = new Map(Object.entries({
 	"": () => import("./pages/start.js"),
 	task: () => import("./task/conversation.js"),
+	compare: () => import("./pages/compare.js"),
 	sessions: () => import("./pages/sessions.js"),
 	tickets: () => import("./pages/tickets.js"),
 	usage: () => import("./pages/usage.js"),
@@ -59,3 +62,5 @@ for (const type of /** @type {const} */ (["dragover", "drop"])) {
 	addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 }
 route();
+callForAttention();
+followStatus();

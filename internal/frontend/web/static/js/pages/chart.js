@@ -12,10 +12,12 @@ function axisMaximum(amount) {
 	return unit * ([2, 4, 6, 8].find((n) => n * unit >= amount) ?? 10);
 }
 
+/** The middle of a row's day, or the present time if there is no row. @param {Usage | undefined} row */
+const noon = (row) => (row ? new Date(`${row.day}T12:00`).getTime() : Date.now());
+
 /** @param {Usage[]} rows Newest first. @param {string[]} backends @param {number} length In days, up to today. @param {Measure} measure */
 export function chart(rows, backends, length, { of, format }) {
 	// The rows have the server's dates, which may be a day ahead of the browser's or behind them.
-	const noon = (/** @type {Usage | undefined} */ row) => (row ? new Date(`${row.day}T12:00`).getTime() : Date.now());
 	const latestEnd = new Date(noon(rows.at(-1)));
 	latestEnd.setDate(latestEnd.getDate() + length - 1);
 	const end = Math.max(noon(rows[0]), Math.min(Date.now(), latestEnd.getTime()));

@@ -14,13 +14,13 @@ const otherPages = [
 ];
 
 /** @type {import("../main.js").View} */
-export default function start() {
+export default function start(_, signal) {
 	setTitle("New task");
 	const unusable = !choices.problem && choices.backends.every((backend) => backend.problem);
 	return h("div", "page start", topBar(), h("div", "scroller", h("div", "column",
 		h("h1", "", "What should an agent do?"),
 		h("p", "lead", "Start on any backend. You can switch to another later without retelling anything."),
 		unusable && notice("No backend is usable yet.\nSettings says what each one lacks. To look around without one, run `handoff demo`.", "warn"),
-		new Composer("").element,
+		new Composer("", signal).element,
 		h("div", "tiles", ...otherPages.map(([place, heading, text]) => h("a", { className: "card", href: `#/${place}` }, icon(place), h("strong", "", heading), h("span", "", text)))))));
 }

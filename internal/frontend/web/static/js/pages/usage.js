@@ -51,7 +51,7 @@ export default function usage(_, signal) {
 		draw(measure in measures ? measure : counted);
 		return [
 			h("div", "tiles", ...Object.entries(measures).map(([name, one]) => tile(name, one, totals))),
-			h("div", "card plot", h("div", "caption", h("div", "facts", ...backends.map(backendTag)), segmentedControl("Measure", Object.keys(measures), measure, draw)), plot),
+			h("div", "card plot", h("div", "caption", h("div", "facts", ...backends.map((name) => backendTag(name))), segmentedControl("Measure", Object.keys(measures), measure, draw)), plot),
 			table(counted, totals, backends),
 		];
 	});

@@ -7,7 +7,8 @@ import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { notice } from "../ui/notice.js";
 import { loadDraft, saveDraft } from "./draft.js";
-import { Options } from "./options.js";
+import { localHost, Options } from "./options.js";
+import { PolicyFields } from "./policy.js";
 import { openReference } from "./reference.js";
 import { suggestions } from "./suggestions.js";
 import { openSwitch } from "./switch.js";
@@ -29,24 +30,31 @@ export class Composer {
 	#input = h("textarea", { rows: 1, ariaLabel: "Message" });
 	#folder = h("input", { ariaLabel: "Folder", spellcheck: false, placeholder: choices.cwd });
 	#worktree = h("input", { type: "checkbox" });
+	/** Only a new task has them. @type {PolicyFields | undefined} */
+	#policy;
 	#attachment = h("div", "attachment");
 	#problem = h("div", "problem");
 	#stop = button("small", () => post(path`tasks/${this.#id}/cancel`), icon("stop"), "Stop");
 	#send = button("primary small", () => this.#submit());
 
-	/** @param {string} id The task's id; empty for a new task. */
-	constructor(id) {
+	/** @param {string} id The task's id; empty for a new task. @param {AbortSignal} signal Aborts when the page is left. */
+	constructor(id, signal) {
 		this.#id = id;
 		this.#draft = loadDraft(id);
 		this.#input.value = this.#draft.prompt;
 		this.#folder.value = this.#draft.cwd ?? choices.cwd;
-		this.#worktree.checked = this.#draft.worktree ?? false;
+		if (!id) {
+			this.#options.defaultHost = localHost;
+			this.#policy = new PolicyFields(this.#draft.policy ?? {}, (policy) => this.#edit({ policy }));
+			addEventListener("statuschange", () => this.#showPolicy(), { signal });
+		}
 		const attach = iconButton("attach", "Attach a chat", () => this.#editReference(), "small");
 		fill(this.element, this.#problem,
 			h("div", "box", suggestions(this.#input, () => this.#suggestions()), this.#attachment, this.#input,
 				h("div", "bar", attach, this.#options.element, h("div", "controls", this.#stop, this.#send))),
 			!id && h("div", "where", h("label", "folder", icon("folder"), this.#folder),
-				h("label", { title: "Your own files change only when you apply the task's changes" }, this.#worktree, "In a worktree")));
+				h("label", { title: "Your own files change only when you apply the task's changes" }, this.#worktree, "In a worktree")),
+			this.#policy?.element);
 
 		this.#input.addEventListener("input", () => this.#edit({ prompt: this.#input.value, id: undefined }));
 		this.#worktree.addEventListener("change", () => this.#edit({ worktree: this.#worktree.checked }));
@@ -143,7 +151,16 @@ export class Composer {
 			iconButton("close", "Remove the chat", () => this.#edit({ reference: undefined }), "small")));
 	}
 
+	#showPolicy() {
+		if (!this.#policy) return;
+		this.#policy.show(this.#options.chosen.backend);
+		this.#options.shared = Boolean(this.#policy.value.rivals?.length);
+		this.#worktree.disabled = this.#policy.needsWorktree || this.#options.isRemote;
+		this.#worktree.checked = this.#worktree.disabled || Boolean(this.#draft.worktree);
+	}
+
 	#render() {
+		this.#showPolicy();
 		const preview = this.#preview;
 		const busy = this.#task?.busy ?? "";
 		this.#options.show(preview?.options ?? undefined, preview?.account_locked);
@@ -162,20 +179,20 @@ export class Composer {
 	async #submit() {
 		const id = this.#draft.id ?? crypto.randomUUID();
 		this.#edit({ id });
-		const message = { ...this.#options.chosen, id, prompt: this.#draft.prompt, reference: this.#draft.reference?.text };
+		const message = { ...this.#options.value, id, prompt: this.#draft.prompt, reference: this.#draft.reference?.text };
 		this.#input.readOnly = true;
 		try {
 			if (this.#id && needsDialog(await this.#fetchPreview())) { // the preview on screen may be older than the last key press
 				this.#input.readOnly = false;
-				return openSwitch({ source: this.#id, from: this.#current(), message, onsent: () => this.#clear() });
+				return openSwitch({ source: this.#id, from: this.#current(), host: this.#task?.host, message, onsent: () => this.#clear() });
 			}
 			/** @type {Run} */
 			const run = await (this.#id ? post(path`tasks/${this.#id}/runs`, message)
-				: post("tasks", { ...message, cwd: this.#folder.value, worktree: this.#worktree.checked }));
+				: post("tasks", { ...message, ...this.#policy?.value, cwd: this.#folder.value, worktree: this.#worktree.checked }));
 			this.#clear();
-			if (!this.#id && this.element.isConnected) location.hash = path`#/task/${run.task}`;
+			if (!this.#id && this.element.isConnected) location.hash = path`#/${run.rivals ? "compare" : "task"}/${run.task}`;
 		} catch (error) {
-			if (this.#draft.id === id) fill(this.#problem, notice(error)); // otherwise its run has been seen
+			if (this.#draft.id === id) fill(this.#problem, notice(error)).scrollIntoView({ block: "nearest" }); // otherwise its run has been seen
 		}
 		this.#input.readOnly = false;
 		// Meanwhile the person may have gone to another field, such as the answer to a question.
@@ -185,7 +202,7 @@ export class Composer {
 	#clear() {
 		this.#input.value = "";
 		this.#input.dispatchEvent(new Event("input"));
-		this.#edit({ reference: undefined, chosen: undefined, worktree: undefined, ticket: undefined });
+		this.#edit({ reference: undefined, chosen: undefined, worktree: undefined, policy: undefined, ticket: undefined });
 		fill(this.#problem);
 		this.element.dispatchEvent(new Event("sent"));
 	}

@@ -7,6 +7,7 @@ import { notice } from "../ui/notice.js";
 import { setTitle } from "../ui/page.js";
 import { Composer } from "./composer.js";
 import { Header } from "./header.js";
+import { NextStep } from "./next-step.js";
 import { subscribe } from "./stream.js";
 import { Transcript } from "./transcript.js";
 
@@ -16,7 +17,8 @@ const maxEvents = 2000;
 /** @type {import("../main.js").View} */
 export default function conversation(id, signal) {
 	const transcript = new Transcript();
-	const composer = new Composer(id);
+	const composer = new Composer(id, signal);
+	const nextStep = new NextStep(signal);
 	const header = new Header();
 	const problem = h("div", "problem");
 	const earlier = Object.assign(button("small earlier", loadEarlier, "Show earlier"), { hidden: true });
@@ -46,6 +48,7 @@ export default function conversation(id, signal) {
 		if (update.task) {
 			header.show(update.task);
 			composer.follow(update.task);
+			nextStep.show(update.task);
 			dispatchEvent(new CustomEvent("taskchange", { detail: update.task }));
 		} else if (update.excerpts.some(({ events }) => events.some((event) => !event.partial && event.outcome))) {
 			dispatchEvent(new Event("taskwork")); // a command or a tool has ended, and may have changed files
@@ -67,5 +70,5 @@ export default function conversation(id, signal) {
 	composer.element.addEventListener("sent", follow);
 	transcript.element.addEventListener("sidetask", () => composer.beginSideTask());
 	setTitle(id);
-	return h("div", "page", header.element, scroller, h("div", "column dock", goToEnd, problem, composer.element));
+	return h("div", "page", header.element, scroller, h("div", "column dock", goToEnd, problem, nextStep.element, composer.element));
 }

@@ -8,7 +8,8 @@
  * @property {Attachment} [reference]
  * @property {string} [cwd]
  * @property {boolean} [worktree]
- * @property {{backend: string} & Partial<RunOptions>} [chosen] What the pickers hold.
+ * @property {Chosen} [chosen] What the pickers hold.
+ * @property {Policy} [policy] A new task's other options.
  * @property {string} [chosenOn] The task's backend when that was chosen.
  * @property {string} [ticket] The part of the prompt that a ticket gave.
  * @property {string} [id] Set when the message is first sent, so that the server can recognise a repeat.

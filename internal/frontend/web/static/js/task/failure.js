@@ -19,6 +19,10 @@ const headings = {
 	timeout: "The time ran out",
 	not_installed: "The agent is not installed",
 	check: "The check failed",
+	review: "The review did not approve the work",
+	conflict: "The work has a conflict",
+	dependency: "A task that it waits for has not succeeded",
+	land: "The work did not land",
 	setup: "The setup command failed",
 	crashed: "The run ended unexpectedly",
 };
@@ -31,13 +35,13 @@ export function failureCard(run, errors = []) {
 	/** @type {Record<string, () => unknown>} */
 	const actions = {
 		Retry: () => post(path`runs/${run.id}/resend`),
-		Switch: () => openSwitch({ source: run.task, from: run.backend }),
+		Switch: () => openSwitch({ source: run.task, from: run.backend, host: run.host }),
 		"Side task": () => card.dispatchEvent(new Event("sidetask", { bubbles: true })),
 		Settings: () => (location.hash = "#/settings"),
 	};
 	const card = h("div", "card failure",
 		h("h3", "", icon("alert"), headings[run.error_kind] ?? "The run failed"),
-		summary && h("p", "cause", summary),
+		summary && h("p", "cause", ...withCodeSpans(summary)),
 		rest.length > 0 && h("details", "", h("summary", "", "Details"), h("pre", "output", rest.join("\n"))),
 		run.can_resend && h("p", "next", ...withCodeSpans(next)),
 		run.can_resend && h("div", "controls", ...controls.map((name, i) => button(i === 0 ? "primary" : "", actions[name], name))));

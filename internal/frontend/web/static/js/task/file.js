@@ -22,5 +22,5 @@ export function fileView(file, task, mayUnfold) {
 	const body = () => h("div", "", file.hunks && diffView(file.hunks),
 		file.cut && h("p", "output hint", ...withCodeSpans(`The rest is too long to show here. See it with \`handoff diff ${task} --task\`.`)));
 	const open = mayUnfold && !file.cut && file.added + file.removed <= unfoldedLines;
-	return h("div", "event edit", step("edit", line, Boolean(file.hunks || file.cut) && body, open));
+	return h("div", "event edit file", step("edit", line, Boolean(file.hunks || file.cut) && body, open));
 }

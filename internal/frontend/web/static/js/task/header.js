@@ -1,4 +1,4 @@
-// The bar above a task: what it is, what it has spent, and the Changes and Switch buttons.
+// The bar above a task: what it is, what it has spent, and its buttons.
 
 import { path } from "../api.js";
 import { backendTag } from "../choices.js";
@@ -24,18 +24,19 @@ export class Header {
 	/** @param {Conversation} task */
 	show(task) {
 		this.#task = task;
-		const { runs, folder, busy, worktree } = task;
+		const { runs, folder, host, busy, worktree } = task;
 		const [first, last] = [runs[0], runs[runs.length - 1]];
 		const [used, spent] = [total(runs, (run) => tokens(run.usage)), costOfRuns(runs)];
 		const origin = first.beside ?? first.parent;
-		setTitle((runs.some((run) => run.pending) ? "Needs you: " : "") + first.title);
+		setTitle(first.title);
 		fill(this.#heading, h("h1", { title: first.title }, first.title), h("div", "facts",
-			backendTag(last.backend), h("span", "", folder), worktree && badge("worktree"), h("span", "wide-only", first.id),
+			backendTag(last.backend, host), h("span", { className: "folder", title: folder }, folder), worktree && badge("worktree"), h("span", "wide-only", first.id),
 			used > 0 && h("span", "wide-only", `${count(used)} tokens`), spent && h("span", "wide-only", spent),
 			origin && h("a", { href: path`#/task/${origin}` }, `from ${origin}`)));
 		fill(this.#reason, busy && `No switch yet: ${busy}`);
-		renderList(this.#actions, [{ busy, from: last.backend }], ({ from }) => h("div", "controls",
+		renderList(this.#actions, [{ busy, from: last.backend, host }], ({ from }) => h("div", "controls",
+			first.rivals && h("a", { className: "button", href: path`#/compare/${first.id}` }, icon("compare"), h("span", "label", "Compare")),
 			button("", () => openChanges(this.#task ?? task), icon("diff"), h("span", "label", "Changes")),
-			Object.assign(button("", () => openSwitch({ source: first.id, from }), icon("switch"), h("span", "label", "Switch")), { disabled: Boolean(busy) })));
+			Object.assign(button("", () => openSwitch({ source: first.id, from, host }), icon("switch"), h("span", "label", "Switch")), { disabled: Boolean(busy) })));
 	}
 }

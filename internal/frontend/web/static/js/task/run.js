@@ -8,22 +8,38 @@ import { h } from "../ui/dom.js";
 import { count, duration, plural, tokens, when } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { markdownView } from "../ui/markdown.js";
-import { withCodeSpans } from "../ui/notice.js";
-import { badge, statusMark } from "../ui/status.js";
+import { notice, withCodeSpans } from "../ui/notice.js";
+import { badge, statusLabel, statusMark, verdictBadges } from "../ui/status.js";
 import { openCheckpoint, takeoverBadge } from "./checkpoint.js";
 import { failureCard } from "./failure.js";
 import { requestCard } from "./request.js";
 
-/** @param {Run} run @param {string} from The backend that worked before it, if that is known. */
+/** Whether runMarker has something to say of how a run began. @param {Run} run */
+export const hasMarker = (run) => Boolean(run.checkpoint || run.lead || run.retry_of || run.after || run.rivals);
+
+/** @param {Run} run @param {{backend: string, host?: string}} from What worked before it. The backend is empty if that is unknown. */
 export function runMarker(run, from) {
 	const reason = run.lead && h("p", "hint", run.title);
-	if (!run.checkpoint) return h("div", "marker", h("div", "rule", h("span", "pill", "Another attempt")), reason);
-	const switched = from && from !== run.backend;
+	if (!run.checkpoint) return h("div", "marker", h("div", "rule", h("span", "pill", ...beginning(run))), reason);
+	const switched = from.backend && (from.backend !== run.backend || from.host !== run.host);
 	return h("div", "marker", h("div", "rule",
 		Object.assign(button("pill", () => openCheckpoint(run),
-			switched ? backendTag(from) : "Briefed", icon("right"), h("span", "unseen", " to "), backendTag(run.backend),
+			switched ? backendTag(from.backend, from.host) : "Briefed", icon("right"), h("span", "unseen", " to "), backendTag(run.backend, run.host),
 			run.mode && run.mode !== "continue" && badge(run.mode, "accent"), takeoverBadge(run)), { title: "Open the checkpoint" })), reason);
 }
+
+/** @param {Run} run A run that has a marker, but no checkpoint. */
+function beginning({ id, lead, retry_of: retried, after, rivals }) {
+	if (lead) return ["Another attempt"];
+	if (retried) return ["Retried"];
+	return [
+		after && h("span", "", "Builds on ", ...taskLinks(after)),
+		rivals && h("a", { href: path`#/compare/${id}` }, `One of ${rivals.length} backends on this request`),
+	];
+}
+
+/** @param {string[]} ids */
+const taskLinks = (ids) => ids.flatMap((id, i) => [i > 0 && ", ", h("a", { href: path`#/task/${id}` }, id)]);
 
 /** @param {Action} action */
 export function actionMarker({ kind, at, files = 0, branch, commits = [], detail }) {
@@ -47,22 +63,29 @@ export function runFooter(run, errors) {
 	const facts = [
 		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, costOfRuns([run]),
 	].map((fact) => fact && h("span", "", fact));
-	return h("div", `ending ${run.status}`, failureCard(run, errors), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
-		h("span", "state", statusMark(run.status, false), state(run)), backendTag(run.backend), ...facts,
+	return h("div", `ending ${run.status}`, failureCard(run, errors), hostNotice(run), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
+		h("span", "state", statusMark(run.status, false), state(run)), backendTag(run.backend, run.host), ...verdictBadges(run), ...facts,
 		run.changed_files.length > 0 && h("span", { title: run.changed_files.join("\n") }, `${plural(run.changed_files.length, "file")} changed`),
 		run.status === "queued" && button("quiet small", () => post(path`runs/${run.id}/cancel`), "Withdraw")));
 }
 
 /** @param {Run} run */
+function hostNotice({ host, host_error: error, host_seen_at: heard, ended_at: ended }) {
+	return error && !ended && notice(`${host} cannot be reached: ${error}${heard ? `\nThis is how the task stood at ${when(heard)}. It may have gone on since.` : ""}`, "warn");
+}
+
+/** @param {Run} run */
 function state(run) {
 	if (run.status === "waiting" && run.waiting_until) return `Waiting for its quota until ${when(run.waiting_until)}`;
-	return { queued: "Queued", running: "Working", waiting: "Waiting", success: "Done", error: "Failed", interrupted: "Stopped" }[run.status];
+	if (run.status === "queued" && run.waiting_for) return h("span", "", "Queued after ", ...taskLinks(run.waiting_for));
+	return statusLabel(run.status);
 }
 
 /** @param {Run} run A run of another task. */
 export function delegatedCard(run) {
+	const kind = (run.review_of && "Review") || (run.beside && "Side task") || "Delegated";
 	return h("div", "card delegated",
-		h("a", { className: "line", href: path`#/task/${run.task}` }, icon("branch"), h("span", "", run.beside ? "Side task" : "Delegated"),
-			backendTag(run.backend), h("strong", "what", run.title), statusMark(run.status, Boolean(run.pending))),
+		h("a", { className: "line", href: path`#/task/${run.task}` }, icon("branch"), h("span", "", kind),
+			backendTag(run.backend, run.host), h("strong", "what", run.title), statusMark(run.status, Boolean(run.pending))),
 		run.pending && requestCard(run, run.pending), failureCard(run), run.answer && markdownView(run.answer));
 }

@@ -9,7 +9,7 @@ import { icon } from "../ui/icons.js";
 import { notice } from "../ui/notice.js";
 import { badge } from "../ui/status.js";
 import { keepTyped } from "./draft.js";
-import { Options } from "./options.js";
+import { localHost, Options } from "./options.js";
 
 const modes = [
 	["continue", "Continue", "Go on from where it stopped"],
@@ -31,18 +31,20 @@ const parts = [
  * @typedef {object} Switch
  * @property {string} source A run or a session.
  * @property {string} from Its backend or harness.
+ * @property {string} [host] Where it works, if that is another machine.
  * @property {boolean} [outside] Whether it is a session that no task has yet.
  * @property {{backend: string, id: string, prompt: string, reference?: string}} [message] What the composer holds.
  * @property {() => void} [onsent]
  */
 
 /** @param {Switch} what */
-export function openSwitch({ source, from, outside, message, onsent }) {
+export function openSwitch({ source, from, host, outside, message, onsent }) {
 	const refresh = debounce(loadPreview, 120);
 	const options = new Options(edited);
 	const usable = choices.backends.filter((backend) => !backend.problem);
 	const { id = crypto.randomUUID(), prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
 	options.chosen = chosen;
+	options.defaultHost = host || localHost;
 	options.show();
 
 	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: edited }));
@@ -58,7 +60,7 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 	let shownPart = "";
 
 	const body = () => ({
-		...options.chosen, source, prompt: prompt.trim() && prompt, reference, note: note.value,
+		...options.value, source, prompt: prompt.trim() && prompt, reference, note: note.value,
 		mode: radios.find((radio) => radio.checked)?.value, omit: boxes.filter((box) => !box.checked).map((box) => box.value),
 	});
 
@@ -113,7 +115,7 @@ export function openSwitch({ source, from, outside, message, onsent }) {
 	}
 
 	const { dialog, confirm } = openForm({ title: "Switch", action: "Switch", className: "large switch", submit },
-		h("div", "route", backendTag(from), icon("right"), h("span", "unseen", " to "), options.element, outside && badge("Becomes a new task", "accent")),
+		h("div", "route", backendTag(from, host), icon("right"), h("span", "unseen", " to "), options.element, outside && badge("Becomes a new task", "accent")),
 		h("div", "settings",
 			h("fieldset", "modes", h("legend", "", "What it should do"), ...modes.map(([, label, hint], i) => h("label", "", radios[i], h("strong", "", label), h("small", "", hint)))),
 			h("fieldset", "parts", h("legend", "", "What it is told"), ...parts.map(([, label], i) => h("div", "", h("label", "", boxes[i], label), sizes[i]))),

@@ -3,7 +3,7 @@
 import { h, renderList, setChildren } from "../ui/dom.js";
 import { eventView } from "./event.js";
 import { requestCard } from "./request.js";
-import { actionMarker, delegatedCard, runFooter, runMarker } from "./run.js";
+import { actionMarker, delegatedCard, hasMarker, runFooter, runMarker } from "./run.js";
 
 export class Transcript {
 	element = h("div", "transcript");
@@ -57,7 +57,7 @@ export class Transcript {
 		setChildren(this.element, runs.flatMap((run, i) => {
 			if (i < read && run.ended_at) return [];
 			const section = this.#section(run.id);
-			const from = i >= read && this.earlier?.run !== run.id ? (runs[i - 1]?.backend ?? origin) : null;
+			const from = i >= read && this.earlier?.run !== run.id ? { backend: runs[i - 1]?.backend ?? origin, host: runs[i - 1]?.host } : null;
 			section.showRun(run, from, delegated.filter((other) => (other.beside ?? other.parent) === run.id));
 			return [section.element];
 		}));
@@ -82,11 +82,11 @@ class Section {
 		this.#folder = folder;
 	}
 
-	/** @param {Run} run @param {string | null} from The previous backend, or null if the run's start is not loaded. @param {Run[]} delegated */
+	/** @param {Run} run @param {{backend: string, host?: string} | null} from What worked before it, or null if the run's start is not loaded. @param {Run[]} delegated */
 	showRun(run, from, delegated) {
 		this.element.classList.toggle("unsent", Boolean(run.unsent));
 		this.element.classList.toggle("ended", Boolean(run.ended_at));
-		renderList(this.#marker, from !== null && (run.checkpoint || run.lead) ? [[from, run.checkpoint, run.takeover, run.replaced]] : [], () => runMarker(run, from ?? ""));
+		renderList(this.#marker, from && hasMarker(run) ? [{ from, state: [run.checkpoint, run.takeover, run.replaced] }] : [], (item) => runMarker(run, item.from));
 		renderList(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
 		const errors = run.failure ? this.#hideLastErrors() : [];
 		renderList(this.#footer, run.pending ? [] : [[run, errors]], () => runFooter(run, errors));

@@ -36,10 +36,13 @@ export function ago(time) {
 }
 
 /** @param {string} from @param {string} to */
-export function duration(from, to) {
-	const seconds = Math.max(1, Math.round((Date.parse(to) - Date.parse(from)) / 1000));
-	if (seconds < 60) return `${seconds}s`;
-	return seconds < 3600 ? `${Math.floor(seconds / 60)}m ${seconds % 60}s` : `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
+export const duration = (from, to) => seconds((Date.parse(to) - Date.parse(from)) / 1000);
+
+/** @param {number} exact */
+export function seconds(exact) {
+	const n = Math.max(1, Math.round(exact));
+	if (n < 60) return `${n}s`;
+	return n < 3600 ? `${Math.floor(n / 60)}m ${n % 60}s` : `${Math.floor(n / 3600)}h ${Math.floor(n / 60) % 60}m`;
 }
 
 /** @param {string} folder */

@@ -8,9 +8,18 @@ import { spinner } from "./status.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
+const tab = { prefix: "", title: "" };
+
 /** @param {string} title */
-export function setTitle(title) {
-	document.title = `${title} · handoff`;
+export const setTitle = (title) => showTitle({ title });
+
+/** The prefix stays from page to page. @param {string} prefix */
+export const setTitlePrefix = (prefix) => showTitle({ prefix });
+
+/** @param {Partial<typeof tab>} change */
+function showTitle(change) {
+	const { prefix, title } = Object.assign(tab, change);
+	document.title = `${prefix}${title && `${title} · `}handoff`;
 }
 
 /** @param {...Child} content */
