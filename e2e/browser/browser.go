@@ -132,12 +132,13 @@ func (p *Page) Await(words ...string) {
 
 // findControl is JavaScript that finds the last usable control whose name, label or
 // text starts with a label, preferring an exact match. It returns the control's centre
-// once nothing covers that point.
+// once nothing covers that point, and keeps the control in window.aimedAt.
 const findControl = `((label) => {
 	const named = (test) => [...(document.querySelector(".menu:popover-open") ?? ` + topLayer + `).querySelectorAll("button, a, input, textarea, label, summary")]
 		.findLast((c) => c.checkVisibility() && !c.disabled && !c.ariaBusy && [c.ariaLabel, c.title, c.innerText].some((name) => name && test(name.trim())));
 	const found = named((name) => name === label) ?? named((name) => name.startsWith(label));
 	if (!found) return;
+	window.aimedAt = found;
 	found.scrollIntoView({block: "nearest"});
 	const box = found.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
 	return found.contains(document.elementFromPoint(x, y)) && x + " " + y;
@@ -154,12 +155,33 @@ func (p *Page) find(label string) (x, y float64) {
 	return x, y
 }
 
-// Click clicks the controls in order, each as soon as it is usable.
+// watchClick is JavaScript that sets window.hit if the next click is on window.aimedAt, and
+// else keeps that click from the page.
+const watchClick = `(window.hit = false, addEventListener("click", window.judgeClick ??= (event) => {
+	window.hit = aimedAt.contains(event.target);
+	if (!hit) event.preventDefault(), event.stopImmediatePropagation();
+}, {capture: true, once: true}))`
+
+// Click clicks the controls in order, each as soon as it is usable. Like a person, it
+// clicks again if the page moved or replaced the control at that moment.
 func (p *Page) Click(labels ...string) {
 	p.t.Helper()
+	const maxMisses = 3
 	for _, label := range labels {
-		p.Do(chromedp.MouseClickXY(p.find(label)))
+		for misses := 0; !p.tryClick(label); misses++ {
+			if misses == maxMisses {
+				p.t.Fatalf("every click misses %s\nThe page shows:\n%s", label, p.Text())
+			}
+		}
 	}
+}
+
+func (p *Page) tryClick(label string) bool {
+	p.t.Helper()
+	x, y := p.find(label)
+	p.Eval(watchClick)
+	p.Do(chromedp.MouseClickXY(x, y))
+	return p.Eval("window.hit") == "true"
 }
 
 // Type pastes text into a field.

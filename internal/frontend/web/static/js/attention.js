@@ -15,6 +15,7 @@ export function callForAttention() {
 		const waiting = status.tasks.filter(waitsForPerson);
 		const isAsked = waiting.some(({ state }) => state === "needs-you");
 		setTitlePrefix(waiting.length > 0 ? `(${waiting.length}) ${isAsked ? "Needs you · " : ""}` : "");
+		document.body.classList.toggle("waiting", waiting.length > 0); // for the button that opens the drawer
 		if (isOn() && !document.hasFocus() && event instanceof CustomEvent) notifyOfChanges(event.detail);
 	});
 }

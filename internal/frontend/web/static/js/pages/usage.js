@@ -69,7 +69,7 @@ export default function usage(_, signal) {
 /** @param {string} name @param {Measure} measure @param {Usage[]} rows */
 function tile(name, { of, format }, rows) {
 	const { amount, notes } = name === "Cost" ? describeCost(rows) : { amount: format(total(rows, of)), notes: "" };
-	return h("div", "card figure", h("span", "", notes ? `${name} (${notes})` : name), h("strong", "", amount || "-"));
+	return h("div", "card figure", h("span", "", name), h("strong", "", amount || "-"), notes && h("small", "", notes));
 }
 
 /** @param {string} counted @param {Usage[]} rows @param {string[]} backends */

@@ -34,7 +34,7 @@ function row(server, reload) {
 			h("div", "facts", h("code", "", [server.command, ...server.args].join(" ")), h("span", "", where)),
 			h("div", "controls", ...statuses.map(({ harness: type, status, tools }) => Object.assign(
 				badge(`${type}: ${status}${tools.length > 0 ? `, ${plural(tools.length, "tool")}` : ""}`, status === "connected" ? "good" : status === "failed" ? "bad" : ""), { title: tools.join("\n") }))),
-			...statuses.map((status) => status.problem && h("p", "advice", `${status.harness}: ${status.problem}`))),
+			...statuses.map((status) => status.problem && h("details", "reason", h("summary", "", `What ${status.harness} said`), h("pre", "", status.problem)))),
 		h("div", "controls",
 			toggle(name, server.enabled, (enabled) => call("PUT", path`servers/${name}`, { body: { ...scope, enabled } }).then(reload)),
 			!server.exception && iconButton("edit", `Edit ${name}`, () => edit(server, reload)),

@@ -42,6 +42,9 @@ export const intro = (text, ...controls) => h("div", "intro", h("p", "", ...with
 /** @param {string} shape @param {string} heading @param {string} advice */
 export const empty = (shape, heading, advice) => h("div", "empty", icon(shape), h("h2", "", heading), h("p", "", ...withCodeSpans(advice)));
 
+/** @param {HTMLElement} parent */
+const controlsIn = (parent) => Array.from(parent.querySelectorAll("button")).filter((control) => control.checkVisibility());
+
 /**
  * Returns an element that shows the result or error of load, and a function that loads it again.
  * @param {() => Promise<Child[]>} load
@@ -54,7 +57,9 @@ export function loaded(load) {
 		element.ariaBusy = "true";
 		const content = await load().catch((error) => [notice(error)]);
 		if (turn !== turns) return;
+		const focused = controlsIn(element).findIndex((control) => control === document.activeElement);
 		fill(element, ...content).ariaBusy = null;
+		controlsIn(element)[focused]?.focus(); // or a person at the keyboard would lose their place
 	}
 	queueMicrotask(reload); // later, because load may use the value returned here
 	return { element, reload };
