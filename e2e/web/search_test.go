@@ -1,7 +1,10 @@
 package web
 
 import (
+	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
 )
 
 func TestSearchBoxesAndUsageOfSessions(t *testing.T) {
@@ -15,6 +18,15 @@ func TestSearchBoxesAndUsageOfSessions(t *testing.T) {
 	p := open(t, r)
 	p.Type("Search tasks", "KRILL")
 	p.Until(`[...document.querySelectorAll(".task")].map((task) => task.querySelector(".snippet")?.innerText).join() === "fatal: no krill"`)
+
+	p.Press(strings.Repeat(kb.Backspace, len("KRILL")) + "walrus")
+	awaitSidebar(p, "Other sessions", "Why is CI red?")
+	look(t, p, "search", "The <b>walrus</b> test is flaky.")
+	p.Click("Why is CI red?")
+	p.Await("Becomes a new task")
+	p.Click("Search tasks")
+	p.Press(kb.End + strings.Repeat(kb.Backspace, len("walrus")))
+	awaitSidebar(p, "Earlier")
 
 	p.Click("Sessions")
 	p.Type("Search sessions", "flaky")

@@ -35,13 +35,13 @@ func TestAWaitingTaskStaysFirstHoweverOld(t *testing.T) {
 	p.Until(`document.title === "(1) Needs you · New task · handoff"`)
 
 	p.Type("Search tasks", "Cup 17")
-	awaitSidebar(p, "Waiting for you", "ask Which tea?: Needs you", "Found", "say Cup 17")
+	awaitSidebar(p, "Waiting for you", "ask Which tea?: Needs you", "Tasks", "say Cup 17")
 	p.Press(strings.Repeat(kb.Backspace, len("Cup 17")) + "Which")
 	p.Until(`document.querySelector(".task .snippet")?.innerText.includes("Which")`)
 	p.Click("ask Which tea?")
 	p.Type("Your answer", "Green")
 	p.Press(kb.Enter)
-	awaitSidebar(p, "Found", "ask Which tea?")
+	awaitSidebar(p, "Tasks", "ask Which tea?")
 	p.Until(`!document.querySelector(".task .spinner") && document.title === "ask Which tea? · handoff"`)
 }
 

@@ -1,4 +1,4 @@
-// The sidebar's tasks: first those that the person is not finished with, then the history or the results of a search.
+// The sidebar's tasks: first those that the person is not finished with, then the history, or the tasks and sessions that a search found.
 
 import { debounce, get, oneAtATime, path, post } from "./api.js";
 import { backendTag } from "./choices.js";
@@ -12,7 +12,8 @@ import { stateMark, statusMark } from "./ui/status.js";
 
 const pollInterval = 2000;
 
-/** @typedef {{heading: string} | {stopped: number} | {open?: TaskStatus, past?: TaskSummary, age?: string}} Entry */
+/** @typedef {{open?: TaskStatus, past?: TaskSummary, age?: string}} TaskEntry A task, from the status, the history or both. */
+/** @typedef {{heading: string} | {stopped: number} | {session: Session} | TaskEntry} Entry */
 
 export class TaskList {
 	#list = h("div", "task-list");
@@ -26,6 +27,8 @@ export class TaskList {
 	#tasks = [];
 	/** Where the next page begins, how many pages are shown, and for which search. It is unset until the first has come. @type {{next: string, pages: number, query: string} | undefined} */
 	#shown;
+	/** The sessions outside handoff that a search found. @type {{query: string, found: Session[]}} */
+	#sessions = { query: "", found: [] };
 	/** @type {string | undefined} */
 	#problem;
 
@@ -35,6 +38,7 @@ export class TaskList {
 		this.#onrender = onrender;
 		const refresh = oneAtATime(() => this.#refresh());
 		search.addEventListener("input", debounce((signal) => this.#refresh(signal)));
+		search.addEventListener("input", debounce((signal) => this.#searchSessions(signal), 400));
 		addEventListener("statuschange", () => {
 			this.#render();
 			if (this.#shown) refresh();
@@ -63,6 +67,16 @@ export class TaskList {
 		this.#render();
 	}
 
+	/** The tasks do not wait for this, since the first search has to read every session. @param {AbortSignal} signal */
+	async #searchSessions(signal) {
+		const query = this.#search.value.trim();
+		/** @type {Session[]} */
+		const found = query ? await get(path`sessions?all=true&q=${query}`, signal).catch(() => []) : []; // the search of tasks reports a bad query
+		if (signal.aborted) return;
+		this.#sessions = { query, found: found.filter(({ task }) => !task) };
+		this.#render();
+	}
+
 	async #loadMore() {
 		const requested = this.#shown;
 		if (!requested) return;
@@ -87,7 +101,8 @@ export class TaskList {
 			...(stopped > 0 ? [{ stopped }] : []),
 			...group("Waiting for you", above.filter(waitsForPerson).map(openEntry)),
 			...group("In progress", above.filter((task) => !waitsForPerson(task)).map(openEntry)),
-			...group(searching ? "Found" : "Earlier", below.map((past) => ({ past, open: statusOf(past.id), age: ago(past.updated_at) }))),
+			...group(searching ? "Tasks" : "Earlier", below.map((past) => ({ past, open: statusOf(past.id), age: ago(past.updated_at) }))),
+			...group("Other sessions", this.#sessions.query === this.#shown?.query ? this.#sessions.found.map((session) => ({ session })) : []),
 		];
 	}
 
@@ -112,11 +127,24 @@ const group = (heading, entries) => (entries.length > 0 ? [{ heading }, ...entri
 /** @param {Entry} entry */
 function entryView(entry) {
 	if ("heading" in entry) return h("h2", "", entry.heading);
-	if ("stopped" in entry) {
-		return h("div", "card stopped", h("p", "", `A restart or a crash stopped ${plural(entry.stopped, "task")}.`),
-			button("small", () => post("retry").finally(refreshStatus), "Retry all"));
-	}
-	const { open, past, age } = entry;
+	if ("stopped" in entry) return stoppedCard(entry.stopped);
+	return "session" in entry ? sessionRow(entry.session) : taskRow(entry);
+}
+
+/** @param {number} count */
+function stoppedCard(count) {
+	return h("div", "card stopped", h("p", "", `A restart or a crash stopped ${plural(count, "task")}.`), button("small", () => post("retry").finally(refreshStatus), "Retry all"));
+}
+
+/** @param {Session} session */
+function sessionRow({ session_id: id, title, harness, cwd, snippet, updated_at: updated }) {
+	return h("a", { href: path`#/sessions/${id}`, className: "task", title },
+		h("span", "title", title || id), snippet && h("span", "snippet", snippet),
+		h("span", "about", h("span", "", harness), h("span", "folder", folderName(cwd)), h("span", "age", ago(updated))));
+}
+
+/** @param {TaskEntry} entry */
+function taskRow({ open, past, age }) {
 	const [id, folder] = [open?.task ?? past?.id ?? "", open?.folder ?? past?.project ?? ""];
 	const { title = "", backend = "", host } = open ?? past ?? {};
 	const mark = open ? stateMark(open) : past && past.status !== "success" && statusMark(past.status, past.asking);
