@@ -34,7 +34,7 @@ func PreviewMessage(s *service.Service, selector, selected, message string) (Pre
 	if err != nil {
 		return Preview{}, err
 	}
-	state := d.state(selected)
+	state := d.state(selected, "")
 	var p Preview
 	p.Route, _ = route(message, state, finder(s)) // Send reports the refusal
 	if d.task == nil {
@@ -44,7 +44,7 @@ func PreviewMessage(s *service.Service, selector, selected, message string) (Pre
 	if own := d.task.LastOn(cmp.Or(b.Name, selected, state.current)); own != nil {
 		p.Options, p.AccountLocked = new(d.task.NextOptions(own.Backend)), "A task stays on the account that has its session"
 		p.Options.Access = cmp.Or(p.Options.Access, b.Access, access.Workspace)
-	} else if unknown == nil {
+	} else if unknown == nil && !state.onHost {
 		account, _ := backend.ChooseAccount(s, nil, b, "") // Send reports a bad account
 		p.Options = &store.Options{Model: b.Model, Account: account, Access: cmp.Or(d.task.WorkingAccess(), b.Access, access.Workspace)}
 	}

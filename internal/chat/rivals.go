@@ -14,7 +14,7 @@ import (
 func SendToRivals(ctx context.Context, s *service.Service, req task.Request, others []string) (*store.Run, error) {
 	return Once(s, req.MessageID, func() (*store.Run, error) {
 		var d destination
-		r, err := route(req.Prompt, d.state(req.Backend), finder(s))
+		r, err := route(req.Prompt, d.state(req.Backend, req.Host), finder(s))
 		if err != nil {
 			return nil, err
 		}

@@ -43,6 +43,7 @@ type routeState struct {
 	current    string // the backend of the task's last run; empty if there is no task
 	selected   string // the backend that the person selected, if any
 	hasHistory bool   // there is a task, or a session that was started outside handoff
+	onHost     bool   // the work is on another machine, which has backends of its own
 }
 
 // A backendFinder returns the backend with a name, or the default backend for "".
@@ -50,6 +51,15 @@ type backendFinder func(name string) (backend.Backend, error)
 
 func finder(s *service.Service) backendFinder {
 	return func(name string) (backend.Backend, error) { return backend.Find(s, name) }
+}
+
+// findSelected finds a backend that the person has selected, or named in a switch. A host
+// checks the name itself. A mention is always looked up here, since any word may follow an @.
+func (state routeState) findSelected(name string, find backendFinder) (backend.Backend, error) {
+	if state.onHost {
+		return backend.OnHost(name), nil
+	}
+	return find(name)
 }
 
 // route decides what a message does. It has no side effects.
@@ -62,13 +72,13 @@ func route(message string, state routeState, find backendFinder) (Route, error) 
 		return Route{}, refusal.Errorf("@%s has nothing to do\nWrite the request after its name.", b.Name)
 	}
 	if !mentioned {
-		selected, err := find(cmp.Or(state.selected, state.current))
+		selected, err := state.findSelected(cmp.Or(state.selected, state.current), find)
 		if err != nil {
 			return Route{}, err
 		}
 		b, prompt = selected, message
 	}
-	if _, _, known := b.Harness.SlashCommand(prompt); !known && strings.EqualFold(strings.TrimSpace(prompt), "/compact") {
+	if _, _, known := b.Harness.SlashCommand(prompt); !known && !state.onHost && strings.EqualFold(strings.TrimSpace(prompt), "/compact") {
 		return Route{}, refusal.Errorf("%s cannot be told to compact\nFor a fresh session, send @switch %s reanalyze.", b.Harness.Title, b.Name)
 	}
 	r := Route{Backend: b.Name, Explicit: mentioned, prompt: prompt}
@@ -92,7 +102,7 @@ func routeSwitch(message string, state routeState, find backendFinder) (Route, e
 	if err != nil {
 		return Route{}, err
 	}
-	b, err := find(name)
+	b, err := state.findSelected(name, find)
 	if err != nil {
 		return Route{}, err
 	}

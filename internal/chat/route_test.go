@@ -91,7 +91,7 @@ func TestRequest(t *testing.T) {
 		{destination{session: "s"}, "@small hi", task.Request{Prompt: "hi", Backend: "small", Options: onlyAccess, From: &handover.Options{Source: "s"}}},
 		{destination{}, "@switch small review it", task.Request{Prompt: "review it", Backend: "small", Options: store.Options{Access: access.ReadOnly}}},
 	} {
-		r, err := route(c.message, c.to.state(""), findFake)
+		r, err := route(c.message, c.to.state("", ""), findFake)
 		if got := c.to.request(r, task.Request{Options: chosen}); err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q: got %+v, %v; want %+v", c.message, got, err, c.want)
 		}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"handoff/internal/access"
 	"handoff/internal/checkpoint"
+	"handoff/internal/config"
 	"handoff/internal/handover"
 	"handoff/internal/service"
 	"handoff/internal/store"
@@ -30,16 +32,19 @@ func findDestination(s *service.Service, selector string) (destination, error) {
 	return destination{task: t}, err
 }
 
-func (d destination) state(selected string) routeState {
-	if d.task == nil {
-		return routeState{selected: selected, hasHistory: d.session != ""}
+// state takes the backend and the host that the person selected. Either may be empty.
+func (d destination) state(selected, host string) routeState {
+	state := routeState{selected: selected, hasHistory: d.task != nil || d.session != ""}
+	state.onHost = !strings.EqualFold(cmp.Or(host, d.task.Host(), config.LocalHost), config.LocalHost)
+	if d.task != nil {
+		state.current = d.task.Last().Backend
 	}
-	return routeState{current: d.task.Last().Backend, selected: selected, hasHistory: true}
+	return state
 }
 
 // request returns req, changed to do what r says.
 func (d destination) request(r Route, req task.Request) task.Request {
-	if r.Explicit && r.Backend != cmp.Or(req.Backend, d.state("").current) {
+	if r.Explicit && r.Backend != cmp.Or(req.Backend, d.state("", "").current) {
 		req.Options = store.Options{Access: req.Access} // the others were chosen for a different backend
 	}
 	req.Backend, req.Prompt = r.Backend, r.prompt
@@ -77,7 +82,7 @@ func SwitchRequest(req task.Request, from handover.Options) task.Request {
 // send routes a message and starts its run. The messages of every front end pass
 // through here.
 func (d destination) send(ctx context.Context, s *service.Service, req task.Request) (*store.Run, Action, error) {
-	r, err := route(req.Prompt, d.state(req.Backend), finder(s))
+	r, err := route(req.Prompt, d.state(req.Backend, req.Host), finder(s))
 	if err != nil {
 		return nil, "", err
 	}

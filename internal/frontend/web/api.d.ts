@@ -102,6 +102,7 @@ interface Rival extends Verdicts {
 	cost_known: boolean;
 	answer: string;
 	markdown?: Markdown;
+	host?: string;
 }
 
 /** The options that only a new task has. */

@@ -9,7 +9,8 @@ import (
 
 type rivalView struct {
 	run.Rival
-	Markdown []any `json:"markdown,omitempty"` // replaces the Answer of a task that has succeeded
+	Host     string `json:"host,omitempty"`
+	Markdown []any  `json:"markdown,omitempty"` // replaces the Answer of a task that has succeeded
 }
 
 // compare sets a task beside those that got the same prompt.
@@ -22,6 +23,8 @@ func compare(c apiRequest) (any, error) {
 	rivals := []rivalView{}
 	for _, rival := range comparison {
 		view := rivalView{Rival: rival}
+		own, _ := c.Runs().TaskOfRun(rival.ID) // it may just have been pruned
+		view.Host = own.Host()
 		if rival.Status == store.Success {
 			view.Answer, view.Markdown = "", markdown(text.EscapeControls(text.CutMiddle(rival.Answer, maxDelegatedAnswer)))
 		} else {

@@ -55,7 +55,6 @@ var rewordings = sync.OnceValue(func() (list []rewording) {
 		{"^--after names (\\d+) runs", "“Wait for” names $1 tasks"},
 		{"(out of|named in) --after", "$1 “Wait for”"},
 		{"was run with --worktree", "works in a worktree"},
-		{"[Ll]eave (out --host|--host out)", "choose “This machine” as the host"},
 		{"for --review", "as the reviewer"},
 
 		// Settings.

@@ -66,7 +66,7 @@ function column({ rival, asking, work, error }, refresh) {
 	enable(work, isBusy(rival));
 	const files = work?.files ?? [];
 	return h("article", { className: "card rival", ariaLabel: rival.backend },
-		h("header", "caption", h("h2", "", backendTag(rival.backend)), h("a", { href: path`#/task/${rival.id}`, title: `Open the conversation of ${rival.id}` }, rival.id)),
+		h("header", "caption", h("h2", "", backendTag(rival.backend, rival.host)), h("a", { href: path`#/task/${rival.id}`, title: `Open the conversation of ${rival.id}` }, rival.id)),
 		h("dl", "", ...Object.entries(facts(rival, asking)).flatMap(([name, value]) => [h("dt", "", name), h("dd", "", value || "-")])),
 		h("div", "stack", !work?.outcome && h("div", "controls", ...buttons.toReversed()), problem, work && workSummary(work)),
 		h("div", "stack", rival.markdown ? markdownView(rival.markdown) : rival.answer && notice(rival.answer),

@@ -44,7 +44,7 @@ export class Composer {
 		this.#input.value = this.#draft.prompt;
 		this.#folder.value = this.#draft.cwd ?? choices.cwd;
 		if (!id) {
-			this.#options.defaultHost = localHost;
+			this.#options.offersHosts = true;
 			this.#policy = new PolicyFields(this.#draft.policy ?? {}, (policy) => this.#edit({ policy }));
 			addEventListener("statuschange", () => this.#showPolicy(), { signal });
 		}
@@ -75,6 +75,7 @@ export class Composer {
 		const before = this.#current();
 		const hasNewRun = task.runs.at(-1)?.id !== this.#task?.runs.at(-1)?.id;
 		this.#task = task;
+		this.#options.defaultHost = task.host || localHost;
 		if (!before && this.#draft.chosen) this.#options.chosen = this.#draft.chosenOn === this.#current() ? this.#draft.chosen : this.#onCurrent(this.#draft.chosen);
 		else if (this.#current() !== before || (hasNewRun && task.runs.at(-1)?.checkpoint)) this.#forgetChoices();
 		// The reply to a send may be lost, although its run has started.
@@ -85,7 +86,7 @@ export class Composer {
 
 	/** Starts a message that asks the task's backend for a side task. */
 	beginSideTask() {
-		this.#input.value = `@${this.#current()} ${this.#input.value || "Go on with the task."}`;
+		this.#input.value = `@${backendNamed(this.#current())?.name ?? choices.default} ${this.#input.value || "Go on with the task."}`;
 		this.#input.dispatchEvent(new Event("input"));
 		this.#input.focus();
 	}

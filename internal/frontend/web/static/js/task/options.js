@@ -16,8 +16,11 @@ export async function modelOptions(backend) {
 	return models.map(({ id, name }) => ({ value: id, hint: name === id ? "" : name }));
 }
 
+/** A host's backend is known only by its name, so every level is offered. */
+const allLevels = ["read-only", "ask", "workspace", "full"].map((name) => ({ name, summary: "" }));
+
 export class Options {
-	#pickers = { backend: picker("Backend"), host: picker("Host"), model: picker("Model", true), account: picker("Account"), access: picker("Access") };
+	#pickers = { backend: picker("Backend"), hostBackend: picker("Backend", true), host: picker("Host"), model: picker("Model", true), account: picker("Account"), access: picker("Access") };
 	element = h("div", "options", ...Object.values(this.#pickers).map(({ element }) => element));
 	/** @type {Chosen} */
 	chosen = { backend: "" };
@@ -25,8 +28,10 @@ export class Options {
 	reviewing = false;
 	/** Whether other backends get the task too. Each then has its own model and account. */
 	shared = false;
-	/** The host that the run has unless another is chosen. If it is empty, none can be. */
-	defaultHost = "";
+	/** The host that the run has unless another is chosen. */
+	defaultHost = localHost;
+	/** Whether another can be. */
+	offersHosts = false;
 	#onchange;
 
 	/** @param {() => void} onchange */
@@ -36,7 +41,7 @@ export class Options {
 
 	/** Whether the run is on another machine, which has its own agents and logins. */
 	get isRemote() {
-		return ![localHost, ""].includes(this.chosen.host ?? this.defaultHost);
+		return (this.chosen.host ?? this.defaultHost) !== localHost;
 	}
 
 	/** The choices to send. */
@@ -46,43 +51,48 @@ export class Options {
 
 	/** @param {RunOptions} [defaults] The values to show where the person has chosen none. Without it, the backend's are shown. @param {string} [accountLocked] Why the account cannot change. */
 	show(defaults, accountLocked) {
-		const name = this.chosen.backend;
-		const backend = backendNamed(name);
+		const { isRemote, chosen: { backend: name, host = this.defaultHost } } = this;
+		const backend = isRemote ? undefined : backendNamed(name);
 		const { model = "", account = "default", access = "" } = { ...(defaults ?? backend), ...this.chosen, ...(this.reviewing && { access: "read-only" }) };
-		const host = this.chosen.host ?? this.defaultHost;
-		const problemOf = (/** @type {BackendChoice} */ b) => (this.isRemote ? "" : b.problem);
 		/** @param {keyof RunOptions | "host"} option */
 		const choose = (option) => (/** @type {string} */ value) => {
 			this.chosen[option] = value;
 			this.show(defaults, accountLocked);
 			this.#onchange();
 		};
-		this.#pickers.backend.offer({
-			value: name, face: [name ? backendTag(name) : "No backend"],
-			options: () => choices.backends.map((b) => ({ value: b.name, label: backendTag(b.name), hint: problemOf(b) || b.description || b.title, disabled: Boolean(problemOf(b)) })),
-			onpick: (other) => {
-				const kept = Object.fromEntries(Object.entries(this.chosen).filter(([option]) => option === "access" || option === "host")); // the access and the host apply to any backend
-				if (other !== name) this.chosen = { ...kept, backend: other };
-				this.show();
-				this.#onchange();
-			},
+		const backendChoice = { value: name, face: [name ? backendTag(name) : "No backend"], onpick: (/** @type {string} */ other) => this.#chooseBackend(other) };
+		this.#pickers.backend.offer(!isRemote && {
+			...backendChoice,
+			options: () => choices.backends.map((b) => ({ value: b.name, label: backendTag(b.name), hint: b.problem || b.description || b.title, disabled: Boolean(b.problem) })),
+		});
+		this.#pickers.hostBackend.offer(isRemote && {
+			...backendChoice,
+			options: () => choices.backends.map((b) => ({ value: b.name, label: backendTag(b.name), hint: `If ${host} has a backend of this name` })),
 		});
 		// A host that has left the config is still shown, since the run would go there.
-		this.#pickers.host.offer(Boolean(this.defaultHost) && (choices.hosts.length > 0 || this.isRemote) && {
-			value: host, face: [icon("host"), this.isRemote ? host : "This machine"], onpick: choose("host"),
+		this.#pickers.host.offer(this.offersHosts && (choices.hosts.length > 0 || isRemote) && {
+			value: host, face: [icon("host"), isRemote ? host : "This machine"], onpick: choose("host"),
 			options: () => [{ value: localHost, label: "This machine" }, ...choices.hosts.map((value) => ({ value }))],
 		});
-		this.#pickers.model.offer(backend && !backend.fixed_model && !this.shared && {
+		this.#pickers.model.offer((backend ? !backend.fixed_model : isRemote) && !this.shared && {
 			value: model, face: [icon("model"), model || "Default model"], onpick: choose("model"),
-			options: () => (backend.lists_models ? modelOptions(name) : []),
+			options: () => (backend?.lists_models ? modelOptions(name) : []),
 		});
-		this.#pickers.account.offer(backend && backend.accounts.length > 0 && !this.shared && !this.isRemote && {
+		this.#pickers.account.offer(backend && backend.accounts.length > 0 && !this.shared && {
 			value: account, face: [icon("account"), account], locked: accountLocked, onpick: choose("account"),
 			options: () => backend.accounts.map((a) => ({ value: a.id, hint: a.name })),
 		});
-		this.#pickers.access.offer(backend && {
-			value: access, face: [icon("access"), access], locked: this.reviewing ? "A review is read-only" : "", onpick: choose("access"),
-			options: () => backend.levels.map((level) => ({ value: level.name, hint: level.summary })),
+		this.#pickers.access.offer((backend || isRemote) && {
+			value: access, face: [icon("access"), access || "Default access"], locked: this.reviewing ? "A review is read-only" : "", onpick: choose("access"),
+			options: () => (backend?.levels ?? allLevels).map((level) => ({ value: level.name, hint: level.summary })),
 		});
+	}
+
+	/** The chosen access and host are kept, since they apply to any backend. @param {string} backend */
+	#chooseBackend(backend) {
+		const { access, host } = this.chosen;
+		if (backend !== this.chosen.backend) this.chosen = { backend, ...(access && { access }), ...(host && { host }) };
+		this.show();
+		this.#onchange();
 	}
 }

@@ -45,6 +45,7 @@ export function openSwitch({ source, from, host, outside, message, onsent }) {
 	const { id = crypto.randomUUID(), prompt = "", reference, ...chosen } = message ?? { backend: (usable.find(({ name }) => name !== from) ?? usable[0])?.name ?? "" };
 	options.chosen = chosen;
 	options.defaultHost = host || localHost;
+	options.offersHosts = true;
 	options.show();
 
 	const radios = modes.map(([value], i) => h("input", { type: "radio", name: "mode", value, checked: i === 0, onchange: edited }));
