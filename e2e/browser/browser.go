@@ -192,7 +192,19 @@ func (p *Page) Type(label, text string) {
 }
 
 // Press presses keys, such as those of package kb.
-func (p *Page) Press(keys string) { p.t.Helper(); p.Do(chromedp.KeyEvent(keys)) }
+func (p *Page) Press(keys string) {
+	p.t.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := *events[0], *events[len(events)-1]
+		// chromedp sends the character as an event of its own, which the page could not prevent.
+		if len(events) == 3 {
+			down.Text, down.UnmodifiedText = events[1].Text, events[1].UnmodifiedText
+		}
+		send(p, input.DispatchKeyEvent, down)
+		send(p, input.DispatchKeyEvent, up)
+	}
+}
 
 // TabTo presses Tab until the focus is on a control whose name, label or text starts with label.
 func (p *Page) TabTo(label string) {

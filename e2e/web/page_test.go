@@ -139,7 +139,7 @@ func TestTicketWorktreeAndSearchByKeyboard(t *testing.T) {
 	p := open(t, r)
 	p.Await("say Coffee")
 
-	p.Press(kb.Escape + "/" + kb.Backspace + "green") // a simulated key is typed even if the page has handled it
+	p.Press(kb.Escape + "/green")
 	p.Until(`document.querySelectorAll(".task").length === 1`)
 	p.Press(kb.Tab + kb.Enter)
 	p.Click("Changes", "Apply to your files")

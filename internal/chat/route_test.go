@@ -34,6 +34,7 @@ func TestRoute(t *testing.T) {
 	empty := routeState{}
 	onBig := routeState{current: "big", hasHistory: true}
 	smallSelected := routeState{current: "big", selected: "small", hasHistory: true}
+	onHost := routeState{current: "far", hasHistory: true, onHost: true}
 	outside := routeState{selected: "big", hasHistory: true}
 	for _, c := range []struct {
 		state   routeState
@@ -64,6 +65,9 @@ func TestRoute(t *testing.T) {
 		{smallSelected, "hi", Route{Switch, "small", false, "hi", "", ""}, ""},
 		{smallSelected, "@big hi", Route{SideTask, "big", true, "hi", "", ""}, ""},
 		{routeState{selected: "nobody"}, "hi", Route{}, "unknown backend"},
+		{onHost, "/compact", Route{FollowUp, "far", false, "/compact", "", ""}, ""},
+		{onHost, "@file.go is wrong", Route{FollowUp, "far", false, "@file.go is wrong", "", ""}, ""},
+		{onHost, "@switch farther", Route{Switch, "farther", true, "", checkpoint.Continue, ""}, ""},
 		{outside, "hi", Route{Switch, "big", false, "hi", "", ""}, ""},
 		{outside, "@small hi", Route{SideTask, "small", true, "hi", "", ""}, ""},
 	} {
