@@ -19,20 +19,33 @@ func TestATaskOnAHostComesHome(t *testing.T) {
 
 	// The host is another home on this machine, with a backend that this one lacks.
 	there := filepath.Join(r.Home, "dev")
-	r.Write(filepath.Join(there, ".handoff", "config.yaml"), "backends:\n  far: {type: scripted}\n")
-	r.Config(r.Read(config(r)) + "hosts:\n  dev: {command: [env, HOME=" + there + "]}\n")
+	away, connection, reach := filepath.Join(r.Home, "away"), filepath.Join(r.Home, "connection"), filepath.Join(r.Bin, "reach")
+	r.Write(filepath.Join(there, ".handoff", "config.yaml"), `backends:
+  far: {type: scripted, env: {SCRIPT: "run basename ~ > where.txt\nask Which tea?\n---\nsay Still there"}}
+`)
+	r.Write(reach, "#!/bin/sh\n[ -e "+away+" ] && echo No route to host >&2 && exit 255\necho $$ > "+connection+"\nHOME="+there+` exec "$@"`+"\n")
+	r.Run("chmod", "+x", reach)
+	r.Config("backends:\n  agent: {type: scripted, env: {SCRIPT: say At home}}\nhosts:\n  dev: {command: [reach]}\n")
 	p.Reload()
 	p.Click("Host", "dev", "Backend")
 	p.Press("far" + kb.Enter)
-	p.Type("Message", "Look around\nrun basename $HOME > where.txt\nask Which tea?")
+	p.Type("Message", "Look around")
 	look(t, p, "host", "Default access")
 	p.Click("Send")
+	p.Await("Which tea?")
+
+	r.Write(away, "")
+	r.Run("sh", "-c", "kill $(cat "+connection+")")
+	look(t, p, "away", "dev cannot be reached", "Host away")
+	r.Run("rm", away)
+	awaitSidebar(p, "Waiting for you", "Look around: Needs you")
+
 	p.Type("Your answer", "Green")
 	p.Press(kb.Enter)
 	awaitSidebar(p, "Waiting for you", "Look around: Ready")
 	p.Until(`[".task", ".top", ".ending"].every((place) => document.querySelector(place + " .backend").innerText === "far@dev")`)
 
-	p.Type("Message", "say Still there")
+	p.Type("Message", "Go on")
 	p.Click("Send")
 	p.Until(`document.querySelectorAll(".ending.success").length === 2`)
 	if run := r.Show(); run.Host != "dev" || run.Backend != "far" {
@@ -42,6 +55,7 @@ func TestATaskOnAHostComesHome(t *testing.T) {
 
 	p.Click("Switch", "Host", "This machine", "Switch to agent")
 	p.Until(`document.querySelectorAll(".ending.success").length === 3`)
+	r.Write(filepath.Join(there, ".handoff", "config.yaml"), "backends:\n  far: {type: scripted, env: {SCRIPT: say Back there}}\n")
 	p.Click("Switch", "Host", "dev", "Backend")
 	p.Press("far" + kb.Enter)
 	p.Click("Switch to far")

@@ -63,15 +63,15 @@ export function runFooter(run, errors) {
 	const facts = [
 		run.model, run.access, run.ended_at && duration(run.started_at, run.ended_at), used > 0 && `${count(used)} tokens`, costOfRuns([run]),
 	].map((fact) => fact && h("span", "", fact));
-	return h("div", `ending ${run.status}`, failureCard(run, errors), hostNotice(run), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
+	return h("div", `ending ${run.status}`, failureCard(run, errors), h("div", { className: "facts", role: "status", title: `${run.id}, ${when(run.started_at)}` },
 		h("span", "state", statusMark(run.status, false), state(run)), backendTag(run.backend, run.host), ...verdictBadges(run), ...facts,
 		run.changed_files.length > 0 && h("span", { title: run.changed_files.join("\n") }, `${plural(run.changed_files.length, "file")} changed`),
 		run.status === "queued" && button("quiet small", () => post(path`runs/${run.id}/cancel`), "Withdraw")));
 }
 
-/** @param {Run} run */
-function hostNotice({ host, host_error: error, host_seen_at: heard, ended_at: ended }) {
-	return error && !ended && notice(`${host} cannot be reached: ${error}${heard ? `\nThis is how the task stood at ${when(heard)}. It may have gone on since.` : ""}`, "warn");
+/** Says that a run's host cannot be reached. @param {Run} run */
+export function hostNotice({ host, host_error: error, host_seen_at: heard }) {
+	return notice(`${host} cannot be reached: ${error}${heard ? `\nThis is how the task stood at ${when(heard)}. It may have gone on since.` : ""}`, "warn");
 }
 
 /** @param {Run} run */

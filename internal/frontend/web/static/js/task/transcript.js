@@ -3,7 +3,7 @@
 import { h, renderList, setChildren } from "../ui/dom.js";
 import { eventView } from "./event.js";
 import { requestCard } from "./request.js";
-import { actionMarker, delegatedCard, hasMarker, runFooter, runMarker } from "./run.js";
+import { actionMarker, delegatedCard, hasMarker, hostNotice, runFooter, runMarker } from "./run.js";
 
 export class Transcript {
 	element = h("div", "transcript");
@@ -69,10 +69,11 @@ class Section {
 	#marker = h("div");
 	#events = h("div", "events");
 	#request = h("div");
+	#away = h("div");
 	#footer = h("div");
 	#delegated = h("div", "stack");
 	#actions = h("div", "stack");
-	element = h("section", "run", this.#marker, this.#events, this.#request, this.#footer, this.#delegated, this.#actions);
+	element = h("section", "run", this.#marker, this.#events, this.#request, this.#away, this.#footer, this.#delegated, this.#actions);
 	/** The element of each event, by its place. @type {Map<number, HTMLElement>} */
 	#views = new Map();
 	#folder;
@@ -88,6 +89,7 @@ class Section {
 		this.element.classList.toggle("ended", Boolean(run.ended_at));
 		renderList(this.#marker, from && hasMarker(run) ? [{ from, state: [run.checkpoint, run.takeover, run.replaced] }] : [], (item) => runMarker(run, item.from));
 		renderList(this.#request, run.pending ? [run.pending] : [], (pending) => requestCard(run, pending));
+		renderList(this.#away, run.host_error && !run.ended_at ? [run.host_error] : [], () => hostNotice(run));
 		const errors = run.failure ? this.#hideLastErrors() : [];
 		renderList(this.#footer, run.pending ? [] : [[run, errors]], () => runFooter(run, errors));
 		renderList(this.#delegated, delegated, delegatedCard);
