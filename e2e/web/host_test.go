@@ -35,7 +35,7 @@ func TestATaskOnAHostComesHome(t *testing.T) {
 	p.Await("Which tea?")
 
 	r.Write(away, "")
-	r.Run("sh", "-c", "kill $(cat "+connection+")")
+	r.Run("sh", "-c", "kill -9 $(cat "+connection+")")
 	look(t, p, "away", "dev cannot be reached", "Host away")
 	r.Run("rm", away)
 	awaitSidebar(p, "Waiting for you", "Look around: Needs you")

@@ -30,6 +30,8 @@ var rewordings = sync.OnceValue(func() (list []rewording) {
 		{"`handoff (resume|retry) \\S+`", "“Retry”"},
 		{"`handoff switch \\S+ --from \\S+`", "“Switch”"},
 		{"`handoff run --from( \\S+)?`", "“Side task”"},
+		{"`handoff switch --host local --from \\S+`", "“Switch”"},
+		{"then run “Retry”", "then go on with “Retry”"},
 		{"login with `handoff doctor`", "login in “Settings”"},
 
 		// Changes.

@@ -4,6 +4,9 @@ import { toast } from "./ui/notice.js";
 
 export const unreachable = "handoff web does not answer. Runs go on without it.\nStart it again, and open its new link.";
 
+/** Waits for a module that is loaded on demand. @template Module @param {Promise<Module>} loading */
+export const lazily = (loading) => loading.catch((cause) => Promise.reject(new Error(unreachable, { cause })));
+
 /** @type {Set<string>} */
 const warned = new Set();
 

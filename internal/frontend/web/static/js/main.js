@@ -1,6 +1,6 @@
 // Shows the page that the address names, beside the sidebar.
 
-import { unreachable } from "./api.js";
+import { lazily } from "./api.js";
 import { callForAttention } from "./attention.js";
 import { refreshChoices } from "./choices.js";
 import { keepFilters } from "./filters.js";
@@ -36,19 +36,24 @@ async function route() {
 	main.inert = true; // a click on the page that is being left would undo the move
 	let content;
 	try {
-		const [view] = await Promise.all([views.get(name)?.().catch((cause) => Promise.reject(new Error(unreachable, { cause }))), refreshChoices()]);
+		const loading = views.get(name)?.();
+		const [view] = await Promise.all([loading && lazily(loading), refreshChoices().then(showFrame)]);
 		if (signal.aborted) return;
 		content = view?.default(decodeURIComponent(argument), signal) ?? page("Not found", notice("There is no such page."));
 	} catch (error) {
 		content = page("Not available", notice(error));
 	}
 	for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-	if (!main.isConnected) document.body.append(h("button", { className: "skip button", onclick: focusPage }, "Skip to the page"), sidebar(), main);
 	if (signal.aborted) return;
 	main.replaceChildren(content);
 	main.inert = false;
 	keepFilters(content);
-	focusPage();
+	if (!document.activeElement?.matches(".sidebar input")) focusPage(); // the person may have begun a search meanwhile
+}
+
+/** The sidebar needs the backends' colours, but does not wait for the page's modules. */
+function showFrame() {
+	if (!main.isConnected) document.body.append(h("button", { className: "skip button", onclick: focusPage }, "Skip to the page"), sidebar(), main);
 }
 
 function focusPage() {

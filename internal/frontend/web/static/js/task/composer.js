@@ -6,12 +6,11 @@ import { button, iconButton } from "../ui/button.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { notice } from "../ui/notice.js";
+import { openReference, openSwitch } from "./dialogs.js";
 import { loadDraft, saveDraft } from "./draft.js";
 import { localHost, Options } from "./options.js";
 import { PolicyFields } from "./policy.js";
-import { openReference } from "./reference.js";
 import { suggestions } from "./suggestions.js";
-import { openSwitch } from "./switch.js";
 
 /** A switch that comes from the backend picker is confirmed in a dialog. @param {MessagePreview} [preview] */
 const needsDialog = (preview) => preview?.action === "switch" && !preview.explicit;
@@ -143,7 +142,7 @@ export class Composer {
 	}
 
 	#editReference() {
-		openReference(this.#id, this.#draft.reference?.text ?? "", (reference) => this.#edit({ reference, id: undefined }));
+		return openReference(this.#id, this.#draft.reference?.text ?? "", (reference) => this.#edit({ reference, id: undefined }));
 	}
 
 	#showAttachment() {
@@ -185,7 +184,7 @@ export class Composer {
 		try {
 			if (this.#id && needsDialog(await this.#fetchPreview())) { // the preview on screen may be older than the last key press
 				this.#input.readOnly = false;
-				return openSwitch({ source: this.#id, from: this.#current(), host: this.#task?.host, message, onsent: () => this.#clear() });
+				return await openSwitch({ source: this.#id, from: this.#current(), host: this.#task?.host, message, onsent: () => this.#clear() });
 			}
 			/** @type {Run} */
 			const run = await (this.#id ? post(path`tasks/${this.#id}/runs`, message)

@@ -5,7 +5,7 @@ import { button } from "../ui/button.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { withCodeSpans } from "../ui/notice.js";
-import { openSwitch } from "./switch.js";
+import { openSwitch } from "./dialogs.js";
 
 /** @type {Record<string, string | undefined>} */
 const headings = {
@@ -22,6 +22,7 @@ const headings = {
 	review: "The review did not approve the work",
 	conflict: "The work has a conflict",
 	dependency: "A task that it waits for has not succeeded",
+	host: "The host has failed",
 	land: "The work did not land",
 	setup: "The setup command failed",
 	crashed: "The run ended unexpectedly",

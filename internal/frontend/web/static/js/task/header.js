@@ -9,8 +9,7 @@ import { count, tokens, total } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { setTitle, topBar } from "../ui/page.js";
 import { badge } from "../ui/status.js";
-import { openChanges } from "./changes.js";
-import { openSwitch } from "./switch.js";
+import { openChanges, openSwitch } from "./dialogs.js";
 
 export class Header {
 	#heading = h("div", "heading");

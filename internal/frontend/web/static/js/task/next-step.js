@@ -6,7 +6,7 @@ import { button } from "../ui/button.js";
 import { diffStat } from "../ui/diff.js";
 import { h, renderList } from "../ui/dom.js";
 import { stateMark, verdictBadges } from "../ui/status.js";
-import { openChanges } from "./changes.js";
+import { openChanges } from "./dialogs.js";
 
 /** @param {string} route */
 const act = (route) => () => post(route).finally(refreshStatus);
