@@ -131,12 +131,13 @@ func (p *Page) Await(words ...string) {
 }
 
 // findControl is JavaScript that finds the last usable control whose name, label or
-// text starts with a label, preferring an exact match. It returns the control's centre
+// text is a label, or if no control has that, starts with it. It returns the control's centre
 // once nothing covers that point, and keeps the control in window.aimedAt.
 const findControl = `((label) => {
-	const named = (test) => [...(document.querySelector(".menu:popover-open") ?? ` + topLayer + `).querySelectorAll("button, a, input, textarea, label, summary")]
-		.findLast((c) => c.checkVisibility() && !c.disabled && !c.ariaBusy && [c.ariaLabel, c.title, c.innerText].some((name) => name && test(name.trim())));
-	const found = named((name) => name === label) ?? named((name) => name.startsWith(label));
+	const named = (test, usable = true) => [...(document.querySelector(".menu:popover-open") ?? ` + topLayer + `).querySelectorAll("button, a, input, textarea, label, summary")]
+		.findLast((c) => c.checkVisibility() && usable === !(c.disabled || c.ariaBusy) && [c.ariaLabel, c.title, c.innerText].some((name) => name && test(name.trim())));
+	const exact = (name) => name === label;
+	const found = named(exact) ?? (!named(exact, false) && named((name) => name.startsWith(label)));
 	if (!found) return;
 	window.aimedAt = found;
 	found.scrollIntoView({block: "nearest"});
@@ -181,7 +182,7 @@ func (p *Page) tryClick(label string) bool {
 	x, y := p.find(label)
 	p.Eval(watchClick)
 	p.Do(chromedp.MouseClickXY(x, y))
-	return p.Eval("window.hit") == "true"
+	return p.Until("!document.body.ariaBusy && String(window.hit)") == "true"
 }
 
 // Type pastes text into a field.

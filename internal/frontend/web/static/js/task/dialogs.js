@@ -2,11 +2,21 @@
 
 import { lazily } from "../api.js";
 
-/** @param {Parameters<typeof import("./changes.js").openChanges>} what */
-export const openChanges = async (...what) => (await lazily(import("./changes.js"))).openChanges(...what);
+/** The page is busy until the dialog is open. @template Module @param {Promise<Module>} loading @param {(module: Module) => void} open */
+async function whenLoaded(loading, open) {
+	document.body.ariaBusy = "true";
+	try {
+		open(await lazily(loading));
+	} finally {
+		document.body.ariaBusy = null;
+	}
+}
 
-/** @param {Parameters<typeof import("./reference.js").openReference>} what */
-export const openReference = async (...what) => (await lazily(import("./reference.js"))).openReference(...what);
+/** @type {(...what: Parameters<typeof import("./changes.js").openChanges>) => Promise<void>} */
+export const openChanges = (...what) => whenLoaded(import("./changes.js"), (module) => module.openChanges(...what));
 
-/** @param {Parameters<typeof import("./switch.js").openSwitch>} what */
-export const openSwitch = async (...what) => (await lazily(import("./switch.js"))).openSwitch(...what);
+/** @type {(...what: Parameters<typeof import("./reference.js").openReference>) => Promise<void>} */
+export const openReference = (...what) => whenLoaded(import("./reference.js"), (module) => module.openReference(...what));
+
+/** @type {(...what: Parameters<typeof import("./switch.js").openSwitch>) => Promise<void>} */
+export const openSwitch = (...what) => whenLoaded(import("./switch.js"), (module) => module.openSwitch(...what));
