@@ -45,7 +45,7 @@ func TestEveryFailureHasANextStepOnThePage(t *testing.T) {
 		event.Network: "Retry", event.Context: "Side task", event.Model: "Side task", event.Timeout: "Retry", event.Setup: "Retry",
 		event.Check: "Retry Switch", event.Crashed: "Retry", event.Review: "Retry", event.Conflict: "Retry", event.Land: "Retry",
 	} {
-		view := newFailureView(&store.Run{ID: "1227-a-01", Backend: "a", Status: store.Error, ErrorKind: kind})
+		view := newFailureView(&store.Run{ID: "1227-a-01", Task: "1227-a-01", Backend: "a", Status: store.Error, ErrorKind: kind})
 		if strings.Join(view.Controls, " ") != want || strings.Contains(view.Next, "handoff") || strings.Contains(view.Next, "--") {
 			t.Errorf("%s has %+v, want the controls %s", kind, view, want)
 		}
