@@ -149,7 +149,7 @@ func TestOpenedSessionJoinsItsTask(t *testing.T) {
 	h.check(err)
 	defer st.Close()
 	prompt := checkpoint.WrapBrief("", "The walrus is flaky.\n")
-	r := &store.Run{Title: "Mend the walrus", Harness: "claude", Cwd: "/a", Status: store.Success, StartedAt: h.now, EndedAt: new(h.now)}
+	r := &store.Run{Checkpoint: "cp-1", Title: "Mend the walrus", Harness: "claude", Cwd: "/a", Status: store.Success, StartedAt: h.now, EndedAt: new(h.now)}
 	r.State.Opened, r.State.NewSession = true, true
 	h.check(st.AssignID(r, ""))
 	h.check(st.Insert(r, prompt))

@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"strings"
 
 	"handoff/internal/plumbing/text"
 )
@@ -37,9 +38,12 @@ func (e entries) snippet(terms []term) (r role, line string) {
 	return r, line
 }
 
-// lineAround returns s from shortly before the last of some tokens.
+// lineAround returns s from shortly before the last of some tokens, but from no earlier line.
 func lineAround(s string, upTo []token) string {
 	match := upTo[len(upTo)-1].from
+	if lineStart := strings.LastIndexByte(s[:match], '\n') + 1; lineStart > 0 && match-lineStart <= snippetLead {
+		return "…" + text.Line(s[lineStart:], snippetLength-1)
+	}
 	if match <= snippetLead {
 		return text.Line(s, snippetLength)
 	}

@@ -1,15 +1,17 @@
 package session
 
 import (
-	"cmp"
+	"strings"
 
+	"handoff/internal/checkpoint"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/service"
+	"handoff/internal/store"
 )
 
-// UseTaskTitles names each session that `switch --open` began after its task. A harness
-// would name it after its first prompt, which is a brief.
+// UseTaskTitles names each session that a switch began after its task. A harness would name
+// it after its first prompt, which is a brief.
 func UseTaskTitles(s *service.Service, sessions []harness.Session) {
 	if len(sessions) == 0 || !atomicfile.Exists(s.Home.Database()) {
 		return
@@ -22,12 +24,20 @@ func UseTaskTitles(s *service.Service, sessions []harness.Session) {
 	for _, found := range sessions {
 		ids = append(ids, found.ID)
 	}
-	runs, _ := st.Openers(ids)
-	titles := map[string]string{}
+	runs, _ := st.Briefed(ids)
+	briefed := map[string][]*store.Run{}
 	for _, r := range runs {
-		titles[r.SessionID] = s.Redactor().String(harness.Title(r.Title))
+		briefed[r.SessionID] = append(briefed[r.SessionID], r)
 	}
 	for i, found := range sessions {
-		sessions[i].Title = cmp.Or(titles[found.ID], found.Title)
+		for _, r := range briefed[found.ID] {
+			// An interface may have been given the brief as the path of a file.
+			if !strings.HasPrefix(found.Title, checkpoint.MarkerPrefix) && (!r.State.Opened || !r.State.NewSession) {
+				continue
+			}
+			if first, err := st.Find(r.Task); err == nil {
+				sessions[i].Title = harness.Title(s.Redactor().String(first.Title))
+			}
+		}
 	}
 }
