@@ -35,6 +35,8 @@ type CreateOptions struct {
 	TaskMessage string
 	// Later leaves checking out the files to the first Open, unless that would lose something.
 	Later bool
+
+	noLFSDownloads bool // see record
 }
 
 // Created is a new worktree, with what the user should be told of it.
@@ -105,6 +107,7 @@ func (w Worktree) Create(ctx context.Context, o CreateOptions) (Created, error) 
 	if err := c.chooseNames(user, o.Task); err != nil {
 		return Created{}, err
 	}
+	c.NoLFSDownloads = o.noLFSDownloads
 	b := &builder{Checkout: c, options: o, user: user}
 	if err := b.findStart(); err != nil {
 		return Created{}, err

@@ -23,6 +23,12 @@ type Arrival struct {
 // fromHere says that the work began in this checkout.
 func (in *Incoming) Create(ctx context.Context, o CreateOptions, fromHere bool) (Created, Arrival, error) {
 	o.Dir, o.Base = in.repo.root, in.Tip
+	if !in.managed { // a host runs its sender's commands anyway
+		var err error
+		if o.noLFSDownloads, err = in.bringsLFSConfig("HEAD"); err != nil {
+			return Created{}, Arrival{}, err
+		}
+	}
 	made, err := Create(ctx, o)
 	if err != nil {
 		return Created{}, Arrival{}, err
@@ -76,6 +82,9 @@ func (in *Incoming) completeWorktree(c *Checkout, fromHere bool) (a Arrival, err
 		a.Warnings = append(a.Warnings, fmt.Sprintf("Commit %.12s holds uncommitted work that is not the task's. The agent sees it, and `land` and `apply` leave it out.", in.Start))
 	}
 	a.Warnings = append(a.Warnings, in.missingFilters()...)
+	if c.NoLFSDownloads {
+		a.Warnings = append(a.Warnings, noLFSDownloadsWarning)
+	}
 	w, err := c.workAt(top, c.Tip, "")
 	if err != nil {
 		return a, err
@@ -212,6 +221,11 @@ func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
 		return a, err
 	}
 	before := c.Tip
+	if brings, err := in.bringsLFSConfig(before); err != nil {
+		return a, err
+	} else if brings {
+		c.NoLFSDownloads, a.Warnings = true, []string{noLFSDownloadsWarning}
+	}
 	if tip == in.Tip && in.Start != top.Start && local.isEmpty() {
 		if err := errors.Join(c.keep(top, top.Start), in.setStart(c)); err != nil {
 			return a, err
@@ -223,10 +237,11 @@ func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
 		}
 		c.TemporaryCommit, c.Tip = before, tip // if this is killed, the next command checks out the new Tip
 	}
+	a.Span = c.spanOf(before, tip)
 	if err := c.save(); err != nil || tip == before {
-		return Arrival{Span: c.spanOf(before, tip)}, err
+		return a, err
 	}
-	return Arrival{Span: c.spanOf(before, tip)}, c.restoreBranch()
+	return a, c.restoreBranch()
 }
 
 // combine returns a commit that has the work of both sides.

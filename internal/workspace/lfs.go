@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"handoff/internal/plumbing/atomicfile"
@@ -55,6 +57,37 @@ func (r *repository) findLFSObjects(revisions string) (files map[string]string, 
 		}
 	}
 	return files, missing, nil
+}
+
+// lfsConfigFile is the file of a project in which Git LFS looks for its server.
+const lfsConfigFile = ".lfsconfig"
+
+// noLFSDownloadsWarning tells of record.NoLFSDownloads.
+const noLFSDownloadsWarning = "The work has a " + lfsConfigFile + " that is not yours, so handoff downloads no Git LFS content in its worktree. " +
+	"Read that file before you land the work, or use git there."
+
+// bringsLFSConfig reports whether the work has an LFS config that the commit own does not have.
+func (in *Incoming) bringsLFSConfig(own string) (bool, error) {
+	for _, commit := range slices.Compact([]string{in.Start, in.Tip}) { // a check may check out Start
+		entries, err := in.repo.list("ls-tree", "-z", commit)
+		if err != nil {
+			return false, err
+		}
+		for _, entry := range entries {
+			if _, name, _ := strings.Cut(entry, "\t"); !strings.EqualFold(name, lfsConfigFile) { // some disks ignore case
+				continue
+			}
+			if known, _ := in.repo.list("ls-tree", "-z", own); !slices.Contains(known, entry) { // own may have no commit yet
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
+
+// withoutLFSDownloads leaves as a pointer each LFS file whose content is not here.
+func (g git) withoutLFSDownloads() git {
+	return g.withConfig("lfs.url", "").withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1")
 }
 
 // checkLFSObjects refuses a file that does not match its id.

@@ -55,6 +55,8 @@ type record struct {
 	Parts []*part `json:"parts"`
 	// Tip is the branch when handoff last committed to it.
 	Tip string `json:"tip"`
+	// NoLFSDownloads is set once work from another machine has had a say in which server Git LFS asks.
+	NoLFSDownloads bool `json:"no_lfs_downloads,omitempty"`
 	// Inherited is the work that it took over from a session or from another task.
 	Inherited string `json:"inherited,omitempty"`
 	// Dependencies divide that work by task, oldest first. Conflicts lists the files in
@@ -351,7 +353,11 @@ func (c *Checkout) repo(p *part) *repository {
 		}
 		return newRepository(gitAt(c.ctx, c.objects, c.objects, c.objects), c.objects) // every command fails
 	}
-	return newRepository(gitAt(c.ctx, realPath(root), p.GitDir, c.objects), p.GitDir)
+	g := gitAt(c.ctx, realPath(root), p.GitDir, c.objects)
+	if c.NoLFSDownloads && p == c.Parts[0] {
+		g = g.withoutLFSDownloads()
+	}
+	return newRepository(g, p.GitDir)
 }
 
 func (c *Checkout) top() *repository { return c.repo(c.Parts[0]) }
