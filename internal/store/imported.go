@@ -12,15 +12,29 @@ import (
 type Import struct {
 	Dir        string    `json:"dir"` // the folder in which it was imported
 	Hash       string    `json:"hash"`
-	ExportedAt time.Time `json:"exported_at"`   // by the sender's clock
-	Keys       []string  `json:"keys"`          // see transfer.Manifest
-	Tip        string    `json:"tip,omitempty"` // of the work, as it was received
+	ExportedAt time.Time `json:"exported_at"`       // by the sender's clock
+	Keys       []string  `json:"keys"`              // see transfer.Manifest
+	Tip        string    `json:"tip,omitempty"`     // of the work, as it was received
+	Failure    string    `json:"failure,omitempty"` // see transfer.Manifest
 	// Origin is passed on in the task's exports, until they reach the machine that has it.
 	Origin transfer.Origin `json:"origin,omitzero"`
 }
 
 // Sender returns the key of the task that the export was made of.
 func (i *Import) Sender() string { return i.Keys[0] }
+
+// ExportedFailure returns the Failure of an export whose last run is r.
+func (r *Run) ExportedFailure() string {
+	switch {
+	case r.State.Import != nil:
+		return r.State.Import.Failure
+	case r.Status == Error:
+		return "error (" + string(r.ErrorKind) + ")"
+	case r.Status == Interrupted:
+		return string(r.Status)
+	}
+	return ""
+}
 
 // listedIn returns the folder by which a Filter finds the run. An import works in a worktree,
 // but it is the newest work of the folder in which the person imported it.

@@ -104,6 +104,9 @@ func (x *exporter) addHistory(ctx context.Context, source string) (err error) {
 	x.task, x.files.Dir, x.name = x.history.Task, latest.Dir, latest.SessionID
 	if x.task != nil {
 		x.name = x.task.ID()
+		if last := x.task.Outcome(); last != nil {
+			x.export.Failure = last.ExportedFailure()
+		}
 	} else if !strings.ContainsAny(latest.SessionID, `/\*?[`) {
 		x.export.Origin = transfer.Origin{Harness: latest.Harness, Session: latest.SessionID, ReadAt: x.history.ReadAt()}
 	}

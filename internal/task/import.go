@@ -21,6 +21,7 @@ import (
 	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/paths"
 	"handoff/internal/plumbing/refusal"
+	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/service"
 	"handoff/internal/session"
@@ -122,6 +123,9 @@ func (i *importer) importTask(ctx context.Context) (Imported, error) {
 	if !changed && i.task != nil && (i.task[0].UUID == i.export.Keys[0] || i.history == nil) {
 		return Imported{i.task.Last(), ImportUnchanged}, nil
 	}
+	if reason := importedFailure(i.run); reason != "" {
+		i.run.Warnings = append(i.run.Warnings, "The work may be unfinished: "+reason+".")
+	}
 	if err := i.storeRun(context.WithoutCancel(ctx)); err != nil {
 		(&pendingRun{service: i.service, run: i.run}).removeUnusedWorktree(ctx)
 		return Imported{}, err
@@ -133,6 +137,14 @@ func (i *importer) importTask(ctx context.Context) (Imported, error) {
 		return Imported{i.run, ImportJoined}, nil
 	}
 	return Imported{i.run, ImportCreated}, nil
+}
+
+// importedFailure says how the work that r imported had failed, or returns "".
+func importedFailure(r *store.Run) string {
+	if r.State.Import == nil || r.State.Import.Failure == "" {
+		return ""
+	}
+	return "its last run on the other machine ended as " + r.State.Import.Failure
 }
 
 // isHere reports whether dir is in the project that the export goes to. One home may serve several clones.
@@ -193,7 +205,7 @@ func (i *importer) newRun() {
 		r.State.Origin = store.Origin{Harness: found.Harness, Session: found.ID, Backend: name, Model: model, Account: found.Account, ReadAt: e.Origin.ReadAt}
 	}
 	r.Title, r.Backend, r.Harness = "Imported work", b.Name, b.Type
-	r.State.Import = &store.Import{Dir: i.Dir, Hash: e.Hash, ExportedAt: e.ExportedAt, Keys: e.Keys, Origin: e.Origin}
+	r.State.Import = &store.Import{Dir: i.Dir, Hash: e.Hash, ExportedAt: e.ExportedAt, Keys: e.Keys, Origin: e.Origin, Failure: text.Line(e.Failure, 60)}
 	i.run = r
 }
 

@@ -62,6 +62,8 @@ func checkRetriable(t store.Task) error {
 		return nil
 	case t.Outcome().State.Opened && t.Outcome().Status != store.Success:
 		return refusal.Errorf("%s opened an interface, so there is no job to restart\nOpen it again with `handoff %s`.", t.Outcome().ID, openAgain(t.Outcome()))
+	case t.Outcome().State.Import != nil:
+		return refusal.Errorf("task %s was imported, so there is no job to restart\nGo on with it with `handoff resume %[1]s`.", t.ID())
 	case t.Outcome().Status == store.Success:
 		return refusal.Errorf("task %s has succeeded\nFollow it up with `handoff resume %[1]s`.", t.ID())
 	}

@@ -235,6 +235,8 @@ func describe(t store.Task, w *workspace.Worktree, sum summary, blocker store.Ta
 		return set(Failed, "retry "+blocker.ID(), cmp.Or(reason, "interrupted"))
 	case last.Status != store.Success:
 		return set(Failed, "retry "+id, cmp.Or(reason, "interrupted"))
+	case importedFailure(last) != "":
+		return set(Failed, "resume "+id, importedFailure(last))
 	case sum.OnlyApplies:
 		return set(Ready, "apply "+id, sum.Obstacle)
 	case t.Newest(func(r *store.Run) bool { return len(r.ChangedFiles) > 0 }) == nil && sum.Lines == (run.Lines{}) && t[0].After == nil:

@@ -42,6 +42,8 @@ type Manifest struct {
 	Keys []string `json:"keys"`
 	// Origin is the session outside handoff in which the work began, if it has no task there.
 	Origin Origin `json:"origin,omitzero"`
+	// Failure says how the task's last run ended, as in "error (check)", unless it succeeded.
+	Failure string `json:"failure,omitempty"`
 	// Roots are the sender's paths for the top of the project.
 	Roots []string `json:"roots,omitempty"`
 	// Commits is nil if the work was in no repository.
