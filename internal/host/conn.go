@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -37,6 +39,8 @@ type Conn struct {
 
 	peer    *jsonrpc.Peer
 	heardAt atomic.Int64 // by the wall clock, which goes on while this machine sleeps
+	// damaged is set once a message could not be read. Nothing after that counts, since it would leave a gap.
+	damaged atomic.Bool
 
 	mu       sync.Mutex // held while the handler runs
 	handler  func(params jsonrpc.Raw) error
@@ -59,7 +63,10 @@ func (r activityReader) Read(p []byte) (int, error) {
 
 // serve reads the host's messages until the connection ends, and ends one that has gone silent.
 func (c *Conn) serve(stdout io.Reader) {
-	c.peer = jsonrpc.NewLinePeer(c.stdin, jsonrpc.Options{Notification: c.notified})
+	c.peer = jsonrpc.NewLinePeer(c.stdin, jsonrpc.Options{Notification: c.notified, Malformed: func([]byte, error) bool {
+		_ = c.closeDamaged() // the call in progress reports it
+		return false
+	}})
 	go c.peer.ServeLines(context.Background(), stdout) //nolint:errcheck // the calls fail with it
 	go func() {
 		for tick := time.Tick(time.Second); time.Since(c.HeardAt()) < silenceTimeout; {
@@ -79,7 +86,7 @@ func (c *Conn) HeardAt() time.Time { return time.UnixMilli(c.heardAt.Load()) }
 func (c *Conn) notified(method string, params jsonrpc.Raw) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.handler == nil || method == Alive {
+	if c.handler == nil || method == Alive || c.damaged.Load() {
 		return
 	}
 	if err := c.handler(params); err != nil {
@@ -99,6 +106,13 @@ func (c *Conn) Close() {
 	})
 }
 
+// closeDamaged ends a connection on which a message could not be read, and returns the error for that.
+func (c *Conn) closeDamaged() error {
+	c.damaged.Store(true)
+	c.Close()
+	return &AwayError{c.Name, "it sent a message that cannot be read", "Make sure that nothing else prints to standard output there, such as a login script."}
+}
+
 // Call sends a request, and decodes the answer into result unless that is nil. The error is
 // an *AwayError if the request may or may not have been carried out.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
@@ -108,19 +122,38 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case c.damaged.Load():
+		return c.closeDamaged()
 	case answered && answer.Code == RefusedCode:
-		return refusal.Errorf("host %s: %s", c.Name, hostText(answer.Message))
-	case answered:
-		return fmt.Errorf("host %s: %s", c.Name, hostText(answer.Message))
+		return refusal.Errorf("host %s: %s", c.Name, c.errorText(answer))
+	case answered && answer.Code != StoppedCode:
+		return fmt.Errorf("host %s: %s", c.Name, c.errorText(answer))
 	case err != nil:
 		return c.lost()
 	case result != nil && len(raw) > 0 && json.Unmarshal(raw, result) != nil:
-		return fmt.Errorf("host %s: its answer to %s cannot be read", c.Name, method)
+		return c.closeDamaged()
 	}
 	return nil
 }
 
-func hostText(s string) string { return text.EscapeControls(text.CutMiddle(s, 4000)) }
+func (c *Conn) errorText(answer *jsonrpc.Error) string {
+	return c.ReplaceIDs(text.EscapeControls(text.CutMiddle(answer.Message, 4000)), nil)
+}
+
+// runID matches an id that is not part of a path.
+var runID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\w/\\-])(hd-\d{4}-[0-9A-Z]+)\b`) })
+
+// ReplaceIDs replaces the ids of the host's runs in s, which would name other runs here. One
+// that ownIDs lacks gets "@" and the host's name.
+func (c *Conn) ReplaceIDs(s string, ownIDs map[string]string) string {
+	return runID().ReplaceAllStringFunc(s, func(match string) string {
+		before, id, _ := strings.Cut(match, "hd-")
+		if own, ok := ownIDs["hd-"+id]; ok {
+			return before + own
+		}
+		return match + "@" + c.Name
+	})
+}
 
 func (c *Conn) lost() error { return c.away("the connection was lost", c.tryAdvice()) }
 
@@ -144,7 +177,7 @@ func (c *Conn) Watch(ctx context.Context, from Cursor, apply func(Update) error)
 	err = c.callWith(ctx, Watch, from, &ending, func(params jsonrpc.Raw) error {
 		var u Update
 		if json.Unmarshal(params, &u) != nil {
-			return fmt.Errorf("host %s: an update cannot be read", c.Name)
+			return c.closeDamaged()
 		}
 		return apply(u)
 	})

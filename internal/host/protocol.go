@@ -55,8 +55,11 @@ const (
 // Heartbeat is how often a host says that it is there.
 const Heartbeat = 4 * time.Second
 
-// RefusedCode is the JSON-RPC error code of a refusal.
-const RefusedCode = 2
+// The JSON-RPC error codes of this protocol.
+const (
+	RefusedCode = 2
+	StoppedCode = 3 // the host's end of the connection was stopped, which its runs survive
+)
 
 // Encode returns parameters or a result as they are sent. This is the encoding of the
 // database, in which a nil list differs from an empty one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -34,8 +35,15 @@ type hostFailure struct{ error }
 
 func (f hostFailure) Unwrap() error { return f.error }
 
-// validateOnHost has the host refuse a job that it could not run, before its run is stored.
-func (s *supervisor) validateOnHost(ctx context.Context) (err error) {
+// validateOnHost has the host refuse a job that it could not run, before its run is stored. It
+// gives up when caller ends, which is this process's input.
+func (s *supervisor) validateOnHost(ctx context.Context, caller io.Reader) (err error) {
+	callerLeft, leave := context.WithCancel(context.Background())
+	go func() {
+		defer leave()
+		_, _ = io.Copy(io.Discard, caller) // an error is its end too
+	}()
+	defer context.AfterFunc(callerLeft, func() { s.abort(run.ErrInterrupted) })()
 	s.job = s.job.Scrubbed(s.secrets.String) // no credential crosses
 	if s.job.Answer != nil {
 		return nil // all that is left is done here
@@ -133,7 +141,9 @@ func (s *supervisor) waitHere(ctx context.Context) error {
 // workOnHost has the host carry out the job, and brings its work back. It connects again as
 // often as that takes.
 func (s *supervisor) workOnHost(ctx context.Context) (string, error) {
+	awaySince := s.current().HostSeenAt
 	for {
+		began := time.Now()
 		answer, err := s.useConnection(ctx)
 		away, isAway := errors.AsType[*host.AwayError](err)
 		switch {
@@ -144,12 +154,15 @@ func (s *supervisor) workOnHost(ctx context.Context) (string, error) {
 		case !isAway:
 			return answer, s.asHostError(err)
 		}
+		if s.conn != nil && time.Since(began) > host.Heartbeat { // a connection that breaks at once does not count
+			awaySince = s.conn.HeardAt()
+		}
 		s.closeConnection()
 		if previous := s.current().HostError; previous == "" || previous == store.Reconnecting {
 			s.hostProgressf("warning: host %s is away: %s", away.Host, away.Reason)
 		}
 		s.update(func(r *store.Run) { r.HostError = away.Reason })
-		s.pause(ctx, min(time.Since(s.current().HostSeenAt)/4, longestReconnectPause))
+		s.pause(ctx, min(time.Since(awaySince)/4, longestReconnectPause))
 	}
 }
 
@@ -184,7 +197,7 @@ func (s *supervisor) useConnection(ctx context.Context) (answer string, err erro
 	}
 	ending, err := m.watch(ctx)
 	if err != nil {
-		return "", err
+		return "", s.workNotReturned(err)
 	}
 	answer, cause := m.outcome(ending)
 	returned, err := s.fetchWork(ctx)
@@ -248,21 +261,29 @@ func (s *supervisor) leaveHost() error {
 		return errLeftOnHost
 	}
 	s.update(func(r *store.Run) {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("Host %s was not told. %s may still be running there, and its work has not come back. `handoff export` there gives it.",
+		r.Warnings = append(r.Warnings, fmt.Sprintf("Host %s did not answer the cancel. %s may still be running there, and its work has not come back. `handoff export` there gives it.",
 			r.Host, cmp.Or(r.State.Remote.Lead, "The job")))
 	})
 	return run.ErrInterrupted
+}
+
+// workNotReturned returns the failure of a job whose work stays on its host because of err. It
+// returns err itself if the host is only away.
+func (s *supervisor) workNotReturned(err error) error {
+	if host.IsAway(err) {
+		return err
+	}
+	r := s.current()
+	return &event.Failure{Kind: event.Host, Message: "the work did not come back: " + err.Error(),
+		Next: fmt.Sprintf("Get it with `handoff export %s -o FILE` on host %s, and `handoff import FILE` here. A retry or a follow-up starts without it.", r.HostRun, r.Host)}
 }
 
 // fetchWork puts the host's work in the task's worktree, and returns the commit that the host has.
 func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 	r := s.current()
 	in, warnings, err := s.conn.Fetch(ctx, r, s.worktree, false, s.lock.Dir)
-	if host.IsAway(err) {
-		return "", err
-	} else if err != nil {
-		return "", &event.Failure{Kind: event.Host, Message: "the work did not come back: " + err.Error(),
-			Next: fmt.Sprintf("It is still on host %s. Run `handoff export %s -o FILE` there, and `handoff import FILE` here.", r.Host, r.HostRun)}
+	if err != nil {
+		return "", s.workNotReturned(err)
 	}
 	var arrival workspace.Arrival
 	err = s.inWorktree(ctx, func(c *workspace.Checkout) (err error) {
@@ -274,7 +295,7 @@ func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 			Next: fmt.Sprintf("It is commit %.12s. Run `git merge %.12[1]s` in %s.", in.Tip, r.Worktree)}
 	}
 	s.update(func(r *store.Run) {
-		r.State.After = arrival.After
+		r.State.After, r.Warnings = arrival.After, append(r.Warnings, arrival.Warnings...)
 		for _, warning := range warnings {
 			r.Warnings = append(r.Warnings, "On host "+r.Host+", "+text.Line(warning, 500))
 		}

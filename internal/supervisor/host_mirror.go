@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -151,19 +150,7 @@ func (m *mirror) text(s string) string { return text.EscapeControls(m.secrets.St
 // hostName returns a name that a host gave as one word.
 func hostName(s string) string { return strings.ReplaceAll(text.Line(s, 100), " ", "_") }
 
-// runID matches an id that is not part of a path.
-var runID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\w/\\-])(hd-\d{4}-[0-9A-Z]+)\b`) })
-
-// withOwnIDs replaces the ids of the host's runs, which would name other runs here.
-func (m *mirror) withOwnIDs(s string) string {
-	return runID().ReplaceAllStringFunc(s, func(match string) string {
-		before, id, _ := strings.Cut(match, "hd-")
-		if own, ok := m.ids["hd-"+id]; ok {
-			return before + own
-		}
-		return match + "@" + m.conn.Name
-	})
-}
+func (m *mirror) withOwnIDs(s string) string { return m.conn.ReplaceIDs(s, m.ids) }
 
 // copyRun makes the current attempt like the host's. It does not end it.
 func (m *mirror) copyRun(theirs *store.Run, began bool) {

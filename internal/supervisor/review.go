@@ -29,7 +29,7 @@ const (
 func (s *supervisor) review(ctx context.Context) error {
 	job, err := s.newReviewJob(ctx)
 	if err == nil {
-		err = Start(s.service, job, false)
+		err = Start(ctx, s.service, job, false)
 	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), error(&event.Failure{Kind: event.Review, Message: "the review could not start: " + event.Explain(err)}))

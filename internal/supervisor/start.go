@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,8 +35,8 @@ type ack struct {
 //
 // The stored job has the configured tokens scrubbed from its texts. The supervisor
 // gets the original on its standard input, so the agent is sent what the person wrote.
-// If orphan is true, it is started through Orphan.
-func Start(s *service.Service, job store.Job, orphan bool) error {
+// If orphan is true, it is started through Orphan. ctx ends only the wait for a host.
+func Start(ctx context.Context, s *service.Service, job store.Job, orphan bool) error {
 	c, err := s.Config()
 	if err != nil {
 		return err
@@ -52,10 +53,10 @@ func Start(s *service.Service, job store.Job, orphan bool) error {
 		return err
 	}
 	defer stderr.Close()
-	return spawn(s.Home, job, stderr, orphan)
+	return spawn(ctx, s.Home, job, stderr, orphan)
 }
 
-func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
+func spawn(ctx context.Context, dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 	cmd, err := proc.Self(string(dir), Command)
 	if err != nil {
 		return err
@@ -80,6 +81,7 @@ func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 	defer func() { go cmd.Wait() }() //nolint:errcheck // only to leave no zombie
 
 	_ = json.NewEncoder(in).Encode(job) // if it has died, there is no answer either
+	defer context.AfterFunc(ctx, func() { in.Close() })()
 	var answer ack
 	if err := json.NewDecoder(out).Decode(&answer); err != nil {
 		return fmt.Errorf("the supervisor died before it took the run: %w\nSee whether `handoff list` has the run before you try again. Its errors are in %s.", err, stderr.Name())
@@ -87,7 +89,7 @@ func spawn(dir home.Dir, job store.Job, stderr *os.File, orphan bool) error {
 	if answer.Refused {
 		return refusal.Error{Err: errors.New(answer.Error)}
 	} else if answer.Error != "" {
-		return errors.New(answer.Error)
+		return cmp.Or(context.Cause(ctx), errors.New(answer.Error))
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func (s *supervisor) begin(ctx context.Context, in io.Reader) (err error) {
 	s.secrets, s.run = redact.NewScrubber(append(c.Secrets(), backend.EditorSecrets(s.job.EditorServers)...)), new(*s.job.Run)
 	s.run.State = s.job.State
 	if s.run.Host != "" {
-		if err := s.validateOnHost(ctx); err != nil {
+		if err := s.validateOnHost(ctx, in); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -150,15 +151,22 @@ func cancelOnHost(ctx context.Context, st *store.Store, r *store.Run) (*store.Ru
 	}
 }
 
-// Abandon is Cancel that does not wait for a host that is away. The run may then go on there.
+// abandonTimeout is how long Abandon lets a host take to stop a job and send its work.
+const abandonTimeout = 5 * time.Second
+
+// Abandon is Cancel that does not wait for a host that is away or stuck. The run may then go on there.
 func Abandon(ctx context.Context, s *service.Service, selector string) (*store.Run, error) {
-	r, err := Cancel(ctx, s, selector)
-	if !host.IsAway(err) {
-		return r, err
-	}
 	st, r, err := s.Runs().Latest(selector)
-	if err != nil {
-		return nil, err
+	if err != nil || r.Host == "" {
+		return Cancel(ctx, s, selector)
+	}
+	limited, cancel := context.WithTimeout(ctx, abandonTimeout)
+	defer cancel()
+	if last, err := Cancel(limited, s, r.ID); !host.IsAway(err) && !errors.Is(err, context.DeadlineExceeded) {
+		return last, err
+	}
+	if r, err = run.Latest(st, r); err != nil || r.Ended() {
+		return r, err
 	}
 	if err := run.Abandon(st, r); err != nil {
 		return nil, err

@@ -102,7 +102,7 @@ func (p *pendingRun) start(ctx context.Context) (*store.Run, error) {
 		return nil, context.Cause(ctx)
 	}
 	p.job.Run, p.job.State, p.job.EditorServers = p.run, p.run.State, p.EditorServers
-	if err := supervisor.Start(p.service, *p.job, p.Background); err != nil {
+	if err := supervisor.Start(ctx, p.service, *p.job, p.Background); err != nil {
 		return nil, err
 	}
 	_, r, err := p.service.Runs().Find(p.run.ID)

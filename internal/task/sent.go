@@ -60,8 +60,13 @@ func findSent(s *service.Service, named host.Task) (dir string, t store.Task, er
 	return i.Dir, i.task, err
 }
 
-// FindSent says what this machine has of a task.
+// FindSent says what this machine has of a task, once a job that is being started has its run.
 func FindSent(ctx context.Context, s *service.Service, named host.Task) (host.Offered, error) {
+	lock, err := lockSent(ctx, s, named)
+	if err != nil {
+		return host.Offered{}, err
+	}
+	defer lock.Close()
 	dir, t, err := findSent(s, named)
 	if err != nil {
 		return host.Offered{}, err

@@ -146,6 +146,8 @@ func reply[P any](params jsonrpc.Raw, handle func(context.Context, P) (any, erro
 		}
 		result, err := handle(ctx, decoded)
 		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil, &jsonrpc.Error{Code: host.StoppedCode, Message: err.Error()}
 		case refusal.Is(err):
 			return nil, &jsonrpc.Error{Code: host.RefusedCode, Message: event.Explain(err)}
 		case err != nil:
