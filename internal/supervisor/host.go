@@ -287,7 +287,7 @@ func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 	}
 	var arrival workspace.Arrival
 	err = s.inWorktree(ctx, func(c *workspace.Checkout) (err error) {
-		arrival, err = joinWork(c, in)
+		arrival, err = joinWork(c, in, r)
 		return err
 	})
 	if err != nil {
@@ -305,14 +305,20 @@ func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 	return in.Tip, nil
 }
 
-func joinWork(c *workspace.Checkout, in *workspace.Incoming) (workspace.Arrival, error) {
+// joinWork adds the work that r has done on its host to its worktree.
+func joinWork(c *workspace.Checkout, in *workspace.Incoming, r *store.Run) (workspace.Arrival, error) {
 	if err := c.KeepImport(in); err != nil {
 		return workspace.Arrival{}, err
 	}
 	if err := c.Commit(workspace.LeftoverMessage, false); err != nil {
 		return workspace.Arrival{}, err
 	}
-	return in.Join(c, "")
+	arrival, err := in.Join(c, "")
+	if err != nil {
+		return arrival, err
+	}
+	err = c.Refilter(&arrival, r.State.Before.Head, r.State.Remote.Branch)
+	return arrival, err
 }
 
 func (s *supervisor) closeConnection() {

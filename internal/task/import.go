@@ -297,9 +297,12 @@ func (i *importer) join(ctx context.Context, in *workspace.Incoming) (workspace.
 			previous = earlier.Tip
 		}
 	}
+	before := c.Tip
 	arrival, err := in.Join(c, previous)
 	if errors.Is(err, workspace.ErrCannotJoin) {
 		err = fmt.Errorf("%w; nothing was changed\nKeep it apart from %s with `handoff import --new-task`, and land both.", err, t.ID())
+	} else if err == nil && !i.Managed {
+		err = c.Refilter(&arrival, before, "")
 	}
 	return arrival, err
 }

@@ -85,6 +85,11 @@ func (in *Incoming) completeWorktree(c *Checkout, fromHere bool) (a Arrival, err
 	if c.NoLFSDownloads {
 		a.Warnings = append(a.Warnings, noLFSDownloadsWarning)
 	}
+	if !in.managed {
+		if err := c.Refilter(&a, cmp.Or(c.Inherited, in.Start), ""); err != nil {
+			return a, err
+		}
+	}
 	w, err := c.workAt(top, c.Tip, "")
 	if err != nil {
 		return a, err
