@@ -147,11 +147,12 @@ func TestAnOpenedSessionIsFollowedUp(t *testing.T) {
 	r := rig.New(t, model.Always(model.Reply{Say: "Briefed."})).WithAgents().WithScriptedBackends()
 	r.TrustFolder()
 	var request strings.Builder
-	for i := range 2000 {
+	for i := range 10_000 { // more than one argument can hold
 		fmt.Fprintf(&request, "Keep name%d. ", i)
 	}
-	r.Run("handoff", "run", "--backend", "agent", "--text", request.String())
-	pane := r.Pane(120, 40, "handoff", "switch", "codex", "--model", "plain", "--from", "1", "--open", "--budget", "60KB", "--note", "Mind the cents", "Add a test")
+	r.Write("../request.md", request.String())
+	r.Run("handoff", "run", "--backend", "agent", "../request.md")
+	pane := r.Pane(120, 40, "handoff", "switch", "codex", "--model", "plain", "--from", "1", "--open", "--budget", "200KB", "--note", "Mind the cents", "Add a test")
 	pane.Await("My request is in")
 	pane.Await("Briefed.")
 	rig.Eventually(t, "the interface to end", func() bool { pane.Press("C-c"); return pane.Ended() })

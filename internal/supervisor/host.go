@@ -11,6 +11,7 @@ import (
 
 	"handoff/internal/event"
 	"handoff/internal/host"
+	"handoff/internal/plumbing/atomicfile"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/run"
 	"handoff/internal/store"
@@ -153,6 +154,8 @@ func (s *supervisor) workOnHost(ctx context.Context) (string, error) {
 			return answer, context.Cause(ctx)
 		case !isAway:
 			return answer, s.asHostError(err)
+		case !atomicfile.Exists(s.lock.Dir): // the home has been deleted, so nobody is left to tell
+			return "", errLeftOnHost
 		}
 		if s.conn != nil && time.Since(began) > host.Heartbeat { // a connection that breaks at once does not count
 			awaySince = s.conn.HeardAt()

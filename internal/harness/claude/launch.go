@@ -12,6 +12,7 @@ import (
 	"handoff/internal/access"
 	"handoff/internal/harness"
 	"handoff/internal/plumbing/jsonl"
+	"handoff/internal/plumbing/proc"
 	"handoff/internal/plumbing/text"
 )
 
@@ -28,7 +29,7 @@ func (driver) Open(turn harness.Turn) (*exec.Cmd, error) {
 	if turn.Access == access.Full && os.Geteuid() != 0 {
 		args = append(args, "--dangerously-skip-permissions")
 	}
-	if turn.Title != "" && turn.Session == "" {
+	if turn.Title != "" && turn.Session == "" && proc.FitsArguments(turn.Command[0], turn.Title) {
 		args = append(args, "--name="+harness.Title(turn.Title))
 	}
 	if turn.Prompt != "" {
