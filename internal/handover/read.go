@@ -11,6 +11,7 @@ import (
 	"handoff/internal/backend"
 	"handoff/internal/checkpoint"
 	"handoff/internal/event"
+	"handoff/internal/plumbing/parallel"
 	"handoff/internal/service"
 	"handoff/internal/session"
 	"handoff/internal/workspace"
@@ -76,10 +77,12 @@ func (h *History) readSession(ctx context.Context, s *service.Service) (err erro
 	}
 	h.builder.Begin(describe())
 	events, filter := 0, newSwitchFilter(s, h.builder.Add)
-	h.skipped, err = session.Read(ctx, h.Session, func(e event.Event) {
+	read := func(emit func(event.Event)) { h.skipped, err = session.Read(ctx, h.Session, emit) }
+	add := func(e event.Event) {
 		events++
 		filter.add(e)
-	})
+	}
+	parallel.Pipe(read, add, func(e event.Event) int { return len(e.Text) + len(e.Output) + len(e.Diff) })
 	filter.finish()
 	h.Latest = describe() // reading may have found the model and the folder
 	switch {
