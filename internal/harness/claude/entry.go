@@ -55,6 +55,16 @@ func (e *entry) parse(line []byte) error {
 			return
 		}
 		switch string(name) {
+		case "type":
+			e.Type = c.Label()
+		case "gitBranch":
+			e.Branch = c.Label()
+		case "sessionId":
+			e.Session = c.Label()
+		case "cwd":
+			e.Dir = c.Label()
+		case "entrypoint":
+			e.Entrypoint = c.Label()
 		case "message":
 			e.Message.parse(c)
 		case "toolUseResult":
@@ -95,8 +105,6 @@ func (e *entry) parse(line []byte) error {
 // textField returns the string field for a JSON key, or nil.
 func (e *entry) textField(name []byte) *string {
 	switch string(name) {
-	case "type":
-		return &e.Type
 	case "subtype":
 		return &e.Subtype
 	case "timestamp":
@@ -107,18 +115,10 @@ func (e *entry) textField(name []byte) *string {
 		return &e.Parent
 	case "logicalParentUuid":
 		return &e.LogicalParent
-	case "gitBranch":
-		return &e.Branch
-	case "sessionId":
-		return &e.Session
 	case "requestId":
 		return &e.Request
-	case "cwd":
-		return &e.Dir
 	case "relocatedCwd":
 		return &e.MovedTo
-	case "entrypoint":
-		return &e.Entrypoint
 	case "content":
 		return &e.Notice
 	case "promptSource":

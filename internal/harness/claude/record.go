@@ -39,7 +39,7 @@ func (m *message) parse(c *jsonl.Cursor) {
 		case "id":
 			m.ID = c.Text()
 		case "model":
-			m.Model = c.Text()
+			m.Model = c.Label()
 		case "content":
 			m.Content = parseContent(c)
 		case "usage":
@@ -78,7 +78,7 @@ func (b *block) parse(c *jsonl.Cursor) {
 	c.Fields(func(name []byte) {
 		switch string(name) {
 		case "type":
-			b.Type = c.Text()
+			b.Type = c.Label()
 		case "text":
 			b.Text = c.Text()
 		case "thinking":
@@ -86,7 +86,7 @@ func (b *block) parse(c *jsonl.Cursor) {
 		case "id":
 			b.ID = c.Text()
 		case "name":
-			b.Name = c.Text()
+			b.Name = c.Label()
 		case "input":
 			b.Input = c.Value()
 		case "tool_use_id":

@@ -157,13 +157,14 @@ func describe(ctx context.Context, path string) (harness.Session, sessionInfo) {
 		a.add(&e)
 		return nil
 	}
-	read := 0
+	read, records := 0, 0
 	_, _ = jsonl.Records(jsonl.SmallReads(io.LimitReader(jsonl.WithContext(ctx, f), 2*jsonl.MaxLine)), func(line []byte) error {
-		// Snapshots of files can fill megabytes before the first message.
-		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || a.id == "" && read > 16*headSize) {
+		// A few snapshots of files can fill megabytes before the first message.
+		foreign := a.id == "" && (read > 16*headSize || records > 1000)
+		if a.model != "" && a.firstPrompt != "" || read > headSize && (a.recognized || foreign) {
 			return jsonl.Stop
 		}
-		read += len(line)
+		read, records = read+len(line), records+1
 		return addLine(line)
 	})
 	_, _ = jsonl.Records(io.NewSectionReader(f, max(info.Size()-tailSize, 0), tailSize), addLine)

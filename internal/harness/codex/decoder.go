@@ -77,7 +77,9 @@ func (d *decoder) handleRecord(r *record) {
 		}
 		d.endReplay()
 	}
-	d.now = cmp.Or(r.time(), d.now) // the oldest versions have a timestamp only on the first record
+	if !d.findingRewinds || d.promptCount == 0 { // a replay, which needs the time, begins before any prompt
+		d.now = cmp.Or(r.time(), d.now) // the oldest versions have a timestamp only on the first record
+	}
 	switch r.Type {
 	case "turn_context":
 		d.dir, d.session.Model = cmp.Or(p.Dir, d.dir), cmp.Or(p.Model, d.session.Model)

@@ -115,15 +115,16 @@ func (p historyFile) hasRewind(ctx context.Context) (found bool) {
 }
 
 func (d *decoder) read(ctx context.Context, files []historyFile) (skipped int, err error) {
+	parseRecord := (*record).parse
+	if d.findingRewinds {
+		parseRecord = (*record).parseOutline
+	}
 	for _, p := range files {
 		d.endTurn(event.UnknownTrigger)
 		d.meta, d.inherited, d.rewound = nil, p.inherited, false
 		err := jsonl.WithFile(ctx, p.path, func(r io.Reader) error {
 			parse := func(r *record, line []byte) error {
-				if d.findingRewinds && isToolResult(line) {
-					return nil
-				}
-				if err := r.parse(line); err != nil {
+				if err := parseRecord(r, line); err != nil {
 					return err
 				}
 				if p.inherited && r.Ordinal >= p.end {
@@ -151,13 +152,6 @@ func (d *decoder) read(ctx context.Context, files []historyFile) (skipped int, e
 	}
 	d.flush()
 	return skipped, nil
-}
-
-// isToolResult reports, without parsing, whether a line holds one tool result and no other
-// record. The search patterns cannot match inside a JSON string, because their quotes
-// would be escaped there.
-func isToolResult(line []byte) bool {
-	return bytes.Contains(line, []byte(`_call_output"`)) && bytes.Count(line, []byte(`yload":`)) == 1
 }
 
 // A replay is a copy of the parent's history at the start of a fork, as older versions

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strconv"
@@ -12,7 +13,7 @@ import (
 
 // A record is one line of a transcript.
 type record struct {
-	Timestamp string
+	Timestamp []byte // JSON; shares memory with the parsed line
 	Ordinal   int64
 	Type      string
 	Payload   payload
@@ -55,19 +56,38 @@ type historyBase struct {
 }
 
 // parse decodes a line, which must be one whole object.
-func (r *record) parse(line []byte) error {
+func (r *record) parse(line []byte) error { return r.parseFields(line, false) }
+
+// parseOutline is like parse, but reads texts only in the records where they decide what
+// counts as a prompt.
+func (r *record) parseOutline(line []byte) error {
+	if err := r.parseFields(line, true); err != nil {
+		return err
+	}
+	p := cmp.Or(r.Payload.Item, &r.Payload)
+	fromUser := p.Role == "user" || p.Type == "user_message" || p.Type == "UserMessage" || p.Type == "thread_goal_updated"
+	fromOtherAgent := r.Type == "response_item" && p.Type == "agent_message"
+	if r.Type == "session_meta" || fromUser || fromOtherAgent {
+		*r = record{}
+		return r.parse(line)
+	}
+	return nil
+}
+
+func (r *record) parseFields(line []byte, skipTexts bool) error {
 	c, hasPayload, hasInstructions := jsonl.NewCursor(line), false, false
+	c.SkipTexts = skipTexts
 	if c.Peek() != '{' {
 		return jsonl.ErrMalformed
 	}
 	c.Fields(func(name []byte) {
 		switch string(name) {
 		case "timestamp":
-			r.Timestamp = c.Text()
+			r.Timestamp = c.Value()
 		case "ordinal":
 			r.Ordinal, _ = strconv.ParseInt(string(c.Value()), 10, 64)
 		case "type":
-			r.Type = c.Text()
+			r.Type = c.Label()
 		case "payload":
 			hasPayload = true
 			r.Payload.parse(c)
@@ -80,7 +100,7 @@ func (r *record) parse(line []byte) error {
 		r.Payload.parse(jsonl.NewCursor(line))
 		if r.Type != "" {
 			r.Type = "response_item"
-		} else if hasInstructions && r.Timestamp != "" {
+		} else if hasInstructions && r.Timestamp != nil {
 			r.Type = "session_meta"
 		}
 	}
@@ -94,6 +114,16 @@ func (p *payload) parse(c *jsonl.Cursor) {
 			return
 		}
 		switch string(name) {
+		case "type":
+			p.Type = c.Label()
+		case "turn_id":
+			p.TurnID = c.Label()
+		case "role":
+			p.Role = c.Label()
+		case "name":
+			p.Name = c.Label()
+		case "status":
+			p.Status = c.Label()
 		case "item":
 			p.Item = new(payload)
 			p.Item.parse(c)
@@ -170,12 +200,8 @@ func parseChanges(c *jsonl.Cursor) (changes []fileChange) {
 // textField returns the string field for a JSON key, or nil.
 func (p *payload) textField(name []byte) *string {
 	switch string(name) {
-	case "type":
-		return &p.Type
 	case "id":
 		return &p.ID
-	case "turn_id":
-		return &p.TurnID
 	case "session_id":
 		return &p.Root
 	case "parent_thread_id":
@@ -190,22 +216,16 @@ func (p *payload) textField(name []byte) *string {
 		return &p.ThreadSource
 	case "history_mode":
 		return &p.HistoryMode
-	case "role":
-		return &p.Role
 	case "text":
 		return &p.Text
 	case "call_id":
 		return &p.CallID
-	case "name":
-		return &p.Name
 	case "namespace":
 		return &p.Namespace
 	case "server":
 		return &p.Server
 	case "tool":
 		return &p.Tool
-	case "status":
-		return &p.Status
 	case "last_agent_message":
 		return &p.LastMessage
 	case "aggregated_output":
@@ -214,8 +234,8 @@ func (p *payload) textField(name []byte) *string {
 	return nil
 }
 
-func (r *record) time() time.Time {
-	t, _ := time.Parse(time.RFC3339, r.Timestamp)
+func (r *record) time() (t time.Time) {
+	_ = t.UnmarshalJSON(r.Timestamp) // a record without a time has the zero time
 	return t
 }
 

@@ -246,7 +246,7 @@ func (s *scanner) countUsage(r *record, line []byte) {
 		id, used = fmt.Sprint(cmp.Or(s.meta.ForkedFrom, s.meta.ID), p.Info.Total), p.Info.Last
 	}
 	if s.replay == nil {
-		e := harness.Response(id+r.Timestamp, cmp.Or(r.Payload.Model, s.session.Model), *tokens(used).event().Usage)
+		e := harness.Response(id+jsonl.NewCursor(r.Timestamp).Text(), cmp.Or(r.Payload.Model, s.session.Model), *tokens(used).event().Usage)
 		e.Time, e.Basis.Subscription = s.now, s.usage.Subscription
 		s.to.Emit(e)
 	}

@@ -155,6 +155,25 @@ func TestRead(t *testing.T) {
 	}
 }
 
+// The pass that finds rewinds reads less of each record, and must still count the same prompts.
+func TestARewindUndoesOnlyItsTurn(t *testing.T) {
+	turn := func(prompt string) string {
+		return uiEvent("task_started", `,"turn_id":"`+newTurn+`"`) + uiPrompt(prompt) + uiReply("about "+prompt) + uiEvent("task_complete", "")
+	}
+	rewound := turn("undone") + uiEvent("thread_rolled_back", `,"num_turns":1`)
+	for name, s := range samples() {
+		t.Run(name, func(t *testing.T) {
+			read := func(middle string) string {
+				file := s.file + "\n" + turn("before") + middle + turn("after")
+				return describeEvents(harnesstest.Read(t, transcripts{}, writeFile(t, t.TempDir(), "any.jsonl", file)).Events)
+			}
+			if got, want := read(rewound), read(""); got != want {
+				t.Errorf("\n got %s\nwant %s", got, want)
+			}
+		})
+	}
+}
+
 func TestRealTranscripts(t *testing.T) { harnesstest.CheckCorpus(t, Harness()) }
 
 func TestDamagedLines(t *testing.T) {

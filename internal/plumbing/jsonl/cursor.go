@@ -20,6 +20,9 @@ var ErrMalformed = errors.New("a damaged record")
 // checks only the structure, because that is what file corruption breaks. A value of
 // an unexpected type is read as empty.
 type Cursor struct {
+	// SkipTexts makes Text return "…" for every string that is not empty, which saves decoding it.
+	SkipTexts bool
+
 	rest   []byte
 	depth  int
 	failed bool
@@ -173,11 +176,23 @@ func (c *Cursor) Bool() bool { return string(c.Value()) == "true" }
 
 // Text consumes a value and returns its content if it is a string.
 func (c *Cursor) Text() string {
-	if v := c.Value(); len(v) > 2 && v[0] == '"' {
-		return unquote(v)
+	value := c.Value()
+	if c.SkipTexts && isText(value) {
+		return "…"
+	}
+	return textOf(value)
+}
+
+// textOf returns the content of a JSON value if it is a string.
+func textOf(value []byte) string {
+	if isText(value) {
+		return unquote(value)
 	}
 	return ""
 }
+
+// isText reports whether a JSON value is a string that is not empty.
+func isText(value []byte) bool { return len(value) > 2 && value[0] == '"' }
 
 // unescaped holds the byte that each common escape stands for.
 var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', '"': '"', '\\': '\\'}

@@ -1,6 +1,8 @@
 package jsonl_test
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"handoff/internal/plumbing/jsonl"
@@ -18,10 +20,26 @@ func FuzzCursor(f *testing.F) {
 		if jsonl.Decode(data, &value) != nil || len(data) > 2000 {
 			return
 		}
-		if want, _ := value.(string); got != want || c.Err() != nil {
+		want, _ := value.(string)
+		if got != want || c.Err() != nil {
 			t.Errorf("read %q (%v), want %q", got, c.Err(), want)
 		}
+		if label := jsonl.NewCursor(data).Label(); label != want {
+			t.Errorf("read the label %q, want %q", label, want)
+		}
 	})
+}
+
+func TestLabelsStayRightWhenThereAreTooManyToRemember(t *testing.T) {
+	for i := range 5000 {
+		want := strings.Repeat("é", i%150) + strconv.Itoa(i%1000)
+		line := []byte(`"` + want + `"`)
+		got := jsonl.NewCursor(line).Label()
+		clear(line) // a reader reuses its buffer
+		if got != want {
+			t.Fatalf("read %q, want %q", got, want)
+		}
+	}
 }
 
 func TestCursorRejectsMalformedJSON(t *testing.T) {
