@@ -22,6 +22,8 @@ func BenchmarkPromptHook(b *testing.B) {
 	if out, err := exec.Command("go", "build", "-o", empty, r.Path("empty.go")).CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
+	replaceWithCopy(r, "empty")
+	replaceWithCopy(r, "handoff")
 	hook := func(fields, program string, args ...string) string {
 		cmd := r.Command(program, args...)
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,"transcript_path":%q,%s}`, r.Dir, r.Path("transcript.jsonl"), fields))
@@ -50,6 +52,15 @@ func BenchmarkPromptHook(b *testing.B) {
 			}
 		})
 	}
+}
+
+// replaceWithCopy installs a copy of a program, as a package would. While the file that the
+// linker wrote is in the page cache, it starts up to 2 ms later than a copy, by an amount that
+// differs from build to build.
+func replaceWithCopy(r *rig.Rig, program string) {
+	path := filepath.Join(r.Bin, program)
+	r.Run("cp", "--reflink=never", path, path+".copy")
+	r.Run("mv", path+".copy", path)
 }
 
 // Go initialises every linked package before main, so each hook pays for them all.

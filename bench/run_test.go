@@ -18,6 +18,7 @@ import (
 // BenchmarkOneReply compares a run of one reply with calling `claude -p` directly.
 func BenchmarkOneReply(b *testing.B) {
 	r := rig.New(b, nil).WithAgents()
+	replaceWithCopy(r, "handoff")
 	for b.Loop() {
 		direct, took := medians(41,
 			func() { r.Run("claude", "--model", "sonnet", "-p", "hello") },
