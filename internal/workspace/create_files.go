@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"handoff/internal/plumbing/atomicfile"
 )
@@ -85,7 +86,12 @@ func (c *Checkout) addWorktree(user *repository) error {
 // checkOutHead makes a new working tree's files those of its HEAD. An LFS file whose
 // content cannot be had stays a pointer, as it is for the user.
 func checkOutHead(r *repository) error {
-	return r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD")
+	start := time.Now()
+	if err := r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD"); err != nil {
+		return err
+	}
+	settleIndex(r, time.Since(start))
+	return nil
 }
 
 // recreate checks out the branch, if that was left for later or someone deleted the worktree's folder.
