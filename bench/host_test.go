@@ -14,7 +14,7 @@ import (
 // BenchmarkHost compares a whole run on a host, over a real sshd on loopback, with the same run
 // in a local worktree. The host has had the repository before, and each run has a small new change.
 func BenchmarkHost(b *testing.B) {
-	const files, fileSize, rounds = 2000, 100_000, 7
+	const files, fileSize, rounds = 2000, 100_000, 31
 	laptop, server := scriptedRig(b), scriptedRig(b)
 	laptop.AddHost("dev", server)
 	random, content := rand.NewChaCha8([32]byte{}), make([]byte, fileSize)
@@ -27,12 +27,21 @@ func BenchmarkHost(b *testing.B) {
 	laptop.Run("git", "gc", "-q")
 	_, first := timeAlone(laptop, func() { laptop.Run("handoff", "run", "--host", "dev", "--text", "say Ready.") })
 
+	runs := 1
 	for b.Loop() {
 		var bare, local, remote []time.Duration
 		measure := func(times *[]time.Duration, args ...string) {
 			laptop.Write("README.md", laptop.Read("README.md")+"A small change.\n")
+			// What follows a large checkout depends on where in a second it ends.
+			time.Sleep(time.Duration(random.Uint64() % uint64(time.Second)))
 			_, took := timeAlone(laptop, func() { laptop.Run(args[0], args[1:]...) })
 			*times = append(*times, took)
+			if args[0] == "handoff" {
+				runs++
+				laptop.Run("handoff", "discard", fmt.Sprint(runs))
+				awaitEmptyTrash(b, laptop)
+				awaitEmptyTrash(b, server)
+			}
 		}
 		for range rounds {
 			measure(&bare, "ssh", "dev", "true")

@@ -26,6 +26,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -195,6 +196,9 @@ const MinGitVersion = "2.38"
 
 // CheckGitVersion returns git's version, and refuses one older than MinGitVersion.
 func CheckGitVersion(ctx context.Context) (string, error) {
+	if known := acceptedVersion.Load(); known != nil {
+		return *known, nil
+	}
 	out, err := git{ctx: ctx}.line("", "version")
 	if err != nil {
 		return "", err
@@ -208,5 +212,9 @@ func CheckGitVersion(ctx context.Context) (string, error) {
 	if slices.Compare(parse(installed), parse(MinGitVersion)) < 0 {
 		return installed, refusal.Errorf("git %s is too old: worktrees need %s or later\nUpgrade git.", installed, MinGitVersion)
 	}
+	acceptedVersion.Store(&installed)
 	return installed, nil
 }
+
+// acceptedVersion saves asking git again each time that a worktree is opened.
+var acceptedVersion atomic.Pointer[string]

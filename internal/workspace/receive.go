@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"handoff/internal/plumbing/atomicfile"
+	"handoff/internal/plumbing/parallel"
 	"handoff/internal/plumbing/text"
 )
 
@@ -222,12 +223,10 @@ func (o ReceiveOptions) checkObjects(g git) error {
 	if err := g.do("rev-list", "--objects", "--quiet", o.Base, o.Start, o.Tip, "--not", "--all", "--"); err != nil {
 		return err
 	}
-	for _, commit := range slices.Compact([]string{o.Start, o.Tip}) { // a check may check out Start
-		if err := g.checkFilesSize(commit, o.Limit); err != nil {
-			return err
-		}
-	}
-	return nil
+	commits := slices.Compact([]string{o.Start, o.Tip}) // a check may check out Start
+	errs := make([]error, len(commits))
+	parallel.Each(len(commits), func(i int) { errs[i] = g.checkFilesSize(commits[i], o.Limit) })
+	return cmp.Or(errs...)
 }
 
 // admit moves what has passed the checks into the repository.
