@@ -83,7 +83,7 @@ func (s *supervisor) sendJob(ctx context.Context) error {
 		return err
 	}
 	// A new worktree gets its files while the host makes its own.
-	go s.inWorktree(ctx, func(*workspace.Checkout) error { return nil }) //nolint:errcheck // whoever opens it next tries again
+	go s.inWorktree(ctx, (*workspace.Checkout).RefreshIndex) //nolint:errcheck // whoever opens it next tries again
 	var started host.Started
 	if err := s.conn.Call(ctx, host.Start, job, &started); err != nil {
 		return err

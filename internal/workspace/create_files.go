@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"handoff/internal/plumbing/atomicfile"
 )
@@ -86,12 +85,7 @@ func (c *Checkout) addWorktree(user *repository) error {
 // checkOutHead makes a new working tree's files those of its HEAD. An LFS file whose
 // content cannot be had stays a pointer, as it is for the user.
 func checkOutHead(r *repository) error {
-	start := time.Now()
-	if err := r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD"); err != nil {
-		return err
-	}
-	settleIndex(r, time.Since(start))
-	return nil
+	return r.withEnv("GIT_LFS_SKIP_DOWNLOAD_ERRORS=1").do("read-tree", "--reset", "-u", "HEAD")
 }
 
 // recreate checks out the branch, if that was left for later or someone deleted the worktree's folder.

@@ -87,7 +87,7 @@ func (r *repository) ignoredPaths() (paths []string, err error) {
 
 // ignoredStamps returns, for each ignored path, a value that changes when a file in it does.
 func (c *Checkout) ignoredStamps() (map[string]string, error) {
-	paths, err := c.top().ignoredPaths()
+	paths, err := c.top().refreshing().ignoredPaths()
 	stamps := map[string]string{}
 	for _, name := range paths {
 		sum, files := sha256.New(), 0
