@@ -76,6 +76,7 @@ func (s *Server) routes(ctx context.Context) http.Handler {
 	mux := http.NewServeMux()
 	files, _ := fs.Sub(static, "static") // the name is valid
 	mux.Handle("GET /", http.FileServerFS(files))
+	mux.HandleFunc("GET /styles.css", serveStyles)
 	mux.HandleFunc("GET /api/tasks/{run}/stream", s.stream)
 	for pattern, e := range endpoints() {
 		mux.Handle(pattern, s.handle(ctx, e))

@@ -5,6 +5,8 @@ import { get, oneAtATime } from "./api.js";
 const pollInterval = 2000;
 /** Git is asked when a task has changed, and on every this many polls, since a branch may have moved. */
 const gitPolls = 5;
+/** In milliseconds. The page loads first. */
+const firstAskDelay = 500;
 
 /** @type {{tasks: TaskStatus[], loaded: boolean}} */
 export const status = { tasks: [], loaded: false };
@@ -19,10 +21,12 @@ export const statusOf = (id) => status.tasks.find(({ task }) => task === id);
 export const refreshStatus = oneAtATime(async () => {
 	const tasks = await get("status?quick=true").catch(() => null); // the sidebar shows why its own request fails
 	if (!tasks || (status.loaded && JSON.stringify(tasks) === JSON.stringify(status.tasks))) return;
-	const before = status.loaded ? status.tasks : tasks;
+	const isFirst = !status.loaded;
+	const before = isFirst ? tasks : status.tasks;
 	Object.assign(status, { tasks, loaded: true });
 	dispatchEvent(new CustomEvent("statuschange", { detail: before }));
-	askGit();
+	if (isFirst) setTimeout(askGit, firstAskDelay);
+	else askGit();
 });
 
 /** The server stores what git says, so the next quick reading has it. */

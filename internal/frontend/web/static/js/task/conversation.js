@@ -49,7 +49,8 @@ export default function conversation(id, signal) {
 			header.show(update.task);
 			composer.follow(update.task);
 			nextStep.show(update.task);
-			dispatchEvent(new CustomEvent("taskchange", { detail: update.task }));
+			// The listeners make requests, which can wait until the update is painted.
+			requestAnimationFrame(() => setTimeout(() => dispatchEvent(new CustomEvent("taskchange", { detail: update.task }))));
 		} else if (update.excerpts.some(({ events }) => events.some((event) => !event.partial && event.outcome))) {
 			dispatchEvent(new Event("taskwork")); // a command or a tool has ended, and may have changed files
 		}
