@@ -17,12 +17,15 @@ import (
 func BenchmarkBrief(b *testing.B) {
 	for format, name := range []string{"claude", "codex"} {
 		for _, size := range []int64{100, 1000} {
+			rounds := map[int64]int{100: 21, 1000: 5}[size]
 			b.Run(fmt.Sprintf("%s/%dMB", name, size), func(b *testing.B) {
 				r := rig.New(b, nil).Handoff()
 				path := r.Path("../" + sessionID + ".jsonl")
 				writeTranscript(b, path, format, size*1e6)
+				replaceWithCopy(r, "handoff")
+				r.Run("sync") // or writing it to disk would take a core from the measured command
 				for b.Loop() {
-					base, took := medians(5, func() { r.Run("jq", "-c", ".type", path) }, func() { r.Run("handoff", "brief", path) })
+					base, took := medians(rounds, func() { r.Run("jq", "-c", ".type", path) }, func() { r.Run("handoff", "brief", path) })
 					b.ReportMetric(milliseconds(took), "ms")
 					b.ReportMetric(float64(took)/float64(base), "×jq")
 				}

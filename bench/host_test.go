@@ -13,17 +13,26 @@ import (
 
 // BenchmarkHost compares a whole run on a host, over a real sshd on loopback, with the same run
 // in a local worktree. The host has had the repository before, and each run has a small new change.
+// The repository has 200 MB. Either a tenth of that is checked out, or all of it.
 func BenchmarkHost(b *testing.B) {
-	const files, fileSize, rounds = 2000, 100_000, 31
+	for _, files := range []int{200, 2000} {
+		b.Run(fmt.Sprintf("%dMB-checked-out", files/10), func(b *testing.B) { measureHost(b, files) })
+	}
+}
+
+func measureHost(b *testing.B, files int) {
+	const versions, fileSize, rounds = 2000, 100_000, 31
 	laptop, server := scriptedRig(b), scriptedRig(b)
 	laptop.AddHost("dev", server)
 	random, content := rand.NewChaCha8([32]byte{}), make([]byte, fileSize)
-	for i := range files {
-		_, _ = random.Read(content)
-		laptop.Write(fmt.Sprintf("data/%d/%d.bin", i%50, i), string(content))
+	for range versions / files {
+		for i := range files {
+			_, _ = random.Read(content)
+			laptop.Write(fmt.Sprintf("data/%d/%d.bin", i%50, i), string(content))
+		}
+		laptop.Run("git", "add", ".")
+		laptop.Run("git", "commit", "-q", "-m", "Write the data")
 	}
-	laptop.Run("git", "add", ".")
-	laptop.Run("git", "commit", "-q", "-m", "Add 200 MB")
 	laptop.Run("git", "gc", "-q")
 	_, first := timeAlone(laptop, func() { laptop.Run("handoff", "run", "--host", "dev", "--text", "say Ready.") })
 

@@ -19,7 +19,7 @@ import (
 // its task with git's own rebase and merge. One round does both, because each landing
 // needs a new worktree.
 func BenchmarkWorktree(b *testing.B) {
-	for _, size := range []struct{ files, rounds int }{{50_000, 5}, {500_000, 3}} {
+	for _, size := range []struct{ files, rounds int }{{50_000, 15}, {500_000, 3}} {
 		b.Run(fmt.Sprint(size.files), func(b *testing.B) {
 			r := scriptedRig(b)
 			fillRepository(b, r, size.files)
