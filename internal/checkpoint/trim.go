@@ -8,7 +8,7 @@ import (
 
 // The size limits of a timeline. Only a very long one reaches them.
 const (
-	trimEvery   = 4 << 20 // bytes added
+	trimEvery   = 7 << 20 // bytes added
 	recordBytes = 256     // the memory of a record without its texts
 
 	maxEntryBytes   = 256 << 10

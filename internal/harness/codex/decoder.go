@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"hash/crc32"
 	"strings"
 	"time"
 
@@ -52,10 +53,10 @@ type decoder struct {
 	newBranch string // the git branch, until an event has reported it
 }
 
-// A uiText identifies a UI record. A bookmark holds it, so it has only a stamp of the text.
+// A uiText identifies a UI record. A bookmark holds it, so it has only a checksum of the text.
 type uiText struct {
-	Form string
-	Text stamp.Stamp
+	Form     string
+	Checksum uint32
 }
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {
@@ -263,8 +264,8 @@ func (d *decoder) handleModelText(kind event.Kind, text string) {
 
 // handleUIText handles the UI's record of a prompt or reply.
 func (d *decoder) handleUIText(kind event.Kind, form, text string) {
-	last, this := d.lastUIText, uiText{form, stamp.New.Text(text)}
-	if last.Form != form && last.Text == this.Text && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
+	last, this := d.lastUIText, uiText{form, crc32.ChecksumIEEE([]byte(text))}
+	if last.Form != form && last.Checksum == this.Checksum && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
 		return
 	}
 	d.lastUIText = this

@@ -9,8 +9,8 @@ import (
 
 const (
 	batchCount = 6
-	batchBytes = 256 << 10
-	batchLines = 256
+	batchBytes = 128 << 10
+	batchLines = 128
 )
 
 // A batch holds lines and the records parsed from them. The records may point into text.
