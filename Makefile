@@ -33,7 +33,7 @@ lint:
 	scripts/lint-js
 
 bench: agents
-	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
+	go test -run '^$$' -bench . -benchtime 1x -timeout 90m ./bench
 
 # Builds the archives and the .deb of every platform into dist, and publishes nothing.
 release:
