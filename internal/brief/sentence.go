@@ -109,13 +109,25 @@ var signalWords = sync.OnceValue(func() map[uint32]bool {
 
 // wordCounts says how often each word occurs in a conversation. A sentence made of
 // frequent words is probably routine, or a line of a log.
-type wordCounts map[uint32]int32
+type wordCounts map[uint32]*wordCount
+
+type wordCount struct {
+	uses     int32
+	isSignal bool
+}
 
 func countWords(conversation []checkpoint.Entry) wordCounts {
 	counts := wordCounts{}
+	for word := range signalWords() {
+		counts[word] = &wordCount{isSignal: true}
+	}
 	for _, e := range conversation {
 		for word := range wordHashes(e.Text) {
-			counts[word]++
+			if known := counts[word]; known != nil {
+				known.uses++
+			} else {
+				counts[word] = &wordCount{uses: 1}
+			}
 		}
 	}
 	return counts
@@ -124,11 +136,14 @@ func countWords(conversation []checkpoint.Entry) wordCounts {
 // score estimates the importance of a sentence, from 0 to about 7.
 func (counts wordCounts) score(s string) float64 {
 	count, signals, rarity := 0.0, 0.0, 0.0
-	isSignal := signalWords()
 	for word := range wordHashes(s) {
+		var known wordCount
+		if found := counts[word]; found != nil {
+			known = *found
+		}
 		count++
-		rarity += 1 / math.Sqrt(float64(max(counts[word], 1)))
-		if isSignal[word] {
+		rarity += 1 / math.Sqrt(float64(max(known.uses, 1)))
+		if known.isSignal {
 			signals++
 		}
 	}

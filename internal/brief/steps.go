@@ -115,7 +115,7 @@ func (l *layout) describe(s *checkpoint.Step) string {
 // withoutDir makes the paths in s relative to the task's folder.
 func (l *layout) withoutDir(s string) string {
 	dir := strings.TrimSuffix(l.Source.Dir, "/")
-	if dir == "" {
+	if dir == "" || !strings.Contains(s, dir) {
 		return s
 	}
 	return strings.NewReplacer(" "+dir+"/", " ", "\n"+dir+"/", "\n", " "+dir+" ", " . ").Replace(" " + s)[1:]

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"handoff/internal/event"
 	"handoff/internal/plumbing/text"
@@ -223,11 +224,13 @@ func (b *Builder) Checkpoint(header Header, state *workspace.State) (*Checkpoint
 	c.Source = cmp.Or(c.Source, b.segments[last].Source)
 	c.Body = Body{Segments: slices.Clone(b.segments), Timeline: b.timeline.steps(c.Source.Dir), Workspace: b.sanitizeState(state)}
 	c.Dropped = b.timeline.dropped
-	c.deriveLists()
-	if i := slices.IndexFunc(c.Conversation, func(e Entry) bool { return e.Role == Person }); i >= 0 {
-		c.Title = text.Line(c.Conversation[i].Text, 100)
+	if i := slices.IndexFunc(c.Timeline, func(s Step) bool { return s.Role() == Person }); i >= 0 {
+		c.Title = text.Line(c.Timeline[i].Text, 100)
 	}
+	var deriving sync.WaitGroup
+	deriving.Go(c.deriveLists) // the lists are not stored, so the id does not depend on them
 	id, err := c.computeID()
+	deriving.Wait()
 	c.ID = id
 	return c, err
 }

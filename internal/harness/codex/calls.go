@@ -19,7 +19,25 @@ const maxPendingCalls = 256
 // call.
 type callTracker struct {
 	pending  []*call
-	reported map[string]bool // the ids of the calls that have been reported
+	reported recentIDs // of the calls that have been reported
+}
+
+// recentIDs is a set that holds at least the last maxRecentIDs that were added.
+type recentIDs struct{ newer, older map[string]bool }
+
+// maxRecentIDs is far more calls than come between the two records of one result.
+const maxRecentIDs = 2000
+
+func (r *recentIDs) has(id string) bool { return r.newer[id] || r.older[id] }
+
+// add ignores an empty id.
+func (r *recentIDs) add(id string) {
+	if r.newer == nil || len(r.newer) == maxRecentIDs {
+		r.newer, r.older = make(map[string]bool, len(r.newer)), r.newer
+	}
+	if id != "" {
+		r.newer[id] = true
+	}
 }
 
 type callKind int
@@ -170,8 +188,8 @@ func (d *decoder) markReported(p *payload, matches func(*call) bool) bool {
 			c.reportedElsewhere = true
 		}
 	}
-	reported := d.reported[id]
-	d.reported[id] = id != ""
+	reported := d.reported.has(id)
+	d.reported.add(id)
 	return !reported
 }
 
@@ -309,8 +327,8 @@ func (d *decoder) emitCall(c *call, r callResult) {
 	if d.outModelOnly != nil {
 		report = d.outModelOnly
 	}
-	if c.id != "" && (c.kind == commandCall || c.kind == patchCall) {
-		d.reported[c.id] = true
+	if c.kind == commandCall || c.kind == patchCall {
+		d.reported.add(c.id)
 	}
 	switch c.kind {
 	case commandCall:

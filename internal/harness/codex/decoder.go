@@ -60,7 +60,7 @@ type uiText struct {
 }
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {
-	return &decoder{session: session, out: out, uiCameFirst: map[event.Kind]bool{}, undonePrompts: map[int]bool{}, callTracker: callTracker{reported: map[string]bool{}}}
+	return &decoder{session: session, out: out, uiCameFirst: map[event.Kind]bool{}, undonePrompts: map[int]bool{}}
 }
 
 func (d *decoder) handleRecord(r *record) {

@@ -158,7 +158,7 @@ func (s *scanner) scan(input io.Reader, end int64, mark func(offset int64)) erro
 		return nil
 	}, func(offset int64) {
 		if s.canMark(&r) {
-			clear(s.reported)
+			s.reported = recentIDs{}
 			mark(offset)
 		}
 	})

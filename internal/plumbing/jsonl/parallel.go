@@ -3,6 +3,7 @@ package jsonl
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -82,9 +83,10 @@ func ParseParallel[T any](r io.Reader, parse func(record *T, line []byte) error,
 
 func (b *batch[T]) parse(parse func(*T, []byte) error) {
 	keep := func(line []byte) error {
-		var record T
-		records := append(b.records, record) //nolint:gocritic // kept only if it parses
-		err := parse(&records[len(b.records)], line)
+		n := len(b.records)
+		records := slices.Grow(b.records, 1)[:n+1]
+		clear(records[n:])
+		err := parse(&records[n], line)
 		if err == nil {
 			b.records = records
 		}

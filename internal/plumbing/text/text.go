@@ -15,7 +15,11 @@ func EscapeControls(s string) string {
 	isControl := func(r rune) bool {
 		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 	}
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
+	plain := 0 // most text is printable ASCII, which need not be decoded
+	for plain < len(s) && (s[plain] >= ' ' && s[plain] <= '~' || s[plain] == '\n' || s[plain] == '\t') {
+		plain++
+	}
+	if utf8.ValidString(s[plain:]) && !strings.ContainsFunc(s[plain:], isControl) {
 		return s
 	}
 	var b strings.Builder
