@@ -136,13 +136,8 @@ func (c *Conn) Fetch(ctx context.Context, r *store.Run, w *workspace.Worktree, i
 	return in, warnings, nil
 }
 
-// TaskOf returns the name under which a host knows t, whose work is out.
-func TaskOf(ctx context.Context, t store.Task, out *workspace.Outgoing) (Task, error) {
-	named := Task{Repository: out.Repository, Key: t[0].UUID}
-	if named.Repository != "" {
-		return named, nil
-	}
-	var err error
-	named.Repository, err = workspace.RepositoryID(ctx, out.Origin) // of a shallow clone
-	return named, err
+// TaskOf returns the name under which a host knows t, whose worktree is c.
+func TaskOf(t store.Task, c *workspace.Checkout) (Task, error) {
+	repository, err := c.RepositoryID()
+	return Task{Repository: repository, Key: t[0].UUID}, err
 }

@@ -310,7 +310,7 @@ func (s *supervisor) fetchWork(ctx context.Context) (string, error) {
 
 // joinWork adds the work that r has done on its host to its worktree.
 func joinWork(c *workspace.Checkout, in *workspace.Incoming, r *store.Run) (workspace.Arrival, error) {
-	if err := cmp.Or(c.KeepImport(in), c.RefreshIndex()); err != nil {
+	if err := c.KeepImport(in); err != nil {
 		return workspace.Arrival{}, err
 	}
 	if err := c.Commit(workspace.LeftoverMessage, false); err != nil {

@@ -53,7 +53,7 @@ func (s *supervisor) sendJob(ctx context.Context) error {
 		return err
 	}
 	job := s.hostJob(r)
-	if job.Task, err = host.TaskOf(ctx, t, work); err != nil {
+	if job.Task, err = host.TaskOf(t, c); err != nil {
 		return err
 	}
 	job.Task.SentBy = r.UUID
@@ -82,13 +82,23 @@ func (s *supervisor) sendJob(ctx context.Context) error {
 	if err := s.recordSending(c, work, branch); err != nil {
 		return err
 	}
-	// A new worktree gets its files while the host makes its own.
-	go s.inWorktree(ctx, (*workspace.Checkout).RefreshIndex) //nolint:errcheck // whoever opens it next tries again
+	if !c.HasFolder() {
+		go checkOutMeanwhile(ctx, c.Worktree, s.store.Home.Objects(r.Task))
+	}
 	var started host.Started
 	if err := s.conn.Call(ctx, host.Start, job, &started); err != nil {
 		return err
 	}
 	return s.recordStart(started)
+}
+
+// checkOutMeanwhile gives a new worktree its files while the host is at work, so that the work
+// can join it at once. It ignores errors, because whoever opens the worktree next tries again.
+func checkOutMeanwhile(ctx context.Context, w workspace.Worktree, objects string) {
+	if c, err := w.Open(ctx, objects); err == nil {
+		c.Unlock()
+		_ = c.AdvanceIndexTime()
+	}
 }
 
 // committedWorktree returns the task's worktree, with the edits that were made by hand committed.
@@ -211,7 +221,7 @@ func sendCheck(ctx context.Context, s *service.Service, t store.Task, c *workspa
 		return nil, err
 	}
 	check := host.Check{Command: policy.Check, Timeout: policy.CheckTimeout}
-	if check.Task, err = host.TaskOf(ctx, t, work); err != nil {
+	if check.Task, err = host.TaskOf(t, c); err != nil {
 		return nil, err
 	}
 	conn, err := host.Dial(ctx, s, t.Host())

@@ -111,10 +111,11 @@ func (e *UnfinishedError) Error() string {
 // rebase, it returns an *UnfinishedError.
 func (c *Checkout) Commit(message string, resolved bool) error {
 	top, r := c.Parts[0], c.top()
-	s, err := r.scanOwnFiles("", nil)
+	s, err := r.refreshing().scanOwnFiles("", nil)
 	if err != nil {
 		return err
 	}
+	s.repository = r
 	if operation := r.operation(); operation == "rebase" || !resolved && s.conflicts() != nil {
 		return &UnfinishedError{cmp.Or(operation, "merge"), s.conflicts()}
 	}

@@ -57,11 +57,7 @@ func (c *Checkout) outgoingCommit(commit, branch string) (*Outgoing, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Outgoing{Origin: user.root, repo: user, Commits: Commits{Base: commit, Start: commit, Tip: commit, Onto: branch, Dir: "."}}
-	if user.shallowCommits() == nil {
-		out.Repository, err = user.firstCommit(c.Parts[0].Base)
-	}
-	return out, err
+	return &Outgoing{Origin: user.root, repo: user, Commits: Commits{Base: commit, Start: commit, Tip: commit, Onto: branch, Dir: "."}}, nil
 }
 
 // IsLandingFilesOf reports whether the commit that Land is checking has the same files as another.
@@ -111,7 +107,7 @@ func (in *Incoming) replace(c *Checkout) (a Arrival, err error) {
 			return a, err
 		}
 	}
-	if err := errors.Join(c.keep(top, before), c.keep(top, in.Tip), c.keep(top, top.Start), in.setStart(c)); err != nil {
+	if err := errors.Join(c.keep(top, before, in.Tip, top.Start), in.setStart(c)); err != nil {
 		return a, err
 	}
 	top.Applied, c.Inherited, c.Onto = "", "", in.Onto

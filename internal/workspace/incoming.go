@@ -42,10 +42,10 @@ func (in *Incoming) Create(ctx context.Context, o CreateOptions, fromHere bool) 
 	if err != nil {
 		return Created{}, Arrival{}, errors.Join(err, c.Delete())
 	}
-	// Git names no tree for a path that leads through a link.
-	if kind, _ := in.repo.line("", "cat-file", "-t", in.Tip+":"+in.Dir); kind == "tree" {
-		if dir := filepath.Join(made.Path, in.Dir); isDir(newDisk(made.Path).stat(in.Dir)) { // a sparse checkout may lack it
-			made.Dir = dir
+	if in.Dir != "." && isDir(newDisk(made.Path).stat(in.Dir)) { // a sparse checkout may lack it
+		// Git names no tree for a path that leads through a link.
+		if kind, _ := in.repo.line("", "cat-file", "-t", in.Tip+":"+in.Dir); kind == "tree" {
+			made.Dir = filepath.Join(made.Path, in.Dir)
 		}
 	}
 	return made, arrival, nil
@@ -90,9 +90,11 @@ func (in *Incoming) completeWorktree(c *Checkout, fromHere bool) (a Arrival, err
 			return a, err
 		}
 	}
-	w, err := c.workAt(top, c.Tip, "")
-	if err != nil {
-		return a, err
+	w := work{from: c.Tip, to: c.Tip}
+	if c.Tip != in.Start {
+		if w, err = c.workAt(top, c.Tip, ""); err != nil {
+			return a, err
+		}
 	}
 	a.Span = c.spanOf(w.from, w.to)
 	return a, c.save()
@@ -151,8 +153,11 @@ func (in *Incoming) findApplied(c *Checkout, earlier []string, fromHere bool) (s
 func (in *Incoming) chooseBranch(c *Checkout) (warnings []string, err error) {
 	r, current := in.repo, c.Onto
 	c.Onto = in.Onto
+	if in.managed {
+		return nil, nil
+	}
 	tip, err := r.findCommit("refs/heads/" + in.Onto)
-	if err != nil || in.managed {
+	if err != nil {
 		return nil, err
 	}
 	if tip == "" {
@@ -237,7 +242,7 @@ func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
 		}
 	}
 	if tip != before {
-		if err := errors.Join(c.keep(top, before), c.keep(top, tip)); err != nil {
+		if err := c.keep(top, before, tip); err != nil {
 			return a, err
 		}
 		c.TemporaryCommit, c.Tip = before, tip // if this is killed, the next command checks out the new Tip
@@ -246,7 +251,7 @@ func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
 	if err := c.save(); err != nil || tip == before {
 		return a, err
 	}
-	return a, c.restoreBranch()
+	return a, c.checkOutTip()
 }
 
 // combine returns a commit that has the work of both sides.

@@ -124,7 +124,7 @@ func (c *Checkout) afterLanding(landing Landing, upstream string, keep bool) (le
 		return nil, c.close(Landed)
 	}
 	top := c.Parts[0]
-	if err := errors.Join(c.keep(top, top.Start), c.keep(top, c.Tip)); err != nil {
+	if err := c.keep(top, top.Start, c.Tip); err != nil {
 		return nil, err
 	}
 	// If this is killed, restoreBranch checks out the new Tip.

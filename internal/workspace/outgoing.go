@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -154,41 +153,51 @@ func (c *Checkout) outgoing(user *repository, within string) (*Outgoing, error) 
 	}
 	out := &Outgoing{Origin: user.root, repo: user,
 		Commits:  Commits{Base: top.Base, Start: local.without(top.Start), Tip: local.without(c.Tip), Onto: c.Onto, Dir: filepath.ToSlash(within)},
-		Contents: Contents{Changed: []string{}, Untracked: []string{}, SkipWorktree: local.paths}}
-	if user.shallowCommits() == nil {
-		if out.Repository, err = user.firstCommit(top.Base); err != nil {
-			return nil, err
-		}
-	}
-	tracked, _, err := user.trackedFiles()
-	if err != nil {
-		return nil, err
-	}
-	changed := map[string]delta{}
-	for _, commit := range []string{out.Start, out.Tip} { // the task may have deleted a file that Start holds
-		deltas, err := user.diffTrees(out.Base, commit)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(changed, byPath(deltas))
-	}
-	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		out.Contents.Changed = append(out.Contents.Changed, name)
-		if _, isTracked := slices.BinarySearch(tracked, name); !isTracked && changed[name].Kind == Added {
-			out.Contents.Untracked = append(out.Contents.Untracked, name)
-		}
-	}
+		Contents: Contents{SkipWorktree: local.paths}}
 	return out, nil
 }
 
-// RepositoryID returns an id that the clones of dir's repository share: its first
-// commit, or the oldest that a shallow clone has. It is empty if there is no commit.
-func RepositoryID(ctx context.Context, dir string) (string, error) {
-	r, _, err := locate(ctx, dir)
-	if r == nil || err != nil {
-		return "", cmp.Or(err, fmt.Errorf("%s is %w", dir, ErrNoRepository))
+// Describe sets Repository, and the changed and untracked files of Contents. Only an export to
+// a file needs them.
+func (o *Outgoing) Describe() (err error) {
+	if o.repo.shallowCommits() == nil {
+		if o.Repository, err = o.repo.firstCommit(o.Base); err != nil {
+			return err
+		}
 	}
-	return r.firstCommit("HEAD")
+	tracked, _, err := o.repo.trackedFiles()
+	if err != nil {
+		return err
+	}
+	changed := map[string]delta{}
+	for _, commit := range []string{o.Start, o.Tip} { // the task may have deleted a file that Start holds
+		deltas, err := o.repo.diffTrees(o.Base, commit)
+		if err != nil {
+			return err
+		}
+		maps.Copy(changed, byPath(deltas))
+	}
+	o.Contents.Changed, o.Contents.Untracked = []string{}, []string{}
+	for _, name := range slices.Sorted(maps.Keys(changed)) {
+		o.Contents.Changed = append(o.Contents.Changed, name)
+		if _, isTracked := slices.BinarySearch(tracked, name); !isTracked && changed[name].Kind == Added {
+			o.Contents.Untracked = append(o.Contents.Untracked, name)
+		}
+	}
+	return nil
+}
+
+// RepositoryID returns an id that the clones of the user's repository share: its first
+// commit, or the oldest that a shallow clone has.
+func (c *Checkout) RepositoryID() (string, error) {
+	user, err := openUsers(c.ctx, c.Origin, c.objects)
+	if err != nil {
+		return "", err
+	}
+	if user.shallowCommits() != nil {
+		return user.firstCommit("HEAD")
+	}
+	return user.firstCommit(c.Parts[0].Base)
 }
 
 func (g git) firstCommit(revision string) (string, error) {

@@ -217,16 +217,21 @@ func (o ReceiveOptions) checkObjects(g git) error {
 	if found, err := g.existingCommits(heads); err != nil || len(found) < len(heads) {
 		return cmp.Or(err, errors.New("it names a commit that it does not hold"))
 	}
+	checks := []func() error{func() error { return o.checkHistory(g) }}
+	for _, commit := range slices.Compact([]string{o.Start, o.Tip}) { // a check may check out Start
+		checks = append(checks, func() error { return g.checkFilesSize(commit, o.Limit) })
+	}
+	errs := make([]error, len(checks))
+	parallel.Each(len(checks), func(i int) { errs[i] = checks[i]() })
+	return cmp.Or(errs...)
+}
+
+// checkHistory refuses commits that are in the wrong order, or that lack an object.
+func (o ReceiveOptions) checkHistory(g git) error {
 	if ordered, err := g.contains(o.Start, o.Base); err != nil || !ordered {
 		return cmp.Or(err, errors.New("its start is not built on its base"))
 	}
-	if err := g.do("rev-list", "--objects", "--quiet", o.Base, o.Start, o.Tip, "--not", "--all", "--"); err != nil {
-		return err
-	}
-	commits := slices.Compact([]string{o.Start, o.Tip}) // a check may check out Start
-	errs := make([]error, len(commits))
-	parallel.Each(len(commits), func(i int) { errs[i] = g.checkFilesSize(commits[i], o.Limit) })
-	return cmp.Or(errs...)
+	return g.do("rev-list", "--objects", "--quiet", o.Base, o.Start, o.Tip, "--not", "--all", "--")
 }
 
 // admit moves what has passed the checks into the repository.

@@ -1,5 +1,11 @@
 package workspace
 
+import (
+	"os"
+	"path/filepath"
+	"time"
+)
+
 // refreshing returns r with a `git status` that may update the index, unless that is locked.
 // It is never used in the user's own checkout.
 //
@@ -13,7 +19,33 @@ func (r *repository) refreshing() *repository {
 	return &refreshing
 }
 
-// RefreshIndex makes later commands in a new worktree faster.
-func (c *Checkout) RefreshIndex() error {
-	return c.top().refreshing().do("status", "--porcelain", "--untracked-files=no", "--no-renames", "--ignore-submodules=all")
+// AdvanceIndexTime saves git from reading a new worktree's files again. It takes up to a second,
+// and needs no lock.
+func (c *Checkout) AdvanceIndexTime() error { return c.top().advanceIndexTime() }
+
+// advanceIndexTime waits for the end of the second in which the index was written, and then dates
+// the index to the next, so that git trusts it. It does not if a file was written in between,
+// since git could miss that edit.
+func (r *repository) advanceIndexTime() error {
+	const tick = 20 * time.Millisecond // files get their times from a clock that lags by less
+	index := filepath.Join(r.gitDir, "index")
+	info, err := os.Stat(index)
+	if err != nil || info.ModTime().Nanosecond()%1e6 == 0 { // the disk's times are too coarse to tell
+		return err
+	}
+	written, next := info.ModTime(), info.ModTime().Truncate(time.Second).Add(time.Second)
+	time.Sleep(min(time.Until(next), time.Second) + tick)
+	if now, err := os.Stat(index); err != nil || !now.ModTime().Equal(written) || time.Now().Before(next) {
+		return err
+	}
+	tracked, _, err := r.trackedFiles()
+	if err != nil {
+		return err
+	}
+	for _, name := range tracked {
+		if file, err := os.Lstat(filepath.Join(r.root, name)); err == nil && file.ModTime().After(written) && file.ModTime().Before(next) {
+			return nil
+		}
+	}
+	return os.Chtimes(index, next, next) // an index that has replaced it meanwhile is only trusted less
 }

@@ -79,6 +79,9 @@ func (g git) findCommit(revision string) (string, error) {
 
 // contains reports whether ancestor is commit or one of its ancestors.
 func (g git) contains(commit, ancestor string) (bool, error) {
+	if commit == ancestor && IsCommitID(commit) {
+		return true, nil
+	}
 	err := g.do("merge-base", "--is-ancestor", ancestor, commit)
 	if exitCode(err) == 1 {
 		return false, nil

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -362,9 +363,14 @@ func (c *Checkout) repo(p *part) *repository {
 
 func (c *Checkout) top() *repository { return c.repo(c.Parts[0]) }
 
-// keep makes a commit of a part reachable until the task is pruned.
-func (c *Checkout) keep(p *part, commit string) error {
-	return c.repo(p).do("update-ref", c.Refs+"/kept/"+commit, commit)
+// keep makes commits of a part reachable until the task is pruned.
+func (c *Checkout) keep(p *part, commits ...string) error {
+	updates := ""
+	for _, commit := range slices.Compact(slices.Sorted(slices.Values(commits))) { // git refuses a repeat
+		updates += fmt.Sprintf("update %s/kept/%s %[2]s\n", c.Refs, commit)
+	}
+	_, err := c.repo(p).output(updates, "update-ref", "--stdin")
+	return err
 }
 
 // Snapshot is Take for the worktree, with the repository's filters.
