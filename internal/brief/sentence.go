@@ -28,6 +28,9 @@ type sentence struct {
 
 func (s sentence) end() int { return s.offset + len(s.text) }
 
+// mayEndSentence is true for the first byte of each character that splitSentences looks for.
+var mayEndSentence = [256]bool{'\n': true, '[': true, '.': true, '!': true, '?': true, 0xe3: true, 0xef: true}
+
 func splitSentences(s string) (list []sentence) {
 	start := 0
 	end := func(offset int) {
@@ -36,10 +39,13 @@ func splitSentences(s string) (list []sentence) {
 		}
 		start = offset
 	}
-	for i, r := range s {
-		switch r {
+	for i := range len(s) {
+		if !mayEndSentence[s[i]] {
+			continue
+		}
+		switch r, size := utf8.DecodeRuneInString(s[i:]); r {
 		case '\n', '。', '！', '？':
-			end(i + utf8.RuneLen(r))
+			end(i + size)
 		case '[':
 			// A text may have been cut before, in an earlier brief.
 			if mark := strings.TrimSpace(text.CutMark); strings.HasPrefix(s[i:], mark) {

@@ -53,10 +53,27 @@ type decoder struct {
 	newBranch string // the git branch, until an event has reported it
 }
 
-// A uiText identifies a UI record. A bookmark holds it, so it has only a checksum of the text.
+// A uiText identifies a UI record. In a bookmark it has only a checksum of the text.
 type uiText struct {
 	Form     string
 	Checksum uint32
+	text     string
+}
+
+// stored returns t as a bookmark holds it.
+func (t uiText) stored() uiText {
+	if t.text != "" {
+		t.Checksum, t.text = crc32.ChecksumIEEE([]byte(t.text)), ""
+	}
+	return t
+}
+
+// repeats reports whether t is the same record as last, in the other format.
+func (t uiText) repeats(last uiText) bool {
+	if t.Form == last.Form || !strings.EqualFold(strings.ReplaceAll(t.Form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
+		return false
+	}
+	return t.stored().Checksum == last.stored().Checksum
 }
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {
@@ -264,8 +281,8 @@ func (d *decoder) handleModelText(kind event.Kind, text string) {
 
 // handleUIText handles the UI's record of a prompt or reply.
 func (d *decoder) handleUIText(kind event.Kind, form, text string) {
-	last, this := d.lastUIText, uiText{form, crc32.ChecksumIEEE([]byte(text))}
-	if last.Form != form && last.Checksum == this.Checksum && strings.EqualFold(strings.ReplaceAll(form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
+	this := uiText{Form: form, text: text}
+	if this.repeats(d.lastUIText) {
 		return
 	}
 	d.lastUIText = this

@@ -177,6 +177,7 @@ func (s *scanner) canMark(r *record) bool {
 }
 
 func (s *scanner) mark(offset int64) {
+	s.lastUIText = s.lastUIText.stored()
 	s.to.Mark(harness.Bookmark{Offset: offset, State: scanState{
 		Dir: s.dir, Model: s.session.Model, Time: s.now, HasPrompts: s.promptCount > 0,
 		Prompted: s.prompted, AfterTool: s.afterTool, Answered: s.answered, Commanded: s.commanded, Goal: s.goal, LastUIText: s.lastUIText,
