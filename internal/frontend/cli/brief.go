@@ -8,6 +8,7 @@ import (
 	"handoff/internal/brief"
 	"handoff/internal/checkpoint"
 	"handoff/internal/handover"
+	"handoff/internal/plumbing/heap"
 )
 
 const sourceHelp = `A SOURCE is a run's id, a checkpoint's id, a session's id or a transcript's path.
@@ -34,6 +35,7 @@ func (a *app) briefCommand() *cobra.Command {
 }
 
 func (a *app) brief(ctx context.Context, h handover.Options, asJSON bool) error {
+	heap.CollectFrom(readingHeap)
 	if asJSON {
 		report, err := handover.Report(ctx, a.Service, h.Source)
 		if err != nil {
@@ -64,3 +66,6 @@ func checkpointFlags(cmd *cobra.Command, h *handover.Options) {
 	completeFlag(cmd, "mode", checkpoint.Modes())
 	completeFlag(cmd, "omit", checkpoint.Parts())
 }
+
+// readingHeap is the memory that a command may fill with garbage while it reads a transcript.
+const readingHeap = 48 << 20

@@ -11,6 +11,7 @@ import (
 
 	"handoff/internal/backend"
 	"handoff/internal/handover"
+	"handoff/internal/plumbing/heap"
 	"handoff/internal/plumbing/refusal"
 	"handoff/internal/plumbing/text"
 	"handoff/internal/store"
@@ -78,6 +79,7 @@ func readOptionalPrompt(cmd *cobra.Command, words []string, req *task.Request) e
 }
 
 func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
+	heap.CollectFrom(readingHeap)
 	if !o.dry && !o.open {
 		return a.dispatch(&o.dispatchOptions, func(ctx context.Context) (*store.Run, error) { return task.Switch(ctx, a.Service, o.Request) })
 	}
