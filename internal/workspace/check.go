@@ -60,26 +60,13 @@ func (c *Checkout) useTemporaryCommit(use func() error) error {
 	return use()
 }
 
-// restoreBranch is checkOutTip for a folder that may hold uncommitted work. If a command was
-// killed here, someone may have worked in it since.
 func (c *Checkout) restoreBranch() error {
-	defer c.ignoreCancel()()
+	defer func(ctx context.Context) { c.ctx = ctx }(c.ctx)
+	c.ctx = context.WithoutCancel(c.ctx)
+	// If a command was killed here, someone may have worked in the folder since.
 	if err := c.keepAllFiles(); err != nil {
 		return err
 	}
-	return c.checkOutTip()
-}
-
-// ignoreCancel lets c's commands go on after its context has ended, until restore is called.
-func (c *Checkout) ignoreCancel() (restore func()) {
-	ctx := c.ctx
-	c.ctx = context.WithoutCancel(ctx)
-	return func() { c.ctx = ctx }
-}
-
-// checkOutTip puts the branch at Tip, and checks that out in place of TemporaryCommit.
-func (c *Checkout) checkOutTip() error {
-	defer c.ignoreCancel()()
 	if err := c.switchFiles(c.TemporaryCommit, c.Tip); err != nil {
 		return err
 	}

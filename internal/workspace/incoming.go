@@ -251,7 +251,7 @@ func (in *Incoming) Join(c *Checkout, previous string) (a Arrival, err error) {
 	if err := c.save(); err != nil || tip == before {
 		return a, err
 	}
-	return a, c.checkOutTip()
+	return a, c.restoreBranch()
 }
 
 // combine returns a commit that has the work of both sides.
