@@ -29,6 +29,7 @@ type sentence struct {
 func (s sentence) end() int { return s.offset + len(s.text) }
 
 // mayEndSentence is true for the first byte of each character that splitSentences looks for.
+// In UTF-8, "。" begins with 0xe3, and "！" and "？" with 0xef.
 var mayEndSentence = [256]bool{'\n': true, '[': true, '.': true, '!': true, '?': true, 0xe3: true, 0xef: true}
 
 func splitSentences(s string) (list []sentence) {
@@ -119,7 +120,7 @@ type wordCounts map[uint32]*wordCount
 
 type wordCount struct {
 	uses     int32
-	isSignal bool
+	isSignal bool // kept here so that scoring a word takes one lookup
 }
 
 func countWords(conversation []checkpoint.Entry) wordCounts {

@@ -64,7 +64,7 @@ func Export(ctx context.Context, s *service.Service, w io.Writer, o ExportOption
 	exported := Exported{Source: x.name}
 	if work != nil {
 		x.addRoots(work)
-		if err := work.Describe(); err != nil {
+		if err := work.AddDetails(); err != nil {
 			return Exported{}, err
 		}
 		if err := x.export.WriteBundle(ctx, filepath.Join(temp.Dir, "bundle"), work, o.Have); err != nil {

@@ -115,7 +115,7 @@ func (c *Checkout) Commit(message string, resolved bool) error {
 	if err != nil {
 		return err
 	}
-	s.repository = r
+	s.repository = r // only the status is detached
 	if operation := r.operation(); operation == "rebase" || !resolved && s.conflicts() != nil {
 		return &UnfinishedError{cmp.Or(operation, "merge"), s.conflicts()}
 	}

@@ -14,7 +14,8 @@ import (
 // Commits name a task's work so that another repository can take it over. They come
 // from an export, so nothing in them is trusted until Receive has checked it.
 type Commits struct {
-	// Repository is the first commit of Base's history. It is empty in a shallow clone.
+	// Repository is the first commit of Base's history. It is empty in a shallow clone, and
+	// in work that goes to or from a host.
 	Repository string `json:"repository,omitempty"`
 	// Base is the user's commit, Start adds the user's uncommitted work to it, and Tip
 	// has the task's work too. Any two may be the same.
@@ -151,15 +152,14 @@ func (c *Checkout) outgoing(user *repository, within string) (*Outgoing, error) 
 	if err != nil {
 		return nil, err
 	}
-	out := &Outgoing{Origin: user.root, repo: user,
+	return &Outgoing{Origin: user.root, repo: user,
 		Commits:  Commits{Base: top.Base, Start: local.without(top.Start), Tip: local.without(c.Tip), Onto: c.Onto, Dir: filepath.ToSlash(within)},
-		Contents: Contents{SkipWorktree: local.paths}}
-	return out, nil
+		Contents: Contents{SkipWorktree: local.paths}}, nil
 }
 
-// Describe sets Repository, and the changed and untracked files of Contents. Only an export to
-// a file needs them.
-func (o *Outgoing) Describe() (err error) {
+// AddDetails sets Repository, and the changed and untracked files of Contents. `handoff export`
+// needs them, and a host does not.
+func (o *Outgoing) AddDetails() (err error) {
 	if o.repo.shallowCommits() == nil {
 		if o.Repository, err = o.repo.firstCommit(o.Base); err != nil {
 			return err

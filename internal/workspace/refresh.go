@@ -23,9 +23,9 @@ func (r *repository) refreshing() *repository {
 // and needs no lock.
 func (c *Checkout) AdvanceIndexTime() error { return c.top().advanceIndexTime() }
 
-// advanceIndexTime waits for the end of the second in which the index was written, and then dates
-// the index to the next, so that git trusts it. It does not if a file was written in between,
-// since git could miss that edit.
+// advanceIndexTime waits for the second in which the index was written to end. It then sets the
+// index's modification time to the next second, so that git trusts the index. If a file was edited
+// in the rest of that second, it changes nothing, because git could then miss the edit.
 func (r *repository) advanceIndexTime() error {
 	const tick = 20 * time.Millisecond // files get their times from a clock that lags by less
 	index := filepath.Join(r.gitDir, "index")

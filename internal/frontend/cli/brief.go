@@ -35,7 +35,7 @@ func (a *app) briefCommand() *cobra.Command {
 }
 
 func (a *app) brief(ctx context.Context, h handover.Options, asJSON bool) error {
-	heap.CollectFrom(readingHeap)
+	heap.SetMinimum(readingHeap)
 	if asJSON {
 		report, err := handover.Report(ctx, a.Service, h.Source)
 		if err != nil {

@@ -79,7 +79,7 @@ func readOptionalPrompt(cmd *cobra.Command, words []string, req *task.Request) e
 }
 
 func (a *app) switchTo(ctx context.Context, o *switchOptions) error {
-	heap.CollectFrom(readingHeap)
+	heap.SetMinimum(readingHeap)
 	if !o.dry && !o.open {
 		return a.dispatch(&o.dispatchOptions, func(ctx context.Context) (*store.Run, error) { return task.Switch(ctx, a.Service, o.Request) })
 	}

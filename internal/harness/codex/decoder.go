@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"hash/crc32"
 	"strings"
 	"time"
 
@@ -53,17 +52,17 @@ type decoder struct {
 	newBranch string // the git branch, until an event has reported it
 }
 
-// A uiText identifies a UI record. In a bookmark it has only a checksum of the text.
+// A uiText identifies a UI record. In a bookmark it has only a stamp of the text.
 type uiText struct {
-	Form     string
-	Checksum uint32
-	text     string
+	Form  string
+	Stamp stamp.Stamp
+	text  string
 }
 
 // stored returns t as a bookmark holds it.
 func (t uiText) stored() uiText {
 	if t.text != "" {
-		t.Checksum, t.text = crc32.ChecksumIEEE([]byte(t.text)), ""
+		t.Stamp, t.text = stamp.New.Text(t.text), ""
 	}
 	return t
 }
@@ -73,7 +72,7 @@ func (t uiText) repeats(last uiText) bool {
 	if t.Form == last.Form || !strings.EqualFold(strings.ReplaceAll(t.Form, "_", ""), strings.ReplaceAll(last.Form, "_", "")) {
 		return false
 	}
-	return t.stored().Checksum == last.stored().Checksum
+	return t.stored().Stamp == last.stored().Stamp
 }
 
 func newDecoder(session *harness.Session, out func(event.Event)) *decoder {

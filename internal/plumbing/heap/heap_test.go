@@ -24,7 +24,7 @@ func TestTheNextCollectionFollowsWhatIsLive(t *testing.T) {
 		}
 		t.Fatalf("the next collection is at %d bytes, want %d to %d", goal[0].Value.Uint64(), least, most)
 	}
-	heap.CollectFrom(size)
+	heap.SetMinimum(size)
 	awaitGoal(size*8/10, size)
 	kept := make([]byte, size)
 	awaitGoal(2*size, 2*size*11/10)
